@@ -1,0 +1,32 @@
+"""The one error that stgeo raises, and the refusals that every part shares."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from importlib.util import find_spec
+
+
+class StgeoError(Exception):
+    """A refusal. Its message names the file, field or row, and what to do."""
+
+
+class Cancelled(StgeoError):
+    """The progress callback asked the run to stop."""
+
+
+def unknown(what: str, given: object, known: Iterable[str]) -> StgeoError:
+    """The refusal of a misspelt name, with the nearest right one.
+
+    >>> print(unknown("model", "ridig", ["rigid", "affine"]))
+    Unknown model 'ridig'. Did you mean 'rigid'? Choose from: rigid, affine.
+    """
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(str(given).casefold(), by_folded, n=1, cutoff=0.5)
+    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    choices = ", ".join(by_folded.values()) or "(there is none)"
+    return StgeoError(f"Unknown {what} {given!r}.{hint} Choose from: {choices}.")
+
+
+def require(package: str, purpose: str) -> None:
+    """Refuse `purpose` if an optional package is not installed."""
+    if find_spec(package) is None:
+        raise StgeoError(f"{purpose} needs the Python package {package}: pip install {package}")

@@ -1,0 +1,1 @@
+"""Simulated outlines and the thesis's test protocol."""

@@ -1,0 +1,1 @@
+"""Thresholds and rules on the steps table. Knows no registration."""

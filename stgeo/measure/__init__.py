@@ -1,0 +1,1 @@
+"""From outlines to the steps table, in ground metres."""

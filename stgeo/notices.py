@@ -1,0 +1,36 @@
+"""What a run repaired, merged, skipped or doubted."""
+
+from dataclasses import dataclass
+
+# Enough ids to find the fault by; the notice itself keeps them all.
+IDS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Notice:
+    """One kind of thing that the user should know, with every feature it concerns.
+
+    >>> print(Notice("repaired", "2 invalid outlines were repaired", ("4", "9")))
+    2 invalid outlines were repaired (features 4, 9)
+    """
+
+    kind: str
+    message: str
+    features: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        if not self.features:
+            return self.message
+        hidden = len(self.features) - IDS_SHOWN
+        more = f" and {hidden} more" if hidden > 0 else ""
+        noun = "feature" if len(self.features) == 1 else "features"
+        return f"{self.message} ({noun} {', '.join(self.features[:IDS_SHOWN])}{more})"
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, for messages.
+
+    >>> counted(1, "outline"), counted(1200, "outline")
+    ('1 outline', '1,200 outlines')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

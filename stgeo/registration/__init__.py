@@ -1,0 +1,1 @@
+"""One file per method behind one interface. Knows no CRS, time or file."""

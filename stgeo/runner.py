@@ -1,0 +1,77 @@
+"""Runs chunks of work on threads or on the caller's executor, with progress and cancelling."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from .errors import Cancelled, StgeoError
+
+T = TypeVar("T")
+
+# progress(fraction of the stage that is done, name of the stage); returning False cancels.
+Progress = Callable[[float, str], bool | None]
+
+# A chunk is large enough to spread NumPy's cost per call, and small enough to cancel at once.
+CHUNK_ROWS = 512
+CHUNK_VERTICES = 200_000
+
+
+@dataclass(frozen=True)
+class Runner:
+    workers: int | None = None
+    executor: Executor | None = None
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
+            raise StgeoError(f"workers is a whole number from 1 up, not {self.workers!r}.")
+
+    def report(self, fraction: float, stage: str) -> None:
+        if self.progress is not None and self.progress(fraction, stage) is False:
+            raise Cancelled("The run was cancelled.")
+
+    def map(
+        self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], stage: str
+    ) -> list[T]:
+        """`function(*task)` for each task, in order. Both must pickle, for other processes."""
+        tasks = list(tasks)
+        self.report(0.0, stage)
+        results = []
+        for result in self._results(function, tasks):
+            results.append(result)
+            self.report(len(results) / len(tasks), stage)
+        return results
+
+    def _results(self, function: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:
+        workers = self.workers or os.cpu_count() or 1
+        if self.executor is None and min(workers, len(tasks)) <= 1:
+            yield from (function(*task) for task in tasks)
+            return
+        with ExitStack() as stack:
+            executor = self.executor or stack.enter_context(ThreadPoolExecutor(workers))
+            pending: deque[Future[T]] = deque(executor.submit(function, *task) for task in tasks)
+            try:
+                while pending:
+                    yield pending.popleft().result()
+            finally:
+                for future in pending:
+                    future.cancel()
+
+
+def chunks(vertices: np.ndarray, rows: int = CHUNK_ROWS) -> list[slice]:
+    """Cut rows with these vertex counts into bounded runs, the same for any number of workers.
+
+    >>> chunks(np.array([100, 100, 100]), rows=2)
+    [slice(0, 2, None), slice(2, 3, None)]
+    """
+    load = np.maximum(np.asarray(vertices) / CHUNK_VERTICES, 1 / rows)
+    chunk = np.floor(np.cumsum(load) - load + 1e-9)
+    edges = [*np.flatnonzero(np.diff(chunk, prepend=-1)).tolist(), len(load)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]

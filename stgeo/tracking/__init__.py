@@ -1,0 +1,1 @@
+"""Which outline continues which; splits and merges."""
