@@ -1,0 +1,42 @@
+"""The colours of maps and charts, shared by the plots, the report and the QGIS styles.
+
+They come from the colour-blind-safe sets of Okabe and Ito and of Paul Tol. Opposites (growth and
+shrinkage, advance and retreat) are warm against cool, and differ in lightness too.
+"""
+
+EVENT_COLOURS = {
+    "translation": "#0072B2",
+    "rotation": "#E69F00",
+    "scale": "#009E73",
+    "immutability": "#999999",
+    "turn": "#CC79A7",
+    "growth": "#D55E00",
+    "shrinkage": "#56B4E9",
+    "advance": "#882255",
+    "retreat": "#44AA99",
+    "deformation": "#DDCC77",
+    "appearance": "#117733",
+    "disappearance": "#222222",
+    "split": "#AA4499",
+    "merge": "#332288",
+}
+
+CHANGE_COLOURS = {
+    "gained": EVENT_COLOURS["growth"],
+    "lost": EVENT_COLOURS["shrinkage"],
+    "advance": EVENT_COLOURS["advance"],
+    "retreat": EVENT_COLOURS["retreat"],
+}
+
+MOTION_COLOURS = {
+    "moved": EVENT_COLOURS["translation"],
+    "in_place": EVENT_COLOURS["immutability"],
+    "uncertain": "#EE6677",
+}
+
+# Early to late. Five stops of viridis, which reads the same in grey.
+TIME_RAMP = ("#440154", "#3B528B", "#21918C", "#5EC962", "#FDE725")
+
+# Outlines, tracks and text; and what stands behind them.
+INK = "#33393F"
+FAINT = "#D9DEE3"
