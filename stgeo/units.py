@@ -1,0 +1,206 @@
+"""Amounts as people type them ("5 km", "10 d", "2 ha/h"), and the units that a run has."""
+
+import re
+from dataclasses import dataclass
+from datetime import timedelta
+from math import degrees, isfinite
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+
+from .errors import StgeoError, unknown
+
+if TYPE_CHECKING:
+    import geopandas as gpd
+    import numpy as np
+
+Kind = Literal["length", "area", "duration", "angle", "share", "factor"]
+
+DAY = 86_400.0
+YEAR = 365.25 * DAY  # the Julian year; a month is a twelfth of it
+# Twice the Earth's surface in square metres: no true length, area or duration is larger.
+LARGEST = 1e15
+
+
+def _spelt(sizes: dict[str, float]) -> dict[str, float]:
+    return {name: size for names, size in sizes.items() for name in names.split()}
+
+
+_METRES = _spelt({
+    "mm": 0.001, "cm": 0.01, "m metre meter": 1.0, "km kilometre kilometer": 1000.0,
+    "ft foot feet": 0.3048, "yd yard": 0.9144, "mi mile": 1609.344, "nmi": 1852.0,
+})  # fmt: skip
+_SECONDS = _spelt({
+    "s sec second": 1.0, "min minute": 60.0, "h hr hour": 3600.0, "d day": DAY,
+    "w wk week": 7 * DAY, "mo month": YEAR / 12, "y yr a year": YEAR,
+})  # fmt: skip
+_SIZES: dict[Kind, dict[str, float]] = {
+    "length": _METRES,
+    "area": _spelt({"ha hectare": 1e4, "ac acre": 4046.8564224})
+    | {f"{name}2": _METRES[name] ** 2 for name in ("cm", "m", "km", "ft", "mi")},
+    "duration": _SECONDS,
+    "angle": _spelt({"deg degree ° º": 1.0, "rad radian": degrees(1)}),
+    "share": _spelt({"% percent": 0.01}),
+    "factor": _spelt({"x \N{MULTIPLICATION SIGN}": 1.0}),
+}
+_SPEEDS = _spelt({"kn kt knot": 1852.0, "mph": 1609.344, "kph kmh": 1000.0})  # metres an hour
+_EXAMPLES: dict[Kind, str] = {
+    "length": "'5 km'", "area": "'20 ha'", "duration": "'10 d'",
+    "angle": "'30 deg'", "share": "'30%'", "factor": "'x1.3'",
+}  # fmt: skip
+
+_AMOUNT = re.compile(
+    r"(?P<times>[x\N{MULTIPLICATION SIGN}])?\s*\+?(?P<minus>[-\N{MINUS SIGN}])?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,_' ]*[0-9])?\.?)(?P<power>e[-+]?[0-9]+)?\s*"
+    r"(?P<unit>[^/]*?)(?:\s*(?:/|\bper )\s*(?P<per>.+))?"
+)
+
+
+class Amount(NamedTuple):
+    """A number in metres, square metres, seconds or degrees; a share or a factor; or bare."""
+
+    number: float
+    kind: Kind | None = None
+    per_seconds: float | None = None
+
+
+def parse_amount(value: Any, name: str, kinds: tuple[Kind, ...], rate: bool = False) -> Amount:
+    """Read a number, or text with a unit of one of `kinds`. `name` is for the refusal.
+
+    >>> parse_amount("1,5 km/h", "max_speed", ("length",), rate=True)
+    Amount(number=1500.0, kind='length', per_seconds=3600.0)
+    """
+    text = _as_text(value)
+    found = _AMOUNT.fullmatch(text)
+    examples = " or ".join(_EXAMPLES[kind] for kind in kinds)
+    if found is None or (found["times"] and found["unit"]):
+        raise StgeoError(f"{name} is a finite number, or text such as {examples}, not {value!r}.")
+    number = float(_plain_digits(found["digits"], name, value) + (found["power"] or ""))
+    unit, per = found["times"] or found["unit"], found["per"]
+    if "length" in kinds and not per and (knots := _SPEEDS.get(unit.removesuffix("s"))):
+        number, unit, per = number * knots, "m", "h"
+    if per and not rate:
+        raise StgeoError(f"{name} is no rate: write it like {examples}, not {value!r}.")
+    kind, size = _unit_of(unit, name, kinds) if unit else (None, 1.0)
+    if found["minus"] and number:
+        raise StgeoError(f"{name} is a size, so it cannot be negative: {value!r}.")
+    if number * size > LARGEST:
+        raise StgeoError(f"{name} is absurdly large: {value!r}. To switch it off, leave it out.")
+    return Amount(number * size, kind, _unit_of(per, name, ("duration",))[1] if per else None)
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, timedelta):
+        return f"{value.total_seconds()} s"
+    return " ".join(str(value).lower().split())
+
+
+def _plain_digits(digits: str, name: str, value: Any) -> str:
+    """Digits with a decimal point and no grouping, from either convention where it is plain."""
+    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", digits):
+        whole, fraction = digits.replace(",", ""), float(digits.replace(",", "."))
+        raise StgeoError(f"{name} is ambiguous: {value!r}. Write {whole} or {fraction:g}.")
+    if re.fullmatch(r"[0-9]*[.,]?[0-9]*", digits):
+        return digits.replace(",", ".")
+    grouped = re.fullmatch(
+        r"[1-9][0-9]{0,2}([.,_' ])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?", digits
+    )
+    if grouped is None:
+        raise StgeoError(f"{name} holds no readable number: {value!r}. Write it like 1500.5.")
+    return digits.replace(grouped[1], "").replace(",", ".")
+
+
+def _unit_of(unit: str, name: str, kinds: tuple[Kind, ...]) -> tuple[Kind, float]:
+    spelt = re.sub(r"^(?:sq|square)\.? ?(.+)", r"\g<1>2", unit).replace("²", "2").replace("^", "")
+    # "ms" is no plural of the metre.
+    for spelling in (spelt, re.sub(r"(?<=..)s$", "", spelt)):
+        for kind in kinds:
+            if spelling in _SIZES[kind]:
+                return kind, _SIZES[kind][spelling]
+    raise unknown(f"unit of {name}:", unit, [each for kind in kinds for each in _SIZES[kind]])
+
+
+@dataclass(frozen=True)
+class Units:
+    """Whether lengths are metres and times are dates, and the unit of durations and rates.
+
+    >>> units = Units(metric=True, dated=True, time_unit="day")
+    >>> units.length("5 km", "noise"), units.duration("36 h", "max_gap")
+    (5000.0, 1.5)
+    >>> units.show(4213.0, "length"), units.show(units.speed("1 km/h", "max_speed"), "speed")
+    ('4.21 km', '24 km/day')
+    """
+
+    metric: bool
+    dated: bool
+    time_unit: str = "day"
+
+    @classmethod
+    def of(cls, outlines: "gpd.GeoDataFrame", time_unit: str = "day") -> Self:
+        return cls(outlines.crs is not None, outlines["time"].dtype.kind == "M", time_unit)
+
+    def length(self, value: Any, name: str) -> float:
+        return self.number(parse_amount(value, name, ("length",)), name)
+
+    def area(self, value: Any, name: str) -> float:
+        return self.number(parse_amount(value, name, ("area",)), name)
+
+    def duration(self, value: Any, name: str) -> float:
+        return self.number(parse_amount(value, name, ("duration",)), name)
+
+    def speed(self, value: Any, name: str) -> float:
+        return self.number(parse_amount(value, name, ("length",), rate=True), name)
+
+    def number(self, amount: Amount, name: str) -> float:
+        """An amount in this run's units. Refuses a unit that the data lacks."""
+        if amount.kind in ("length", "area") and not self.metric:
+            raise StgeoError(
+                f"{name} has a ground unit, but the input has no CRS. "
+                "Give a bare number in the input's own units, or name its CRS with crs."
+            )
+        if (amount.kind == "duration" or amount.per_seconds) and not self.dated:
+            raise StgeoError(
+                f"{name} has a unit of time, but the input's times are plain numbers. "
+                "Give a bare number, or say what the times mean with time_format."
+            )
+        seconds = _SECONDS[self.time_unit]
+        if amount.kind == "duration":
+            return amount.number / seconds
+        return amount.number * (seconds / amount.per_seconds if amount.per_seconds else 1.0)
+
+    def elapsed(self, start: Any, end: Any) -> "np.ndarray":
+        """The time from one time column to another, row by row, in `time_unit`s."""
+        import numpy as np
+
+        if not self.dated:
+            return np.asarray(np.asarray(end) - np.asarray(start), dtype=float)
+        # `.values` of a zoned column is UTC datetime64; np.asarray would make objects of it.
+        start, end = (getattr(times, "values", times) for times in (start, end))
+        return (end - start) / np.timedelta64(1, "s") / _SECONDS[self.time_unit]
+
+    def symbol(self, kind: str) -> str:
+        """The unit that bare numbers of a kind are in: a `Kind`, or "speed"."""
+        length = "m" if self.metric else "units"
+        time = self.time_unit if self.dated else "time unit"
+        named = {"length": length, "area": f"{length}2", "angle": "deg", "duration": time}
+        return (named | {"speed": f"{length}/{time}"}).get(kind, kind)
+
+    def show(self, value: float, kind: str) -> str:
+        """A value of a `Kind`, or a "speed", to three figures and in a unit that suits its size."""
+        if not isfinite(value):
+            return "unknown"
+        if kind == "speed":
+            return f"{self.show(value, 'length')}/{self.symbol('duration')}"
+        if kind == "share":
+            return f"{_rounded(100 * value)}%"
+        if kind == "factor":
+            return f"x{value:.4g}"
+        unit, size = self.symbol(kind), 1.0
+        if self.metric:
+            for larger in {"length": ("km",), "area": ("ha", "km2")}.get(kind, ()):
+                if abs(value) >= (larger_size := (_METRES | _SIZES["area"])[larger]):
+                    unit, size = larger, larger_size
+        number = _rounded(value / size)
+        return f"{number} {unit}{'s' if kind == 'duration' and number != '1' else ''}"
+
+
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
