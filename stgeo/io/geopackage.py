@@ -1,0 +1,169 @@
+"""Layers go into an existing GeoPackage in one SQLite transaction.
+
+GDAL deletes a GeoPackage that it finds locked, and replacing the file corrupts it for a QGIS that
+has it open. So GDAL writes a file of its own, and its tables are copied across here.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+# The description of every table that stgeo writes. It goes when the table does, so a user's
+# later layer of the same name is not taken for stgeo's.
+MARK = "Written by stgeo"
+STYLE_NAME = "stgeo"
+
+# How long to wait for another program's write to end.
+LOCK_WAIT_SECONDS = 3.0
+
+# The tables that hold rows about a layer, under its table_name. Others refer to the first.
+CATALOGUES = ("gpkg_contents", "gpkg_geometry_columns", "gpkg_extensions", "gpkg_ogr_contents")
+ANNOTATIONS = ("gpkg_metadata_reference", "gpkg_data_columns")
+
+# Where GDAL starts to number CRSs that have no code.
+FIRST_CUSTOM_SRS = 100_000
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection to a file that exists. Closing it rolls back what was not committed."""
+    with closing(sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)) as database:
+        yield database
+
+
+def table_names(database: sqlite3.Connection) -> set[str]:
+    """Every name in use, in lower case, since SQLite knows no other."""
+    return {name for (name,) in database.execute("SELECT lower(name) FROM main.sqlite_master")}
+
+
+def marked_tables(database: sqlite3.Connection) -> set[str]:
+    rows = database.execute("SELECT table_name FROM gpkg_contents WHERE description = ?", [MARK])
+    return {name for (name,) in rows}
+
+
+def merge(database: sqlite3.Connection, stale: Iterable[str], tables: Iterable[str]) -> None:
+    """Drop the `stale` tables, and copy `tables` with their styles from the schema `staged`."""
+    for catalogue in CATALOGUES:
+        _create(database, catalogue)
+    for table in stale:
+        _drop(database, table)
+    for table in tables:
+        _copy_layer(database, table)
+    _copy_styles(database)
+
+
+def _run(database: sqlite3.Connection, template: str, *names: str, given: Iterable = ()) -> list:
+    """Run a statement about tables or columns. SQLite itself quotes each name into a "%w"."""
+    padded = [*names, None, None, None][:3]
+    (statement,) = database.execute("SELECT printf(?, ?, ?, ?)", [template, *padded]).fetchone()
+    return database.execute(statement, list(given)).fetchall()
+
+
+def _create(database: sqlite3.Connection, table: str, kind: str = "table") -> None:
+    """Create a staged table, or its triggers, where the destination lacks them."""
+    present = table_names(database)
+    query = "SELECT name, sql FROM staged.sqlite_master WHERE tbl_name = ? AND type = ?"
+    for name, statement in database.execute(query, [table, kind]).fetchall():
+        if name.lower() not in present:
+            database.execute(statement)
+
+
+def _drop(database: sqlite3.Connection, table: str) -> None:
+    present = table_names(database)
+    query = "SELECT column_name FROM main.gpkg_geometry_columns WHERE table_name = ?"
+    for (column,) in database.execute(query, [table]).fetchall():
+        _run(database, 'DROP TABLE IF EXISTS main."rtree_%w_%w"', table, column)
+    _run(database, 'DROP TABLE IF EXISTS main."%w"', table)
+    for catalogue in present.intersection(CATALOGUES + ANNOTATIONS):
+        _run(database, 'DELETE FROM main."%w" WHERE table_name = ?', catalogue, given=[table])
+    if "layer_styles" in present:
+        database.execute(
+            "DELETE FROM main.layer_styles WHERE f_table_name = ? AND styleName = ?",
+            [table, STYLE_NAME],
+        )
+
+
+def _copy_layer(database: sqlite3.Connection, table: str) -> None:
+    _copy_table(database, table)
+    # An identifier must be unique, and may be null.
+    database.execute(
+        "INSERT INTO main.gpkg_contents (table_name, data_type, description, last_change,"
+        " min_x, min_y, max_x, max_y, srs_id) SELECT table_name, data_type, description,"
+        " last_change, min_x, min_y, max_x, max_y, srs_id FROM staged.gpkg_contents"
+        " WHERE table_name = ?",
+        [table],
+    )
+    for catalogue in table_names(database).intersection(CATALOGUES[1:]):
+        if database.execute("SELECT 1 FROM pragma_table_info(?, 'staged')", [catalogue]).fetchall():
+            copy = 'REPLACE INTO main."%w" SELECT * FROM staged."%w" WHERE table_name = ?'
+            _run(database, copy, catalogue, catalogue, given=[table])
+    query = "SELECT column_name, srs_id FROM staged.gpkg_geometry_columns WHERE table_name = ?"
+    for column, staged_srs in database.execute(query, [table]).fetchall():
+        _copy_table(database, f"rtree_{table}_{column}")
+        if (srs := _adopt_srs(database, staged_srs)) != staged_srs:
+            _renumber_srs(database, table, column, srs)
+    # Last, because the index's triggers call functions that only GDAL has.
+    _create(database, table, "trigger")
+
+
+def _copy_table(database: sqlite3.Connection, table: str) -> None:
+    _create(database, table)
+    _run(database, 'INSERT INTO main."%w" SELECT * FROM staged."%w"', table, table)
+
+
+def _adopt_srs(database: sqlite3.Connection, staged_srs: int) -> int:
+    """The destination's number for a staged CRS, which is added if it is new there."""
+    same = database.execute(
+        "SELECT ours.srs_id FROM main.gpkg_spatial_ref_sys ours, staged.gpkg_spatial_ref_sys new"
+        " WHERE new.srs_id = ? AND upper(ours.organization) = upper(new.organization)"
+        " AND CASE WHEN upper(new.organization) = 'NONE' AND new.srs_id > 0"
+        " THEN ours.definition = new.definition"
+        " ELSE ours.organization_coordsys_id = new.organization_coordsys_id END",
+        [staged_srs],
+    ).fetchone()
+    if same:
+        return same[0]
+    taken = {srs for (srs,) in database.execute("SELECT srs_id FROM main.gpkg_spatial_ref_sys")}
+    srs = max(*taken, FIRST_CUSTOM_SRS) + 1 if staged_srs in taken else staged_srs
+    rows = database.execute(
+        "SELECT * FROM staged.gpkg_spatial_ref_sys WHERE srs_id = ?", [staged_srs]
+    )
+    row = dict(zip([column[0] for column in rows.description], rows.fetchone(), strict=True))
+    # Either file may have the extension that adds a second definition and an epoch.
+    row = {"definition_12_063": "undefined", **row, "srs_id": srs}
+    columns = database.execute("SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', 'main')")
+    values = [row.get(name) for (name,) in columns]
+    slots = ",".join("?" * len(values))
+    _run(database, "INSERT INTO main.gpkg_spatial_ref_sys VALUES (%s)", slots, given=values)
+    return srs
+
+
+def _renumber_srs(database: sqlite3.Connection, table: str, column: str, srs: int) -> None:
+    def renumbered(blob: bytes | None) -> bytes | None:
+        # A geometry's header is "GP", a version, flags whose last bit is the byte order, the CRS.
+        if blob is None:
+            return None
+        number = srs.to_bytes(4, "little" if blob[3] & 1 else "big", signed=True)
+        return blob[:4] + number + blob[8:]
+
+    database.create_function("renumbered", 1, renumbered)
+    _run(database, 'UPDATE main."%w" SET "%w" = renumbered("%w")', table, column, column)
+    for catalogue in CATALOGUES[:2]:
+        update = 'UPDATE main."%w" SET srs_id = ? WHERE table_name = ?'
+        _run(database, update, catalogue, given=[srs, table])
+
+
+def _copy_styles(database: sqlite3.Connection) -> None:
+    if not database.execute("SELECT 1 FROM pragma_table_info('layer_styles', 'staged')").fetchall():
+        return
+    if "layer_styles" not in table_names(database):
+        _copy_layer(database, "layer_styles")
+        return
+    # A default style that the user saved for one of these layers stays the default.
+    database.execute(
+        "INSERT INTO main.layer_styles (f_table_catalog, f_table_schema, f_table_name,"
+        " f_geometry_column, styleName, styleQML, useAsDefault) SELECT f_table_catalog,"
+        " f_table_schema, f_table_name, f_geometry_column, styleName, styleQML, f_table_name NOT IN"
+        " (SELECT f_table_name FROM main.layer_styles WHERE useAsDefault) FROM staged.layer_styles"
+    )
