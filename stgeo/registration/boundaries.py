@@ -1,0 +1,257 @@
+"""Batches of outlines as flat arrays of segments, with points as complex numbers.
+
+An outline is put in one canonical form, so that nothing built on it can depend on the start
+vertex, the ring direction, the order of the parts or vertices that lie on a straight line.
+A place on a boundary is an *arc*: the outline's row plus the share of its perimeter up to there.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+
+SAMPLES = 128
+# Radians. Above the rounding of a densified edge, far below the bend of any drawn curve.
+STRAIGHT = 1e-7
+# Past these, the nearest of the SAMPLES no longer leads to the nearest segment.
+PLAIN_SEGMENTS = 512
+PLAIN_PERIMETER_IN_RADII = 16
+# Distances held at once by `nearest_index`, so that they stay in the processor's cache.
+CACHED_DISTANCES = 100_000
+
+
+class Samples(NamedTuple):
+    """Points evenly spaced along each boundary; arrays of (outlines, count)."""
+
+    points: np.ndarray
+    segments: np.ndarray
+    arcs: np.ndarray
+
+
+class Boundaries:
+    """Polygons with an area, each about its own centroid and divided by its `unit`.
+
+    `unit` is by default the root mean square distance of the boundary from the centroid.
+    Shells run counter-clockwise and holes clockwise, the longest ring first.
+    """
+
+    def __init__(self, polygons: np.ndarray, unit: np.ndarray | None = None) -> None:
+        self.polygons = polygons
+        self.centroid = centroids(polygons)
+        start, end, self.ring, self.row = _canonical_segments(polygons, self.centroid)
+        self.first = np.searchsorted(self.row, np.arange(len(polygons) + 1))
+        length = np.abs(end - start)
+        perimeter = self._total(length)
+        mean_square = np.abs(start + end) ** 2 / 4 + length**2 / 12
+        radius = np.sqrt(self._total(mean_square * length) / perimeter)
+
+        self.unit = radius if unit is None else unit
+        self.radius = radius / self.unit
+        self.perimeter = perimeter / self.unit
+        self.area = shapely.area(polygons) / self.unit**2
+        per_unit = (1 / self.unit)[self.row]
+        self.start = start * per_unit
+        self.tangent = (end - start) * (1 / length)
+        self.length = length * per_unit
+
+        share = length / perimeter[self.row]
+        self.arc = np.cumsum(share) - share
+        self.arc += (np.arange(len(polygons)) - self.arc[self.first[:-1]])[self.row]
+        self.ring_arc = np.append(self.arc[_run_starts(self.ring)], len(polygons))
+        self._trees: dict[int, tuple[Any, np.ndarray]] = {}
+
+    def __len__(self) -> int:
+        return len(self.polygons)
+
+    def _total(self, per_segment: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(per_segment, self.first[:-1])
+
+    @property
+    def vertex_counts(self) -> np.ndarray:
+        """Outline `i` has the vertices `start[first[i] : first[i + 1]]`."""
+        return np.diff(self.first)
+
+    @cached_property
+    def intricate(self) -> np.ndarray:
+        """Which outlines have more rings or detail than `samples` can show."""
+        return (
+            (self.ring[self.first[:-1]] != self.ring[self.first[1:] - 1])
+            | (self.vertex_counts > PLAIN_SEGMENTS)
+            | (self.perimeter > PLAIN_PERIMETER_IN_RADII * self.radius)
+        )
+
+    def sample(self, count: int) -> Samples:
+        arcs = np.arange(len(self))[:, None] + (np.arange(count) + 0.5) / count
+        segments = self._segments_at(arcs)
+        along = (arcs - self.arc[segments]) * self.perimeter[:, None]
+        return Samples(self.start[segments] + along * self.tangent[segments], segments, arcs)
+
+    @cached_property
+    def samples(self) -> Samples:
+        return self.sample(SAMPLES)
+
+    @cached_property
+    def normals(self) -> np.ndarray:
+        """Inward unit normals at the `samples`, from their neighbours: steadier than a segment's."""
+        points, segments, _ = self.samples
+        ring = self.ring[segments]
+        ahead = (np.roll(points, -1, axis=1) - points) * (np.roll(ring, -1, axis=1) == ring)
+        chord = ahead + np.roll(ahead, 1, axis=1)
+        chord = np.where(chord == 0, self.tangent[segments], chord)
+        return chord * (1j / np.abs(chord))
+
+    def locate(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """An arc near each of `points[i]` on the outline `rows[i]`, for `project` to start from."""
+        plain = ~self.intricate[rows]
+        arcs = np.empty(points.shape)
+        nearest = nearest_index(points[plain], self.samples.points[rows[plain]])
+        arcs[plain] = rows[plain, None] + (nearest + 0.5) / SAMPLES
+        for index in np.flatnonzero(~plain):
+            tree, tree_arcs = self._tree(rows[index])
+            arcs[index] = tree_arcs[tree.query(as_xy(points[index]))[1]]
+        return self.project(points, rows, arcs)[1]
+
+    def project(
+        self, points: np.ndarray, rows: np.ndarray, arcs: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The way from each point to the segment at its arc, and a better arc for the next call."""
+        segments = self._segments_at(arcs)
+        tangent = self.tangent[segments]
+        offset = points - self.start[segments]
+        along = (offset * tangent.conj()).real
+        way = np.clip(along, 0, self.length[segments]) * tangent - offset
+
+        ring = self.ring[segments]
+        low = self.ring_arc[ring]
+        # A hair short of the ring's end, where the next ring begins.
+        span = self.ring_arc[ring + 1] - low - 1e-12
+        lap = (self.arc[segments] - low + along / self.perimeter[rows, None]) / span
+        return way, low + (lap - np.floor(lap)) * span
+
+    def _segments_at(self, arcs: np.ndarray) -> np.ndarray:
+        return np.searchsorted(self.arc, arcs, side="right") - 1
+
+    def _tree(self, row: int) -> tuple[Any, np.ndarray]:
+        """A search tree on the middles of the segments, the long ones cut into pieces."""
+        from scipy.spatial import cKDTree
+
+        if row not in self._trees:
+            segments = np.arange(self.first[row], self.first[row + 1])
+            longest = self.perimeter[row] / max(len(segments), PLAIN_SEGMENTS)
+            pieces = np.ceil(self.length[segments] / longest).astype(int)
+            segments = np.repeat(segments, pieces)
+            along = (_ranks(pieces) + 0.5) / np.repeat(pieces, pieces) * self.length[segments]
+            points = as_xy(self.start[segments] + along * self.tangent[segments])
+            tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+            self._trees[row] = tree, self.arc[segments] + along / self.perimeter[row]
+        return self._trees[row]
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """What a method fits: each outline about its own centroid, both in radii of the source."""
+
+    sources: Boundaries
+    targets: Boundaries
+
+    @classmethod
+    def of(cls, sources: np.ndarray, targets: np.ndarray) -> "Pairs":
+        first = Boundaries(sources)
+        return cls(first, Boundaries(targets, first.unit))
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    @property
+    def offset(self) -> np.ndarray:
+        """From the source's centroid to the target's: "did not move" is a shift of `-offset`."""
+        return (self.targets.centroid - self.sources.centroid) / self.sources.unit
+
+
+def nearest_index(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each of `points[i]`, the index of the nearest of `others[i]`, by one matrix product.
+
+    >>> nearest_index(np.array([[0.9 + 0j, 0.2j]]), np.array([[0j, 1 + 0j]]))
+    array([[1, 0]])
+    """
+    left = np.ones((*points.shape, 3), np.float32)
+    left[..., 0], left[..., 1] = points.real, points.imag
+    half_square = (others.real**2 + others.imag**2) / 2
+    right = np.stack([others.real, others.imag, -half_square], axis=1, dtype=np.float32)
+    index = np.empty(points.shape, np.intp)
+    batch = max(1, CACHED_DISTANCES // (points.shape[1] * others.shape[1]))
+    for start in range(0, len(points), batch):
+        rows = slice(start, start + batch)
+        np.argmax(left[rows] @ right[rows], axis=2, out=index[rows])
+    return index
+
+
+def as_complex(xy: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(xy, dtype=float).view(complex)[..., 0]
+
+
+def as_xy(points: np.ndarray) -> np.ndarray:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def centroids(geometries: np.ndarray) -> np.ndarray:
+    return as_complex(shapely.get_coordinates(shapely.centroid(geometries)))
+
+
+def _canonical_segments(
+    polygons: np.ndarray, centroid: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """Each segment's start, end, ring and outline. A ring starts farthest from the centroid."""
+    parts, part_row = shapely.get_parts(polygons, return_index=True)
+    rings, ring_part = shapely.get_rings(parts, return_index=True)
+    ring_row = part_row[ring_part]
+    is_shell = np.diff(ring_part, prepend=-1) > 0
+    order = np.lexsort((-shapely.length(rings), ring_row))
+    rings, ring_row, is_shell = rings[order], ring_row[order], is_shell[order]
+
+    ring = np.repeat(np.arange(len(rings)), shapely.get_num_coordinates(rings))
+    points = as_complex(shapely.get_coordinates(rings)) - centroid[ring_row][ring]
+    points, ring = _corners(points, ring)
+
+    first = _run_starts(ring)
+    counts = np.diff(first, append=len(ring))
+    reach = np.abs(points)
+    is_farthest = reach == np.repeat(np.maximum.reduceat(reach, first), counts)
+    farthest = np.minimum.reduceat(np.where(is_farthest, _ranks(counts), len(ring)), first)
+    area = np.add.reduceat((points.conj() * points[_following(ring)]).imag, first)
+    direction = np.where((area > 0) == is_shell[ring[first]], 1, -1)
+
+    run = np.repeat(np.arange(len(first)), counts)
+    points = points[first[run] + (farthest[run] + direction[run] * _ranks(counts)) % counts[run]]
+    return points, points[_following(run)], run, ring_row[ring]
+
+
+def _corners(points: np.ndarray, ring: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The vertices at which the rings bend, without repeats."""
+    distinct = points != points[_following(ring)]
+    points, ring = points[distinct], ring[distinct]
+    following = _following(ring)
+    side = points[following] - points
+    bend = side[following] * side.conj()
+    is_corner = np.empty(len(points), bool)
+    is_corner[following] = np.abs(bend.imag) > STRAIGHT * bend.real
+    return points[is_corner], ring[is_corner]
+
+
+def _following(ring: np.ndarray) -> np.ndarray:
+    """The index of the next vertex around each ring."""
+    first = _run_starts(ring)
+    following = np.arange(1, len(ring) + 1)
+    following[np.append(first[1:], len(ring)) - 1] = first
+    return following
+
+
+def _run_starts(labels: np.ndarray) -> np.ndarray:
+    return np.flatnonzero(np.append(True, labels[1:] != labels[:-1]))
+
+
+def _ranks(counts: np.ndarray) -> np.ndarray:
+    """0 to count - 1, for each count in turn."""
+    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

@@ -1,0 +1,94 @@
+"""The contour method: a wide search on a few points, then a robust fit to the true segments.
+
+Both stages are Gauss-Newton on distances along the source's normals (Chen and Medioni 1992)
+under Tukey's biweight, so a piece that calved or grew has no say in the answer.
+"""
+
+import numpy as np
+
+from ..options import FitOptions
+from . import residuals
+from .boundaries import Pairs
+from .contour_search import search
+from .transforms import Transforms
+
+STEPS_ON_NOISY, STEPS_ON_CRISP = 4, 16
+# In radii. Quieter than this, a segment's own normal is better than a smoothed one.
+CRISP = 1.5e-3
+# A step under this share of the noise is lost in the fit's standard error.
+SETTLED = 0.05
+# Arcs follow the points between searches, which therefore need not run at every step.
+STEPS_PER_SEARCH = 4
+# The loss that a quarter turn must save: more than redrawing makes between two equal fits.
+TURN_PRICE = 0.1
+SCALE_PRICE = 0.3
+
+
+def fit(pairs: Pairs, options: FitOptions) -> Transforms:
+    rows, found = search(pairs, options.model)
+    sources = pairs.sources
+    distances = np.empty((len(rows), sources.samples.points.shape[1]))
+    everything = np.arange(len(rows))
+    _polish(pairs, rows, found, distances, everything, sources.normals, options, STEPS_ON_NOISY)
+
+    crisp = np.flatnonzero((residuals.noise(distances) < CRISP) | (options.model == "affine"))
+    own_normals = 1j * sources.tangent[sources.samples.segments]
+    _polish(pairs, rows, found, distances, crisp, own_normals, options, STEPS_ON_CRISP)
+    return found[_winners(pairs, rows, found, distances)]
+
+
+def _polish(
+    pairs: Pairs,
+    rows: np.ndarray,
+    found: Transforms,
+    distances: np.ndarray,
+    active: np.ndarray,
+    normals: np.ndarray,
+    options: FitOptions,
+    steps: int,
+) -> None:
+    """Improve the `active` candidates in place, and leave their last `distances`."""
+    points, normals = pairs.sources.samples.points[rows[active]], normals[rows[active]]
+    slopes = residuals.jacobian(points, normals, options.model)
+    arcs = np.empty(points.shape)
+    for step in range(steps):
+        if not len(active):
+            return
+        moved = found[active].apply(points)
+        if step % STEPS_PER_SEARCH == 0:
+            arcs = pairs.targets.locate(moved, rows[active])
+        way, arcs = pairs.targets.project(moved, rows[active], arcs)
+        way *= 1 / found.linear[active, None]
+        distances[active] = apart = np.abs(way)
+        sigma = residuals.noise(apart)
+        weights = residuals.closeness(apart, residuals.TUKEY * sigma[:, None]) ** 2
+
+        weighted = (slopes * weights[..., None]).transpose(0, 2, 1)
+        damping = 1e-3 * np.eye(slopes.shape[-1])
+        change = np.zeros((len(active), 6))
+        change[:, : slopes.shape[-1]] = np.linalg.solve(
+            weighted @ slopes + damping, weighted @ (way * normals.conj()).real[..., None]
+        )[..., 0]
+        found.shift[active] += found.linear[active] * (change[:, 0] + 1j * change[:, 1])
+        found.shear[active] += found.linear[active] * (change[:, 4] + 1j * change[:, 5])
+        found.linear[active] *= np.exp(np.clip(change[:, 3], -0.2, 0.2) + 1j * change[:, 2])
+
+        going = np.abs(change).max(axis=1) > SETTLED * sigma
+        if not going.all():
+            active, points, normals = active[going], points[going], normals[going]
+            slopes, arcs = slopes[going], arcs[going]
+
+
+def _winners(
+    pairs: Pairs, rows: np.ndarray, found: Transforms, distances: np.ndarray
+) -> np.ndarray:
+    """Each pair's best candidate; of equally good ones, that which moves least."""
+    first = np.searchsorted(rows, np.arange(len(pairs)))
+    sigma = np.minimum.reduceat(residuals.noise(distances), first)[rows]
+    loss = residuals.loss(distances, residuals.TUKEY * sigma[:, None])
+    price = (
+        TURN_PRICE * np.sqrt(np.abs(found.rotation) / 90)
+        + SCALE_PRICE * np.minimum(np.abs(np.log(found.scale)), 0.2)
+        + 1e-3 * np.abs(found.shift + pairs.offset[rows])
+    )
+    return np.lexsort((loss + price, rows))[first]

@@ -1,0 +1,109 @@
+"""Registration of planar pairs, by any method."""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..errors import StgeoError, require
+from ..options import FitOptions
+from ..runner import Runner, chunks
+from .boundaries import Pairs
+from .methods import METHODS
+from .quality import assess
+
+COLUMNS = (
+    *("dx", "dy", "rotation", "scale", "rmse", "fit", "sigma"),
+    *("se_dx", "se_dy", "se_rot", "se_scale"),
+)
+# Thinner than this, as area over squared perimeter, an outline is a line.
+LEAST_PLUMPNESS = 1e-9
+
+
+def register(
+    sources: Any,
+    targets: Any,
+    *,
+    method: str = "contour",
+    model: str = "similarity",
+    weights: str | None = None,
+    workers: int | None = None,
+) -> pd.DataFrame:
+    """Lay each source outline on its target, in the plane.
+
+    Takes two polygons, closed lines or (n, 2) vertex arrays, or two sequences of them, and gives
+    a row a pair. Scaling by `scale` and turning by `rotation` (degrees counter-clockwise) about
+    the source's centroid, then shifting by `dx`, `dy`, lays the source on the target. `fit` is
+    the share of the boundary that then lies within 2% of the radius of the target's, `rmse` the
+    distance over all of it and `sigma` over the part that fits; `se_*` are standard errors.
+    What is unknown is NaN: the rotation of a circle, and all of a pair that has no area.
+
+    >>> wedge = shapely.Polygon([(0, 0), (9, 0), (0, 3)])
+    >>> turned = shapely.affinity.rotate(wedge, 120, origin="centroid")
+    >>> found = register(wedge, shapely.affinity.translate(turned, 40, 5))
+    >>> found[["dx", "dy", "rotation", "scale", "fit"]].round(6)
+         dx   dy  rotation  scale  fit
+    0  40.0  5.0     120.0    1.0  1.0
+    """
+    options = FitOptions(method=method, model=model, weights=weights)
+    sources, targets = _polygons(sources, "sources"), _polygons(targets, "targets")
+    if len(sources) != len(targets):
+        raise StgeoError(f"There are {len(sources)} sources and {len(targets)} targets: pair them.")
+    vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
+    tasks = [(sources[rows], targets[rows], options) for rows in chunks(vertices) or [slice(0)]]
+    return pd.concat(Runner(workers).map(fit_pairs, tasks, "Registering"), ignore_index=True)
+
+
+def fit_pairs(sources: np.ndarray, targets: np.ndarray, options: FitOptions) -> pd.DataFrame:
+    """`register` for one chunk of polygons."""
+    if package := METHODS[options.method].needs:
+        require(package, f"The method {options.method}")
+    table = np.full((len(sources), len(COLUMNS)), np.nan)
+    rows = np.flatnonzero(_has_area(sources) & _has_area(targets))
+    if len(rows):
+        pairs = Pairs.of(sources[rows], targets[rows])
+        found = import_module(f".{options.method}", __package__).fit(pairs, options)
+        usable = np.isfinite(found.shift) & np.isfinite(found.scale) & (found.scale > 0)
+        if not usable.all():
+            rows, found = rows[usable], found[usable]
+            pairs = Pairs.of(sources[rows], targets[rows]) if len(rows) else pairs
+    if len(rows):
+        columns = assess(pairs, found, options.model)
+        table[rows] = np.column_stack([columns[name] for name in COLUMNS])
+    return pd.DataFrame(table, columns=list(COLUMNS))
+
+
+def _has_area(polygons: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        area = shapely.area(polygons)
+        return np.isfinite(area) & (area > LEAST_PLUMPNESS * shapely.length(polygons) ** 2)
+
+
+def _polygons(given: Any, name: str) -> np.ndarray:
+    """One outline or many, in any accepted form, as an array of polygons."""
+    given = getattr(given, "geometry", given)
+    if getattr(getattr(given, "crs", None), "is_geographic", False):
+        raise StgeoError(f"The {name} are in degrees. Project them first, or use stgeo.detect.")
+    try:
+        items = [given] if isinstance(given, shapely.Geometry) else list(given)
+        if items and np.ndim(items[0]) == 1:
+            items = [items]
+        polygons = np.empty(len(items), object)
+        polygons[:] = [_polygon(item) for item in items]
+    except (TypeError, ValueError, shapely.errors.GEOSException) as error:
+        raise StgeoError(
+            f"The {name} must be polygons, closed lines or (n, 2) arrays of vertices: {error}"
+        ) from error
+    return polygons
+
+
+def _polygon(item: Any) -> shapely.Geometry | None:
+    if item is None or isinstance(item, shapely.Polygon | shapely.MultiPolygon):
+        return item
+    if not isinstance(item, shapely.Geometry):
+        return shapely.polygons(np.asarray(item, float))
+    if not item.is_closed:
+        raise ValueError(f"got a {item.geom_type} that encloses nothing")
+    return shapely.build_area(item)

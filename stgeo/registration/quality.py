@@ -1,0 +1,113 @@
+"""How good a fit is and how well it is known, judged in one way for every method."""
+
+import numpy as np
+import shapely
+
+from . import residuals
+from .boundaries import SAMPLES, Pairs, as_xy
+from .transforms import Transforms
+
+# In radii. Boundary within this of the other outline counts towards `fit`.
+COINCIDENT = 0.02
+# In radii: the rounding of coordinates that passed through single precision.
+LEAST_ERROR = 1e-6
+# Drawing errors stay alike over up to this many samples.
+CORRELATED_SAMPLES = 6
+# Residuals miss the error that both outlines share, such as cut corners. Set so that the
+# 95% intervals cover 95% of simulated redrawings.
+UNSEEN_ERROR = 1.2
+# A shape is round if it leaves a circle by less than its noise, or than a 20-gon does.
+ROUND_IN_SIGMAS, ROUND_IN_RADII = 1.2, 0.004
+
+
+def assess(pairs: Pairs, found: Transforms, model: str) -> dict[str, np.ndarray]:
+    """The columns of `register`, in the input's units."""
+    sources, unit = pairs.sources, pairs.sources.unit
+    points = sources.samples.points
+    moved = found.apply(points) if found.warped is None else found.warped
+    way = way_to_target(pairs, moved) * (1 / found.linear)[:, None]
+    apart = np.abs(way)
+    weights = residuals.closeness(apart, residuals.TUKEY * residuals.noise(apart)[:, None]) ** 2
+    across = np.copysign(apart, (way * sources.normals.conj()).real)
+    sigma, errors = _errors(residuals.jacobian(points, sources.normals, model), across, weights)
+
+    is_round = _departure_from_circle(points, weights) < np.maximum(
+        ROUND_IN_SIGMAS * sigma, ROUND_IN_RADII
+    )
+    has_turn = ~is_round | (model == "translation")
+    travel = (found.shift + pairs.offset) * unit
+    length = unit * found.scale
+    return {
+        "dx": travel.real,
+        "dy": travel.imag,
+        "rotation": np.where(has_turn, found.rotation, np.nan),
+        "scale": found.scale,
+        "rmse": np.sqrt(np.mean(apart**2, axis=1)) * length,
+        "fit": np.mean(apart < COINCIDENT, axis=1),
+        "sigma": sigma * length,
+        **_shift_errors(errors[:, :2, :2], found.linear * unit),
+        "se_rot": np.where(has_turn, np.degrees(np.sqrt(errors[:, 2, 2])), np.nan),
+        "se_scale": np.sqrt(errors[:, 3, 3]) * found.scale,
+    }
+
+
+def way_to_target(pairs: Pairs, points: np.ndarray) -> np.ndarray:
+    """The vector from each point to the nearest place on its pair's target boundary."""
+    targets, rows = pairs.targets, np.arange(len(pairs))
+    way, _ = targets.project(points, rows, targets.locate(points, rows))
+    apart = np.abs(way)
+
+    # Beside a corner or across a spike, the nearest sample can lie on the wrong segment.
+    doubtful = (apart > residuals.TUKEY * residuals.noise(apart)[:, None]) & (
+        apart < targets.perimeter[:, None] / SAMPLES / 2
+    )
+    doubtful &= ~targets.intricate[:, None] | (doubtful.sum(axis=1, keepdims=True) < SAMPLES / 8)
+    row = np.nonzero(doubtful)[0]
+    places = shapely.points(as_xy(points[doubtful] * targets.unit[row] + targets.centroid[row]))
+    wanted, which = np.unique(row, return_inverse=True)
+    exact = shapely.distance(places, shapely.boundary(targets.polygons[wanted])[which])
+    way[doubtful] *= exact / targets.unit[row] / apart[doubtful]
+    return way
+
+
+def _errors(
+    slopes: np.ndarray, across: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The noise, and the covariance of x, y, turn and log scale, in radii."""
+    kept = across * np.sqrt(weights)
+    # Tukey's weights take about this share off the variance of normal errors.
+    variance = np.sum(kept**2, axis=1) / np.maximum(weights.sum(axis=1), 1) / 0.83
+    power = np.maximum(np.sum(kept**2, axis=1), np.finfo(float).tiny)
+    lags = range(1, CORRELATED_SAMPLES + 1)
+    alike = sum(np.maximum(np.einsum("ij,ij->i", kept[:, k:], kept[:, :-k]), 0) for k in lags)
+    samples_per_error = 1 + 2 * alike / power
+
+    freedom = slopes.shape[-1]
+    normal = (slopes * weights[..., None]).transpose(0, 2, 1) @ slopes + 1e-3 * np.eye(freedom)
+    covariance = np.zeros((len(slopes), 6, 6))
+    covariance[:, :freedom, :freedom] = (
+        np.linalg.inv(normal) * (UNSEEN_ERROR**2 * variance * samples_per_error)[:, None, None]
+        + np.eye(freedom) * LEAST_ERROR**2
+    )
+    return np.maximum(np.sqrt(variance), LEAST_ERROR), covariance
+
+
+def _shift_errors(covariance: np.ndarray, linear: np.ndarray) -> dict[str, np.ndarray]:
+    """The errors of the shift, carried from the source's axes into the target's."""
+    axes = {"se_dx": as_xy(linear.conj()), "se_dy": as_xy(1j * linear.conj())}
+    return {
+        name: np.sqrt(np.einsum("ni,nij,nj->n", axis, covariance, axis))
+        for name, axis in axes.items()
+    }
+
+
+def _departure_from_circle(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The root mean square distance from the best circle (Kasa 1976) of the part that fits."""
+    square = np.abs(points) ** 2
+    terms = np.stack([points.real, points.imag, np.ones(points.shape)], axis=1)
+    weighted = terms * weights[:, None]
+    normal = weighted @ terms.transpose(0, 2, 1) + 1e-9 * np.eye(3)
+    circle = np.linalg.solve(normal, weighted @ square[..., None])
+    left = square - (circle.transpose(0, 2, 1) @ terms)[:, 0]
+    diameter_squared = np.abs(4 * circle[:, 2, 0] + circle[:, 0, 0] ** 2 + circle[:, 1, 0] ** 2)
+    return np.sqrt(np.sum(weights * left**2, axis=1) / weights.sum(axis=1) / diameter_squared)

@@ -1,0 +1,45 @@
+"""Robust least squares on the distances between two boundaries, measured along the normals."""
+
+import numpy as np
+
+# Each model uses this many of the columns of `jacobian`.
+FREEDOM = {"translation": 2, "rigid": 3, "similarity": 4, "affine": 6, "deformable": 4}
+
+# Tukey's biweight keeps 95% efficiency when it ends at this many standard deviations.
+TUKEY = 4.685
+# Noise is read from the closest third of the boundary, so two thirds may have changed.
+QUIET_SHARE = 1 / 3
+QUIET_QUANTILE_OF_NORMAL = 0.431
+# In radii: what rounding leaves of an exact fit.
+EXACT = 1e-8
+
+
+def jacobian(points: np.ndarray, normals: np.ndarray, model: str) -> np.ndarray:
+    """How far each point moves along its normal, per unit of x, y, turn, log scale and shear."""
+    lever = normals.conj() * points
+    columns = [normals.real, normals.imag, -lever.imag, lever.real]
+    if model == "affine":
+        mirrored = normals * points
+        columns += [mirrored.real, mirrored.imag]
+    return np.stack(columns[: FREEDOM[model]], axis=-1)
+
+
+def noise(distances: np.ndarray) -> np.ndarray:
+    """The standard deviation of the part of each boundary that fits."""
+    quiet = np.sort(distances, axis=-1)[..., int(distances.shape[-1] * QUIET_SHARE)]
+    return np.maximum(quiet / QUIET_QUANTILE_OF_NORMAL, EXACT)
+
+
+def closeness(distances: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
+    """1 on the boundary, 0 from `reach` on. Its square is Tukey's weight; 1 - its cube, his loss.
+
+    >>> closeness(np.array([0.0, 1.0, 3.0]), 2.0)
+    array([1.  , 0.75, 0.  ])
+    """
+    return np.maximum(1 - np.square(distances / reach), 0)
+
+
+def loss(distances: np.ndarray, reach: np.ndarray | float) -> np.ndarray:
+    """Tukey's loss per boundary: about the share that lies further off than half the reach."""
+    close = closeness(distances, reach)
+    return 1 - (close * close * close).mean(axis=-1)
