@@ -1,0 +1,73 @@
+"""Arrows from an old boundary to the new one, few enough to read on a map."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import numpy as np
+import pandas as pd
+import shapely
+from shapely.errors import GEOSException
+
+from .routes import MINOR_SHARE, find_routes
+from .spread import NewGround, bearing_of, without_slivers
+from .straight import NOISE_REACH
+
+# Of each kind in one step: advance, retreat, and the spots of either.
+MOST_ARROWS = 24
+# No arrow ends nearer to another than this share of the side of a square of the outline's area.
+ARROW_SPACING = 0.2
+
+
+def front_arrows(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> pd.DataFrame:
+    """Lines along which each boundary advanced or retreated, the longest of each kind first.
+
+    The arguments are those of `measure_spread`, and `pair` is the pair's position. Travel that
+    redrawing could explain has no arrow. A `spot` arrow leaps the gap between the other outline
+    and a part that does not touch it; every other arrow keeps to the changed ground.
+
+    >>> square, longer = shapely.box(0, 0, 10, 10), shapely.box(0, 0, 14, 10)
+    >>> front_arrows([square], [longer], [0]).drop(columns="geometry").round(3).head(1)
+       pair   change  distance  bearing   spot
+    0     0  advance       4.0     90.0  False
+    """
+    rows = []
+    for pair, (first, second, precision) in enumerate(zip(before, after, sigma, strict=True)):
+        for change, old, new, order in (
+            ("advance", first, second, 1),
+            ("retreat", second, first, -1),
+        ):
+            with suppress(GEOSException):
+                for spot, corners in _arrows(old, new, precision):
+                    line = shapely.LineString(corners[::order])
+                    bearing = bearing_of(np.array(order * complex(*(corners[-1] - corners[0]))))
+                    rows.append((pair, change, line.length, bearing, spot, line))
+    table = pd.DataFrame(
+        rows, columns=["pair", "change", "distance", "bearing", "spot", "geometry"]
+    )
+    return table.astype({"pair": int, "distance": float, "bearing": float, "spot": bool})
+
+
+def _arrows(
+    old: shapely.Geometry, new: shapely.Geometry, sigma: float
+) -> Iterator[tuple[bool, np.ndarray]]:
+    ground = NewGround.between(old, new, sigma)
+    noise = NOISE_REACH * sigma
+    if (shapely.length(ground.adjoining) / 2 > noise).any():
+        routes = find_routes(old, ground.adjoining, sigma)
+        shortest = max(noise, MINOR_SHARE * routes.distance.max())
+        tips = np.flatnonzero(routes.is_tip & (routes.distance > shortest))
+        tips = tips[np.argsort(-routes.distance[tips], kind="stable")]
+        ends = shapely.points(routes.xy[tips])
+        for _ in range(MOST_ARROWS):
+            if not tips.size:
+                break
+            corners = routes.to(tips[0])
+            yield False, corners
+            clear = (
+                shapely.distance(shapely.LineString(corners), ends) > ARROW_SPACING * new.area**0.5
+            )
+            tips, ends = tips[clear], ends[clear]
+    spots = without_slivers(ground.spots, sigma)
+    largest = spots[np.argsort(-shapely.area(spots))[:MOST_ARROWS]]
+    for leap in shapely.shortest_line(old, largest):
+        yield True, shapely.get_coordinates(leap)

@@ -1,0 +1,194 @@
+"""Lays pairs of small outlines over each other in NumPy, several times faster than GEOS can.
+
+Points are complex numbers. One table of vertex-to-vertex distances per pair gives both the
+nearest vertices and the few edges that may cross; the crossings give the shared area by
+Green's theorem.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import shapely
+
+# No edge is longer than the perimeter over this, so that answers do not depend on the vertices.
+FEWEST_EDGES = 112
+# One outline is moved by this share of its perimeter, askew, so that no edges coincide.
+NUDGE = 1e-11 * np.exp(1j)
+# Distance tables are made in blocks that stay in cache.
+BLOCK_CELLS = 2**18
+# Covers the float32 rounding of squared distances, in squared perimeters.
+TABLE_ROUNDING = 1e-6
+
+
+def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first.real * second.imag - first.imag * second.real
+
+
+def dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return first.real * second.real + first.imag * second.imag
+
+
+@dataclass(frozen=True)
+class Rims:
+    """The vertices of many outlines, end to end, with the inside to the left of each edge."""
+
+    point: np.ndarray
+    edge: np.ndarray  # the vector to the next vertex
+    ahead: np.ndarray  # the index of the next vertex
+    behind: np.ndarray
+    outline: np.ndarray
+    ring_starts: np.ndarray
+    starts: np.ndarray  # each outline's first vertex
+    sizes: np.ndarray
+
+    @classmethod
+    def of(cls, outlines: np.ndarray, origins: np.ndarray, units: np.ndarray) -> Self:
+        """Each outline about its origin and in its unit of length, with long edges divided."""
+        parts, outline = shapely.get_parts(shapely.normalize(outlines), return_index=True)
+        rings, part = shapely.get_rings(parts, return_index=True)
+        # Normalised shells run clockwise: reversing twice keeps the rings' order and turns each.
+        xy, ring = shapely.get_coordinates(rings[::-1], return_index=True)
+        ring, outline = len(rings) - 1 - ring[::-1], outline[part]
+        corner = (xy.view(complex)[::-1, 0] - origins[outline[ring]]) / units[outline[ring]]
+        side = np.diff(corner)
+        cuts = np.ceil(np.abs(side) * FEWEST_EDGES).astype(int) * (np.diff(ring) == 0)
+        source = np.repeat(np.arange(len(side)), cuts)
+        index = np.arange(len(source))
+        share = (index - (np.cumsum(cuts) - cuts)[source]) / cuts[source]
+        point, ring = corner[source] + side[source] * share, ring[source]
+        firsts = np.flatnonzero(np.diff(ring, prepend=-1))
+        lasts = np.append(firsts[1:], len(point)) - 1
+        ahead, behind = index + 1, index - 1
+        ahead[lasts], behind[firsts] = firsts, lasts
+        sizes = np.bincount(outline[ring])
+        starts = np.cumsum(sizes) - sizes
+        return cls(point, point[ahead] - point, ahead, behind, outline[ring], firsts, starts, sizes)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, self.starts)
+
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum.reduceat(values, self.starts)
+
+    def padded(self, outlines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The outlines' vertex indices in rows of one length, and which of them are real."""
+        sizes = self.sizes[outlines, None]
+        column = np.arange(sizes.max())
+        return self.starts[outlines, None] + np.minimum(column, sizes - 1), column < sizes
+
+    def contain(self, points: np.ndarray, outlines: np.ndarray) -> np.ndarray:
+        """Whether each point lies in its outline, by the parity of a ray's crossings."""
+        index, real = self.padded(outlines)
+        tail = self.point[index] - points[:, None]
+        head = self.point[self.ahead[index]] - points[:, None]
+        rising = head.imag > 0
+        hit = real & ((tail.imag > 0) != rising) & ((cross(tail, head) > 0) == rising)
+        return hit.sum(axis=1) % 2 == 1
+
+
+@dataclass(frozen=True)
+class Side:
+    """One outline of each pair, and how each of its vertices lies to the other outline."""
+
+    rims: Rims
+    inside: np.ndarray
+    nearest: np.ndarray  # the other's nearest vertex
+    offset: np.ndarray  # the vector from the other's nearest point
+    swept: np.ndarray  # per outline, its term of Green's integral for the shared area
+
+
+def overlay(first: Rims, second: Rims) -> tuple[Side, Side]:
+    """Both sides of each pair. Their `swept` add up to the area that the two share."""
+    to_second, to_first, one, other = _neighbours(first, second)
+    one, other, entering, along_one, along_other = _crossings(first, second, one, other)
+    return (
+        _side(first, second, to_second, one, entering, along_one),
+        _side(second, first, to_first, other, -entering, along_other),
+    )
+
+
+def _neighbours(first: Rims, second: Rims) -> tuple[np.ndarray, ...]:
+    """Each vertex's nearest on the other side, then the pairs of edges close enough to cross."""
+    reach = first.largest(np.abs(first.edge)) + second.largest(np.abs(second.edge))
+    limit = (reach**2 + TABLE_ROUNDING).astype(np.float32)
+    p, q = first.point, second.point
+    left = np.stack([p.real, p.imag, dot(p, p), np.ones(len(p))], axis=1, dtype=np.float32)
+    right = np.stack([-2 * q.real, -2 * q.imag, np.ones(len(q)), dot(q, q)], 1, dtype=np.float32)
+    to_second, to_first = np.empty(len(p), int), np.empty(len(q), int)
+    ones, others = [], []
+    cells = np.maximum(first.sizes, second.sizes) ** 2
+    order = np.argsort(cells)
+    breaks = np.flatnonzero(np.diff(np.cumsum(cells[order]) // BLOCK_CELLS)) + 1
+    for block in np.split(order, breaks):
+        (rows, real_rows), (columns, real_columns) = first.padded(block), second.padded(block)
+        down, across = left.take(rows, axis=0), right.take(columns, axis=0)
+        # A second product is cheaper than a search down the columns of the first.
+        to_first[columns] = first.starts[block, None] + _products(across, down).argmin(axis=2)
+        table = _products(down, across)
+        to_second[rows] = second.starts[block, None] + table.argmin(axis=2)
+        row, column = np.divmod(np.flatnonzero(table <= limit[block, None, None]), table.shape[2])
+        column += row // table.shape[1] * table.shape[2]
+        real = real_rows.take(row) & real_columns.take(column)
+        ones.append(rows.take(row[real]))
+        others.append(columns.take(column[real]))
+    # Padding repeats the last vertex, and may beat it by a rounding error.
+    to_second = np.minimum(to_second, (second.starts + second.sizes - 1)[first.outline])
+    to_first = np.minimum(to_first, (first.starts + first.sizes - 1)[second.outline])
+    return to_second, to_first, np.concatenate(ones), np.concatenate(others)
+
+
+def _products(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return rows @ np.ascontiguousarray(columns.transpose(0, 2, 1))
+
+
+def _crossings(
+    first: Rims, second: Rims, one: np.ndarray, other: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """The edges that do cross, +1 where the first enters the second, and how far along each."""
+    tail, head = _heights(first, one, second, other)
+    keep = np.flatnonzero((tail > 0) != (head > 0))
+    one, other, tail, head = one[keep], other[keep], tail[keep], head[keep]
+    other_tail, other_head = _heights(second, other, first, one)
+    keep = np.flatnonzero((other_tail > 0) != (other_head > 0))
+    along_one = tail[keep] / (tail - head)[keep]
+    # Both sides must use one point, or Green's integral does not close where edges graze.
+    one, other = one[keep], other[keep]
+    spot = first.point[one] + along_one * first.edge[one] - second.point[other]
+    along_other = (spot / second.edge[other]).real
+    return one, other, np.where(head[keep] > 0, 1, -1), along_one, along_other
+
+
+def _heights(rims: Rims, edges: np.ndarray, base: Rims, lines: np.ndarray) -> list[np.ndarray]:
+    """How far both ends of each edge lie to the left of a line, times the line's length."""
+    origin, direction = base.point[lines], base.edge[lines]
+    return [cross(direction, rims.point[end] - origin) for end in (edges, rims.ahead[edges])]
+
+
+def _side(
+    rims: Rims,
+    other: Rims,
+    nearest: np.ndarray,
+    crossed: np.ndarray,
+    entering: np.ndarray,
+    along: np.ndarray,
+) -> Side:
+    count, firsts = len(rims.point), rims.ring_starts
+    entries = np.bincount(crossed, entering, count)
+    depth = np.cumsum(entries) - entries
+    at_first = other.contain(rims.point[firsts], rims.outline[firsts]) - depth[firsts]
+    depth = depth + np.repeat(at_first, np.diff(firsts, append=count))
+    share_inside = depth + np.bincount(crossed, entering * (1 - along), count)
+    swept = rims.total(share_inside * cross(rims.point, rims.edge)) / 2
+
+    to_vertex = rims.point - other.point[nearest]
+    forward = _off_edge(to_vertex, other.edge[nearest])
+    backward = _off_edge(to_vertex, -other.edge[other.behind[nearest]])
+    offset = np.where(dot(forward, forward) < dot(backward, backward), forward, backward)
+    return Side(rims, depth > 0, nearest, offset, swept)
+
+
+def _off_edge(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """The vector to each point from the nearest point of an edge that starts at zero."""
+    squared = np.maximum(dot(edges, edges), np.finfo(float).tiny)
+    return points - edges * np.clip(dot(points, edges) / squared, 0, 1)
