@@ -170,11 +170,10 @@ class Units:
         """The time from one time column to another, row by row, in `time_unit`s."""
         import numpy as np
 
-        if not self.dated:
-            return np.asarray(np.asarray(end) - np.asarray(start), dtype=float)
-        # `.values` of a zoned column is UTC datetime64; np.asarray would make objects of it.
-        start, end = (getattr(times, "values", times) for times in (start, end))
-        return (end - start) / np.timedelta64(1, "s") / _SECONDS[self.time_unit]
+        span = getattr(end, "array", end) - getattr(start, "array", start)
+        if self.dated:
+            span = span / np.timedelta64(1, "s") / _SECONDS[self.time_unit]
+        return np.asarray(span, dtype=float)
 
     def symbol(self, kind: str) -> str:
         """The unit that bare numbers of a kind are in: a `Kind`, or "speed"."""

@@ -1,0 +1,111 @@
+"""From the trend columns of the steps table to the plain arrays that the rules compare."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..units import Kind
+from .groups import changes
+from .quantities import RULES, Quantity
+from .thresholds import Limit
+
+# A value reaches a threshold at this share of it, so that fifty turns of one degree reach 50.
+REACH = 1 - 1e-5
+# A shift errs by this many times the length of its standard error once in about 3,000 steps.
+SLACK_ERRORS = 2 * 2**0.5
+# Keeps the logarithm of an outline that all but vanished finite.
+SMALLEST_FACTOR = 1e-12
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """The steps' changes as one rule sees them, and that rule's threshold at each step."""
+
+    change: np.ndarray  # adds up: where changes compound, this is the logarithm of the factor
+    limit: np.ndarray
+    kind: Kind
+    compounds: bool
+
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(self, change=self.change[rows], limit=self.limit[rows])
+
+    def size(self, change: np.ndarray) -> np.ndarray:
+        """The size of changes. Against a threshold written as a factor, halving is as doubling."""
+        if not self.compounds:
+            return np.abs(change)
+        return np.expm1(np.abs(change)) if self.kind == "factor" else np.abs(np.expm1(change))
+
+    def reached_by(self, sizes: np.ndarray) -> np.ndarray:
+        return sizes >= REACH * self.limit
+
+    def needed(self) -> np.ndarray:
+        """The length of the sum of changes that reaches the limit, in each step's direction."""
+        limit = REACH * self.limit
+        if not self.compounds:
+            return limit
+        falls = (self.change < 0) & (self.kind == "share")
+        with np.errstate(divide="ignore"):  # nothing shrinks by 100% or more
+            return np.abs(np.log1p(np.where(falls, -np.minimum(limit, 1), limit)))
+
+
+@dataclass(frozen=True)
+class Channel:
+    """One series of changes with sums of its own. Fronts have two; other quantities one."""
+
+    types: tuple[str, ...]
+    own: Gauge  # in the quantity's own unit, whatever the thresholds are written in
+    gauges: dict[str, Gauge]
+    slack: np.ndarray  # how far off its direction a step may be by its errors alone
+    bearing: np.ndarray | None
+
+
+def object_starts(steps: pd.DataFrame) -> np.ndarray:
+    return changes(steps["object"].array)
+
+
+def series_starts(steps: pd.DataFrame) -> np.ndarray:
+    """True at each object's first step and after each gap: where everything starts afresh."""
+    opens = object_starts(steps)
+    opens[1:] |= steps["t_start"].array[1:] != steps["t_end"].array[:-1]
+    return opens
+
+
+def column(steps: pd.DataFrame, name: str) -> np.ndarray:
+    return steps[name].to_numpy(dtype=float)
+
+
+def standard_error(steps: pd.DataFrame, quantity: Quantity) -> np.ndarray:
+    """The length of each step's standard error; zero where there is none."""
+    squares = sum((column(steps, name) ** 2 for name in quantity.errors), np.zeros(len(steps)))
+    return np.nan_to_num(np.sqrt(squares), posinf=0.0)
+
+
+def channels_of(steps: pd.DataFrame, quantity: Quantity, limits: dict[str, Limit]) -> list[Channel]:
+    trends = [column(steps, name) for name in quantity.trends]
+    slack = np.zeros(len(steps))
+    if quantity.form == "vector":
+        trends = [trends[0] + 1j * trends[1]]
+        slack = SLACK_ERRORS * standard_error(steps, quantity)
+    elif quantity.form == "factor":
+        trends = [np.log(np.maximum(trends[0], SMALLEST_FACTOR))]
+    channels = []
+    for index, change in enumerate(trends):
+        never = np.broadcast_to(np.inf, len(steps))
+        own = Gauge(change, never, quantity.kinds[0], compounds=quantity.form == "factor")
+        gauges = dict.fromkeys(RULES, own) | {"noise": replace(own, limit=np.zeros(len(steps)))}
+        gauges |= {rule: _gauge(steps, own, limit) for rule, limit in limits.items()}
+        types = quantity.types[index : index + 1] if quantity.form == "opposed" else quantity.types
+        bearing = column(steps, quantity.bearings[index]) if quantity.bearings else None
+        channels.append(Channel(types, own, gauges, slack, bearing))
+    return channels
+
+
+def _gauge(steps: pd.DataFrame, own: Gauge, limit: Limit) -> Gauge:
+    gauge = replace(own, limit=np.broadcast_to(limit.value, len(steps)), kind=limit.kind)
+    if own.kind != "area" or limit.kind == "area":
+        return gauge
+    before = column(steps, "area") - column(steps, "d_area")
+    share = np.maximum(own.change / np.maximum(before, np.finfo(float).eps), SMALLEST_FACTOR - 1)
+    return replace(gauge, change=np.log1p(share), compounds=True)

@@ -1,0 +1,83 @@
+"""The tables of quantities, rules and event types, which every front end builds on."""
+
+from typing import Literal, NamedTuple
+
+from ..units import Kind
+
+
+class Quantity(NamedTuple):
+    """Something that a step measures and a threshold can be set on."""
+
+    types: tuple[str, ...]  # of its events; of two, the first is for increase
+    kind: Kind
+    # How its trend columns make a change: one signed number, a factor, an east and a north part,
+    # or a size for each of two opposed types.
+    form: Literal["signed", "factor", "vector", "opposed"]
+    trends: tuple[str, ...]
+    errors: tuple[str, ...]  # the columns that hold its standard error
+    default: float  # its `directed` threshold: of a length or an area, a share of the object's
+    noun: str
+    help: str
+    bearings: tuple[str, ...] = ()
+
+    @property
+    def kinds(self) -> tuple[Kind, ...]:
+        """The kinds of unit that its thresholds may be written in; first, that of bare numbers."""
+        if self.kind in ("length", "angle"):
+            return (self.kind,)
+        return ("area", "share", "factor") if self.kind == "area" else ("share", "factor")
+
+
+# The defaults are about the least change that one sees at a glance on a map of the object.
+QUANTITIES = {
+    "translation": Quantity(
+        ("translation",), "length", "vector", ("trend_dx", "trend_dy"), ("se_dx", "se_dy"), 0.05,
+        "shift", "How far the object travels, in metres or such as '5 km'.",
+    ),
+    "rotation": Quantity(
+        ("rotation",), "angle", "signed", ("trend_rot",), ("se_rot",), 5.0,
+        "rotation", "How far it spins, in degrees.",
+    ),
+    "scale": Quantity(
+        ("scale",), "factor", "factor", ("trend_scl",), ("se_scale",), 0.05,
+        "change of scale", "How much it swells or shrinks evenly: 0.3, '30%' or 'x1.3'.",
+    ),
+    "turn": Quantity(
+        ("turn",), "angle", "signed", ("trend_turn",), (), 60.0,
+        "turn", "How far its heading changes, in degrees.",
+    ),
+    "area": Quantity(
+        ("growth", "shrinkage"), "area", "signed", ("trend_area",), ("se_area",), 0.05,
+        "change of area", "Its net change of area, in square metres or such as '20 ha' or '5%'.",
+    ),
+    "front": Quantity(
+        ("advance", "retreat"), "length", "opposed", ("trend_adv", "trend_ret"), ("sigma",), 0.25,
+        "move of the front", "How far its boundary advances or retreats at most, such as '200 m'.",
+        bearings=("adv_bear", "ret_bear"),
+    ),
+    "deformation": Quantity(
+        ("deformation",), "share", "signed", ("trend_def",), (), 0.2,
+        "deformation", "The share of its shape that no motion explains: 0.1 or '10%'.",
+    ),
+}  # fmt: skip
+
+# Of rules that fire on the same step, the first here names the event.
+RULES = {
+    "delta": "Fires when one step's change reaches it.",
+    "directed": "Fires when change accumulated in one direction reaches it.",
+    "absolute": "Fires when change accumulated in any direction reaches it.",
+    "rate": "Fires when one step's change per time unit reaches it.",
+    "noise": "Never fires: the other rules ignore change below it.",
+}
+FIRING_RULES = tuple(rule for rule in RULES if rule != "noise")
+
+IMMUTABILITY_HELP = "The shortest stretch without any change that is an event, such as '10 d'."
+EXTENTS = ("movement", "crossing")
+EXTENT_HELP = "An event is the whole movement, or ends at the crossing of its threshold."
+
+LINEAGE_TYPES = ("appearance", "disappearance", "split", "merge")
+EVENT_TYPES = (
+    *(name for quantity in QUANTITIES.values() for name in quantity.types),
+    "immutability",
+    *LINEAGE_TYPES,
+)

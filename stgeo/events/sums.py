@@ -1,0 +1,99 @@
+"""Where the `directed` and `absolute` sums restart.
+
+This is the one part of the rules that is sequential: a reversal is judged against the sum so
+far, and whether a rest restarts a sum depends on whether it has led to an event.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .channels import REACH
+from .groups import changes
+
+# What lies between a step that counts and the one before it.
+NOTHING, REST, OPPOSITE_MOVE, NEW_SERIES = range(4)
+# The tangent of 45 degrees: a step exactly that far off the sum is no reversal.
+CONE = 1 / REACH
+
+
+class Moves(NamedTuple):
+    """The steps that count, in order."""
+
+    before: np.ndarray
+    change: np.ndarray  # signed, or complex for a vector
+    slack: np.ndarray
+    size: np.ndarray  # what `absolute` adds up
+    directed: np.ndarray  # the length of the sum of changes that fires
+    absolute: np.ndarray  # the sum of sizes that fires
+    fires_alone: np.ndarray  # by `delta` or `rate`
+
+
+class Restarts(NamedTuple):
+    """Each is True at the moves where it happens."""
+
+    reversal: np.ndarray
+    directed: np.ndarray
+    absolute: np.ndarray
+
+
+def find_restarts(moves: Moves) -> Restarts:
+    new_series = moves.before == NEW_SERIES
+    if np.iscomplexobj(moves.change):
+        first = np.arange(len(new_series))
+    else:
+        # Nothing can restart inside an unbroken run of one sign, so each is walked as one move.
+        first = np.flatnonzero(changes(moves.change > 0) | (moves.before != NOTHING))
+    runs = Moves(*(each[first] for each in moves))._replace(
+        change=np.add.reduceat(moves.change, first),
+        size=np.add.reduceat(moves.size, first),
+        fires_alone=np.logical_or.reduceat(moves.fires_alone, first),
+    )
+    reversal, directed, absolute = (new_series.copy() for _ in Restarts._fields)
+    for flags, found in zip((reversal, directed, absolute), _walk(runs), strict=True):
+        flags[first[found]] = True
+    return Restarts(reversal, directed | reversal, absolute)
+
+
+def _walk(moves: Moves) -> tuple[list[int], list[int], list[int]]:
+    """The moves that reverse, and those at which an event's end restarts each of the two sums."""
+    reversals, directed_restarts, absolute_restarts = [], [], []
+    net = stray = total = 0.0
+    strayed_at = 0
+    net_spent = total_spent = False
+    rows = enumerate(zip(*(each.tolist() for each in moves), strict=True))
+    for row, (before, change, slack, size, directed, absolute, fires_alone) in rows:
+        if before == NEW_SERIES:
+            net = stray = total = 0.0
+            net_spent = total_spent = False
+        elif before == OPPOSITE_MOVE:
+            reversals.append(row)
+            net = 0.0
+        elif (heading := net - stray) and abs((off := change / heading).imag) > CONE * off.real:
+            # Steps that stray within their errors add up, so that slow creep can turn back too.
+            strayed_at = strayed_at if stray else row
+            stray += change
+            if not slack or _distance_off_cone(stray, heading) > slack:
+                reversals.append(strayed_at)
+                net, stray, net_spent = stray - change, 0.0, False
+        else:
+            stray = 0.0
+        if before:
+            if net_spent:
+                directed_restarts.append(row)
+                net, stray, net_spent = 0.0, 0.0, False
+            if total_spent:
+                absolute_restarts.append(row)
+                total, total_spent = 0.0, False
+        net += change
+        total += size
+        if fires_alone or total >= absolute or abs(net) >= directed:
+            net_spent = total_spent = True
+    return reversals, directed_restarts, absolute_restarts
+
+
+def _distance_off_cone(vector: complex, heading: complex) -> float:
+    """How far a vector's tip lies outside the cone of 45 degrees about a heading."""
+    turned = vector * abs(heading) / heading
+    along, across = turned.real, abs(turned.imag)
+    return (across - along) / 2**0.5 if across > -along else abs(vector)
