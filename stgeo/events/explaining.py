@@ -60,11 +60,11 @@ def _table(steps: pd.DataFrame, channel: Channel, tally: Tally) -> pd.DataFrame:
     table["counted"] = table.index.isin(tally.rows)
     table["noise"] = noise.size(noise.change)
     series = np.cumsum(series_starts(steps))
+    spent = table.index.isin(tally.events()[1].last)
     for rule in FIRING_RULES:
         table[rule] = pd.Series(tally.sizes[rule], index=tally.rows)
         if rule in ("directed", "absolute"):
             # A sum holds through a pause, unless an event has spent it.
-            spent = table.index.isin(tally.events()[0])
             held = table[rule].mask(spent, 0.0).groupby(series).ffill()
             table[rule] = table[rule].fillna(held)
         table[rule] = table[rule].fillna(0.0)

@@ -68,8 +68,8 @@ def _columns(
     spans: Spans, types: np.ndarray | int, rules: np.ndarray | str, **measures: np.ndarray
 ) -> Columns:
     """Events as arrays, with types and rules as numbers. What is not measured is null."""
-    rules = _RULES.index(rules) if isinstance(rules, str) else rules
-    named = {"type": types, "rule": rules} | dict.fromkeys(_MEASURES, np.nan) | measures
+    numbers = _RULES.index(rules) if isinstance(rules, str) else rules
+    named = {"type": types, "rule": numbers} | dict.fromkeys(_MEASURES, np.nan) | measures
     return spans._asdict() | {
         name: np.broadcast_to(values, len(spans.first)) for name, values in named.items()
     }

@@ -59,6 +59,7 @@ class Rulebook:
     def __init__(self, steps: pd.DataFrame, thresholds: Thresholds | None, units: Units) -> None:
         thresholds = thresholds or Thresholds()
         self.limits: dict[str, dict[str, Limit]]
+        self.shortest_rest: np.ndarray | float | None
         if thresholds.uses_defaults:
             self.limits, self.shortest_rest = default_limits(steps)
         else:

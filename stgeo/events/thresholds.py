@@ -177,7 +177,7 @@ def _rules_in(value: Any, key: str) -> dict[str, Any]:
 def _by_name(pairs: Iterable[tuple[Any, Any]], what: str, known: Iterable[str]) -> dict[str, Any]:
     named = _once_each([(str(name).strip().lower(), value) for name, value in pairs])
     for name in named:
-        if name not in known and _KEY_OF_TYPE.get(name) in known:
+        if name not in known and _KEY_OF_TYPE.get(name, name) in known:
             raise StgeoError(f"{name!r} is a type of event. Did you mean {_KEY_OF_TYPE[name]!r}?")
         if name not in known:
             raise unknown(what, name, known)

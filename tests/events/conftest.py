@@ -4,10 +4,10 @@ import pandas as pd
 import pytest
 import shapely
 
-AT_REST = dict.fromkeys(
-    ["trend_dx", "trend_dy", "trend_rot", "trend_area", "trend_adv", "trend_ret", "trend_def",
-     "trend_turn", "se_dx", "se_dy", "se_rot", "se_scale", "se_area", "sigma"], 0.0,
-) | {"trend_scl": 1.0, "radius": 100.0, "duration": 1.0, "adv_bear": np.nan, "ret_bear": np.nan}  # fmt: skip
+TRENDS = [f"trend_{name}" for name in ("dx", "dy", "rot", "area", "adv", "ret", "def", "turn")]
+ERRORS = ["se_dx", "se_dy", "se_rot", "se_scale", "se_area", "sigma"]
+AT_REST = dict.fromkeys(TRENDS + ERRORS, 0.0) | dict.fromkeys(["adv_bear", "ret_bear"], np.nan)
+AT_REST |= {"trend_scl": 1.0, "radius": 100.0, "duration": 1.0}
 
 
 def _tables(object=1, gap=False, first_area=1000.0, dated=False, **columns):

@@ -16,11 +16,11 @@ def events_of(tables, **columns):
 @pytest.mark.parametrize("durations", [[7.0], [1.0, 30.0], [1.0] * 50])
 def test_a_still_object_is_immutable_however_short_its_series(tables, durations):
     events = events_of(tables, duration=durations)
-    assert (events.type.tolist(), events.duration[0]) == (["immutability"], sum(durations))
+    assert (events["type"].tolist(), events.duration[0]) == (["immutability"], sum(durations))
 
 
 def test_a_short_pause_is_no_immutability(tables):
-    assert events_of(tables, trend_dx=[50, 0, 0, 50]).type.tolist() == ["translation"] * 2
+    assert events_of(tables, trend_dx=[50, 0, 0, 50])["type"].tolist() == ["translation"] * 2
 
 
 def test_the_same_shift_is_an_event_only_for_a_small_and_precise_object(tables):
@@ -53,6 +53,6 @@ def test_adding_an_object_changes_no_other_ones_events(tables):
     )
     together = events_of(tables, **columns).query("object == 2").reset_index(drop=True)
     alone = events_of(tables, **columns[60:].reset_index(drop=True))
-    assert set(alone.type) == {"translation", "immutability"}
+    assert set(alone["type"]) == {"translation", "immutability"}
     fields = alone.columns.drop("geometry")
     pd.testing.assert_frame_equal(together[fields], alone[fields], check_exact=True)

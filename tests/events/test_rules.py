@@ -148,7 +148,7 @@ def test_area_grows_and_shrinks_in_square_metres_or_as_a_share_of_where_the_sum_
 def test_a_front_may_advance_and_retreat_at_once(detect):
     columns = {"trend_adv": [6, 6], "trend_ret": [0, 12], "adv_bear": [350, 30], "ret_bear": 180}
     events = detect({"front": 10}, **columns)
-    assert (events.type.tolist(), spans(events)) == (["advance", "retreat"], [(0, 2), (1, 2)])
+    assert (events["type"].tolist(), spans(events)) == (["advance", "retreat"], [(0, 2), (1, 2)])
     assert events.bearing.tolist() == pytest.approx([10, 180])
 
 
@@ -162,7 +162,10 @@ def test_a_step_that_only_retreats_reverses_an_advance(detect):
 def test_a_quantity_that_is_left_out_gives_no_events(detect):
     columns = {"trend_dx": [50], "trend_turn": [-90], "trend_def": [0.5]}
     events = detect({"turn": 45, "deformation": "10%"}, **columns)
-    assert dict(zip(events.type, events.amount, strict=True)) == {"turn": -90, "deformation": 0.5}
+    assert dict(zip(events["type"], events.amount, strict=True)) == {
+        "turn": -90,
+        "deformation": 0.5,
+    }
 
 
 @pytest.mark.parametrize(
