@@ -1,0 +1,101 @@
+"""Costs made of the overlaps of two Gaussian mixtures, which gmmreg and kcreg both minimise.
+
+The overlap of two mixtures is the integral of their product: a weighted sum of one Gaussian over
+all pairs of their points, whose variance is the sum of theirs.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .annealing import Level, Stage
+from .bfgs import minimise
+from .gaussians import kernels, moments
+from .point_sets import PointSets
+from .transforms import Transforms
+
+LEVELS = (
+    Level(16, 0.3, 4, 5),
+    Level(32, 0.14, 7, 3),
+    Level(64, 0.07, 8, 1),
+    Level(128, 0.035, 12, 1),
+)
+# How many of x, y, turn, log scale and the two shears a model may change.
+FREEDOM = {"translation": 2, "rigid": 3, "similarity": 4, "affine": 6}
+
+# From the overlaps of the source with itself and with the target, both as shares of the target's
+# with itself, to the cost and its derivatives by those two.
+Cost = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarray]]
+
+
+class Mismatch:
+    """A cost as a function of where the source points lie."""
+
+    def __init__(self, cost: Cost, sets: PointSets, width: np.ndarray, precision: type) -> None:
+        self.cost, self.sets, self.variance, self.precision = cost, sets, width**2, precision
+        targets = sets.targets, sets.target_weights
+        self.whole, _ = self._overlap(*targets, *targets, self.variance)
+
+    def __call__(self, moved: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cost of these rows, and its gradient at each point."""
+        sets, variance, whole = self.sets, self.variance[rows], self.whole[rows]
+        source = moved, sets.source_weights[rows]
+        target = sets.targets[rows], sets.target_weights[rows]
+        own, own_slope = self._overlap(*source, *source, variance)
+        cross, cross_slope = self._overlap(*source, *target, variance)
+        cost, by_own, by_cross = self.cost(own / whole, cross / whole)
+        # A point stands on both sides of the source's own overlap.
+        own_slope *= (2 * by_own / whole)[:, None]
+        return cost, own_slope + (by_cross / whole)[:, None] * cross_slope
+
+    def _overlap(
+        self,
+        points: np.ndarray,
+        weights: np.ndarray,
+        others: np.ndarray,
+        other_weights: np.ndarray,
+        variance: np.ndarray,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The overlap up to a constant factor, and its gradient at each of `points`."""
+        terms = moments(others, other_weights, self.precision)
+        sums = np.empty((len(points), 3, points.shape[1]))
+        for rows, kernel in kernels(others, points, variance, self.precision):
+            sums[rows] = terms[rows] @ kernel
+        pull = sums[:, 0] + 1j * sums[:, 1] - points * sums[:, 2]
+        return (weights * sums[:, 2]).sum(axis=1), pull * (weights / variance[:, None])
+
+
+class AffineProblem:
+    """The cost by the changes to `start` that the model allows, counted in widths."""
+
+    def __init__(self, cost: Cost, sets: PointSets, start: Transforms, stage: Stage) -> None:
+        self.mismatch = Mismatch(cost, sets, stage.width, stage.precision)
+        self.sources, self.start, self.width = sets.sources, start, stage.width[:, None]
+        self.freedom = FREEDOM[stage.model]
+
+    def transforms(self, changes: np.ndarray, rows: np.ndarray) -> Transforms:
+        padded = np.zeros((len(rows), 6))
+        padded[:, : self.freedom] = changes * self.width[rows]
+        x, y, turn, growth, stretch, skew = padded.T
+        start = self.start[rows]
+        return Transforms(
+            start.linear * np.exp(growth + 1j * turn),
+            start.shift + x + 1j * y,
+            start.shear + stretch + 1j * skew,
+        )
+
+    def __call__(self, changes: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        found, points = self.transforms(changes, rows), self.sources[rows]
+        cost, slope = self.mismatch(found.apply(points), rows)
+        shift, shear = slope.sum(axis=1), (slope * points).sum(axis=1)
+        linear = (slope * points.conj()).sum(axis=1) * found.linear.conj()
+        gradient = [shift.real, shift.imag, linear.imag, linear.real, shear.real, shear.imag]
+        return cost, np.column_stack(gradient[: self.freedom]) * self.width[rows]
+
+
+def refine(
+    cost: Cost, sets: PointSets, start: Transforms, stage: Stage
+) -> tuple[Transforms, np.ndarray]:
+    problem = AffineProblem(cost, sets, start, stage)
+    changes, mismatch = minimise(problem, (len(sets.rows), problem.freedom), stage.steps)
+    return problem.transforms(changes, np.arange(len(changes))), mismatch
