@@ -1,4 +1,4 @@
-"""The two kinds of place that layers go to. Each can check itself, stage layers and publish them."""
+"""The two kinds of place that layers go to. Each is checked, staged for and published to."""
 
 import sqlite3
 from collections.abc import Callable, Mapping
@@ -103,14 +103,14 @@ class InFiles:
             check_place(file)
         earlier = manifests.owned(self.manifest)
         ours = earlier | manifests.owned_by_other_formats(self.path)
-        for file in (each for file in self.files for each in manifests.family(file)):
+        for file in (each for main in self.files for each in manifests.family(main)):
             if file.exists() and file not in ours:
                 raise StgeoError(
                     f"{file} is in the way, and is not as stgeo wrote it, so it will not be "
                     "replaced. Choose another name, or move that file."
                 )
-        if not self.overwrite and (main := [f for f in earlier if f.suffix == self._suffix]):
-            raise exists_already(min(main))
+        if not self.overwrite and (layers := [f for f in earlier if f.suffix == self._suffix]):
+            raise exists_already(min(layers))
 
     def stage(
         self, folder: Path, layers: Layers, styles: Mapping[str, str], description: Mapping

@@ -29,11 +29,11 @@ CREATION_OPTIONS: dict[str, dict[str, Any]] = {
     # GDAL before 3.7 warns of the newest version.
     ".gpkg": {"dataset_options": {"VERSION": "1.3"}},
     ".shp": {"encoding": "UTF-8"},
-    # The index would reorder the rows.
-    ".fgb": {"SPATIAL_INDEX": "NO"},
     # The byte-order mark tells spreadsheets the encoding; the .csvt tells GIS the field types.
     ".csv": {"GEOMETRY": "AS_WKT", "CREATE_CSVT": "YES", "WRITE_BOM": "YES"},
 }
+
+MILLISECONDS = "datetime64[ms]"
 
 LINE_LAYERS = ("steps", "tracks", "fronts")
 
@@ -63,11 +63,13 @@ def write_table(path: Path, name: str, table: pd.DataFrame, **options: str) -> N
         table = spreadsheet_safe(table)
     if suffix == ".geojson" and table.crs is not None and table.crs.to_epsg() is None:
         table = table.to_crs(4326)  # GeoJSON can name a CRS only by its code
+    if suffix == ".fgb" and len(table):
+        options["SPATIAL_INDEX"] = "NO"  # it would reorder the rows
     geometry_type = None
     if isinstance(table, gpd.GeoDataFrame):
         table, geometry_type = with_one_geometry_type(name, table)
     with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
+        warnings.simplefilter("ignore", DeprecationWarning)
         warnings.filterwarnings("ignore", "'crs' was not provided")
         pyogrio.write_dataframe(
             table,
@@ -152,7 +154,11 @@ def _typed(column: pd.Series) -> pd.Series:
 
 def _has_early_fractions(table: pd.DataFrame) -> bool:
     """Whether a time before 1970 has a fraction of a second, which GDAL's Arrow writer garbles."""
-    columns = (table[name].values for name, dtype in table.dtypes.items() if dtype.kind == "M")
+    columns = (
+        table[name].to_numpy(MILLISECONDS)
+        for name, dtype in table.dtypes.items()
+        if dtype.kind == "M"
+    )
     return any(
         ((times < np.datetime64("1970")) & (times != times.astype("datetime64[s]"))).any()
         for times in columns
@@ -170,6 +176,6 @@ def _with_times_as_text(table: pd.DataFrame) -> pd.DataFrame:
         if dtype.kind == "M":
             times = table[name]
             zone = "naive" if times.dt.tz is None else "UTC"
-            text = np.datetime_as_string(times.values, unit="ms", timezone=zone)
+            text = np.datetime_as_string(times.to_numpy(MILLISECONDS), timezone=zone)
             table[name] = pd.Series(text, times.index, dtype="string").where(times.notna())
     return table

@@ -44,6 +44,7 @@ def marked_tables(database: sqlite3.Connection) -> set[str]:
 
 def merge(database: sqlite3.Connection, stale: Iterable[str], tables: Iterable[str]) -> None:
     """Drop the `stale` tables, and copy `tables` with their styles from the schema `staged`."""
+    database.create_function("with_srs", 2, _with_srs)
     for catalogue in CATALOGUES:
         _create(database, catalogue)
     for table in stale:
@@ -53,11 +54,16 @@ def merge(database: sqlite3.Connection, stale: Iterable[str], tables: Iterable[s
     _copy_styles(database)
 
 
-def _run(database: sqlite3.Connection, template: str, *names: str, given: Iterable = ()) -> list:
+def _run(database: sqlite3.Connection, template: str, *names: str, given: Iterable = ()) -> None:
     """Run a statement about tables or columns. SQLite itself quotes each name into a "%w"."""
     padded = [*names, None, None, None][:3]
-    (statement,) = database.execute("SELECT printf(?, ?, ?, ?)", [template, *padded]).fetchone()
-    return database.execute(statement, list(given)).fetchall()
+    [(statement,)] = database.execute("SELECT printf(?, ?, ?, ?)", [template, *padded])
+    database.execute(statement, list(given))
+
+
+def _is_staged(database: sqlite3.Connection, table: str) -> bool:
+    query = "SELECT 1 FROM staged.sqlite_master WHERE name = ?"
+    return bool(database.execute(query, [table]).fetchall())
 
 
 def _create(database: sqlite3.Connection, table: str, kind: str = "table") -> None:
@@ -95,7 +101,7 @@ def _copy_layer(database: sqlite3.Connection, table: str) -> None:
         [table],
     )
     for catalogue in table_names(database).intersection(CATALOGUES[1:]):
-        if database.execute("SELECT 1 FROM pragma_table_info(?, 'staged')", [catalogue]).fetchall():
+        if _is_staged(database, catalogue):
             copy = 'REPLACE INTO main."%w" SELECT * FROM staged."%w" WHERE table_name = ?'
             _run(database, copy, catalogue, catalogue, given=[table])
     query = "SELECT column_name, srs_id FROM staged.gpkg_geometry_columns WHERE table_name = ?"
@@ -121,15 +127,15 @@ def _adopt_srs(database: sqlite3.Connection, staged_srs: int) -> int:
         " THEN ours.definition = new.definition"
         " ELSE ours.organization_coordsys_id = new.organization_coordsys_id END",
         [staged_srs],
-    ).fetchone()
+    ).fetchall()
     if same:
-        return same[0]
+        return same[0][0]
     taken = {srs for (srs,) in database.execute("SELECT srs_id FROM main.gpkg_spatial_ref_sys")}
     srs = max(*taken, FIRST_CUSTOM_SRS) + 1 if staged_srs in taken else staged_srs
     rows = database.execute(
         "SELECT * FROM staged.gpkg_spatial_ref_sys WHERE srs_id = ?", [staged_srs]
     )
-    row = dict(zip([column[0] for column in rows.description], rows.fetchone(), strict=True))
+    row = dict(zip([column[0] for column in rows.description], rows.fetchall()[0], strict=True))
     # Either file may have the extension that adds a second definition and an epoch.
     row = {"definition_12_063": "undefined", **row, "srs_id": srs}
     columns = database.execute("SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', 'main')")
@@ -140,22 +146,22 @@ def _adopt_srs(database: sqlite3.Connection, staged_srs: int) -> int:
 
 
 def _renumber_srs(database: sqlite3.Connection, table: str, column: str, srs: int) -> None:
-    def renumbered(blob: bytes | None) -> bytes | None:
-        # A geometry's header is "GP", a version, flags whose last bit is the byte order, the CRS.
-        if blob is None:
-            return None
-        number = srs.to_bytes(4, "little" if blob[3] & 1 else "big", signed=True)
-        return blob[:4] + number + blob[8:]
-
-    database.create_function("renumbered", 1, renumbered)
-    _run(database, 'UPDATE main."%w" SET "%w" = renumbered("%w")', table, column, column)
+    update = 'UPDATE main."%w" SET "%w" = with_srs("%w", ?)'
+    _run(database, update, table, column, column, given=[srs])
     for catalogue in CATALOGUES[:2]:
         update = 'UPDATE main."%w" SET srs_id = ? WHERE table_name = ?'
         _run(database, update, catalogue, given=[srs, table])
 
 
+def _with_srs(blob: bytes | None, srs: int) -> bytes | None:
+    # A geometry's header is "GP", a version, flags whose last bit is the byte order, and the CRS.
+    if blob is None:
+        return None
+    return blob[:4] + srs.to_bytes(4, "little" if blob[3] & 1 else "big", signed=True) + blob[8:]
+
+
 def _copy_styles(database: sqlite3.Connection) -> None:
-    if not database.execute("SELECT 1 FROM pragma_table_info('layer_styles', 'staged')").fetchall():
+    if not _is_staged(database, "layer_styles"):
         return
     if "layer_styles" not in table_names(database):
         _copy_layer(database, "layer_styles")

@@ -17,7 +17,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from .. import __version__
 from ..errors import StgeoError
 from . import geopackage, manifests
-from .formats import has_arrow, stored_names
+from .formats import MILLISECONDS, has_arrow, stored_names
 
 RECORD_TABLE = "stgeo_record"
 
@@ -123,7 +123,7 @@ def _read_layer(path: Path, name: str, schema: Mapping[str, Any]) -> gpd.GeoData
 
 def _restored(column: pd.Series, dtype: str) -> pd.Series:
     if dtype.startswith("datetime64"):
-        times = pd.Series(column.values)
+        times = pd.Series(column.to_numpy(MILLISECONDS))
         zone = getattr(pd.api.types.pandas_dtype(dtype), "tz", None)
         return (times.dt.tz_localize("UTC") if zone else times).astype(dtype)
     if dtype in ("object", "str"):

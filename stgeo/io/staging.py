@@ -15,6 +15,9 @@ from ..errors import StgeoError
 
 FAULTS = (OSError, sqlite3.Error, DataSourceError, DataLayerError, StgeoError)
 
+# More than the slack in a file's last block.
+SPARE_BYTES = 1 << 16
+
 Step = Callable[[Path], object]
 
 
@@ -85,12 +88,23 @@ def _staged(parent: Path, name: str, stage: Step) -> Path:
     try:
         stage(folder)
         for file in folder.iterdir():
-            with file.open("r+b") as opened:
-                os.fsync(opened.fileno())
+            _settle(file)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
     return folder
+
+
+def _settle(file: Path) -> None:
+    """Put a file on the disk for good, and raise if it may have been cut short.
+
+    Most of GDAL's drivers say nothing when the disk fills. A file that can still grow was not cut.
+    """
+    with file.open("r+b") as opened:
+        size = opened.seek(0, os.SEEK_END)
+        opened.write(bytes(SPARE_BYTES))
+        opened.truncate(size)
+        os.fsync(opened.fileno())
 
 
 def _new_folder(parent: Path, name: str) -> Path:

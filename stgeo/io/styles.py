@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..colours import CHANGE_COLOURS, EVENT_COLOURS, FAINT, INK, MOTION_COLOURS, TIME_RAMP
 from . import qml
+from .formats import MILLISECONDS
 from .qml import Entry, Symbol
 
 # A legend longer than this hides the other layers' legends.
@@ -112,12 +113,12 @@ def _is_dated(times: pd.Series) -> bool:
 
 def _periods(times: pd.Series) -> Iterator[tuple[str, str, str]]:
     """Cut a time field into a few periods: the expression, label and colour of each."""
-    distinct = np.unique(times.dropna().values)
+    distinct = np.unique(times.dropna().to_numpy(MILLISECONDS if _is_dated(times) else float))
     if not len(distinct):
         return
     if _is_dated(times):
         field = f"epoch(to_datetime({times.name}))"
-        numbers, labels = distinct.astype("datetime64[ms]").astype(np.int64), _dates(distinct)
+        numbers, labels = distinct.astype(np.int64), _dates(distinct)
     else:
         field, numbers, labels = str(times.name), distinct, [f"{each:.10g}" for each in distinct]
     periods = np.array_split(np.arange(len(distinct)), min(len(distinct), MOST_PERIODS))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+from pyogrio.util import vsi_path
 
 from ..errors import StgeoError, require, unknown
 from . import geopackage, manifests, saved
@@ -117,6 +118,10 @@ def _layer_path(path: PathLike) -> Path:
     path = _resolved(path)
     if path.suffix.lower() not in FORMATS:
         raise StgeoError(f"Cannot write {path}. {unknown('suffix', path.suffix, FORMATS)}")
+    if vsi_path(str(path)) != str(path):
+        raise StgeoError(
+            f"GDAL would take {path} for an address. Choose a path without ! # ; or ?."
+        )
     if path.suffix.lower() == ".parquet":
         require("pyarrow", "GeoParquet")
     return path
