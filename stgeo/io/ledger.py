@@ -1,0 +1,46 @@
+"""The account of one reading: what it repaired and skipped, and where it must stop."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ..errors import StgeoError
+from ..notices import IDS_SHOWN, Notice, counted
+
+
+@dataclass
+class Ledger:
+    """Collects notices about `input`, and decides whether a fault ends the reading."""
+
+    input: str = "the input"
+    skip_unreadable: bool = False
+    notices: list[Notice] = field(default_factory=list)
+
+    def note(self, kind: str, message: str) -> None:
+        self.notices.append(Notice(kind, message))
+
+    def note_rows(self, kind: str, message: str, features: Iterable[str]) -> None:
+        """Note these rows, if there are any. `{rows}` in the message becomes their count."""
+        if ids := tuple(features):
+            self.notices.append(
+                Notice(kind, message.replace("{rows}", counted(len(ids), "row")), ids)
+            )
+
+    def refusal(self, fault: str, features: Iterable[str], remedy: str) -> StgeoError:
+        return StgeoError(f"{self.input}: {Notice('', fault, tuple(features))}. {remedy}")
+
+    def unreadable(self, fault: str, features: Iterable[str], remedy: str) -> None:
+        """Refuse these rows, if there are any, or note them where the user allows skipping."""
+        ids = tuple(features)
+        if ids and not self.skip_unreadable:
+            raise self.refusal(fault, ids, f"{remedy}, or skip such rows with --skip-unreadable.")
+        self.note_rows("unreadable", f"Skipped {{rows}}: {fault}", ids)
+
+
+def listed(names: Sequence[object], most: int = IDS_SHOWN) -> str:
+    """The first few names, for messages.
+
+    >>> listed("abcd", most=2)
+    'a, b and 2 more'
+    """
+    hidden = len(names) - most
+    return ", ".join(map(str, names[:most])) + (f" and {hidden} more" if hidden > 0 else "")

@@ -1,0 +1,95 @@
+"""Dates and frame numbers in the names of files and layers."""
+
+import re
+from collections.abc import Sequence
+
+from .spellings import MONTHS, YEARS, read_moment
+
+_MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + ")"
+_CLOCK = r"(?:[t_ -]?(?P<clock>[0-2]\d(?:[0-5]\d){1,2})|[t_ ](?P<parts>\d\d(?:[-_:h.][0-5]\d){1,2})|t(?P<hour>\d\d))"
+# From the most telling to the least, so that 2016-05-24 is never taken for the year 2016.
+_SHAPES = [
+    re.compile(rf"(?<!\d)(?P<day>{day}){_CLOCK + '?' if clock else ''}(?!\d)")
+    for day, clock in (
+        (r"\d{4}[-_./]\d\d?[-_./]\d\d?|\d{8}", True),
+        (rf"\d\d?[-_.]\d\d?[-_.]\d{{4}}|\d\d?[-_ ]?{_MONTH}[-_ ]?\d{{4}}", True),
+        (rf"\d{{4}}[-_ ]?{_MONTH}[-_ ]?\d\d?|{_MONTH}[-_ ]?\d\d?[-_ ,]+\d{{4}}", True),
+        (r"\d{10}|\d{7}", False),
+        (rf"\d{{4}}[-_.]\d\d|\d{{6}}|{_MONTH}[-_ ]?\d{{4}}|\d{{4}}[-_ ]?{_MONTH}", False),
+        (r"\d{4}", False),
+    )
+]
+_FRAME = re.compile(r"(?<![a-z])(?:frame|step|time|t)[-_ ]?(\d+)")
+_NUMBER = re.compile(r"\d+")
+_DIRECTIVES = {"%Y": r"\d{4}", "%j": r"\d{3}", "%b": "[a-z]{3}", "%B": "[a-z]+", "%p": "[ap]m"}
+
+
+def times_in_names(names: Sequence[str], time_format: str | None = None) -> list[str | None]:
+    """The time that each name holds, as text; None where it holds none, or more than one.
+
+    Of several dates in each name, one that is the same in all of them is passed over.
+
+    >>> times_in_names(["Ep61g_20160524_flow", "v2020_1850", "outline"])
+    ['20160524', None, None]
+    >>> times_in_names(["v2020_1850", "v2020_1966"]), times_in_names(["frame9", "frame10"])
+    (['1850', '1966'], ['9', '10'])
+    """
+    found = [_times_in(name.lower(), time_format) for name in names]
+    everywhere = set.intersection(*(set(each) for each in found if each), set().union(*found))
+    varying = [
+        list(dict.fromkeys(t for t in each if t not in everywhere)) or each[:1]
+        if len(set(each)) > 1 and len(names) > 1
+        else each
+        for each in found
+    ]
+    return [each[0] if len(set(each)) == 1 else None for each in varying]
+
+
+def holds_time(name: str) -> bool:
+    return bool(_times_in(name.lower(), None))
+
+
+def without_time(name: str) -> str:
+    """What tells the objects of one date apart.
+
+    >>> without_time("KOG_20170515_iceberg01")
+    'KOG_iceberg01'
+    """
+    for shape in _SHAPES:
+        for match in shape.finditer(name.lower()):
+            if _as_date(match):
+                rest = name[: match.start()] + name[match.end() :].lstrip("_-./ ")
+                return rest.strip("_-./ ") or name
+    return name
+
+
+def _times_in(name: str, time_format: str | None) -> list[str]:
+    if time_format in ("number", "epoch_s", "epoch_ms"):
+        return _FRAME.findall(name) or _NUMBER.findall(name)
+    if time_format and "%" in time_format:
+        pieces = re.split("(%.)", time_format)
+        pattern = "".join(
+            _DIRECTIVES.get(piece, r"\d\d") if piece[:1] == "%" else re.escape(piece.lower())
+            for piece in pieces
+        )
+        before, after = (r"(?<!\d)" * (not pieces[0]), r"(?!\d)" * (not pieces[-1]))
+        return re.findall(before + pattern + after, name)
+    for shape in _SHAPES:
+        if dates := [text for match in shape.finditer(name) if (text := _as_date(match))]:
+            return dates
+    return _FRAME.findall(name)
+
+
+def _as_date(match: re.Match[str]) -> str | None:
+    """The match in a spelling that the time reader knows, if it is a date at all."""
+    day = match["day"].replace("_", "-")
+    groups = match.groupdict()
+    digits = re.sub(
+        r"\D", "", groups.get("clock") or groups.get("parts") or groups.get("hour") or ""
+    )
+    clock = ":".join(re.findall("..", digits.ljust(4, "0"))) if digits else ""
+    for text in (f"{day} {clock}".strip(), day):
+        moment = read_moment(text, "day_first") or read_moment(text, "month_first")
+        if moment and YEARS[0] <= moment.at.year <= YEARS[1]:
+            return text
+    return None

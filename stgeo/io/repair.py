@@ -1,0 +1,172 @@
+"""From any geometry to a valid outline with the area that was meant."""
+
+import numpy as np
+import pandas as pd
+import shapely
+from shapely import GeometryType
+
+from .ledger import Ledger
+from .limits import MAX_COORDINATE, check_vertices, has_absurd_coordinates
+from .seams import Cylinder
+from .tables import UNDECODED
+
+_AREAL = (GeometryType.POLYGON, GeometryType.MULTIPOLYGON)
+_LINEAR = (GeometryType.LINESTRING, GeometryType.LINEARRING)
+# An area under this share of the squared extent is a line with rounding errors.
+_NO_AREA = 1e-10
+
+
+def repair(
+    geometry: np.ndarray, features: pd.Index, cylinder: Cylinder | None, ledger: Ledger
+) -> np.ndarray:
+    """A 2D polygon or multipolygon for each row, or None where the row is skipped."""
+    geometry = geometry.copy()
+
+    def drop(rows: np.ndarray) -> pd.Index:
+        geometry[rows] = None
+        return features[rows]
+
+    check_vertices(geometry, features, ledger)
+    absurd = np.flatnonzero(has_absurd_coordinates(geometry))
+    undecoded = (
+        absurd[[shape is UNDECODED for shape in geometry[absurd]]] if len(absurd) else absurd
+    )
+    ledger.unreadable("the geometry is cut short or malformed", drop(undecoded), "Mend it")
+    fault = f"coordinates are NaN, infinite or beyond {MAX_COORDINATE:g}"
+    ledger.unreadable(fault, drop(np.setdiff1d(absurd, undecoded)), "Mend them")
+
+    raised = shapely.get_coordinate_dimension(geometry) > 2
+    geometry[raised] = shapely.force_2d(geometry[raised])
+    ledger.note_rows("flattened", "Dropped the Z or M values of {rows}", features[raised])
+
+    present = shapely.is_geometry(geometry)
+    other = np.flatnonzero(present & ~np.isin(shapely.get_type_id(geometry), _AREAL))
+    geometry[other] = _enclosed(geometry[other], features[other], ledger)
+
+    repaired = np.zeros(len(geometry), dtype=bool)
+    wide = cylinder.is_wide(geometry) if cylinder else repaired
+    for row in np.flatnonzero(wide | (shapely.is_geometry(geometry) & ~shapely.is_valid(geometry))):
+        geometry[row], repaired[row] = _on_the_ground(geometry[row], cylinder)
+
+    west, south, east, north = shapely.bounds(geometry).T
+    extent = (east - west) ** 2 + (north - south) ** 2
+    flat = shapely.is_geometry(geometry) & ~(shapely.area(geometry) > _NO_AREA * extent)
+    ledger.note_rows(
+        "repaired", "Repaired the invalid geometry of {rows}", features[repaired & ~flat]
+    )
+    ledger.note_rows("no_area", "Skipped {rows} whose outline encloses no area", drop(flat))
+    return geometry
+
+
+def united(shapes: np.ndarray, cylinder: Cylinder | None) -> shapely.Geometry:
+    """The one outline that these parts or copies make."""
+    shapes = shapes[~pd.Series(shapely.to_wkb(shapes)).duplicated().to_numpy()]
+    if len(shapes) == 1:
+        return shapes[0]
+    if cylinder and not shapely.is_valid(shapes).all():
+        return _on_the_ground(shapely.multipolygons(shapely.get_parts(shapes)), cylinder)[0]
+    return _areal(shapely.union_all(shapes))
+
+
+def _enclosed(geometry: np.ndarray, features: pd.Index, ledger: Ledger) -> np.ndarray:
+    """The polygons in collections, and what closed lines enclose."""
+    outlines = np.full(len(geometry), None, dtype=object)
+    fate = np.full(len(geometry), "points", dtype=object)
+    for row in np.flatnonzero(shapely.get_dimensions(geometry) > 0):
+        parts = _simple_parts(geometry[row])
+        kinds = shapely.get_type_id(parts)
+        polygons, lines = parts[kinds == GeometryType.POLYGON], parts[np.isin(kinds, _LINEAR)]
+        if len(polygons):
+            outlines[row], fate[row] = shapely.multipolygons(polygons), "collection"
+        elif len(lines):
+            closed = shapely.is_closed(lines)
+            pieces = (
+                shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines[~closed])))
+                if not closed.all()
+                else []
+            )
+            lines = np.append(lines[closed], pieces)
+            fate[row] = "contour" if shapely.is_closed(lines).all() else "open"
+            rings = [shapely.get_coordinates(line) for line in lines if len(line.coords) > 3]
+            if fate[row] == "contour":
+                outlines[row] = shapely.Polygon(rings[0], rings[1:]) if rings else shapely.Polygon()
+    ledger.unreadable(
+        "an open line encloses nothing, and only closed outlines can be measured",
+        features[fate == "open"],
+        "Close the lines",
+    )
+    ledger.note_rows("points", "Skipped {rows} with only points", features[fate == "points"])
+    ledger.note_rows(
+        "collection", "Kept only the polygons of {rows}", features[fate == "collection"]
+    )
+    ledger.note_rows(
+        "contour", "Took the closed lines of {rows} as outlines", features[fate == "contour"]
+    )
+    return outlines
+
+
+def _simple_parts(shape: shapely.Geometry | np.ndarray) -> np.ndarray:
+    parts = shapely.get_parts(shape)
+    while (shapely.get_type_id(parts) >= GeometryType.MULTIPOINT).any():
+        parts = shapely.get_parts(parts)
+    return parts[~shapely.is_empty(parts)]
+
+
+def _areal(shape: shapely.Geometry) -> shapely.Geometry:
+    """Without the lines and points that an overlay leaves."""
+    if shapely.get_type_id(shape) in _AREAL:
+        return shape
+    parts = _simple_parts(shape)
+    polygons = list(parts[shapely.get_dimensions(parts) == 2])
+    return polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons)
+
+
+def _on_the_ground(
+    shape: shapely.Geometry, cylinder: Cylinder | None
+) -> tuple[shapely.Geometry, bool]:
+    """The shape without jumps and valid on the ground, and whether that took a repair."""
+    if cylinder is None:
+        return _mended(shape), True
+    unwrapped = cylinder.unwrapped(shape)
+    pole = cylinder.pole_near(shape)
+    if shapely.is_valid(unwrapped):
+        return unwrapped, False
+    if not pole:
+        return _mended(unwrapped), True
+    from_above = cylinder.to_polar(shape, pole)
+    if shapely.is_valid(from_above):
+        return unwrapped, False
+    return cylinder.from_polar(_mended(from_above), pole), True
+
+
+def _mended(shape: shapely.Geometry) -> shapely.Geometry:
+    """Parts are united, so that copies and overlaps count once and do not cancel."""
+    parts = [part if part.is_valid else _nested(part) for part in _simple_parts(shape)]
+    return _areal(parts[0] if len(parts) == 1 else shapely.union_all(parts))
+
+
+def _nested(polygon: shapely.Polygon) -> shapely.Geometry:
+    """A ring is a hole if it lies within an odd number of others, whatever it was called."""
+    discs = np.array([_filled(disc) for disc in shapely.polygons(shapely.get_rings(polygon))])
+    if len(discs) == 1:
+        return discs[0]
+    areas = shapely.area(discs)
+    inner, outer = shapely.STRtree(discs).query(shapely.point_on_surface(discs), "within")
+    # Holes that only overlap each other are both holes.
+    nested = (areas[outer] > areas[inner]) & (
+        (outer == 0) | (inner == 0) | shapely.covers(discs[outer], discs[inner])
+    )
+    depth = np.bincount(inner[nested], minlength=len(discs))
+    area = shapely.Polygon()
+    for level in range(depth.max() + 1):
+        rings = shapely.union_all(discs[depth == level])
+        area = _areal(area.difference(rings) if level % 2 else area.union(rings))
+    return area
+
+
+def _filled(disc: shapely.Polygon) -> shapely.Geometry:
+    """All that a ring winds around: both lobes of a bow tie, and what a loop covers twice."""
+    if disc.is_valid:
+        return disc
+    odd, wound = _areal(shapely.make_valid(disc)), shapely.buffer(disc, 0)
+    return odd if odd.covers(wound) else _areal(odd.union(shapely.make_valid(wound)))

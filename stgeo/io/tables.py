@@ -1,0 +1,216 @@
+"""One layer of one file, or a GeoDataFrame, as fields and geometry. GDAL does the decoding."""
+
+import json
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyogrio.errors
+import pyogrio.raw
+import shapely
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from ..errors import StgeoError, require
+from . import stfx
+from .limits import check_rows
+from .sources import TEXT_TABLES, File
+from .times import TimeReader
+
+# Given a table's first rows, the columns that are worth reading.
+Picker = Callable[[pd.DataFrame], list[str]]
+HEAD_ROWS = 200
+
+_PARQUET = {".parquet", ".geoparquet"}
+# Formats whose first rows can be had without parsing the rest.
+_INDEXED = {".gpkg", ".shp", ".fgb", ".gdb", ".sqlite"}
+# Opening a smaller file twice costs more than reading its every column.
+_SMALL_FILE = 2**20
+_WKT = re.compile(
+    r"(?i)\s*(?:SRID=(\d+);)?\s*((?:MULTI|GEOMETRYC|POLYGON|LINESTRING|POINT)\w*[\sZM]*(?:\(|EMPTY))"
+)
+# Closing an unclosed ring needs shapely 2.1; before it, such a row is reported as undecodable.
+_ON_INVALID = "ignore" if shapely.__version__.startswith("2.0.") else "fix"
+_GDAL_ERRORS = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError)
+
+
+@dataclass(frozen=True)
+class Table:
+    """`fields` is indexed by feature id. A cell of `geometry` that could not be decoded is `UNDECODED`."""
+
+    fields: pd.DataFrame
+    geometry: np.ndarray
+    crs: CRS | None
+    all_fields: tuple[str, ...]
+    planar: bool = False
+
+
+UNDECODED = shapely.from_wkt("POLYGON ((0 0, 0 0, 0 inf, 0 0))")
+
+
+def list_layers(file: File) -> dict[str, str]:
+    """The names of the layers that have geometry, with its declared type."""
+    single = _PARQUET | TEXT_TABLES | {".shp", ".json", ".geojson", ".fgb"}
+    if file.suffix in single:
+        return {file.path.stem: "Unknown"}
+    with _decoding():
+        return {name: kind for name, kind in pyogrio.list_layers(file.path) if kind}
+
+
+def read_head(file: File, layer: str | None) -> pd.DataFrame:
+    with _decoding():
+        _, fields, _ = _through_gdal(file, layer, max_features=HEAD_ROWS, read_geometry=False)
+        return fields
+
+
+def read_table(file: File, layer: str | None, pick: Picker) -> Table:
+    """Refuses with the bare cause, to which the caller adds the file's name."""
+    if file.suffix == ".shp" and not file.sidecar(".shx"):
+        raise StgeoError("its .shx file is missing")
+    with _decoding():
+        if file.is_stfx():
+            return from_frame(stfx.read_dataset(file.path), pick, planar=True)
+        if file.suffix in _PARQUET:
+            return _from_parquet(file.path, pick)
+        return _from_gdal(file, layer, pick)
+
+
+def from_frame(frame: gpd.GeoDataFrame, pick: Picker, *, planar: bool = False) -> Table:
+    try:
+        geometry = frame.geometry
+    except (AttributeError, ValueError):
+        raise StgeoError("The GeoDataFrame has no one active geometry. Use set_geometry.") from None
+    fields = pd.DataFrame(frame).drop(columns=geometry.name).rename(columns=str)
+    if fields.columns.has_duplicates:
+        twice = fields.columns[fields.columns.duplicated()][0]
+        raise StgeoError(f"The GeoDataFrame has two columns named {twice!r}. Rename one.")
+    # A named index, as set_index("date") leaves it, is a field too.
+    for name in filter(None, fields.index.names):
+        if str(name) not in fields:
+            fields[str(name)] = fields.index.get_level_values(name)
+    picked = fields[pick(fields.head(HEAD_ROWS))]
+    return Table(picked, np.array(geometry.array), geometry.crs, tuple(fields), planar)
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    """GDAL's warnings are hushed, since what they warn of is found and reported row by row."""
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    except UnicodeError as error:
+        raise StgeoError("its text is not in the encoding it declares. Save it as UTF-8") from error
+    except (*_GDAL_ERRORS, CRSError, OSError, ValueError, NotImplementedError) as error:
+        raise StgeoError(str(error).split("; It might help")[0].rstrip(".")) from error
+
+
+def _from_parquet(path: Path, pick: Picker) -> Table:
+    require("pyarrow", "Reading GeoParquet")
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path) as parquet:
+        check_rows(path.name, parquet.metadata.num_rows)
+        described = json.loads((parquet.schema_arrow.metadata or {}).get(b"geo", "{}"))
+        if "primary_column" not in described:
+            raise StgeoError("it is plain Parquet, with no geometry. Save it as GeoParquet")
+        names = [name for name in parquet.schema_arrow.names if name not in described["columns"]]
+        batches = parquet.iter_batches(HEAD_ROWS, columns=names)
+        head = next((batch.to_pandas(ignore_metadata=True) for batch in batches), pd.DataFrame())
+    columns = [*pick(head), described["primary_column"]]
+    table = from_frame(gpd.read_parquet(path, columns=columns), list)
+    return Table(table.fields, table.geometry, table.crs, tuple(names))
+
+
+def _from_gdal(file: File, layer: str | None, pick: Picker) -> Table:
+    head = None
+    if file.suffix in _INDEXED and size_of(file.path) > _SMALL_FILE:
+        check_rows(file.name, pyogrio.read_info(file.path, layer)["features"])
+        head = read_head(file, layer)
+    columns = None if head is None else pick(head)
+    crs, fields, wkb = _through_gdal(file, layer, columns=columns)
+    if wkb is None or file.suffix in TEXT_TABLES:
+        fields, geometry, srid = _from_text_table(fields, wkb)
+        crs = crs or srid
+    else:
+        geometry = _decoded(wkb)
+    if head is None:
+        head = fields.head(HEAD_ROWS)
+        fields = fields[pick(head)]
+    return Table(fields, geometry, _crs_of(crs), tuple(head))
+
+
+def _through_gdal(file: File, layer: str | None, **reading: Any) -> tuple[Any, pd.DataFrame, Any]:
+    # Left to itself, GDAL reads 01/02/03 in GeoJSON as a day of 2001.
+    meta, ids, wkb, columns = pyogrio.raw.read(
+        file.path, layer, return_fids=True, datetime_as_string=True, DATE_AS_STRING="YES", **reading
+    )
+    fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), index=ids)
+    for name, declared in zip(meta["fields"], meta.get("dtypes", ()), strict=False):
+        if str(declared) == "datetime64[ms]":
+            fields[name] = _typed(fields[name])
+    return meta["crs"], fields, wkb
+
+
+def _typed(texts: pd.Series) -> pd.Series:
+    """A datetime field as such, unless only some of its values have a zone."""
+    zoned = texts.dropna().astype(str).str.contains(r"(?:Z|:\d\d[+-][\d:]+)$")
+    times = TimeReader().read(texts)
+    if (times.isna() != texts.isna()).any() or zoned.nunique() > 1:
+        return texts
+    return times if zoned.any() else times.dt.tz_localize(None)
+
+
+def _decoded(wkb: np.ndarray) -> np.ndarray:
+    """Decodes in place and in blocks, so that bytes and geometries are never both held whole."""
+    block = 16_384
+    for start in range(0, len(wkb), block):
+        cells = wkb[start : start + block]
+        geometry = shapely.from_wkb(cells, on_invalid=_ON_INVALID)
+        geometry[shapely.is_missing(geometry) & pd.notna(cells)] = UNDECODED
+        cells[:] = geometry
+    return wkb
+
+
+def _from_text_table(
+    fields: pd.DataFrame, wkb: np.ndarray | None
+) -> tuple[pd.DataFrame, np.ndarray, str | None]:
+    """The geometry of a CSV: from the column that GDAL knows by name, or any that holds WKT."""
+    head = fields.head(HEAD_ROWS)
+    holding = [name for name in head if any(_WKT.match(str(cell)) for cell in head[name])]
+    holding = [name for name in head if name.upper() == "WKT"] or holding
+    areal = [name for name in holding if head[name].astype(str).str.contains("(?i)POLY").any()]
+    if len(areal or holding) != 1:
+        raise StgeoError(
+            f"it needs one column of WKT geometry, and has {len(holding)}. Its first line must "
+            "name the columns, and its WKT must be in quotes"
+        )
+    name = (areal or holding)[0]
+    texts = fields[name].fillna("").astype(str).str.strip()
+    srid = next((match[1] for match in map(_WKT.match, texts[:HEAD_ROWS]) if match), None)
+    if wkb is None or name.upper() != "WKT":
+        bare = texts.str.replace(r"(?i)^SRID=\d+;", "", regex=True).to_numpy(dtype=object)
+        geometry = shapely.from_wkt(bare, on_invalid=_ON_INVALID)
+    else:
+        geometry = _decoded(wkb)
+    geometry[shapely.is_missing(geometry) & texts.str.contains("(", regex=False)] = UNDECODED
+    fields = fields.drop(columns=name).rename(columns=str.strip)
+    filled = (fields != "").any(axis="columns").to_numpy() | (texts != "").to_numpy()
+    return fields.mask(fields == "")[filled], geometry[filled], srid and f"EPSG:{srid}"
+
+
+def _crs_of(declared: str | None) -> CRS | None:
+    """None also for the placeholders that a GeoPackage holds for an unknown CRS."""
+    crs = CRS.from_user_input(declared) if declared else None
+    return None if crs is None or crs.name.startswith("Undefined") else crs
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (path.iterdir() if path.is_dir() else [path]))
