@@ -77,7 +77,7 @@ def why_no_events(steps: pd.DataFrame, thresholds: Thresholds | None, units: Uni
         return "there are no steps, since no object has two outlines to compare"
     book = Rulebook(steps, thresholds, units)
     reasons = [_nearest_miss(book, key, units) for key in filter(book.can_fire, QUANTITIES)]
-    if book.shortest_rest is not None:
+    if np.isfinite(book.shortest_rest).any():
         reasons.append(_longest_rest(book, units))
     return "; ".join(reasons) or "only noise is set, which never fires"
 
@@ -115,7 +115,7 @@ def _longest_rest(book: Rulebook, units: Units) -> str:
     rows, _, lasted = book.rests()
     if not len(rows):
         return "nothing was at rest"
-    needed = np.broadcast_to(book.shortest_rest, len(book.steps))[rows[lasted.argmax()]]
+    needed = book.shortest_rest[rows[lasted.argmax()]]
     longest, threshold = (units.show(each, "duration") for each in (lasted.max(), needed))
     return f"longest rest {longest}, threshold {threshold}"
 

@@ -59,12 +59,11 @@ class Rulebook:
     def __init__(self, steps: pd.DataFrame, thresholds: Thresholds | None, units: Units) -> None:
         thresholds = thresholds or Thresholds()
         self.limits: dict[str, dict[str, Limit]]
-        self.shortest_rest: np.ndarray | float | None
         if thresholds.uses_defaults:
             self.limits, self.shortest_rest = default_limits(steps)
         else:
             self.limits = {key: thresholds.limits(key, units) for key in QUANTITIES}
-            self.shortest_rest = thresholds.shortest_rest(units)
+            self.shortest_rest = np.full(len(steps), thresholds.shortest_rest(units), float)
         self.steps = steps
         self.to_crossing = thresholds.extent == "crossing"
         self.duration = column(steps, "duration")
@@ -97,8 +96,7 @@ class Rulebook:
 
     def immutable_spans(self) -> Spans:
         rows, opens, lasted = self.rests()
-        needed = np.inf if self.shortest_rest is None else self.shortest_rest
-        long_enough = lasted >= REACH * np.broadcast_to(needed, len(self.steps))[rows]
+        long_enough = lasted >= REACH * self.shortest_rest[rows]  # never, where it is unset (NaN)
         first, last = bounds(opens)
         trigger = long_enough & (opens | ~np.roll(long_enough, 1))
         return Spans(rows[first[long_enough[last]]], rows[last[long_enough[last]]], rows[trigger])

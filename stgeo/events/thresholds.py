@@ -73,12 +73,9 @@ class Thresholds:
         if not isinstance(value, str | PathLike):
             raise StgeoError(f"thresholds is a mapping or the path of a file, not {value!r}.")
         try:
-            thresholds = cls().merged(_read(Path(value)))
+            return cls().merged(_read(Path(value)))
         except StgeoError as error:
             raise StgeoError(f"Cannot use the thresholds file {value}. {error}") from error
-        if not thresholds.to_mapping():
-            raise StgeoError(f"{value} sets no threshold. For the defaults, give no file.")
-        return thresholds
 
     def merged(self, changes: Mapping[str, Any]) -> Self:
         """These thresholds with `changes` laid over them, rule by rule. "off" unsets a rule."""
@@ -132,7 +129,7 @@ class Thresholds:
 
     def to_text(self, suffix: str = ".toml") -> str:
         """The text of a thresholds file: JSON for the suffix ".json", otherwise TOML."""
-        mapping = self.to_mapping()
+        mapping = self.to_mapping() or {"extent": self.extent}  # an empty file is refused
         if suffix.lower() == ".json":
             return json.dumps(mapping, indent=2, ensure_ascii=False) + "\n"
         tables = {key: mapping.pop(key) for key in QUANTITIES if key in mapping}
@@ -158,6 +155,8 @@ def _read(path: Path) -> Mapping[str, Any]:
         raise StgeoError(f"{error}. {advice}.") from error
     if not isinstance(content, Mapping):
         raise StgeoError('It should hold names and values, as {"rotation": {"delta": 30}} does.')
+    if not content:
+        raise StgeoError("It sets no threshold. For the defaults, give no file.")
     return content
 
 

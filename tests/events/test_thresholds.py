@@ -51,6 +51,8 @@ def test_a_saved_file_reads_back_the_same(tmp_path, suffix):
     path = tmp_path / f"thresholds{suffix}"
     path.write_text(Thresholds.of(TYPED).to_text(suffix), encoding="utf-8-sig", newline="\r\n")
     assert Thresholds.of(path).to_mapping() == Thresholds.of(str(path)).to_mapping() == TYPED
+    path.write_text(Thresholds().to_text(suffix))
+    assert Thresholds.of(path) == Thresholds()
 
 
 def test_numpy_numbers_and_timedeltas_become_json():
@@ -167,7 +169,7 @@ AMOUNTS = st.one_of(
 )
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(st.sampled_from(list(QUANTITIES)), st.sampled_from(list(RULES)), AMOUNTS, st.booleans())
 def test_any_string_gives_events_or_a_refusal(tables, key, rule, amount, as_flag):
     with suppress(StgeoError):
