@@ -10,16 +10,22 @@ from typing import NamedTuple
 import numpy as np
 
 from .boundaries import SAMPLES, Pairs, nearest_index
-from .point_sets import PointSets, fit_point_sets
+from .point_sets import PointSets, fit_point_sets, joined
 from .transforms import Transforms
 
 TURNS = 12
+# In radii. Where the centroid went farther than this, the outline did move.
+NEAR = 0.5
+# A candidate whose mismatch is this much above the best does not catch up at a finer level.
+HOPELESS = 0.07
 # Gaussians narrower than the usual gap between the two sets would fit a few points by chance.
 # Those wider than this many gaps only blur points that already have their partners.
 WIDEST_IN_GAPS = 6
 # In radii. The fit is then that of least squares to about nine digits.
 LEAST_WIDTH = 1e-5
-SHARPENINGS, SHARPENING_STEPS = 3, 6
+SHARPENINGS, SHARPENING_STEPS = 4, 5
+# In radii. Points this near are partners; even samples of one curve come less near by chance.
+EXACT = 2e-4
 # The mismatch that a quarter turn must save: more than redrawing makes between two equal fits.
 TURN_PRICE = 0.01
 SHIFT_PRICE = 1e-4
@@ -58,14 +64,13 @@ def anneal(
         size = pairs.targets.radius[sets.rows] ** (model not in ("translation", "rigid"))
         sets = sets._replace(targets=sets.targets / size[:, None])
         still = Transforms.similarity(1 / size + 0j, -pairs.offset[sets.rows] / size)
-        found = _starts(still, model)
-        for level in levels:
-            found, width = _descend(sets, found, still, affine_model, level, refine)
-        _sharpen(sets, found, width, affine_model, refine)
+        found, width = _search(sets, still, affine_model, levels, refine)
+        unmoved = np.flatnonzero(_gap(sets, still) < LEAST_WIDTH)
+        found = _replaced(found, unmoved, still[unmoved])
+        found = _sharpen(sets, found, width, affine_model, refine)
         if deform and model == "deformable":
             samples = pairs.sources.samples.points[sets.rows]
-            aligned = sets._replace(sources=found.apply(sets.sources))
-            warped = deform(aligned, width, found.apply(samples))
+            warped = _bend(sets, found, width, samples, deform)
             return Transforms.between(samples, warped * size[:, None], model)
         return Transforms(found.linear * size, found.shift * size, found.shear * size)
 
@@ -74,49 +79,83 @@ def anneal(
         return fit_point_sets(pairs, fit)
 
 
-def _starts(still: Transforms, model: str) -> Transforms:
-    """For each pair in turn: centroid on centroid at every turn, and "did not move"."""
-    turns = 1 if model == "translation" else TURNS
-    linear = np.tile(np.exp(2j * np.pi * np.arange(turns + 1) / turns), (len(still.shift), 1))
-    shift = np.zeros_like(linear)
-    linear[:, -1], shift[:, -1] = still.linear, still.shift
-    return Transforms.similarity(linear.ravel(), shift.ravel())
-
-
-def _descend(
-    sets: PointSets, found: Transforms, still: Transforms, model: str, level: Level, refine: Refine
+def _search(
+    sets: PointSets, still: Transforms, model: str, levels: Sequence[Level], refine: Refine
 ) -> tuple[Transforms, np.ndarray]:
-    """Refine each pair's candidates at one level. Gives the survivors and the width used."""
-    count = len(sets.rows)
-    pair = np.repeat(np.arange(count), len(found.shift) // count)
-    sets = _thinned(sets, level.samples).take(pair)
-    width = np.fmax(level.width, np.fmin.reduce(_gap(sets, found).reshape(count, -1), axis=1))
-    found, mismatch = refine(sets, found, Stage(model, width[pair], level.steps, np.float32))
+    """Each pair's best fit and its last width. `pair` says whose each candidate is."""
+    turns = 1 if model == "translation" else TURNS
+    pair, turn = np.divmod(np.arange(len(sets.rows) * turns), turns)
+    found = Transforms.similarity(np.exp(2j * np.pi * turn / turns), np.zeros(len(pair), complex))
+    near = np.flatnonzero(np.abs(still.shift) < NEAR)
+    for level in levels:
+        # Wide Gaussians drag "did not move" towards whatever grew or calved, so it starts anew.
+        if level is not levels[-1]:
+            pair, found = np.append(pair, near), joined([found, still[near]])
+        candidates = _thinned(sets, level.samples).take(pair)
+        width = np.maximum(_least(_gap(candidates, found), pair), level.width)
+        found, mismatch = refine(candidates, found, Stage(model, width, level.steps, np.float32))
+        mismatch[np.abs(found.shear) >= np.abs(found.linear)] = np.inf  # a mirror image
+        mismatch += TURN_PRICE * np.sqrt(np.abs(found.rotation) / 90)
+        mismatch += SHIFT_PRICE * np.abs(found.shift - still.shift[pair])
+        kept = _survivors(found, mismatch, pair, level)
+        pair, found = pair[kept], found[kept]
+    return found, width[kept]
 
-    mismatch += TURN_PRICE * np.sqrt(np.abs(found.rotation) / 90)
-    mismatch += SHIFT_PRICE * np.abs(found.shift - still.shift[pair])
-    ranked = np.lexsort((mismatch, pair)).reshape(count, -1)
-    linear, shift = found.linear[ranked, None], found.shift[ranked, None]
-    apart = np.abs(linear - linear.swapaxes(1, 2)) + np.abs(shift - shift.swapaxes(1, 2))
-    is_repeat = np.tril(apart < level.width, -1).any(axis=2)
-    best = np.argsort(is_repeat, axis=1, kind="stable")[:, : level.survivors]
-    return found[np.take_along_axis(ranked, best, axis=1).ravel()], width
+
+def _survivors(
+    found: Transforms, mismatch: np.ndarray, pair: np.ndarray, level: Level
+) -> np.ndarray:
+    """Each pair's best candidates, less those that repeat a better one or lag far behind it."""
+    ranked = np.lexsort((mismatch, pair))
+    found, mismatch, pair = found[ranked], mismatch[ranked], pair[ranked]
+    best = np.searchsorted(pair, pair)
+    keep = mismatch < mismatch[best] + HOPELESS
+    for lag in range(1, np.bincount(pair).max()):
+        apart = sum(np.abs(each[lag:] - each[:-lag]) for each in (found.linear, found.shift))
+        keep[lag:] &= ~(apart < level.width) | (pair[lag:] != pair[:-lag])
+    keep[best] = True
+    place = np.cumsum(keep)
+    return ranked[keep & (place - place[best] < level.survivors)]
+
+
+def _least(values: np.ndarray, pair: np.ndarray) -> np.ndarray:
+    """For each candidate, the least value among those of its pair."""
+    least = np.full(pair.max() + 1, np.inf)
+    np.fmin.at(least, pair, values)
+    return least[pair]
 
 
 def _sharpen(
     sets: PointSets, found: Transforms, width: np.ndarray, model: str, refine: Refine
-) -> None:
-    """Where points have exact partners, narrow the Gaussians until the fit is exact; in place."""
-    rows = np.arange(len(width))
+) -> Transforms:
+    """Where points have exact partners, narrow the Gaussians until the fit is exact too."""
+    rows, sharp, gap = np.arange(len(width)), found, _gap(sets, found)
     for _ in range(SHARPENINGS):
-        narrow = np.maximum(WIDEST_IN_GAPS * _gap(sets.take(rows), found[rows]), LEAST_WIDTH)
-        sharper = narrow < width[rows] / 2
-        rows = rows[sharper]
-        if not len(rows):
-            return
-        width[rows] = narrow[sharper]
-        fit, _ = refine(sets.take(rows), found[rows], Stage(model, width[rows], SHARPENING_STEPS))
-        found.linear[rows], found.shift[rows], found.shear[rows] = fit.linear, fit.shift, fit.shear
+        going = (WIDEST_IN_GAPS * gap < width) & (width > LEAST_WIDTH)
+        if not going.any():
+            break
+        rows, width = rows[going], np.clip(WIDEST_IN_GAPS * gap, LEAST_WIDTH, width / 2)[going]
+        sharp, _ = refine(sets.take(rows), sharp[going], Stage(model, width, SHARPENING_STEPS))
+        gap = _gap(sets.take(rows), sharp)
+        found = _replaced(found, rows[gap < EXACT], sharp[gap < EXACT])
+    return found
+
+
+def _replaced(found: Transforms, rows: np.ndarray, others: Transforms) -> Transforms:
+    index = np.arange(len(found.shift))
+    index[rows] = len(index) + np.arange(len(rows))
+    return joined([found, others])[index]
+
+
+def _bend(
+    sets: PointSets, found: Transforms, width: np.ndarray, samples: np.ndarray, deform: Deform
+) -> np.ndarray:
+    """Where the samples go when the sources, already laid by `found`, are bent too."""
+    aligned, samples = sets._replace(sources=found.apply(sets.sources)), found.apply(samples)
+    bent = _apart(aligned.sources, sets.targets).max(axis=1) > EXACT
+    if bent.any():
+        samples[bent] = deform(aligned.take(bent), width[bent], samples[bent])
+    return samples
 
 
 def _thinned(sets: PointSets, count: int) -> PointSets:
@@ -134,8 +173,10 @@ def _thinned(sets: PointSets, count: int) -> PointSets:
 
 def _gap(sets: PointSets, found: Transforms) -> np.ndarray:
     """The median distance from a moved source point to the nearest target point."""
-    moved = found.apply(sets.sources)
-    nearest = np.take_along_axis(sets.targets, nearest_index(moved, sets.targets), axis=1)
-    is_real = sets.source_weights > 0
-    apart = np.sort(np.where(is_real, np.abs(moved - nearest), np.inf), axis=1)
+    apart, is_real = _apart(found.apply(sets.sources), sets.targets), sets.source_weights > 0
+    apart = np.sort(np.where(is_real, apart, np.inf), axis=1)
     return apart[np.arange(len(apart)), is_real.sum(axis=1) // 2]
+
+
+def _apart(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    return np.abs(points - np.take_along_axis(others, nearest_index(points, others), axis=1))

@@ -40,7 +40,7 @@ class SplineProblem:
     """The distance plus the bending, by changes to the controls' `offsets` (rows, controls, 2)."""
 
     def __init__(self, sets: PointSets, offsets: np.ndarray, width: np.ndarray) -> None:
-        self.mismatch = Mismatch(l2_distance, sets, width, np.float64)
+        self.mismatch = Mismatch(l2_distance, sets, width, np.float32)
         self.sources, self.start, self.basis = sets.sources, offsets, SPLINE.basis(sets.sources)
         self.price = STIFFNESS / width[:, None, None] ** 2
         # Controls far from the outline hardly move it. Along these axes all count alike.

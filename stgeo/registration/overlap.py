@@ -14,12 +14,7 @@ from .gaussians import kernels, moments
 from .point_sets import PointSets
 from .transforms import Transforms
 
-LEVELS = (
-    Level(16, 0.3, 4, 5),
-    Level(32, 0.14, 7, 3),
-    Level(64, 0.07, 8, 1),
-    Level(128, 0.035, 12, 1),
-)
+LEVELS = (Level(32, 0.12, 6, 6), Level(64, 0.06, 10, 2), Level(128, 0.033, 12, 1))
 # How many of x, y, turn, log scale and the two shears a model may change.
 FREEDOM = {"translation": 2, "rigid": 3, "similarity": 4, "affine": 6}
 
