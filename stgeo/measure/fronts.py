@@ -1,6 +1,6 @@
 """Arrows from an old boundary to the new one, few enough to read on a map."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -51,23 +51,30 @@ def _arrows(
     old: shapely.Geometry, new: shapely.Geometry, sigma: float
 ) -> Iterator[tuple[bool, np.ndarray]]:
     ground = NewGround.between(old, new, sigma)
-    noise = NOISE_REACH * sigma
+    noise, spacing = NOISE_REACH * sigma, ARROW_SPACING * new.area**0.5
     if (shapely.length(ground.adjoining) / 2 > noise).any():
         routes = find_routes(old, ground.adjoining, sigma)
         shortest = max(noise, MINOR_SHARE * routes.distance.max())
         tips = np.flatnonzero(routes.is_tip & (routes.distance > shortest))
         tips = tips[np.argsort(-routes.distance[tips], kind="stable")]
-        ends = shapely.points(routes.xy[tips])
-        for _ in range(MOST_ARROWS):
-            if not tips.size:
-                break
-            corners = routes.to(tips[0])
+        for corners in _well_spaced(routes.to, tips, routes.xy[tips], spacing):
             yield False, corners
-            clear = (
-                shapely.distance(shapely.LineString(corners), ends) > ARROW_SPACING * new.area**0.5
-            )
-            tips, ends = tips[clear], ends[clear]
-    spots = without_slivers(ground.spots, sigma)
-    largest = spots[np.argsort(-shapely.area(spots))[:MOST_ARROWS]]
-    for leap in shapely.shortest_line(old, largest):
-        yield True, shapely.get_coordinates(leap)
+    lines = shapely.shortest_line(old, without_slivers(ground.spots, sigma))
+    leaps = shapely.get_coordinates(lines).reshape(-1, 2, 2)
+    order = np.argsort(-shapely.length(lines), kind="stable")
+    for corners in _well_spaced(leaps.__getitem__, order, leaps[order, 1], spacing):
+        yield True, corners
+
+
+def _well_spaced(
+    corners_of: Callable[[int], np.ndarray], arrows: np.ndarray, ends: np.ndarray, spacing: float
+) -> Iterator[np.ndarray]:
+    """The arrows in their order, less each that ends beside an earlier one."""
+    ends = shapely.points(ends)
+    for _ in range(MOST_ARROWS):
+        if not arrows.size:
+            return
+        corners = corners_of(arrows[0])
+        yield corners
+        clear = shapely.distance(shapely.LineString(corners), ends) > spacing
+        arrows, ends = arrows[clear], ends[clear]

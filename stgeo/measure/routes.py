@@ -14,7 +14,7 @@ MANY_VERTICES = 1500
 # How far a route may stray from the ground, as a share of its depth: as drawn, and simplified.
 FINE_SLACK, COARSE_SLACK = 1e-5, 2e-3
 # Points stand this share of the depth apart along the rim, unless that takes too many.
-SPACING, MOST_POINTS = 1 / 6, 1500
+SPACING, MOST_POINTS = 1 / 6, 1000
 # Pieces that cannot hold a route of this share of the longest are left out.
 MINOR_SHARE = 0.1
 # The first guess at the depth looks at about this many points.
@@ -23,9 +23,10 @@ PROBES = 100
 TIGHTENING_ROUNDS = 12
 # A corner costs this share of the depth, so that a straight wall is followed in one leg.
 CORNER_COST = 1e-9
-# A tip is sought on this grid, finer each round, to a thousandth of the spacing.
+# A tip is sought on this grid, finer each round, to a two-hundredth of the spacing.
 STENCIL = np.stack(np.meshgrid(*[np.linspace(-1, 1, 5)] * 2), axis=-1).reshape(-1, 2)
-ZOOMS = 0.4 ** np.arange(7)
+ZOOMS = 0.4 ** np.arange(6)
+MOST_CLIMBS = 4
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,10 @@ class Routes:
 
 def find_routes(old: shapely.Geometry, pieces: np.ndarray, sigma: float) -> Routes:
     """Routes through `pieces`, polygons that adjoin `old`. Gaps under `sigma` are no obstacle."""
-    old = shapely.multipolygons(shapely.get_parts(old))  # a copy, as threads share the original
+    origin = shapely.bounds(old)[:2]  # the slack is lost in coordinates as large as UTM's
+    pieces = shapely.transform(pieces, lambda xy: xy - origin)
+    # GEOS indexes the nearest points of prepared lines, but not of polygons.
+    old = shapely.transform(old.boundary, lambda xy: xy - origin)
     shapely.prepare(old)
     depth = _rough_depth(old, pieces)
     # No route is longer than half the rim of its piece.
@@ -57,15 +61,15 @@ def find_routes(old: shapely.Geometry, pieces: np.ndarray, sigma: float) -> Rout
         slack = depth * COARSE_SLACK
         ground = shapely.simplify(ground, slack / 2)
     room = shapely.buffer(ground, slack, quad_segs=1)
-    shapely.prepare([ground, room])
     spacing = max(depth * SPACING, ground.length / MOST_POINTS)
-    field = _Field(old, ground, room, max(sigma, 2 * slack))
+    field = _Field(old, ground, ground.boundary, room, max(sigma, 2 * slack))
+    shapely.prepare([ground, field.rim, room])
 
     rim, rim_edges = _rim(ground, spacing)
     middles, mesh_edges = _mesh(rim, room)
     xy = np.concatenate([rim, middles])
     feet, straight, lit = field.look_back(xy)
-    summit = field.climb(xy[np.argmax(straight * lit)], spacing)
+    summit = field.climb(_foothills(xy, straight * lit, spacing), spacing)
     xy = np.concatenate([xy, summit])
     feet, straight, lit = map(
         np.concatenate, zip((feet, straight, lit), field.look_back(summit), strict=True)
@@ -76,15 +80,16 @@ def find_routes(old: shapely.Geometry, pieces: np.ndarray, sigma: float) -> Rout
     piece = _piece_of(xy, room)
     by_distance = np.argsort(-distance, kind="stable")
     is_tip[by_distance[np.unique(piece[by_distance], return_index=True)[1]]] = True
-    return Routes(xy, parent, distance, is_tip)
+    return Routes(xy + origin, parent, distance, is_tip)
 
 
 @dataclass(frozen=True)
 class _Field:
-    """The old outline, the new ground, and that ground with a little room to spare."""
+    """The old boundary, the new ground, its rim, and that ground with a little room to spare."""
 
     old: shapely.Geometry
     ground: shapely.Geometry
+    rim: shapely.Geometry
     room: shapely.Geometry
     gap: float
 
@@ -101,13 +106,26 @@ class _Field:
         lit[~lit] = self.is_clear(feet[~lit], xy[~lit])
         return feet, straight, lit
 
-    def climb(self, start: np.ndarray, spacing: float) -> np.ndarray:
-        """The farthest point near `start` that is reached in a straight line."""
+    def climb(self, starts: np.ndarray, spacing: float) -> np.ndarray:
+        """The farthest point near each start that is reached in a straight line."""
         for zoom in ZOOMS:
-            tried = _nearest_on(self.ground, start + STENCIL * spacing * zoom)
+            tried = (starts[:, None] + STENCIL * spacing * zoom).reshape(-1, 2)
+            astray = ~shapely.contains_xy(self.ground, *tried.T)
+            tried[astray] = _nearest_on(self.rim, tried[astray])
             _, straight, lit = self.look_back(tried)
-            start = tried[np.argmax(straight * lit)]
-        return start[None]
+            best = (straight * lit).reshape(len(starts), -1).argmax(axis=1)
+            starts = tried[best + len(STENCIL) * np.arange(len(starts))]
+        return starts
+
+
+def _foothills(xy: np.ndarray, height: np.ndarray, spacing: float) -> np.ndarray:
+    """A few points, well apart, beside any of which the highest point could lie."""
+    near_top = np.flatnonzero(height >= height.max() - spacing / 2)
+    left, chosen = xy[near_top[np.argsort(-height[near_top])]], []
+    while len(left) and len(chosen) < MOST_CLIMBS:
+        chosen.append(left[0])
+        left = left[np.hypot(*(left - left[0]).T) > spacing]
+    return np.array(chosen)
 
 
 def _nearest_on(shape: shapely.Geometry, xy: np.ndarray) -> np.ndarray:

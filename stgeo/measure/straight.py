@@ -16,7 +16,7 @@ NOISE_REACH = 5.0
 # Lengths below this share of the perimeter are rounding, or the nudge.
 ROUNDING = 1e-9
 # Front that faces back toward the old ground, as a share of the depth, that may hide a longer way.
-HIDDEN_SHARE = 0.05
+HIDDEN_SHARE = 0.005
 # The share of the depth by which the estimate from vertices may miss the exact distance.
 ESTIMATE_ERROR = 0.005
 
@@ -66,13 +66,16 @@ def _reach(
     gained = (shapely.area(new_outlines) - common) / units**2
     overrun = old.rims.largest(np.abs(old.offset) * old.inside)
     shallow = (np.maximum(estimate, overrun) <= noise) & (gained <= noise)
-    hidden = np.maximum(-cross(outward, new.rims.edge), 0) * (depth > sigma[new.rims.outline])
+    facing_back = np.maximum(-cross(outward, new.rims.edge), 0) * (depth > sigma[new.rims.outline])
+    hidden = new.rims.total(facing_back)
+    # A hidden run may go out, along and back again, and still be shorter than the straight one.
+    detour = 2 * new.rims.largest(depth * (facing_back > 0)) + hidden
     plain = (
         (_ring_counts(old.rims) + _ring_counts(new.rims) == 2)
         & (common > ROUNDING * units**2)
         & (gained <= 2 * exact)
         & (np.abs(estimate - exact) <= 2 * sigma + ESTIMATE_ERROR * exact)
-        & (new.rims.total(hidden) <= 2 * sigma + HIDDEN_SHARE * exact)
+        & ((hidden <= 2 * sigma + HIDDEN_SHARE * exact) | (detour <= exact))
         # A pocket deeper than `exact` has more than a half circle of that radius for its wall.
         & (_longest_skip(old.rims, new, distance, noise) <= np.pi * np.maximum(exact, noise))
     )

@@ -29,6 +29,12 @@ ON_PAPER = {
         49 + 32 + np.hypot(39, 2),
         None,
     ),
+    "thin hairpin": (
+        SQUARE,
+        SQUARE | run((100, 20), (300, 20), (300, 23), (140, 23)),
+        199 + 1 + np.hypot(159, 2),
+        None,
+    ),
     # Along the inner wall: 150 down, 60 across, and up the far arm to its outer corner.
     "U-shaped burn": (
         box(0, 170, 20, 200),
