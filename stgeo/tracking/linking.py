@@ -1,0 +1,135 @@
+"""Gives ids to outlines that have none, by linking each to the one that continues it."""
+
+from dataclasses import replace
+from math import inf
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..measure.ground import Ground
+from ..notices import Notice, counted
+from ..options import TrackOptions
+from ..runner import Runner, chunks
+from ..units import Units
+from .families import find_families
+from .likeness import Shapes, describe
+from .matching import match
+from .sightings import Limits, Sightings
+
+# Links of lower quality than this are worth a look.
+DOUBTFUL = 0.75
+
+
+class Linked(NamedTuple):
+    outlines: gpd.GeoDataFrame
+    notices: list[Notice]
+    choices: dict[str, str]
+
+
+def link(
+    outlines: gpd.GeoDataFrame, ground: Ground, units: Units, options: TrackOptions, runner: Runner
+) -> Linked:
+    """Give an `object` to each row that has none, and add `link`.
+
+    `link` is the chance, from 0.5 up unless the links around it decided, that the outline
+    continues the one before it. New ids count up in order of first time and then of place.
+    """
+    given = Limits.of(options, units)
+    nameless = np.flatnonzero(outlines["object"].isna())
+    seen, spectra = _described(outlines.iloc[nameless], ground, units, runner)
+    before, quality = np.full(len(seen), -1), np.full(len(seen), np.nan)
+    limits = given
+    if seen.date.any():
+        links, limits = match(seen, Shapes.of(seen, spectra), ground, given, runner)
+        before[links["target"]], quality[links["target"]] = links["source"], _chance(links["lead"])
+        _follow_largest_pieces(seen, before, quality, ground, limits, runner)
+
+    rows = nameless[seen.row]
+    qualities = np.full(len(outlines), np.nan)
+    qualities[rows] = quality
+    linked = outlines.assign(object=_ids(outlines["object"], rows, _tracks(before)), link=qualities)
+    linked = linked.sort_values(["object", "time"], ignore_index=True)
+    return Linked(linked, _notices(linked), _choices(given, limits, units))
+
+
+def _described(
+    outlines: gpd.GeoDataFrame, ground: Ground, units: Units, runner: Runner
+) -> tuple[Sightings, np.ndarray]:
+    """Exact sightings and their spectra, in an order that owes nothing to that of the rows."""
+    seen = Sightings.of(outlines, ground, units)
+    seen = seen[np.lexsort((seen.area, *seen.centre.T[::-1], seen.date))]
+    batches = chunks(shapely.get_num_coordinates(seen.geometry))
+    parts = runner.map(describe, [(seen.geometry[rows], ground) for rows in batches], "Describing")
+    centre, area, spectra = map(np.concatenate, zip(*parts, strict=True))
+    return replace(seen, centre=centre, area=area), spectra
+
+
+def _chance(log_odds: pd.Series) -> np.ndarray:
+    return (1 + np.tanh(log_odds.to_numpy() / 2)) / 2
+
+
+def _tracks(before: np.ndarray) -> np.ndarray:
+    """A number for each chain of links, from the predecessor of each outline or -1."""
+    first = np.where(before < 0, np.arange(len(before)), before)
+    while (first != first[first]).any():
+        first = first[first]
+    return np.unique(first, return_inverse=True)[1]
+
+
+def _follow_largest_pieces(
+    seen: Sightings,
+    before: np.ndarray,
+    quality: np.ndarray,
+    ground: Ground,
+    limits: Limits,
+    runner: Runner,
+) -> None:
+    """Relink, in place, so that the largest piece of each split and merge carries the id."""
+    tracks = replace(seen, row=np.arange(len(seen)), object=_tracks(before))
+    tracks = tracks[np.argsort(tracks.object, kind="stable")]
+    after = np.full(len(seen), -1)
+    after[before[before >= 0]] = np.flatnonzero(before >= 0)
+    for family in find_families(tracks, ground, limits, runner):
+        source, target = sorted([family.whole, max(family.pieces, key=seen.area.__getitem__)])
+        if before[target] != source:
+            if after[source] >= 0:
+                before[after[source]], quality[after[source]] = -1, np.nan
+            if before[target] >= 0:
+                after[before[target]] = -1
+            before[target], after[source] = source, target
+        quality[target] = np.fmax(quality[target], family.explained)
+
+
+def _ids(given: pd.Series, rows: np.ndarray, tracks: np.ndarray) -> pd.Series:
+    """The user's ids, with new ones in `rows` that are none of theirs."""
+    known = given.dropna()
+    if known.empty or pd.api.types.is_numeric_dtype(known.infer_objects()):
+        ids = np.zeros(len(given), np.int64)
+        ids[given.notna()] = known
+        ids[rows] = tracks + 1 + ids.max()
+        return pd.Series(ids, given.index)
+    taken = known.str.extract(r"^track (\d{1,15})$")[0].dropna().astype(np.int64)
+    named = given.copy()
+    named.iloc[rows] = [f"track {n}" for n in tracks + 1 + taken.to_numpy().max(initial=0)]
+    return named
+
+
+def _notices(linked: gpd.GeoDataFrame) -> list[Notice]:
+    doubtful = linked.loc[linked["link"] < DOUBTFUL, "source"]
+    if doubtful.empty:
+        return []
+    message = f"{counted(len(doubtful), 'link')} of quality under {DOUBTFUL} may be wrong"
+    return [Notice("doubtful_link", message, tuple(doubtful))]
+
+
+def _choices(given: Limits, used: Limits, units: Units) -> dict[str, str]:
+    return {
+        name: f"{units.show(value, kind)} (from the data)"
+        for name, kind, value, asked in zip(
+            ("max_speed", "max_gap"), ("speed", "duration"), used, given, strict=True
+        )
+        if asked == inf > value
+    }

@@ -1,0 +1,189 @@
+"""Finds the links: propose pairs, examine the doubtful, assign, learn from the result, and again.
+
+All dates are solved together. Most pairs are settled by the rings' correlation in microseconds,
+and only outlines that it leaves in doubt pay for a wider search, overlap and a registered fit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..measure.ground import Ground
+from ..runner import Runner, chunks
+from .assignment import assign, lead
+from .habits import Habits
+from .likeness import Shapes, ground_in_common, registered_mismatch
+from .sightings import Limits, Sightings, nearest_later
+
+STAGE = "Tracking"
+ROUNDS = 3
+# How many of the nearest outlines are tried first, how many next, and how many that look alike.
+NEAREST, NEARBY, ALIKE = 4, 24, 4
+# Pairs kept for each outline from one search, and those of them that are registered.
+KEPT, REGISTERED = 4, 2
+# Outlines searched for at once.
+BATCH = 20_000
+# A pair with this score and this lead over every rival needs no further look.
+SURE, CLEAR = 5.0, 3.0
+# No registered fit lifts a pair from below this score, nor does it teach the first habits.
+HOPELESS, PLAUSIBLE = -7.0, -2.0
+# Outlines with a plausible link look no further ahead than this level of `nearest_later`.
+RIVAL_LEVELS = 2
+# In the sum of two radii: few outlines are so long as to overlap from farther apart.
+TOUCHING = 2.0
+# Derived limits: of the fastest sure link, and of the usual step, so that two dates may be missed.
+SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
+
+
+def match(
+    seen: Sightings, shapes: Shapes, ground: Ground, given: Limits, runner: Runner
+) -> tuple[pd.DataFrame, Limits]:
+    """Links with a source, target, score and lead; and the limits, derived where not given."""
+    search = _Search(Habits.unknown(seen, shapes), ground, given, runner)
+    pairs = search.proposed(*np.empty((2, 0), int))
+    for turn in range(ROUNDS):
+        pairs = search.extended(pairs, turn)
+        if turn == 0:
+            links = assign(pairs.assign(score=pairs["score"] - PLAUSIBLE))
+            search = replace(search, limits=_derived(seen, pairs.loc[links.index], given))
+        else:
+            links = assign(pairs.assign(lead=lead(pairs)))
+        if turn < ROUNDS - 1:
+            search = replace(search, habits=search.habits.learnt(links))
+            pairs = search.scored(pairs)
+    return links, search.limits
+
+
+def _derived(seen: Sightings, links: pd.DataFrame, given: Limits) -> Limits:
+    if links.empty:
+        return given
+    source, target = links["source"].to_numpy(), links["target"].to_numpy()
+    duration = seen.time[target] - seen.time[source]
+    # With a radius to spare, so that among things that keep still one may yet shift.
+    speed = (seen.distance(source, target) + seen.radius[target]) / duration
+    is_sure = (links["score"] >= min(SURE, links["score"].median())).to_numpy()
+    gap = max(GAP_MARGIN * np.median(duration[is_sure]), duration[is_sure].max())
+    return Limits(
+        given.speed if given.speed < inf else SPEED_MARGIN * speed[is_sure].max(),
+        given.gap if given.gap < inf else gap,
+    )
+
+
+@dataclass(frozen=True)
+class _Search:
+    habits: Habits
+    ground: Ground
+    limits: Limits
+    runner: Runner
+
+    @property
+    def seen(self) -> Sightings:
+        return self.habits.seen
+
+    def extended(self, pairs: pd.DataFrame, turn: int) -> pd.DataFrame:
+        """With more pairs for the outlines that are in doubt, at ever later dates."""
+        seen = self.seen
+        horizon = seen.date[np.searchsorted(seen.time, seen.time + self.limits.gap, "right") - 1]
+        levels = int((horizon - seen.date).max() * 2 - 1).bit_length()
+        traits = np.column_stack([np.log(seen.radius), self.habits.shapes.traits])
+        for level in range(levels):
+            self.runner.report((turn + level / levels) / ROUNDS, STAGE)
+            has_time = horizon - seen.date > (1 << level) // 2
+            for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
+                sources, targets = self._open(pairs, settled=level < RIVAL_LEVELS)
+                sources = sources[has_time[sources]]
+                places = self.habits.expected(sources, min(level, RIVAL_LEVELS) + 1)
+                searches = [(places, seen.centre[targets], count)]
+                if count == NEARBY:
+                    searches.append((traits[sources], traits[targets], ALIKE))
+                found = [self._found(sources, targets, level, *search) for search in searches]
+                pairs = pd.concat([pairs, *found], ignore_index=True)
+                pairs = pairs.drop_duplicates(["source", "target"], ignore_index=True)
+            pairs = self._examined(pairs)
+        return pairs
+
+    def _open(self, pairs: pd.DataFrame, settled: bool) -> tuple[np.ndarray, np.ndarray]:
+        """The sources and the targets with no link that is settled, or else merely the best."""
+        taken = pairs[self._is_settled(pairs) if settled else lead(pairs) > 0]
+        is_open = np.ones((2, len(self.seen)), bool)
+        is_open[0, taken["source"]] = is_open[1, taken["target"]] = False
+        return np.flatnonzero(is_open[0]), np.flatnonzero(is_open[1])
+
+    @staticmethod
+    def _is_settled(pairs: pd.DataFrame) -> np.ndarray:
+        return (pairs["score"].to_numpy() >= SURE) & (lead(pairs) >= CLEAR)
+
+    def _found(
+        self,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        level: int,
+        points: np.ndarray,
+        others: np.ndarray,
+        count: int,
+    ) -> pd.DataFrame:
+        """The best few pairs of each source among its nearest targets."""
+        date, found = self.seen.date, [self.proposed(sources[:0], targets[:0])]
+        for start in range(0, len(sources), BATCH):
+            rows = slice(start, start + BATCH)
+            dates = date[sources[rows]]
+            blocks = date[targets] >> level
+            later = slice(*np.searchsorted(blocks, (dates[[0, -1]] >> level) + np.array([1, 2])))
+            these, those = nearest_later(
+                points[rows], dates, others[later], date[targets[later]], level, count
+            )
+            pairs = self.proposed(sources[rows][these], targets[later][those])
+            found.append(pairs[(_rank(pairs, "source") < KEPT) | self._may_touch(pairs)])
+        return pd.concat(found)
+
+    def proposed(self, source: np.ndarray, target: np.ndarray) -> pd.DataFrame:
+        shape = self.habits.shapes.evidence(source, target)
+        pairs = {"source": source, "target": target, "shape": shape}
+        return self.scored(pd.DataFrame(pairs).assign(overlap=np.nan, registered=False))
+
+    def scored(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        ends = pairs["source"].to_numpy(), pairs["target"].to_numpy()
+        pairs = pairs[self.limits.allow(self.seen, *ends)]
+        return pairs.assign(score=self.habits.score(pairs))
+
+    def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:
+        seen, source, target = self.seen, pairs["source"].to_numpy(), pairs["target"].to_numpy()
+        return seen.distance(source, target) < TOUCHING * (
+            seen.radius[source] + seen.radius[target]
+        )
+
+    def _examined(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """With the overlap, and then the registered fit, of pairs that are still in doubt."""
+        doubtful = self._doubtful(pairs)
+        doubtful = doubtful[doubtful["overlap"].isna() & self._may_touch(doubtful)]
+        pairs.loc[doubtful.index, "overlap"] = self._measured(ground_in_common, doubtful)
+        pairs.loc[doubtful.index, "score"] = self.habits.score(pairs.loc[doubtful.index])
+
+        doubtful = self._doubtful(pairs)
+        is_likely = np.minimum(_rank(doubtful, "source"), _rank(doubtful, "target")) < REGISTERED
+        doubtful = doubtful[is_likely & ~doubtful["registered"] & (doubtful["score"] > HOPELESS)]
+        ends = doubtful["source"].to_numpy(), doubtful["target"].to_numpy()
+        shape = self.habits.shapes.evidence(*ends, self._measured(registered_mismatch, doubtful))
+        pairs.loc[doubtful.index, "shape"] = np.maximum(doubtful["shape"], shape)
+        pairs.loc[doubtful.index, "registered"] = True
+        pairs.loc[doubtful.index, "score"] = self.habits.score(pairs.loc[doubtful.index])
+        return pairs
+
+    def _doubtful(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        sources, targets = self._open(pairs, settled=True)
+        return pairs[pairs["source"].isin(sources) & pairs["target"].isin(targets)]
+
+    def _measured(self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame) -> np.ndarray:
+        sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
+        vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
+        tasks = [(sources[rows], targets[rows], self.ground) for rows in chunks(vertices)]
+        return np.concatenate([np.empty(0), *self.runner.map(measure, tasks, "Comparing shapes")])
+
+
+def _rank(pairs: pd.DataFrame, end: str) -> np.ndarray:
+    """Each pair's place, from 0, among those with the same outline at this end."""
+    return pairs.groupby(end)["score"].rank(method="first", ascending=False).to_numpy() - 1
