@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .boundaries import SAMPLES, Pairs, nearest_index
+from .normalising import chained, inverse, normalising
 from .point_sets import PointSets, fit_point_sets, joined
 from .transforms import Transforms
 
@@ -60,19 +61,20 @@ def anneal(
     affine_model = "similarity" if model == "deformable" else model
 
     def fit(sets: PointSets) -> Transforms:
-        # Widths suit outlines of radius 1, which a model that can scale may give the target too.
-        size = pairs.targets.radius[sets.rows] ** (model not in ("translation", "rigid"))
-        sets = sets._replace(targets=sets.targets / size[:, None])
-        still = Transforms.similarity(1 / size + 0j, -pairs.offset[sets.rows] / size)
+        into, out_of = normalising(pairs, sets.rows, model)
+        sets = sets._replace(sources=into.apply(sets.sources), targets=out_of.apply(sets.targets))
+        offset = pairs.offset[sets.rows]
+        still = chained(inverse(into), Transforms.similarity(np.ones_like(offset), -offset), out_of)
         found, width = _search(sets, still, affine_model, levels, refine)
         unmoved = np.flatnonzero(_gap(sets, still) < LEAST_WIDTH)
-        found = _replaced(found, unmoved, still[unmoved])
-        found = _sharpen(sets, found, width, affine_model, refine)
+        found = _sharpen(
+            sets, _replaced(found, unmoved, still[unmoved]), width, affine_model, refine
+        )
         if deform and model == "deformable":
             samples = pairs.sources.samples.points[sets.rows]
-            warped = _bend(sets, found, width, samples, deform)
-            return Transforms.between(samples, warped * size[:, None], model)
-        return Transforms(found.linear * size, found.shift * size, found.shear * size)
+            warped = _bend(sets, found, width, into.apply(samples), deform)
+            return Transforms.between(samples, inverse(out_of).apply(warped), model)
+        return chained(into, found, inverse(out_of))
 
     # A start that collapses or finds nothing in reach ends as NaN, and loses to the others.
     with np.errstate(all="ignore"):

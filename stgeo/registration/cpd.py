@@ -18,9 +18,9 @@ from .transforms import Transforms
 
 LEVELS = (
     Level(samples=16, width=0.22, steps=5, survivors=6),
-    Level(samples=32, width=0.1, steps=9, survivors=3),
-    Level(samples=64, width=0.05, steps=11, survivors=1),
-    Level(samples=128, width=0.033, steps=5, survivors=1),
+    Level(samples=32, width=0.1, steps=16, survivors=3),
+    Level(samples=64, width=0.05, steps=20, survivors=1),
+    Level(samples=128, width=0.033, steps=10, survivors=1),
 )
 # In radii. Outliers and inliers are equally likely at this width. At narrower ones the odds of an
 # outlier rise, so that what calved or grew cannot hold the variance up.
@@ -30,6 +30,8 @@ EVEN_ODDS_WIDTH = 0.28
 MOMENTUM = 0.85
 # How much lower the logarithm of the likelihood is for a miss than for a perfect fit.
 MISS = 3.0
+# A row is done when a step moves its points less than this share of the standard deviation.
+SETTLED = 0.015
 
 # The paper's beta and lambda: how far the drift stays coherent, in radii, and how stiff it is.
 COHERENCE, STIFFNESS = 2.0, 2.0
@@ -44,9 +46,10 @@ JITTER = 1e-12
 
 class Settings(NamedTuple):
     steps: int
-    floor: np.ndarray | float  # of the variance
+    floor: np.ndarray  # of the variance
     outliers: np.ndarray | float  # the paper's w
     momentum: float = MOMENTUM
+    tolerance: float = SETTLED
     precision: type = np.float64
 
 
@@ -56,8 +59,8 @@ class Drift(NamedTuple):
     likelihood: np.ndarray  # the mean of its logarithm at the last E-step, up to a constant
 
 
-# From each source point's goal PX / P1, its mass P1 and the variance, to the moved points.
-MStep = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
+# From some rows, their source points' goals PX / P1, masses P1 and variance, to the moved points.
+MStep = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 def fit(pairs: Pairs, options: FitOptions) -> Transforms:
@@ -69,35 +72,77 @@ def fit(pairs: Pairs, options: FitOptions) -> Transforms:
 def drift(
     sets: PointSets, moved: np.ndarray, variance: np.ndarray, m_step: MStep, settings: Settings
 ) -> Drift:
-    """EM from the sources at `moved`, for all rows at once."""
-    weights = sets.source_weights.astype(settings.precision)[:, None]
-    targets = moments(sets.targets, sets.target_weights, settings.precision)
-    target_squares = sets.target_weights * squared(sets.targets)
-    count = np.count_nonzero(sets.target_weights, axis=1)
-    odds = settings.outliers / (1 - settings.outliers)
-    sums = np.empty((len(moved), 3, moved.shape[1]), settings.precision)
-    density = np.empty((len(moved), 1, sets.targets.shape[1]), settings.precision)
-    ahead = moved
+    """EM from the sources at `moved`, for all rows at once, until each has settled."""
+    found = Drift(moved.copy(), variance.copy(), np.empty(len(moved)))
+    rows, ahead = np.arange(len(moved)), moved
+    mixture = Mixture.of(sets, settings)
     for _ in range(settings.steps):
-        # The posteriors P are never stored: the M-step needs only PX and P1.
-        uniform = (2 * np.pi * variance * odds / count).astype(settings.precision)[:, None, None]
-        for rows, kernel in kernels(ahead, sets.targets, variance, settings.precision):
-            density[rows] = weights[rows] @ kernel + uniform[rows]
-            sums[rows] = (targets[rows] / density[rows]) @ kernel.swapaxes(1, 2)
-        mass = sums[:, 2] * sets.source_weights
-        goals = as_complex((sums[:, :2] / sums[:, 2:]).swapaxes(1, 2))
+        goals, mass, squares, found.likelihood[rows] = mixture.expect(ahead, variance)
+        moved = m_step(rows, goals, mass, variance)
+        scatter = squares + _dot(mass, (moved.conj() * (moved - 2 * goals)).real)
+        variance = np.maximum(scatter / mass.sum(axis=1) / 2, mixture.floor)
+        move = moved - found.moved[rows]
+        ahead = moved + settings.momentum * move
+        found.moved[rows], found.variance[rows] = moved, variance
 
-        before, moved = moved, m_step(goals, mass * count[:, None], variance)
-        ahead = moved + settings.momentum * (moved - before)
-        scatter = _dot(1 - (uniform / density)[:, 0], target_squares)
-        scatter += _dot(mass, (moved.conj() * (moved - 2 * goals)).real)
-        used, variance = variance, np.maximum(scatter / mass.sum(axis=1) / 2, settings.floor)
-    return Drift(moved, variance, _dot(sets.target_weights, np.log(density[:, 0])) - np.log(used))
+        going = _dot(mixture.weights[:, 0], squared(move)) > settings.tolerance**2 * variance
+        if not going.all():
+            rows, ahead, variance = rows[going], ahead[going], variance[going]
+            mixture = Mixture(*(each[going] for each in mixture))
+        if not len(rows):
+            break
+    return found
+
+
+class Mixture(NamedTuple):
+    """What the E-step needs of each row, prepared once."""
+
+    weights: np.ndarray
+    targets: np.ndarray
+    target_terms: np.ndarray
+    target_squares: np.ndarray
+    odds: np.ndarray
+    floor: np.ndarray
+
+    @classmethod
+    def of(cls, sets: PointSets, settings: Settings) -> "Mixture":
+        is_target = sets.target_weights > 0
+        odds = settings.outliers / (1 - settings.outliers) / is_target.sum(axis=1)
+        return cls(
+            sets.source_weights.astype(settings.precision)[:, None],
+            sets.targets,
+            moments(sets.targets, is_target, settings.precision),
+            is_target * squared(sets.targets),
+            odds,
+            settings.floor,
+        )
+
+    def expect(self, centres: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, ...]:
+        """PX / P1, P1, the sum of P |X|^2, and the likelihood. P itself is never stored."""
+        precision = self.weights.dtype.type
+        uniform = (2 * np.pi * variance * self.odds).astype(precision)[:, None, None]
+        sums = np.empty((len(centres), 3, centres.shape[1]), precision)
+        density = np.empty((len(centres), 1, self.targets.shape[1]), precision)
+        for rows, kernel in kernels(centres, self.targets, variance, precision):
+            density[rows] = self.weights[rows] @ kernel + uniform[rows]
+            sums[rows] = (self.target_terms[rows] / density[rows]) @ kernel.swapaxes(1, 2)
+        is_target = self.target_terms[:, 2]
+        return (
+            as_complex((sums[:, :2] / sums[:, 2:]).swapaxes(1, 2)),
+            np.multiply(sums[:, 2], self.weights[:, 0], dtype=float),
+            _dot(1 - (uniform / density)[:, 0], self.target_squares),
+            _dot(is_target, np.log(density[:, 0])) / is_target.sum(axis=1) - np.log(variance),
+        )
 
 
 def least_squares_step(sources: np.ndarray, model: str) -> MStep:
     """The M-step of every model up to the affine one."""
-    return lambda goals, mass, _: Transforms.between(sources, goals, model, mass).apply(sources)
+
+    def step(rows: np.ndarray, goals: np.ndarray, mass: np.ndarray, _: np.ndarray) -> np.ndarray:
+        points = sources[rows]
+        return Transforms.between(points, goals, model, mass).apply(points)
+
+    return step
 
 
 class CoherentStep:
@@ -112,12 +157,16 @@ class CoherentStep:
         root = np.linalg.cholesky(self._affinity(centres) + JITTER * self.identity)
         self.whitening = np.linalg.inv(root).swapaxes(1, 2)
         self.modes = self._affinity(sources) @ self.whitening
+        self.amounts = np.zeros((*centres.shape, 2))
 
-    def __call__(self, goals: np.ndarray, mass: np.ndarray, variance: np.ndarray) -> np.ndarray:
-        weighted = (self.modes * mass[..., None]).swapaxes(1, 2)
-        normal = weighted @ self.modes + self.stiffness * variance[:, None, None] * self.identity
-        self.amounts = np.linalg.solve(normal, weighted @ as_xy(goals - self.sources))
-        return self.sources + as_complex(self.modes @ self.amounts)
+    def __call__(
+        self, rows: np.ndarray, goals: np.ndarray, mass: np.ndarray, variance: np.ndarray
+    ) -> np.ndarray:
+        modes, sources = self.modes[rows], self.sources[rows]
+        weighted = (modes * mass[..., None]).swapaxes(1, 2)
+        normal = weighted @ modes + self.stiffness * variance[:, None, None] * self.identity
+        self.amounts[rows] = np.linalg.solve(normal, weighted @ as_xy(goals - sources))
+        return sources + as_complex(modes @ self.amounts[rows])
 
     def apply(self, points: np.ndarray) -> np.ndarray:
         """Where the last step's drift carries any points."""

@@ -9,7 +9,7 @@ from .boundaries import SAMPLES, Boundaries, Pairs
 from .transforms import Transforms
 
 # Up to this many, vertices are landmarks that a redrawing keeps. More of them trace a curve.
-FEW_VERTICES = 24
+FEW_VERTICES = 16
 
 
 class PointSets(NamedTuple):
