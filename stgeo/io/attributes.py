@@ -53,6 +53,7 @@ def read_accuracy(values: pd.Series, ledger: Ledger) -> np.ndarray:
     numbers = np.array([*map(read_number, texts), np.nan])
     bad = np.array([*map(bool, texts), False]) & ~(np.isfinite(numbers) & (numbers >= 0))
     if bad.any():
-        fault = f"{values.name} holds {listed([repr(text) for text in distinct[bad[:-1]]])}, which is no accuracy"
+        shown = listed([repr(text) for text in distinct[bad[:-1]]])
+        fault = f"{values.name} holds {shown}, which is no accuracy"
         raise ledger.refusal(fault, values.index[bad[codes]], "Give metres, or leave it blank.")
     return numbers[codes]

@@ -7,11 +7,11 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import shapely
-from pyproj import CRS
+from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
 from ..errors import StgeoError
-from .ledger import Ledger, listed
+from .ledger import Ledger, Undecided, listed
 from .limits import MAX_COORDINATE
 from .tables import Table
 
@@ -20,6 +20,8 @@ PLANAR = "planar"
 _DEGREES = (-360, -90, 360, 90)
 # Rounding can leave a pole a hair beyond 90 degrees.
 _SLACK = 1e-6
+# Metres. No projection reaches farther: Web Mercator puts the poles at 2.4e8.
+_EDGE_OF_MAPS = 3e8
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def place(tables: dict[str, Table], causes: dict[str, str], given: Any, ledger: 
         ledger.note("crs", f"The input has its own CRS, so {_named(assumed)} was not applied")
     if assumed and assumed.is_geographic:
         for name in lacking:
-            _check_degrees(name, tables[name].geometry, assumed)
+            _check_degrees(name, tables[name], assumed)
     moved = {name: crs for name, crs in zip(own, each, strict=True) if crs != common}
     if moved:
         ledger.note("reprojected", f"Reprojected to {_named(common)}: {listed(list(moved))}")
@@ -57,6 +59,23 @@ def place(tables: dict[str, Table], causes: dict[str, str], given: Any, ledger: 
         for name, table in tables.items()
     ]
     return Placed(geometries, common, _named(common))
+
+
+def off_the_map(geometry: np.ndarray, crs: CRS | None) -> np.ndarray:
+    """Which geometries lie where a projected CRS has no ground."""
+    if crs is None or not crs.is_projected:
+        return np.zeros(len(geometry), dtype=bool)
+    bounds = shapely.bounds(geometry)
+    middles = (bounds[:, :2] + bounds[:, 2:]) / 2
+    try:
+        unproject = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
+    except ProjError as error:
+        raise StgeoError(
+            f"{_named(crs)} has no way back to the ground. Use --crs planar."
+        ) from error
+    _, latitudes = unproject.transform(*middles.T.tolist())
+    reach = np.abs(bounds).max(axis=1) * crs.axis_info[0].unit_conversion_factor
+    return shapely.is_geometry(geometry) & ((reach > _EDGE_OF_MAPS) | ~np.isfinite(latitudes))
 
 
 def _is_planar(given: Any) -> bool:
@@ -74,7 +93,12 @@ def _parse(given: Any) -> CRS:
 
 def _named(crs: CRS) -> str:
     code = crs.to_authority(min_confidence=100)
-    return f"{':'.join(code)} ({crs.name})" if code else crs.name
+    if code:
+        return f"{':'.join(code)} ({crs.name})"
+    projection = crs.coordinate_operation
+    return (
+        f"a custom {projection.method_name}" if projection and crs.name == "unknown" else crs.name
+    )
 
 
 def _believable(name: str, table: Table, assumed: CRS | None) -> CRS | None:
@@ -82,25 +106,26 @@ def _believable(name: str, table: Table, assumed: CRS | None) -> CRS | None:
     crs = table.crs
     if crs is None or not crs.is_geographic:
         return crs
-    if assumed is not None and not _within_degrees(table.geometry, crs):
+    if assumed is not None and _beyond_degrees(table.geometry, crs).any():
         return None
-    _check_degrees(name, table.geometry, crs)
+    _check_degrees(name, table, crs)
     return crs
 
 
-def _check_degrees(name: str, geometry: np.ndarray, crs: CRS) -> None:
-    if not _within_degrees(geometry, crs):
-        raise StgeoError(
-            f"{name} is said to be in degrees ({crs.name}), but has coordinates that are no "
-            "longitude and latitude. Give its true CRS with --crs, or swap x and y."
+def _check_degrees(name: str, table: Table, crs: CRS) -> None:
+    if (beyond := _beyond_degrees(table.geometry, crs)).any():
+        raise Ledger(name).refusal(
+            f"{crs.name} is in degrees, and the coordinates are no longitude and latitude",
+            map(str, table.fields.index[beyond]),
+            "Give the true CRS with --crs, or swap x and y.",
         )
 
 
-def _within_degrees(geometry: np.ndarray, crs: CRS | None = None) -> bool:
+def _beyond_degrees(geometry: np.ndarray, crs: CRS | None = None) -> np.ndarray:
     unit = np.degrees(crs.axis_info[0].unit_conversion_factor) if crs else 1
     bounds = np.abs(shapely.bounds(geometry)) * unit
     # Absurd coordinates are refused later, by row.
-    return not ((bounds > np.abs(_DEGREES) + _SLACK) & (bounds < MAX_COORDINATE)).any()
+    return ((bounds > np.abs(_DEGREES) + _SLACK) & (bounds <= MAX_COORDINATE)).any(axis=1)
 
 
 def _allow_planar(
@@ -116,9 +141,9 @@ def _allow_planar(
     why = "; ".join(f"{cause} for {listed(names, most=3)}" for cause, names in by_cause.items())
     why = why[0].upper() + why[1:]
     if others_have:
-        raise StgeoError(f"{why}, while the other input has a CRS. Give it with --crs.")
-    if all(map(_within_degrees, geometries)):
-        raise StgeoError(
+        raise Undecided(f"{why}, while the other input has a CRS. Give it with --crs.")
+    if not any(_beyond_degrees(each).any() for each in geometries):
+        raise Undecided(
             f"{why}, and the coordinates could be degrees. "
             f"Say which with --crs EPSG:4326 or --crs {PLANAR}."
         )
@@ -127,7 +152,6 @@ def _allow_planar(
 
 def _reprojected(name: str, geometry: np.ndarray, source: CRS | None, target: CRS) -> np.ndarray:
     try:
-        moved = np.array(gpd.GeoSeries(geometry, crs=source).to_crs(target).array)
+        return np.array(gpd.GeoSeries(geometry, crs=source).to_crs(target).array)
     except ProjError as error:
         raise StgeoError(f"{name} cannot be reprojected to {target.name}. Run it apart.") from error
-    return moved

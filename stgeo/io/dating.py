@@ -1,203 +1,192 @@
 """Where each row's time comes from: a field, several together, or the name of its file."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
 
 from ..errors import StgeoError
 from ..options import ReadOptions
-from .fields import calendar_fields, could_be_clock, could_be_time, folded, match_field
-from .gathering import Rows
-from .ledger import Ledger, listed
+from . import fields as kinds
+from .fields import folded, split_names
+from .gathering import FILE_NAME, Rows
+from .ledger import Ledger, Undecided, listed
 from .names import holds_time, times_in_names
-from .spellings import read_moment, spelt
+from .spellings import read_any_moment, spelt
 from .times import TimeReader
 
-# Stands for the names of files and layers, wherever a field's name is asked for.
-FILE_NAME = "filename"
-# How far a field's time may lie from the day, month or year in the file's name, and agree with it.
+# How far a field's time may lie from the day, month or year in a file's name, and agree with it.
 _NAME_SPANS = {"Y": "367D", "M": "32D", "D": "2D", "ms": "1D"}
 
 
 @dataclass(frozen=True)
 class Dating:
-    """The values that date the rows, as found, and how they are read."""
+    """The values that date the rows, as they were found, and how they are read."""
 
-    fields: tuple[str, ...]
     values: pd.Series
     reader: TimeReader
 
     def __str__(self) -> str:
         return f"{self.values.name} ({self.reader})"
 
-
-def split_names(option: object) -> list[str]:
-    """Field names from an option given as 'a,b' or as a sequence."""
-    if option is None or option is False:
-        return []
-    names = option if isinstance(option, list | tuple | set) else str(option).split(",")
-    return [text for name in names if (text := str(name).strip())]
+    def read(self, rows: Rows, ledger: Ledger) -> pd.Series:
+        """The times, which are null in the rows that are skipped."""
+        times, field = self.reader.read(self.values), self.values.name
+        missing = times.isna().to_numpy()
+        texts = _mapped(self.values[missing], str)
+        bad = texts.dropna()
+        hint = " (the clocks may have skipped or repeated it)" * bool(self.reader.timezone)
+        fault = f"{field} holds {listed([*map(repr, bad.unique())])}, which is no time"
+        fault += f" when read as {self.reader}{hint}"
+        ledger.unreadable(fault, bad.index, "Correct that, give --time-format")
+        if missing.all():
+            raise ledger.refusal(f"{field} holds no time", (), "Choose another with --time.")
+        lacking = np.isin(rows.origin[missing], _lacking_time(rows, self.values))
+        fault = "a file has a time neither in a field nor in its name"
+        ledger.unreadable(fault, texts.index[lacking], "Add one, give --time-format")
+        blank = texts.index[texts.isna() & ~lacking]
+        ledger.note_rows("no_time", "Skipped {rows} with no time", blank)
+        return times
 
 
 def choose_time(rows: Rows, options: ReadOptions, ledger: Ledger) -> Dating:
     """The time that the user named, or else the only one that fits."""
     stems = [origin.stem for origin in rows.origins]
-    in_names = np.array(times_in_names(stems, options.time_format), dtype=object)[rows.origin]
-    from_names = pd.Series(in_names, rows.fields.index, name=FILE_NAME)
+    from_names = rows.by_origin(times_in_names(stems, options.time_format))
     if options.time is None:
-        fields, values = _only_candidate(rows, from_names, options, ledger)
-    elif folded(options.time) == FILE_NAME and FILE_NAME not in map(folded, rows.all_fields):
-        fields, values = (), from_names
+        values = _only_candidate(rows, from_names, options, ledger)
+    elif rows.means_file_name(options.time):
+        values = from_names
     else:
         names = [options.time] if options.time in rows.all_fields else split_names(options.time)
-        fields = tuple(match_field(name, rows.all_fields, "time field") for name in names or [""])
-        values = _filled(joined(rows.fields.reindex(columns=fields)), from_names, rows)
+        parts = [rows.column(name, "time field") for name in names or [""]]
+        values = _filled(joined(parts), from_names, rows)
     try:
-        return Dating(
-            fields, values, TimeReader.decide(values, options.time_format, options.timezone)
-        )
+        return Dating(values, TimeReader.decide(values, options.time_format, options.timezone))
     except StgeoError as error:
-        raise StgeoError(f"{ledger.input}: {error}") from None
+        raise type(error)(f"{ledger.input}: {error}") from None
 
 
-def joined(parts: pd.DataFrame) -> pd.Series:
+def time_candidates(fields: pd.DataFrame) -> list[pd.Series]:
+    """The fields, and groups of fields, that could date the rows."""
+    present = [name for name in fields if fields[name].notna().any()]
+    calendar = kinds.calendar_fields(present)
+    calendar = calendar if len(calendar) > 1 else ()
+    others = [fields[name] for name in present if name not in calendar]
+    times = [values for values in others if kinds.could_be_time(values)]
+    days = {values.name for values in times if kinds.holds_days(values)}
+    clocks = [values for values in others if days and kinds.could_be_clock(values)]
+    paired = days | {clock.name for clock in clocks} if clocks else set()
+    groups = [[values] for values in times if values.name not in paired]
+    groups += [[day, clock] for day in times if day.name in days for clock in clocks]
+    groups += [[fields[name] for name in calendar]] if calendar else []
+    return [joined(group) for group in groups]
+
+
+def joined(parts: list[pd.Series]) -> pd.Series:
     """One time from a date and a clock field, or from year, month, day and so on.
 
-    >>> joined(pd.DataFrame({"day": ["3 May 2024"], "at": [905]}))[0]
+    >>> joined([pd.Series(["3 May 2024"], name="day"), pd.Series([905], name="at")])[0]
     '3 May 2024 09:05'
     """
-    if parts.shape[1] == 1:
-        return parts.iloc[:, 0]
-    first, *others = (parts[name] for name in parts)
-    text = _mapped(first, lambda text: text.removesuffix("+00:00").removesuffix("T00:00:00"))
+    first, *others = parts
+    if not others:
+        return first
+    text = _mapped(first, partial(re.sub, r"T00:00:00(\+00:00)?$", ""))
     if text.dropna().astype(str).str.fullmatch(r"\d{4}").all():
-        marks = ("-", "-", " ", ":", ":")
-        for mark, part in zip(marks, others, strict=False):
-            text = text + _mapped(part, lambda text, mark=mark: mark + text.zfill(2)).fillna("")  # type: ignore[misc]
-        text = text + ":00" * (len(others) == 3)
+        for form, part in zip(("-{}", "-{}", " {}h", "{:0>2}", ":{:0>2}"), others, strict=False):
+            text = text + _mapped(part, form.format, blank="")
+        text = text.str.replace("h$", "h00", regex=True) if len(others) == 3 else text
     else:
-        in_hours = folded(others[0].name) in ("hour", "hr")
-        text = text + _mapped(others[0], lambda text: " " + _clock(text, in_hours)).fillna("")
-    return text.rename(",".join(parts))
+        in_hours = folded(others[0].name) in kinds.HOUR_NAMES
+        text = text + _mapped(others[0], partial(_clock, in_hours=in_hours), blank="")
+    return text.rename(",".join(str(part.name) for part in parts))
 
 
 def _clock(text: str, in_hours: bool) -> str:
     if not text.isdecimal():
-        return text.rpartition("T")[2] if text[:4].isdecimal() else text
+        # Spreadsheets and geodatabases hang a time of day on some day in 1899.
+        return " " + re.sub(r"^\d{4}-\d\d-\d\d[T ]", "", text)
     digits = text.zfill(2) + "00" if in_hours else text.zfill(4 if len(text) <= 4 else 6)
-    return ":".join(digits[start : start + 2] for start in range(0, len(digits), 2))
+    return " " + ":".join(re.findall("..?", digits))
 
 
-def _mapped(values: pd.Series, change: Callable[[str], str]) -> pd.Series:
+def _mapped(values: pd.Series, change: Callable[[str], str], blank: object = np.nan) -> pd.Series:
     codes, distinct = pd.factorize(values)
-    texts = [change(text) if text else np.nan for text in map(spelt, distinct.astype(object))]
-    return pd.Series(np.array([*texts, np.nan], dtype=object)[codes], values.index, dtype=object)
+    texts = [change(text) if text else blank for text in map(spelt, distinct.astype(object))]
+    return pd.Series(np.array([*texts, blank], dtype=object)[codes], values.index, dtype=object)
+
+
+def _files_with(values: pd.Series, rows: Rows) -> np.ndarray:
+    return np.bincount(rows.origin[values.notna()], minlength=len(rows.origins)) > 0
 
 
 def _filled(values: pd.Series, others: pd.Series, rows: Rows) -> pd.Series:
-    """`values`, and `others` for the files in which `values` is wholly absent."""
-    absent = ~np.isin(rows.origin, rows.origin[values.notna()]) & others.notna().to_numpy()
-    if not absent.any():
-        return values
-    if values.isna().all():
-        return others
+    """`values`, and `others` for the files from which `values` is wholly absent."""
+    absent = ~_files_with(values, rows)[rows.origin] & others.notna().to_numpy()
+    if not absent.any() or absent.all():
+        return others if absent.all() else values
     both = np.where(absent, others.to_numpy(dtype=object), values.to_numpy(dtype=object))
     return pd.Series(both, values.index, dtype=object, name=f"{values.name} or {others.name}")
 
 
-def time_candidates(fields: pd.DataFrame) -> dict[tuple[str, ...], pd.Series]:
-    """The fields, and groups of fields, that could date the rows."""
-    present = [name for name in fields if fields[name].notna().any()]
-    groups = [(name,) for name in present if could_be_time(fields[name])]
-    clocks = [name for name in present if could_be_clock(fields[name])]
-    clocks = clocks or [name for name in present if folded(name) == "hour"]
-    calendar = calendar_fields(present)
-    if len(calendar) > 1:
-        groups = [calendar, *(group for group in groups if group[0] not in calendar)]
-    for clock in clocks:
-        days = [g for g in groups if len(g) == 1 and g[0] not in clocks and _has_days(fields[g[0]])]
-        if days:
-            groups = [(*g, clock) if g in days else g for g in groups if g != (clock,)]
-    return {group: joined(fields[list(group)]) for group in groups}
-
-
-def _has_days(values: pd.Series) -> bool:
-    """Whether a field holds whole days, which a clock field would refine."""
-    texts = [spelt(value) for value in values.dropna().head(20).astype(object)]
-    moments = [read_moment(t, "day_first") or read_moment(t, "month_first") for t in texts]
-    return all(m and m.unit in ("D", "ms") and not (m.at.hour or m.at.minute) for m in moments)
+def _lacking_time(rows: Rows, values: pd.Series) -> np.ndarray:
+    """The undated files that belong to the series: those asked for, or named like dated ones."""
+    dated = _files_with(values, rows)
+    forms = np.array([re.sub(r"\d+", "0", origin.stem) for origin in rows.origins])
+    asked = np.array([origin.asked for origin in rows.origins])
+    return np.flatnonzero(~dated & (asked | np.isin(forms, forms[dated])))
 
 
 def _only_candidate(
     rows: Rows, from_names: pd.Series, options: ReadOptions, ledger: Ledger
-) -> tuple[tuple[str, ...], pd.Series]:
-    named_id = split_names(options.id)
-    fields = rows.fields[
-        [name for name in rows.fields if folded(name) not in map(folded, named_id)]
-    ]
+) -> pd.Series:
+    fields = rows.fields[[name for name in rows.fields if folded(name) != folded(options.id)]]
+    named = [from_names] if from_names.notna().any() else []
     candidates = time_candidates(fields)
-    if options.time_format and "%" in options.time_format:
-        by_pattern = TimeReader(options.time_format)
-        fitting = [
-            name
-            for name in fields
-            if by_pattern.read(fields[name].dropna().head(20).astype(str)).notna().any()
-        ]
-        candidates = {(name,): fields[name] for name in fitting} or candidates
-    held = np.array(
-        [
-            np.bincount(rows.origin[v.notna()], minlength=len(rows.origins)) > 0
-            for v in candidates.values()
-        ]
-    )
-    if len(candidates) > 1 and held.sum(axis=0).max() == 1:
+    if "%" in str(options.time_format):
+        offered = {values.name: values for values in [*map(fields.get, fields), *candidates]}
+        fitting = [v for v in offered.values() if kinds.fits_pattern(v, options.time_format)]
+        candidates = fitting or ([] if named else candidates)
+    if len(candidates) > 1 and np.sum([_files_with(v, rows) for v in candidates], 0).max() == 1:
         # Each file has one time field, under a name of its own.
-        first, *others = candidates.values()
-        for other in others:
-            first = _filled(first, other, rows)
-        candidates = {sum(candidates, ()): first}
-    candidates = {group: _filled(values, from_names, rows) for group, values in candidates.items()}
-    if from_names.notna().any():
-        candidates[()] = from_names
-    distinct = _distinct(candidates, options)
-    if len(distinct) == 1:
-        return distinct[0], candidates[distinct[0]]
-    if distinct:
-        counts = [
-            f"{','.join(group) or FILE_NAME} ({candidates[group].nunique():,} times)"
-            for group in distinct
-        ]
-        fault = f"several fields could be the time, with different results: {', '.join(counts)}"
-        raise ledger.refusal(fault, (), "Choose one with --time.")
-    if any(holds_time(origin.stem) for origin in rows.origins):
-        remedy = "Say which with --time-format, as a pattern with the text beside it: _%Y%m%d_."
-        raise ledger.refusal("the names hold several dates each, and no field has one", (), remedy)
-    raise ledger.refusal(
-        "no field or file name holds a time",
-        (),
-        f"Name the time field with --time; the fields are: {listed(rows.all_fields, most=40) or '(none)'}.",
+        candidates = [reduce(partial(_filled, rows=rows), candidates)]
+    candidates = [_filled(values, from_names, rows) for values in candidates]
+    distinct = _distinct(
+        candidates + ([] if candidates and options.time_format else named), options
     )
+    if len(distinct) == 1:
+        return distinct[0]
+    if distinct:
+        counts = ", ".join(f"{values.name} ({values.nunique():,} times)" for values in distinct)
+        why = f"several fields could be the time, with different results: {counts}. "
+        why += "Choose one with --time"
+    elif any(holds_time(origin.stem) for origin in rows.origins):
+        why = "the names hold several dates each. Say which with --time-format, as a pattern "
+        why += "with the text beside it, such as _%Y%m%d_"
+    else:
+        why = "no field or file name holds a time. Name the field with --time, among: "
+        why += listed(rows.all_fields, most=40) or "(there is none)"
+    raise Undecided(f"{ledger.input}: {why}.")
 
 
-def _distinct(
-    candidates: dict[tuple[str, ...], pd.Series], options: ReadOptions
-) -> list[tuple[str, ...]]:
-    """The candidates that would give different results, those with most times first."""
+def _distinct(candidates: list[pd.Series], options: ReadOptions) -> list[pd.Series]:
+    """The candidates that would give different results. One that never changes is none."""
     if len(candidates) < 2:
-        return list(candidates)
-    counts = {group: values.nunique() for group, values in candidates.items()}
-    groups = sorted(candidates, key=lambda group: -counts[group])
-    groups = [group for group in groups if counts[group] > 1] or groups[:1]
-    times = {group: _tried(candidates[group], options) for group in groups}
-    kept: list[tuple[str, ...]] = []
-    for group in sorted(groups, key=lambda group: (not _is_dated(times[group]), not group)):
-        moment = None if group else read_moment(candidates[group].dropna().iloc[0], "day_first")
-        span = pd.Timedelta(0 if group else _NAME_SPANS[moment.unit if moment else "D"])
-        if not any(_adds_nothing(times[group], times[other], span) for other in kept):
-            kept.append(group)
-    return kept
+        return candidates
+    varying = [values for values in candidates if values.nunique() > 1] or candidates[:1]
+    tried = [(values, _tried(values, options)) for values in varying]
+    tried.sort(key=lambda each: (not _is_dated(each[1]), each[0].name == FILE_NAME))
+    kept: list[tuple[pd.Series, pd.Series | None]] = []
+    for values, times in tried:
+        moment = values.name == FILE_NAME and read_any_moment(spelt(values.dropna().iloc[0]))
+        span = pd.Timedelta(_NAME_SPANS[moment.unit] if moment else 0)
+        if not any(_adds_nothing(times, other, span) for _, other in kept):
+            kept.append((values, times))
+    return sorted((values for values, _ in kept), key=lambda values: -values.nunique())
 
 
 def _tried(values: pd.Series, options: ReadOptions) -> pd.Series | None:

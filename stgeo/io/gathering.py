@@ -1,5 +1,6 @@
 """All the layers that make up an input, gathered into one table of rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -16,14 +17,16 @@ from ..errors import StgeoError, unknown
 from ..notices import counted
 from ..options import ReadOptions
 from .crs import place
-from .fields import folded, propose_fields
-from .ledger import Ledger, listed
+from .fields import folded, match_field, propose_fields
+from .ledger import Ledger, Undecided, listed
 from .limits import check_bytes, check_rows
 from .names import holds_time
 from .saved import own_layers
 from .sources import File, find_files, paths_of
 from .tables import Picker, Table, from_frame, list_layers, read_head, read_table, size_of
 
+# Stands for the names of files and layers, wherever a field is asked for.
+FILE_NAME = "filename"
 _FRAME = "the GeoDataFrame"
 # Every broken file is named, up to a screenful.
 _FAULTS_SHOWN = 20
@@ -61,6 +64,19 @@ class Rows:
             origin=self.origin[chosen],
         )
 
+    def column(self, name: object, what: str) -> pd.Series:
+        """The field that the user calls `name`."""
+        field = match_field(name, self.all_fields, what)
+        return self.fields.reindex(columns=[field])[field]
+
+    def means_file_name(self, name: object) -> bool:
+        return folded(name) == FILE_NAME and FILE_NAME not in map(folded, self.all_fields)
+
+    def by_origin(self, from_names: Sequence[str | None]) -> pd.Series:
+        """What each layer's name says, for each of its rows."""
+        values = np.array(from_names, dtype=object)[self.origin]
+        return pd.Series(values, self.fields.index, name=FILE_NAME)
+
 
 def gather(source: Any, options: ReadOptions, pick: Picker, ledger: Ledger) -> Rows:
     """Read every layer of `source`, and of each the columns that `pick` wants."""
@@ -89,9 +105,11 @@ def gather(source: Any, options: ReadOptions, pick: Picker, ledger: Ledger) -> R
         all_fields=list(spelling.values() if several else next(iter(tables.values())).all_fields),
         crs=placed.crs,
         choices={"input": ledger.input + several, **choices, "crs": placed.words},
-        is_stfx=all(table.planar for table in tables.values()),
+        is_stfx=not several and next(iter(tables.values())).planar,
     )
-    return rows
+    drawn = _is_drawn(rows.geometry)
+    ledger.note_rows("empty", "Skipped {rows} with no geometry", rows.fields.index[~drawn])
+    return rows.take(drawn)
 
 
 def _read_files(
@@ -149,7 +167,7 @@ def _choose_layers(file: File, layers: dict[str, str], options: ReadOptions) -> 
     fitting = [name for name in fitting if "Line" not in layers[name]] or fitting
     if len(fitting) == 1 or set(fitting) <= set(dated):
         return fitting
-    raise StgeoError(
+    raise Undecided(
         f"{file.name} has several layers that could be the input: {listed(fitting, most=30)}. "
         "Choose with --layer, which also takes 'a,b' or a pattern such as 'ice_*'."
     )
@@ -190,12 +208,16 @@ def _with_outlines(tables: dict[Origin, Table], ledger: Ledger) -> dict[Origin, 
         for origin, table in tables.items()
         if len(tables) == 1 or _encloses(table.geometry)
     }
-    if not any(len(table.geometry) for table in tables.values()):
-        raise ledger.refusal("there are no rows", (), "Give a layer that holds outlines.")
+    if not any(_is_drawn(table.geometry).any() for table in tables.values()):
+        raise ledger.refusal("no row has a geometry", (), "Give a layer that holds outlines.")
     if wanted and len(wanted) < len(tables):
         ignored = [origin.name for origin in tables if origin not in wanted]
         ledger.note("ignored", f"No outlines in {listed(ignored, most=_FAULTS_SHOWN)}")
     return wanted or tables
+
+
+def _is_drawn(geometry: np.ndarray) -> np.ndarray:
+    return shapely.is_geometry(geometry) & ~shapely.is_empty(geometry)
 
 
 def _encloses(geometry: np.ndarray) -> bool:

@@ -3,113 +3,136 @@
 import re
 import unicodedata
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..errors import StgeoError
-from .fields import id_rank
-from .ledger import Ledger, listed
+from .fields import could_be_time, id_rank
+from .gathering import Rows
+from .ledger import Ledger, Undecided, listed
+from .names import without_time
 from .spellings import spelt
 
+# The id of the object in input that holds only one.
+ONLY_OBJECT = 1
+_ALL_ONE = "none (one object)"
+
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
-# By rank of the field's name: the least share of rows that it must follow through time, and the
-# least share that it must keep apart from the other rows of their time.
-_LEAST_SHARES = {3: (0.0, 0.0), 2: (1 / 3, 0.5), 1: (0.5, 0.9)}
+# By the rank of a field's name: the share of rows that it must follow through time, and the share
+# that it must keep apart from the other rows of their time. A telling name needs less evidence.
+_LEAST_SHARES = {3: (0.0, 0.0), 2: (0.1, 0.5), 1: (0.5, 0.9)}
+
+
+def find_ids(
+    rows: Rows, times: pd.Series, option: object, track: bool | None, ledger: Ledger
+) -> pd.Series | None:
+    """The ids that the user named, or else those of the only field that fits, if one does."""
+    if option is False:
+        return pd.Series(ONLY_OBJECT, rows.fields.index, name=_ALL_ONE)
+    if option is None:
+        option = None if track else _only_candidate(rows, times, ledger)
+    if option is None:
+        return None
+    if rows.means_file_name(option):
+        return read_ids(rows.by_origin([without_time(each.stem) for each in rows.origins]), ledger)
+    return read_ids(rows.column(option, "id field"), ledger)
 
 
 def read_ids(values: pd.Series, ledger: Ledger) -> pd.Series:
-    """Whole numbers if all ids are, else text; null where blank. Case and outer spaces do not count.
+    """Whole numbers if all ids are, else text; null where blank. Case and outer spaces are ignored.
 
     >>> read_ids(pd.Series(["007", " Ice", "ICE", "Ice", ""]), Ledger()).fillna("-").tolist()
     ['007', 'Ice', 'Ice', 'Ice', '-']
     """
-    codes, distinct = _factorized(values)
-    if values.dtype.kind in "iu" and np.abs(distinct.astype(float)).max(initial=0) < 2**62:
+    if values.dtype.kind == "i":
         return values.astype("Int64")
-    texts = pd.Series(
-        [unicodedata.normalize("NFC", spelt(value)) for value in distinct], dtype=object
-    )
+    codes, distinct = pd.factorize(values)
+    raw = pd.Series(np.asarray(distinct, dtype=object), dtype=object)
+    texts = raw.map(lambda value: unicodedata.normalize("NFC", spelt(value))).astype(object)
     keys = texts.map(str.casefold)
-    uses = np.bincount(codes[codes >= 0], minlength=len(texts))
-    commonest = np.argsort(-uses, kind="stable")
+    commonest = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(raw)), kind="stable")
     names = texts.iloc[commonest].groupby(keys).transform("first").sort_index()
-    merged = (keys.duplicated(keep=False) & (keys != "")).to_numpy()
-    if (
-        values.dtype.kind != "f"
-        and (
-            respelt := merged
-            & np.array(
-                [
-                    isinstance(raw, str) and raw != name
-                    for raw, name in zip(distinct, names, strict=True)
-                ],
-                dtype=bool,
-            )
-        ).any()
-    ):
-        pairs = [
-            f"{raw!r} as {name!r}"
-            for raw, name in zip(distinct[respelt], names[respelt], strict=True)
-        ]
-        message = f"Ids that differ only by case or spaces are one object: read {listed(pairs)}"
-        ledger.note_rows("ids_merged", message, values.index[np.append(respelt, False)[codes]])
+
+    respelt = (keys.duplicated(keep=False) & (keys != "") & (raw != names)).to_numpy()
+    pairs = listed([f"{raw[each]!r} as {names[each]!r}" for each in np.flatnonzero(respelt)])
+    message = f"Ids that differ only by case or outer spaces are one object: read {pairs}"
+    ledger.note_rows("ids_merged", message, values.index[np.append(respelt, False)[codes]])
+
     whole = all(_INTEGER.fullmatch(name) for name in names if name)
     ids = [(int(name) if whole else name) if name else None for name in names]
-    ids = pd.array([*ids, None], dtype="Int64" if whole else object)[codes]
-    return pd.Series(ids, values.index, dtype=ids.dtype, name=values.name)
+    dtype = "Int64" if whole else object
+    return pd.Series(pd.array([*ids, None], dtype)[codes], values.index, dtype, values.name)
 
 
-def choose_id(
-    fields: pd.DataFrame, times: pd.Series, origin: np.ndarray, ledger: Ledger
-) -> str | None:
-    """The one field that follows objects through time, if there is one."""
+def without_strays(
+    table: pd.DataFrame, field: str, track: bool | None, ledger: Ledger
+) -> pd.DataFrame:
+    """Rows with no id are left to tracking, or skipped where that is forbidden."""
+    stray = table["object"].isna()
+    fate = "Left {rows} to tracking" if track is None else "Skipped {rows}"
+    ledger.note_rows("no_id", f"{fate}, for a blank {field}", table["source"][stray])
+    return table if track is None else table[~stray]
+
+
+def settle_objects(
+    outlines: gpd.GeoDataFrame, ids: pd.Series | None, track: bool | None, ledger: Ledger
+) -> tuple[gpd.GeoDataFrame, str]:
+    """With no id, one outline at a time is one object. Also says in words what tells objects."""
+    if track or ids is not None:
+        return outlines, "by tracking" if track or ids is None else str(ids.name)
+    crowded = outlines["time"].duplicated(keep=False)
+    if not crowded.any():
+        return outlines.assign(object=ONLY_OBJECT), _ALL_ONE
+    if track is False:
+        raise ledger.refusal(
+            "several outlines share a time, and no field says which object each is",
+            outlines["source"][crowded],
+            "Name one with --id, say that all are one object (id=False), or allow --track.",
+        )
+    return outlines, "none (by tracking)"
+
+
+def _only_candidate(rows: Rows, times: pd.Series, ledger: Ledger) -> str | None:
     moments = pd.factorize(times)[0]
     crowded = len(moments) > moments.max() + 1
-    ranks = {name: id_rank(fields[name]) for name in fields}
+    ranks = {name: id_rank(values) for name, values in rows.fields.items()}
     groupings: dict[str, np.ndarray] = {}
-    for name in sorted(fields, key=lambda name: -ranks[name]):
+    for name in sorted(ranks, key=lambda name: (-ranks[name], "name" not in name.casefold())):
         # Text under any name may be an id, but only where nothing better tells outlines apart.
-        if ranks[name] == 0 or (
-            ranks[name] == 1 and (not crowded or any(ranks[n] > 1 for n in groupings))
-        ):
+        if ranks[name] < (2 if not crowded or any(ranks[each] > 1 for each in groupings) else 1):
             break
-        ids = read_ids(fields[name], Ledger())
-        codes = pd.factorize(ids)[0]
-        if _follows_objects(ids, codes, moments, origin, ranks[name], ledger):
-            groupings[name] = codes
+        if ranks[name] < 3 and could_be_time(rows.fields[name]):
+            continue
+        ids = read_ids(rows.fields[name], Ledger())
+        if _follows_objects(ids, moments, rows.origin, ranks[name], ledger):
+            groupings[name] = pd.factorize(ids)[0]
     groupings = {name: codes for name, codes in groupings.items() if codes.max() > 0} or groupings
-    distinct: dict[bytes, str] = {}
-    for name in sorted(groupings, key=lambda name: (-ranks[name], "name" not in name.casefold())):
-        distinct.setdefault(groupings[name].tobytes(), name)
+    distinct = list({groupings[name].tobytes(): name for name in reversed(groupings)}.values())
     if len(distinct) > 1:
-        counts = [f"{name} ({groupings[name].max() + 1:,} objects)" for name in distinct.values()]
-        fault = f"several fields could be the id, with different results: {', '.join(counts)}"
-        raise ledger.refusal(fault, (), "Choose one with --id, or link by shape with --track.")
-    return next(iter(distinct.values()), None)
+        counts = [f"{n} ({groupings[n].max() + 1:,} objects)" for n in groupings if n in distinct]
+        raise Undecided(
+            f"{ledger.input}: several fields could be the id, with different results: "
+            f"{', '.join(counts)}. Choose one with --id, or link by shape with --track."
+        )
+    return distinct[0] if distinct else None
 
 
 def _follows_objects(
-    ids: pd.Series,
-    codes: np.ndarray,
-    moments: np.ndarray,
-    origin: np.ndarray,
-    rank: int,
-    ledger: Ledger,
+    ids: pd.Series, moments: np.ndarray, origin: np.ndarray, rank: int, ledger: Ledger
 ) -> bool:
-    known = codes >= 0
-    # ArcGIS gives every new shapefile an Id of 0.
-    if not known.any() or (codes.max() == 0 and spelt(ids.dropna().iloc[0]) == "0"):
+    codes, distinct = pd.factorize(ids)
+    # ArcGIS gives every feature of a new shapefile an Id of 0.
+    if len(distinct) < 2 and list(distinct) in ([], [0]):
         return False
-    outlines = np.unique(codes[known] * (moments.max() + 1) + moments[known])
-    sightings = np.bincount(outlines // (moments.max() + 1))
-    followed = (sightings > 1)[codes[known]].sum() / len(codes)
-    apart = len(outlines) / known.sum()
+    known, times = codes >= 0, moments.max() + 1
+    outlines = np.unique(codes[known] * times + moments[known])
+    followed = (np.bincount(outlines // times) > 1)[codes[known]].sum() / len(codes)
     least_followed, least_apart = _LEAST_SHARES[rank]
-    if followed <= least_followed and (moments.max() > 0 or rank < 2 or ids.dtype.kind == "i"):
+    if followed <= least_followed and (times > 1 or rank < 2):
         return False
     if _numbers_rows(ids, origin):
         doubt = "only numbers the rows of each file"
-    elif apart <= least_apart:
+    elif len(outlines) / known.sum() <= least_apart:
         doubt = "has several rows to an id and time"
     else:
         return True
@@ -124,13 +147,3 @@ def _numbers_rows(ids: pd.Series, origin: np.ndarray) -> bool:
     position = np.arange(len(origin)) - np.searchsorted(origin, origin)
     start = ids.to_numpy(dtype=np.int64) - position
     return bool(position.any() and (start == start[0]).all() and start[0] in (0, 1))
-
-
-def _factorized(values: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    try:
-        codes, distinct = pd.factorize(values)
-    except TypeError:
-        raise StgeoError(
-            f"{values.name} holds lists, which cannot be ids. Choose another."
-        ) from None
-    return codes, np.asarray(distinct, dtype=object)

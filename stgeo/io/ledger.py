@@ -7,6 +7,10 @@ from ..errors import StgeoError
 from ..notices import IDS_SHOWN, Notice, counted
 
 
+class Undecided(StgeoError):
+    """The input is sound, and can be read in several ways: the user must choose."""
+
+
 @dataclass
 class Ledger:
     """Collects notices about `input`, and decides whether a fault ends the reading."""

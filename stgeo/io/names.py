@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from .spellings import MONTHS, YEARS, read_moment
+from .spellings import MONTHS, YEARS, read_any_moment
 
 _MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + ")"
-_CLOCK = r"(?:[t_ -]?(?P<clock>[0-2]\d(?:[0-5]\d){1,2})|[t_ ](?P<parts>\d\d(?:[-_:h.][0-5]\d){1,2})|t(?P<hour>\d\d))"
+_CLOCK = r"[t_ -]?[0-2]\d(?:[0-5]\d){1,2}|[t_ ]\d\d(?:[-_:h.][0-5]\d){1,2}|t\d\d"
 # From the most telling to the least, so that 2016-05-24 is never taken for the year 2016.
 _SHAPES = [
-    re.compile(rf"(?<!\d)(?P<day>{day}){_CLOCK + '?' if clock else ''}(?!\d)")
+    re.compile(rf"(?<!\d)(?P<day>{day})(?P<clock>{_CLOCK if clock else ''})?(?!\d)")
     for day, clock in (
         (r"\d{4}[-_./]\d\d?[-_./]\d\d?|\d{8}", True),
         (rf"\d\d?[-_.]\d\d?[-_.]\d{{4}}|\d\d?[-_ ]?{_MONTH}[-_ ]?\d{{4}}", True),
@@ -30,19 +30,15 @@ def times_in_names(names: Sequence[str], time_format: str | None = None) -> list
     Of several dates in each name, one that is the same in all of them is passed over.
 
     >>> times_in_names(["Ep61g_20160524_flow", "v2020_1850", "outline"])
-    ['20160524', None, None]
+    ['2016-05-24', None, None]
     >>> times_in_names(["v2020_1850", "v2020_1966"]), times_in_names(["frame9", "frame10"])
     (['1850', '1966'], ['9', '10'])
     """
     found = [_times_in(name.lower(), time_format) for name in names]
-    everywhere = set.intersection(*(set(each) for each in found if each), set().union(*found))
-    varying = [
-        list(dict.fromkeys(t for t in each if t not in everywhere)) or each[:1]
-        if len(set(each)) > 1 and len(names) > 1
-        else each
-        for each in found
-    ]
-    return [each[0] if len(set(each)) == 1 else None for each in varying]
+    distinct = [set(each) for each in found if each]
+    everywhere = set.intersection(*distinct) if distinct else set()
+    own = [set(each) - everywhere or set(each) for each in found]
+    return [each.pop() if len(each) == 1 else None for each in own]
 
 
 def holds_time(name: str) -> bool:
@@ -83,13 +79,11 @@ def _times_in(name: str, time_format: str | None) -> list[str]:
 def _as_date(match: re.Match[str]) -> str | None:
     """The match in a spelling that the time reader knows, if it is a date at all."""
     day = match["day"].replace("_", "-")
-    groups = match.groupdict()
-    digits = re.sub(
-        r"\D", "", groups.get("clock") or groups.get("parts") or groups.get("hour") or ""
-    )
-    clock = ":".join(re.findall("..", digits.ljust(4, "0"))) if digits else ""
-    for text in (f"{day} {clock}".strip(), day):
-        moment = read_moment(text, "day_first") or read_moment(text, "month_first")
-        if moment and YEARS[0] <= moment.at.year <= YEARS[1]:
-            return text
-    return None
+    moment = read_any_moment(day)
+    if moment is None or not YEARS[0] <= moment.at.year <= YEARS[1]:
+        return None
+    if day.isdecimal() and moment.unit != "Y":
+        day = moment.at.isoformat()[: {"M": 7, "D": 10}.get(moment.unit)]
+    digits = re.sub(r"\D", "", match["clock"] or "")
+    timed = f"{day} {':'.join(re.findall('..', digits.ljust(4, '0')))}"
+    return timed if digits and read_any_moment(timed) else day

@@ -1,6 +1,6 @@
 """From the user's input to clean outlines: one row for each object and time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import geopandas as gpd
@@ -13,20 +13,19 @@ from ..notices import Notice
 from ..options import ReadOptions
 from . import stfx
 from .attributes import output_names, read_accuracy
-from .dating import FILE_NAME, Dating, choose_time, split_names
-from .fields import calendar_fields, could_be_clock, could_be_time, folded, id_rank, match_field
+from .crs import off_the_map
+from .dating import choose_time
+from .fields import folded, id_rank, split_names, time_parts
 from .gathering import Rows, gather
-from .ids import choose_id, read_ids
-from .ledger import Ledger, listed
+from .ids import find_ids, settle_objects, without_strays
+from .ledger import Ledger
 from .merging import merge_rows
-from .names import without_time
 from .repair import repair
 from .seams import Cylinder
-from .spellings import spelt
 from .tables import Picker
 
-# The id of the object in input that holds only one.
-ONLY_OBJECT = 1
+# Outlines that stgeo has read or tracked before say themselves what their time and id are.
+_OWN_FIELDS = {"object", "time", "source"}
 
 
 @dataclass(frozen=True)
@@ -51,37 +50,8 @@ def read_outlines(
 ) -> Reading:
     """Read a path, folder, glob, zip, list of those, or GeoDataFrame, which is left as it is."""
     ledger = Ledger(skip_unreadable=bool(options.skip_unreadable))
-    rows = gather(source, options, wanted_columns(options, track, accuracy_field), ledger)
+    rows = gather(source, options, _wanted_columns(options, track, accuracy_field), ledger)
     return read_rows(rows, options, ledger, track=track, accuracy_field=accuracy_field)
-
-
-def wanted_columns(
-    options: ReadOptions, track: bool | None = None, accuracy_field: str | None = None
-) -> Picker:
-    """Picks the fields that the options name, and the candidates for those that they leave open."""
-    given = (options.time, options.id, options.keep, accuracy_field)
-    named = {folded(name) for option in given for name in (option, *split_names(option))}
-    by_pattern = "%" in str(options.time_format)
-
-    def pick(head: pd.DataFrame) -> list[str]:
-        calendar = calendar_fields(head)
-        return [
-            name
-            for name, values in head.items()
-            if folded(name) in named
-            or (options.id is None and not track and id_rank(values))
-            or (
-                options.time is None
-                and (
-                    by_pattern
-                    or name in calendar
-                    or could_be_time(values)
-                    or could_be_clock(values)
-                )
-            )
-        ]
-
-    return pick
 
 
 def read_rows(
@@ -93,51 +63,39 @@ def read_rows(
     accuracy_field: str | None = None,
 ) -> Reading:
     """Date, name and clean the rows that were gathered."""
-    drawn = shapely.is_geometry(rows.geometry) & ~shapely.is_empty(rows.geometry)
-    ledger.note_rows("empty", "Skipped {rows} with no geometry", rows.fields.index[~drawn])
-    if not drawn.any():
-        raise ledger.refusal("no row has a geometry", (), "Give a layer that holds outlines.")
-    dating = choose_time(rows.take(drawn), options, ledger)
-    times = _times(dating, rows.take(drawn), ledger)
-    fields = rows.take(drawn).fields
-    rows = rows.take(drawn)
-    ids = _ids(rows, dating, times, options, track, ledger)
+    if set(rows.all_fields) >= _OWN_FIELDS:
+        own_id = options.id if track or options.id is not None else "object"
+        options = replace(options, time=options.time or "time", id=own_id)
+    dating = choose_time(rows, options, ledger)
+    times = dating.read(rows, ledger)
+    rows, times = rows.take(times.notna().to_numpy()), times.dropna()
+    ids = find_ids(rows, times, options.id, track, ledger)
+    inside = dating.reader.within(times, options.since, options.until)
+    if not inside.any():
+        fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
+        raise ledger.refusal(fault, (), "Widen the period.")
 
-    kept = [
-        match_field(name, rows.all_fields, "field to keep") for name in split_names(options.keep)
-    ]
-    if track and ids is not None and ids.name in fields:
-        kept.append(str(ids.name))
-    table = pd.DataFrame(
-        {
-            "object": None if ids is None or track else ids.array,
-            "time": times.array,
-            "source": fields.index,
-        }
-    )
-    if accuracy_field is not None:
-        name = match_field(accuracy_field, rows.all_fields, "accuracy field")
-        table["accuracy"] = read_accuracy(fields.reindex(columns=[name])[name], ledger)
-    for field, name in output_names(kept, ledger).items():
-        table[name] = fields[field].array if field in fields else None
-    table["geometry"] = rows.geometry
-
-    table = _in_period(table[times.notna().to_numpy()], dating, options, ledger)
-    if options.id is False and not track:
-        table = table.assign(object=ONLY_OBJECT)
+    kept = [rows.column(name, "field to keep") for name in split_names(options.keep)]
+    kept += [ids] if track and ids is not None and options.id is not False else []
+    names = output_names([str(values.name) for values in kept], ledger)
+    table = pd.DataFrame({"object": None, "time": times.array, "source": rows.fields.index})
     if ids is not None and not track:
-        table = _without_strays(table, str(ids.name), track, ledger)
+        table["object"] = ids.array
+    if accuracy_field is not None:
+        table["accuracy"] = read_accuracy(rows.column(accuracy_field, "accuracy field"), ledger)
+    for values in kept:
+        table[names[str(values.name)]] = values.array
+    table = table.assign(geometry=rows.geometry)[inside]
+    if ids is not None and not track:
+        table = without_strays(table, str(ids.name), track, ledger)
+
     outlines = clean(table, rows.crs, ledger)
     if outlines.empty:
         why = "; ".join(map(str, ledger.notices))
         raise ledger.refusal(f"no outline is left. {why}", (), "Give polygons or closed lines.")
-    how = _settle_objects(outlines, ids, options, track, ledger)
+    outlines, how = settle_objects(outlines, ids, track, ledger)
+    anchor = stfx.default_anchor(outlines.geometry.iloc[0]) if rows.is_stfx else None
     choices = {**rows.choices, "time": str(dating), "id": how}
-    anchor = (
-        stfx.default_anchor(outlines.geometry.iloc[0])
-        if rows.is_stfx and len(rows.origins) == 1
-        else None
-    )
     return Reading(outlines, ledger.notices, choices, anchor)
 
 
@@ -146,119 +104,29 @@ def clean(table: pd.DataFrame, crs: CRS | None, ledger: Ledger) -> gpd.GeoDataFr
 
     Parts of an input can be cleaned apart, so long as each holds whole objects.
     """
-    cylinder = Cylinder.of(crs)
-    geometry = repair(table["geometry"].to_numpy(), pd.Index(table["source"]), cylinder, ledger)
-    table = pd.DataFrame(table).assign(geometry=geometry)[shapely.is_geometry(geometry)]
-    table = table.astype(
-        {
-            name: np.int64
-            for name in ("object", "time")
-            if table[name].dtype == "Int64" and table[name].notna().all()
-        }
-    )
-    return gpd.GeoDataFrame(
-        merge_rows(table, cylinder, ledger) if len(table) else table, geometry="geometry", crs=crs
-    )
+    cylinder, features = Cylinder.of(crs), pd.Index(table["source"])
+    geometry = repair(table["geometry"].to_numpy(), features, cylinder, ledger)
+    lost = off_the_map(geometry, crs)
+    ledger.unreadable("coordinates lie off the map of the CRS", features[lost], "Correct the CRS")
+    table = pd.DataFrame(table).assign(geometry=geometry)[shapely.is_geometry(geometry) & ~lost]
+    for name in ("object", "time"):
+        if table[name].dtype == "Int64" and table[name].notna().all():
+            table = table.astype({name: np.int64})
+    merged = merge_rows(table, cylinder, ledger) if len(table) else table
+    return gpd.GeoDataFrame(merged, geometry="geometry", crs=crs)
 
 
-def _times(dating: Dating, rows: Rows, ledger: Ledger) -> pd.Series:
-    values = dating.values
-    times = dating.reader.read(values)
-    missing = times.isna().to_numpy()
-    texts = values[missing].map(spelt, na_action="ignore").astype(object).fillna("")
-    bad = texts[texts != ""]
-    shown = listed([repr(text) for text in bad.unique()])
-    hint = " (or a time that the zone skips or repeats)" * bool(dating.reader.timezone)
-    fault = f"{values.name} holds {shown}{hint}, which cannot be read as {dating.reader}"
-    ledger.unreadable(fault, bad.index, "Correct that, give --time-format")
-    if missing.all():
-        raise ledger.refusal(
-            f"{values.name} holds no time at all", (), "Choose another with --time."
-        )
-    undated = [
-        rows.origins[each] for each in np.setdiff1d(rows.origin, rows.origin[values.notna()])
-    ]
-    if asked := [origin.name for origin in undated if origin.asked]:
-        fault = f"neither a field nor the name gives a time for {listed(asked)}"
-        ledger.unreadable(
-            fault,
-            texts.index[np.isin(rows.origin[missing], [rows.origins.index(o) for o in undated])],
-            "Add one",
-        )
-    ledger.note_rows("no_time", "Skipped {rows} with no time", texts.index[texts == ""])
-    return times
+def _wanted_columns(options: ReadOptions, track: bool | None, accuracy_field: str | None) -> Picker:
+    """Picks the fields that the options name, and the candidates for those they leave open."""
+    given = filter(None, (options.time, options.id, options.keep, accuracy_field))
+    named = {folded(name) for option in given for name in (option, *split_names(option))}
 
+    def pick(head: pd.DataFrame) -> list[str]:
+        wanted = {name for name in head if folded(name) in named}
+        if options.time is None:
+            wanted |= time_parts(head, options.time_format)
+        if options.id is None and not track:
+            wanted |= {name for name in head if id_rank(head[name])}
+        return [name for name in head if name in wanted]
 
-def _ids(
-    rows: Rows,
-    dating: Dating,
-    times: pd.Series,
-    options: ReadOptions,
-    track: bool | None,
-    ledger: Ledger,
-) -> pd.Series | None:
-    if options.id is False or (options.id is None and track):
-        return None
-    if options.id is None:
-        timed = times.notna().to_numpy()
-        others = rows.fields.drop(columns=list(dating.fields), errors="ignore")[timed]
-        others = others[[name for name in others if not could_be_time(others[name])]]
-        name = choose_id(others, times[timed], rows.origin[timed], ledger)
-        return None if name is None else read_ids(rows.fields[name], ledger)
-    if folded(options.id) == FILE_NAME and FILE_NAME not in map(folded, rows.all_fields):
-        names = np.array([without_time(origin.stem) for origin in rows.origins], dtype=object)
-        return read_ids(pd.Series(names[rows.origin], rows.fields.index, name=FILE_NAME), ledger)
-    name = match_field(options.id, rows.all_fields, "id field")
-    return read_ids(rows.fields.reindex(columns=[name])[name], ledger)
-
-
-def _in_period(
-    table: pd.DataFrame, dating: Dating, options: ReadOptions, ledger: Ledger
-) -> pd.DataFrame:
-    inside = dating.reader.within(table["time"], options.since, options.until)
-    if not inside.any():
-        span = f"{table['time'].min()} to {table['time'].max()}"
-        raise ledger.refusal(
-            f"no outline lies between since and until; the times run from {span}",
-            (),
-            "Widen the period.",
-        )
-    return table[inside]
-
-
-def _without_strays(
-    table: pd.DataFrame, field: str, track: bool | None, ledger: Ledger
-) -> pd.DataFrame:
-    stray = table["object"].isna()
-    if track is None:
-        ledger.note_rows(
-            "no_id", f"{field} is blank in {{rows}}, left to tracking", table["source"][stray]
-        )
-        return table
-    ledger.note_rows("no_id", f"Skipped {{rows}} in which {field} is blank", table["source"][stray])
-    return table[~stray]
-
-
-def _settle_objects(
-    outlines: gpd.GeoDataFrame,
-    ids: pd.Series | None,
-    options: ReadOptions,
-    track: bool | None,
-    ledger: Ledger,
-) -> str:
-    """Names the object of input that has no id and holds only one. Returns the choice in words."""
-    if track:
-        return "by tracking"
-    if ids is not None:
-        return str(ids.name)
-    crowded = outlines["time"].duplicated(keep=False)
-    if not crowded.any():
-        outlines["object"] = ONLY_OBJECT
-        return "none (one object)"
-    if track is False:
-        raise ledger.refusal(
-            "several outlines share a time, and no field says which object each is",
-            outlines["source"][crowded],
-            "Name one with --id, say that all are one object with id=False, or allow --track.",
-        )
-    return "none (by tracking)"
+    return pick

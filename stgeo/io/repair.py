@@ -11,7 +11,6 @@ from .seams import Cylinder
 from .tables import UNDECODED
 
 _AREAL = (GeometryType.POLYGON, GeometryType.MULTIPOLYGON)
-_LINEAR = (GeometryType.LINESTRING, GeometryType.LINEARRING)
 # An area under this share of the squared extent is a line with rounding errors.
 _NO_AREA = 1e-10
 
@@ -28,9 +27,7 @@ def repair(
 
     check_vertices(geometry, features, ledger)
     absurd = np.flatnonzero(has_absurd_coordinates(geometry))
-    undecoded = (
-        absurd[[shape is UNDECODED for shape in geometry[absurd]]] if len(absurd) else absurd
-    )
+    undecoded = np.array([row for row in absurd if geometry[row] is UNDECODED], dtype=int)
     ledger.unreadable("the geometry is cut short or malformed", drop(undecoded), "Mend it")
     fault = f"coordinates are NaN, infinite or beyond {MAX_COORDINATE:g}"
     ledger.unreadable(fault, drop(np.setdiff1d(absurd, undecoded)), "Mend them")
@@ -60,11 +57,13 @@ def repair(
 
 def united(shapes: np.ndarray, cylinder: Cylinder | None) -> shapely.Geometry:
     """The one outline that these parts or copies make."""
-    shapes = shapes[~pd.Series(shapely.to_wkb(shapes)).duplicated().to_numpy()]
+    shapes = np.array(list(dict(zip(shapely.to_wkb(shapes), shapes, strict=True)).values()))
     if len(shapes) == 1:
         return shapes[0]
     if cylinder and not shapely.is_valid(shapes).all():
-        return _on_the_ground(shapely.multipolygons(shapely.get_parts(shapes)), cylinder)[0]
+        pole = 1 if shapes[0].bounds[1] > cylinder.equator else -1
+        from_above = [_mended(cylinder.to_polar(shape, pole)) for shape in shapes]
+        return cylinder.from_polar(_areal(shapely.union_all(from_above)), pole)
     return _areal(shapely.union_all(shapes))
 
 
@@ -74,22 +73,12 @@ def _enclosed(geometry: np.ndarray, features: pd.Index, ledger: Ledger) -> np.nd
     fate = np.full(len(geometry), "points", dtype=object)
     for row in np.flatnonzero(shapely.get_dimensions(geometry) > 0):
         parts = _simple_parts(geometry[row])
-        kinds = shapely.get_type_id(parts)
-        polygons, lines = parts[kinds == GeometryType.POLYGON], parts[np.isin(kinds, _LINEAR)]
-        if len(polygons):
-            outlines[row], fate[row] = shapely.multipolygons(polygons), "collection"
-        elif len(lines):
-            closed = shapely.is_closed(lines)
-            pieces = (
-                shapely.get_parts(shapely.line_merge(shapely.multilinestrings(lines[~closed])))
-                if not closed.all()
-                else []
-            )
-            lines = np.append(lines[closed], pieces)
-            fate[row] = "contour" if shapely.is_closed(lines).all() else "open"
-            rings = [shapely.get_coordinates(line) for line in lines if len(line.coords) > 3]
-            if fate[row] == "contour":
-                outlines[row] = shapely.Polygon(rings[0], rings[1:]) if rings else shapely.Polygon()
+        dimensions = shapely.get_dimensions(parts)
+        if (dimensions == 2).any():
+            outlines[row], fate[row] = _areal(geometry[row]), "collection"
+        elif (dimensions == 1).any():
+            outlines[row] = _within_lines(parts[dimensions == 1])
+            fate[row] = "open" if outlines[row] is None else "contour"
     ledger.unreadable(
         "an open line encloses nothing, and only closed outlines can be measured",
         features[fate == "open"],
@@ -103,6 +92,18 @@ def _enclosed(geometry: np.ndarray, features: pd.Index, ledger: Ledger) -> np.nd
         "contour", "Took the closed lines of {rows} as outlines", features[fate == "contour"]
     )
     return outlines
+
+
+def _within_lines(lines: np.ndarray) -> shapely.Geometry | None:
+    """The rings that the lines make, end to end, as one polygon; None if any stays open."""
+    closed = shapely.is_closed(lines)
+    if not closed.all():
+        joined = shapely.line_merge(shapely.multilinestrings(lines[~closed]))
+        lines = np.append(lines[closed], shapely.get_parts(joined))
+    if not shapely.is_closed(lines).all():
+        return None
+    rings = [line.coords for line in lines if len(line.coords) > 3]
+    return shapely.Polygon(rings[0], rings[1:]) if rings else shapely.Polygon()
 
 
 def _simple_parts(shape: shapely.Geometry | np.ndarray) -> np.ndarray:
@@ -127,10 +128,10 @@ def _on_the_ground(
     """The shape without jumps and valid on the ground, and whether that took a repair."""
     if cylinder is None:
         return _mended(shape), True
-    unwrapped = cylinder.unwrapped(shape)
-    pole = cylinder.pole_near(shape)
+    unwrapped = cylinder.unwrapped(shape) if cylinder.is_wide(shape) else shape
     if shapely.is_valid(unwrapped):
         return unwrapped, False
+    pole = cylinder.pole_near(shape)
     if not pole:
         return _mended(unwrapped), True
     from_above = cylinder.to_polar(shape, pole)
@@ -140,27 +141,46 @@ def _on_the_ground(
 
 
 def _mended(shape: shapely.Geometry) -> shapely.Geometry:
-    """Parts are united, so that copies and overlaps count once and do not cancel."""
-    parts = [part if part.is_valid else _nested(part) for part in _simple_parts(shape)]
-    return _areal(parts[0] if len(parts) == 1 else shapely.union_all(parts))
+    """Copies and overlaps count once. A part inside another, and wound against it, is a hole."""
+    parts = _simple_parts(shape)
+    pieces = np.array([part if part.is_valid else _from_rings(part) for part in parts])
+    if len(pieces) == 1:
+        return pieces[0]
+    inner, outer = _nesting(pieces)
+    depth = np.bincount(inner, minlength=len(pieces))
+    winding = shapely.is_ccw(shapely.get_exterior_ring(parts))
+    against = inner[(depth[outer] == 0) & (winding[inner] != winding[outer])]
+    return _painted(pieces, depth, np.isin(np.arange(len(pieces)), against))
 
 
-def _nested(polygon: shapely.Polygon) -> shapely.Geometry:
+def _from_rings(polygon: shapely.Polygon) -> shapely.Geometry:
     """A ring is a hole if it lies within an odd number of others, whatever it was called."""
     discs = np.array([_filled(disc) for disc in shapely.polygons(shapely.get_rings(polygon))])
     if len(discs) == 1:
         return discs[0]
-    areas = shapely.area(discs)
-    inner, outer = shapely.STRtree(discs).query(shapely.point_on_surface(discs), "within")
-    # Holes that only overlap each other are both holes.
-    nested = (areas[outer] > areas[inner]) & (
-        (outer == 0) | (inner == 0) | shapely.covers(discs[outer], discs[inner])
-    )
-    depth = np.bincount(inner[nested], minlength=len(discs))
+    inner, _ = _nesting(discs, shell=0)
+    depth = np.bincount(inner, minlength=len(discs))
+    return _painted(discs, depth, depth % 2 == 1)
+
+
+def _nesting(shapes: np.ndarray, shell: int = -1) -> tuple[np.ndarray, np.ndarray]:
+    """Which shapes lie within which larger ones. A hole may stick out of its `shell` a little."""
+    inner, outer = shapely.STRtree(shapes).query(shapely.point_on_surface(shapes), "intersects")
+    areas = shapely.area(shapes)
+    larger = areas[outer] > areas[inner] * (1 + _NO_AREA)
+    inner, outer = inner[larger], outer[larger]
+    shapely.prepare(shapes[outer])
+    nested = (outer == shell) | (inner == shell) | shapely.covers(shapes[outer], shapes[inner])
+    return inner[nested], outer[nested]
+
+
+def _painted(shapes: np.ndarray, depth: np.ndarray, is_hole: np.ndarray) -> shapely.Geometry:
+    """Lay the shapes down, and cut the holes out, from the outermost inwards."""
     area = shapely.Polygon()
-    for level in range(depth.max() + 1):
-        rings = shapely.union_all(discs[depth == level])
-        area = _areal(area.difference(rings) if level % 2 else area.union(rings))
+    for level in np.unique(depth):
+        holes = shapely.union_all(shapes[(depth == level) & is_hole])
+        rest = area if holes.is_empty else area.difference(holes)
+        area = _areal(shapely.union_all([rest, *shapes[(depth == level) & ~is_hole]]))
     return area
 
 

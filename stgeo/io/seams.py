@@ -10,6 +10,8 @@ from pyproj.exceptions import ProjError
 
 # Poleward of this latitude, a straight edge on the map is far from straight on the ground.
 _POLAR = 60.0
+# That holds only for shapes that span more than this share of all longitudes.
+_NARROW = 1 / 360
 # As a share of the map's width: 4 cm.
 _TOLERANCE = 1e-9
 
@@ -21,28 +23,27 @@ class Cylinder:
     period: float
     south: float
     north: float
+    equator: float
     to_degrees: Transformer
 
     @classmethod
     def of(cls, crs: CRS | None) -> Self | None:
-        if crs is None or crs.geodetic_crs is None:
+        if crs is None or (earth := crs.ellipsoid) is None:
             return None
         try:
-            degrees = CRS(
-                proj="longlat", a=crs.ellipsoid.semi_major_metre, b=crs.ellipsoid.semi_minor_metre
-            )
+            degrees = CRS(proj="longlat", a=earth.semi_major_metre, b=earth.semi_minor_metre)
             to_degrees = Transformer.from_crs(crs, degrees, always_xy=True)
         except ProjError:
             return None
-        lon, lat = np.meshgrid([-100.0, -10.0, 80.0, 170.0], [-90.0, -50.0, 10.0, 70.0, 90.0])
+        lon, lat = np.meshgrid([-100.0, -10.0, 80.0, 170.0], [-90.0, -50.0, 0.0, 70.0, 90.0])
         x, y = to_degrees.transform(lon, lat, direction="INVERSE")
         if not (np.isfinite(x[1:-1]).all() and np.isfinite(y[1:-1]).all()):
             return None
         period = 4 * float(np.median(np.diff(x[2])))
         straight = max(np.ptp(x[1:-1], axis=0).max(), np.ptp(y[1:-1], axis=1).max())
-        return (
-            cls(period, y[0, 0], y[-1, 0], to_degrees) if straight < _TOLERANCE * period else None
-        )
+        if not straight < _TOLERANCE * period:
+            return None
+        return cls(period, y[0, 0], y[-1, 0], y[2, 0], to_degrees)
 
     def is_wide(self, geometry: np.ndarray) -> np.ndarray:
         """Which shapes span over half the map, and so may jump from one side to the other."""
@@ -50,9 +51,11 @@ class Cylinder:
         return east - west > self.period / 2
 
     def pole_near(self, shape: shapely.Geometry) -> int:
-        """1 for a shape near the north pole, -1 near the south pole, else 0."""
-        west, south, _, north = shape.bounds
+        """1 or -1 for a shape that the north or the south pole distorts, else 0."""
+        west, south, east, north = shape.bounds
         _, (low, high) = self.to_degrees.transform([west, west], [south, north])
+        if east - west < _NARROW * self.period:
+            return 0
         return 1 if low > _POLAR else -1 if high < -_POLAR else 0
 
     def to_polar(self, shape: shapely.Geometry, pole: int) -> shapely.Geometry:
@@ -80,13 +83,14 @@ class Cylinder:
         No vertex moves on the ground. A shape with no jump comes back itself.
         """
         polygons, jumps = [], False
-        for polygon in shapely.get_parts(shape):
-            rings = [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygon)]
+        parts = shapely.get_parts(shape)
+        for polygon in parts[~shapely.is_empty(parts)]:
+            rings = shapely.get_rings(polygon)
+            rings = [shapely.get_coordinates(ring) for ring in rings[~shapely.is_empty(rings)]]
             turns = [self._turns(ring) for ring in rings]
             jumps |= any(each.any() for each in turns)
-            shell, *holes = map(self._continuous, rings, turns) if rings else [None]
-            if shell is not None:
-                polygons.append(shapely.Polygon(shell, [self._beside(h, shell) for h in holes]))
+            shell, *holes = map(self._continuous, rings, turns)
+            polygons.append(shapely.Polygon(shell, [self._beside(hole, shell) for hole in holes]))
         if not jumps:
             return shape
         return polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons)
@@ -106,11 +110,7 @@ class Cylinder:
     def _continuous(self, ring: np.ndarray, turns: np.ndarray) -> np.ndarray:
         ring = ring - np.outer(np.append(0, np.cumsum(turns)), [self.period, 0])
         if turns.sum():
-            pole = (
-                self.north
-                if ring[:, 1].mean() > (self.to_degrees.transform(0, 0, direction="INVERSE")[1])
-                else self.south
-            )
+            pole = self.north if ring[:, 1].mean() > self.equator else self.south
             # From the vertex nearest the pole, the way there crosses no edge.
             start = np.argmin(np.abs(ring[:-1, 1] - pole))
             ring = np.vstack([ring[start:], ring[1 : start + 1] + ring[-1] - ring[0]])

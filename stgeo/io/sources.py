@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -171,5 +172,6 @@ def _names(paths: list[Path]) -> str:
 def _short_names(places: list[Path]) -> list[str]:
     """Paths from the folder that they share, so that they differ and say no more than needed."""
     parts = [place.absolute().parts for place in places]
-    shared = len(os.path.commonprefix([each[:-1] for each in parts]))
+    levels = zip(*(each[:-1] for each in parts), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     return ["/".join(each[shared:]) for each in parts]

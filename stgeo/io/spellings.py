@@ -24,20 +24,21 @@ _COMPACT = {6: "%Y%m", 7: "%Y%j", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M",
 _COMPACT_YEARS = (1850, 2100)
 # Two-digit years from here on are in the 1900s, as in POSIX.
 _CENTURY_PIVOT = 69
+# No date is longer, and notes and WKT can be far longer.
+_LONGEST = 80
 
 _ZONE = rf"""\s*(?P<zone>{"|".join(_ZONES)})?
     \s*(?:(?P<sign>[+-])(?P<east>\d\d?):?(?P<east_minutes>\d\d)?)?"""
-_CLOCKS = [
-    re.compile(rf"{clock} {_ZONE} (?=$|\s)", re.VERBOSE)
-    for clock in (
-        r"""(?:^|(?<=\d)[t_]|\s) (?P<hour>\d\d?) (?=[:h]\d|\.\d\d(?!\.\d{4})(?<=\s.....)|\s*[ap]\.?m)
-        (?:[:h.](?P<minute>\d\d))? (?:[:.](?P<second>\d\d(?:[.,]\d+)?))? (?:\s*(?P<half>[ap])\.?m\.?)?""",
-        r"""(?:(?<=\d)t|(?<=\d{8})[\s_-]|(?<=[-/]\d\d)\s(?=\d{4}))
-        (?P<hour>\d\d) (?P<minute>\d\d)? (?P<second>\d\d(?:\.\d+)?)? (?P<half>)""",
-    )
-]
+# 14:05, 14h05, 2 pm, and 14.05 after a space; then 1405 where it follows a date.
+_MARKED_CLOCK = r"""(?:^|(?<=\d)[t_]|\s) (?P<hour>\d\d?)
+    (?=[:h]\d | \s*[ap]\.?m | (?<=\s\d\d)\.\d\d(?!\.?\d{4}) | (?<=\s\d)\.\d\d(?!\.?\d{4}))
+    (?:[:h.](?P<minute>\d\d))? (?:[:.](?P<second>\d\d(?:[.,]\d+)?))?
+    (?:\s*(?P<half>[ap])\.?m\.?)?"""
+_RUN_ON_CLOCK = r"""(?:(?<=\d)t | (?<=\d{8})[\s_-] | (?<=\d[-/]\d\d)\s(?=\d{4}))
+    (?P<hour>\d\d) (?P<minute>\d\d)? (?P<second>\d\d(?:\.\d+)?)? (?P<half>)"""
+_CLOCKS = [re.compile(rf"(?x){each}{_ZONE}(?=$|\s)") for each in (_MARKED_CLOCK, _RUN_ON_CLOCK)]
 _FILLER = re.compile(
-    r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|at)\b"
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|at)\b|^'"
 )
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,.' ])\d{3})(?:\1\d{3})*")
@@ -74,6 +75,8 @@ def read_moment(text: str, order: str | None = None) -> Moment | None:
     >>> print(read_moment("01/02/2024"), read_moment("01/02/2024", "day_first").at)
     None 2024-02-01 00:00:00
     """
+    if len(text) > _LONGEST:
+        return None
     text = " ".join(_FILLER.sub(" ", text.lower()).split())
     try:
         if text.isdecimal() and len(text) in _COMPACT:
@@ -84,6 +87,11 @@ def read_moment(text: str, order: str | None = None) -> Moment | None:
         return _day(text, order)
     except (ValueError, OverflowError):
         return None
+
+
+def read_any_moment(text: str) -> Moment | None:
+    """For telling dates from other text, where it does not matter which date is meant."""
+    return read_moment(text, "day_first") or read_moment(text, "month_first")
 
 
 def _compact(digits: str) -> Moment:

@@ -15,6 +15,7 @@ import pandas as pd
 import pyogrio.errors
 import pyogrio.raw
 import shapely
+from pandas.api.types import infer_dtype, is_scalar
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
@@ -34,7 +35,7 @@ _INDEXED = {".gpkg", ".shp", ".fgb", ".gdb", ".sqlite"}
 # Opening a smaller file twice costs more than reading its every column.
 _SMALL_FILE = 2**20
 _WKT = re.compile(
-    r"(?i)\s*(?:SRID=(\d+);)?\s*((?:MULTI|GEOMETRYC|POLYGON|LINESTRING|POINT)\w*[\sZM]*(?:\(|EMPTY))"
+    r"(?i)\s*(?:SRID=(\d+);)?\s*(?:MULTI|GEOMETRYC|POLYGON|LINESTRING|POINT)\w*[\sZM]*(?:\(|EMPTY)"
 )
 # Closing an unclosed ring needs shapely 2.1; before it, such a row is reported as undecodable.
 _ON_INVALID = "ignore" if shapely.__version__.startswith("2.0.") else "fix"
@@ -43,7 +44,7 @@ _GDAL_ERRORS = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError)
 
 @dataclass(frozen=True)
 class Table:
-    """`fields` is indexed by feature id. A cell of `geometry` that could not be decoded is `UNDECODED`."""
+    """`fields` is indexed by feature id, and holds those of `all_fields` that were picked."""
 
     fields: pd.DataFrame
     geometry: np.ndarray
@@ -52,6 +53,7 @@ class Table:
     planar: bool = False
 
 
+# Stands in for a geometry that could not be decoded, until its row is refused or skipped.
 UNDECODED = shapely.from_wkt("POLYGON ((0 0, 0 0, 0 inf, 0 0))")
 
 
@@ -96,7 +98,19 @@ def from_frame(frame: gpd.GeoDataFrame, pick: Picker, *, planar: bool = False) -
         if str(name) not in fields:
             fields[str(name)] = fields.index.get_level_values(name)
     picked = fields[pick(fields.head(HEAD_ROWS))]
-    return Table(picked, np.array(geometry.array), geometry.crs, tuple(fields), planar)
+    return Table(_hashable(picked), np.array(geometry.array), geometry.crs, tuple(fields), planar)
+
+
+def _hashable(fields: pd.DataFrame) -> pd.DataFrame:
+    """Lists and other nested values become text."""
+    nested = [
+        name
+        for name, values in fields.items()
+        if values.dtype == object and infer_dtype(values).startswith(("mixed", "unknown"))
+    ]
+    return fields.assign(
+        **{name: fields[name].map(lambda v: v if is_scalar(v) else str(v)) for name in nested}
+    )
 
 
 @contextmanager
@@ -144,7 +158,7 @@ def _from_gdal(file: File, layer: str | None, pick: Picker) -> Table:
     if head is None:
         head = fields.head(HEAD_ROWS)
         fields = fields[pick(head)]
-    return Table(fields, geometry, _crs_of(crs), tuple(head))
+    return Table(_hashable(fields), geometry, _crs_of(crs), tuple(head))
 
 
 def _through_gdal(file: File, layer: str | None, **reading: Any) -> tuple[Any, pd.DataFrame, Any]:

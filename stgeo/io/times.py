@@ -10,6 +10,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from ..errors import StgeoError, unknown
+from .ledger import Undecided
 from .spellings import ORDERS, YEARS, read_moment, read_number, spelt
 
 NUMERIC_FORMATS = {
@@ -93,25 +94,21 @@ class TimeReader:
 
     def _bound(self, name: str, value: Any) -> Any:
         text = pd.Series([spelt(value)], name=name)
-        if not self.dated:
-            reader, bound = self, _numbers(text)[0]
-        else:
-            reader = self
+        bound, reader = _numbers(text)[0], self
+        if self.dated:
+            # A limit may be a date or a year, however the field spells its own.
             if self.format in NUMERIC_FORMATS or self.read(text).isna().all():
-                reader = self.decide(text, None, self.timezone)
-            if not reader.dated and self.format in NUMERIC_FORMATS:
-                reader = self
-            bound = reader.read(text)[0] if reader.dated else None
+                own = self.decide(text, None, None if self.format == "year" else self.timezone)
+                reader = own if own.dated else self
+            bound = reader.read(text)[0]
         if pd.isna(bound):
-            example = (
-                "a date, such as 2024-05-31" if self.dated else "a plain number, as the times are"
-            )
-            raise StgeoError(f"{name} is {text[0]!r}, which cannot be read. Give {example}.")
-        moment = read_moment(text[0], reader.format) if self.dated else None
-        if name == "since" or moment is None or moment.unit == "ms" or "." in text[0][4:5]:
+            kind = "a date, such as 2024-05-31" if self.dated else "a plain number, like the times"
+            raise StgeoError(f"{name} is {text[0]!r}, which cannot be read. Give {kind}.")
+        moment = read_moment(text[0], reader.format) if self.dated and name == "until" else None
+        if moment is None or moment.unit == "ms" or (reader.format, moment.unit) == ("year", "M"):
             return bound
         last = (np.datetime64(moment.at).astype(f"M8[{moment.unit}]") + 1).astype("M8[ms]") - 1
-        return TimeReader(None, self.timezone).read(pd.Series([last]))[0]
+        return TimeReader(None, reader.timezone).read(pd.Series([last]))[0]
 
     def _instants(self, distinct: pd.Series) -> np.ndarray:
         if isinstance(distinct.dtype, pd.DatetimeTZDtype):
@@ -165,10 +162,17 @@ def _format_of(distinct: pd.Series, field: str) -> str | None:
         return "year"
     if numbers.min() > 9999 and all(n % 1 == 0 and read_moment(spelt(n)) for n in numbers):
         return None
-    size = np.median(np.abs(numbers))
-    return next(
-        (name for name, (low, high) in _EPOCH_SIZES.items() if low <= size < high), "number"
-    )
+    sizes = np.abs(numbers)
+    for unit, (low, high) in _EPOCH_SIZES.items():
+        if low <= np.median(sizes) < high:
+            # No-data markers, or seconds among milliseconds, would all land in January 1970.
+            if sizes.min() < low / 30:
+                raise Undecided(
+                    f"{field} holds {spelt(numbers[sizes.argmin()])} among what seem to be "
+                    f"{NUMERIC_FORMATS[unit]}. Correct that, or confirm with --time-format {unit}."
+                )
+            return unit
+    return "number"
 
 
 def _order_of(texts: pd.Series, field: str) -> str | None:
@@ -190,7 +194,7 @@ def _order_of(texts: pd.Series, field: str) -> str | None:
     differing = fitting.index[fitting.nunique(axis="columns") > 1]
     if len(differing):
         ways = " or ".join(order.replace("_", " ") for order in fitting)
-        raise StgeoError(
+        raise Undecided(
             f"{field} has dates such as {differing[0]!r}, which could be {ways}. Say which with "
             f"--time-format: {', '.join(fitting)}, or a pattern such as %d/%m/%Y."
         )

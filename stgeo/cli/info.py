@@ -1,0 +1,57 @@
+"""`stgeo info`."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..notices import counted
+from ..options import Options
+from .flags import option_flags
+
+if TYPE_CHECKING:
+    from ..io.survey import Survey
+
+NAMES_SHOWN = 12
+
+
+@click.command()
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@option_flags("read", "track", without=("max_speed", "max_gap"))
+@click.option("--json", "as_json", is_flag=True, help="Print everything as JSON.")
+def info(inputs: tuple[str, ...], as_json: bool, **flags: Any) -> None:
+    """Show what would be read, without running.
+
+    Lists the layers, the candidate time and id fields, the objects, the dates and the notices.
+    """
+    from ..io.survey import survey
+
+    options = Options.from_keywords(flags)
+    found = survey(list(inputs), options.read, track=options.track.track)
+    click.echo(json.dumps(asdict(found), indent=2) if as_json else describe(found))
+
+
+def describe(found: "Survey") -> str:
+    from ..io.ledger import listed
+
+    lines = [
+        ("layers", listed(found.layers, NAMES_SHOWN)),
+        ("fields", listed(found.fields, NAMES_SHOWN)),
+        ("time candidates", listed(found.time_candidates, NAMES_SHOWN)),
+        ("id candidates", listed(found.id_candidates, NAMES_SHOWN)),
+        *found.choices.items(),
+    ]
+    if found.outlines:
+        objects = f"{len(found.objects):,}: {listed(list(found.objects))}"
+        lines += [
+            ("outlines", f"{found.outlines:,}, with {found.vertices:,} vertices"),
+            ("objects", objects if found.objects else "to be found by tracking"),
+            (
+                "dates",
+                f"{counted(len(found.times), 'time')}, {found.times[0]} to {found.times[-1]}",
+            ),
+        ]
+    lines += [("notice", str(notice)) for notice in found.notices]
+    lines += [("to decide", found.undecided or "")]
+    return "\n".join(f"{label:<17}{text}" for label, text in lines if text)
