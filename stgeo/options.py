@@ -118,7 +118,8 @@ class MeasureOptions(_Group):
     )
     accuracy: float | str | None = _option(
         "Accuracy",
-        "The outlines' standard error, as a distance ('30 m') or a field. Sets the noise floor.",
+        "How far an outline may lie off, 19 times in 20: a distance ('30 m') or a field. "
+        "Sets the noise floor.",
     )
     anchor: tuple[float, float] | str | None = _option(
         "Anchor", "The point whose travel is the translation: 'centroid', or 'x,y' for one object."

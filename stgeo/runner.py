@@ -68,10 +68,12 @@ class Runner:
 def chunks(vertices: np.ndarray, rows: int = CHUNK_ROWS) -> list[slice]:
     """Cut rows with these vertex counts into bounded runs, the same for any number of workers.
 
+    No rows make one empty run, so that an empty result still has its columns.
+
     >>> chunks(np.array([100, 100, 100]), rows=2)
     [slice(0, 2, None), slice(2, 3, None)]
     """
     load = np.maximum(np.asarray(vertices) / CHUNK_VERTICES, 1 / rows)
     chunk = np.floor(np.cumsum(load) - load + 1e-9)
-    edges = [*np.flatnonzero(np.diff(chunk, prepend=-1)).tolist(), len(load)]
+    edges = [0, *(np.flatnonzero(np.diff(chunk)) + 1).tolist(), len(load)]
     return [slice(start, stop) for start, stop in pairwise(edges)]

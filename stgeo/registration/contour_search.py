@@ -17,11 +17,18 @@ class Stage(NamedTuple):
     stride: int  # every n-th sample of the source
     reaches: tuple[float, ...]  # of the weight, in radii, one for each step
     survivors: int
+    holds_scale: bool = False  # free, it shrinks to a compromise with a bitten outline
 
 
 QUICK = (Stage(4, (0.3, 0.15, 0.08), 2), Stage(2, (0.05,), 2))
-WIDE = (Stage(8, (0.5, 0.3, 0.2), 10), Stage(4, (0.15, 0.1, 0.07), 4), Stage(2, (0.06, 0.04), 3))
+WIDE = (
+    Stage(8, (0.5, 0.3, 0.2), 10, holds_scale=True),
+    Stage(4, (0.15, 0.1, 0.07), 3, holds_scale=True),
+    Stage(2, (0.05, 0.03), 3, holds_scale=True),
+)
 TURNS = 18
+# In radii: where a centroid may have gone when a piece broke off.
+NUDGES = 0.2 * np.exp(2j * np.pi * np.arange(6) / 6)
 # In radii: about the error of the few target points that the search works on.
 JUDGING_REACH = 0.04
 # A loss under which a fit explains the whole boundary.
@@ -47,8 +54,11 @@ def search(pairs: Pairs, model: str) -> tuple[np.ndarray, Transforms]:
     model = "similarity" if model == "affine" else model
     everything = np.arange(len(pairs))
     quick = _refine(pairs, everything, *_likely_starts(pairs, model), model, QUICK)
-    hard = np.flatnonzero(quick.loss[:, 0] > EXPLAINED)
-    wide = _refine(pairs, hard, *_circle_of_starts(pairs, hard, model), model, WIDE)
+    # Half a boundary that coincides where it stood is no accident.
+    stood = np.abs(quick.linear[:, 0] - 1) + np.abs(quick.shift[:, 0] + pairs.offset) < SAME_POSE
+    hard = np.flatnonzero(quick.loss[:, 0] > np.where(stood, 0.5, EXPLAINED))
+    starts = _wide_starts(pairs, hard, quick.linear[hard, :1], model)
+    wide = _refine(pairs, hard, *starts, model, WIDE)
 
     places = WIDE[-1].survivors
     linear, shift, loss = (np.pad(part, ((0, 0), (0, places)), mode="edge") for part in quick)
@@ -57,7 +67,7 @@ def search(pairs: Pairs, model: str) -> tuple[np.ndarray, Transforms]:
     contends = poses.loss <= poses.loss[:, :1] + CONTENDING
 
     # What spreads in place keeps some of its boundary exactly, which few points cannot see.
-    unexplained = (poses.loss[:, 0] > 2 * EXPLAINED) | pairs.targets.intricate
+    unexplained = (poses.loss[:, 0] > EXPLAINED) | pairs.targets.intricate
     may_stay = unexplained & (np.abs(pairs.offset) < 1 + pairs.targets.radius)
     contends = np.column_stack([contends, may_stay])
     linear = np.column_stack([poses.linear, np.ones(len(pairs), complex)])
@@ -87,15 +97,16 @@ def _likely_starts(pairs: Pairs, model: str) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack([linear, np.ones(len(pairs))]), np.column_stack([shift, -pairs.offset])
 
 
-def _circle_of_starts(pairs: Pairs, rows: np.ndarray, model: str) -> tuple[np.ndarray, np.ndarray]:
-    turn = np.exp(2j * np.pi * np.arange(TURNS) / TURNS)
+def _wide_starts(
+    pairs: Pairs, rows: np.ndarray, best: np.ndarray, model: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Turns all around the circle from the best so far, and that turn with the centroid nudged."""
+    turns = np.append(np.exp(2j * np.pi * np.arange(TURNS) / TURNS), np.ones(len(NUDGES)))
     # A modest change of area is more often a piece lost or gained than a change of scale.
     size = np.sqrt(pairs.targets.area / pairs.sources.area)[rows, None]
-    linear = _allowed(turn, np.where(np.abs(np.log(size)) < 0.2, 1, size), model)
-    shift = np.zeros_like(linear)
-    if model == "translation":
-        shift += turn * 0.25
-    return linear, shift
+    size = np.where(np.abs(np.log(size)) < 0.2, 1, size)
+    linear = _allowed(turns * best / np.abs(best), size, model)
+    return linear, np.append(np.zeros(TURNS), NUDGES) * np.ones_like(linear)
 
 
 def _allowed(turn: np.ndarray, size: np.ndarray, model: str) -> np.ndarray:
@@ -115,7 +126,8 @@ def _refine(
     """Run all starts of these pairs together, and drop the worst after each stage."""
     poses = Poses(linear.astype(np.complex64), shift.astype(np.complex64), np.zeros(linear.shape))
     for stage in stages:
-        match = _Matcher(pairs, rows, stage.stride, model)
+        held = stage.holds_scale and model == "similarity"
+        match = _Matcher(pairs, rows, stage.stride, "rigid" if held else model)
         linear, shift = poses.linear, poses.shift
         for reach in stage.reaches:
             linear, shift, apart = match.step(linear, shift, reach)

@@ -10,9 +10,10 @@ import shapely
 from ..errors import StgeoError, require
 from ..options import FitOptions
 from ..runner import Runner, chunks
+from . import evidence
 from .boundaries import Pairs
 from .methods import METHODS
-from .quality import assess
+from .quality import assess, misfit
 
 COLUMNS = (
     *("dx", "dy", "rotation", "scale", "rmse", "fit", "sigma"),
@@ -52,27 +53,30 @@ def register(
     if len(sources) != len(targets):
         raise StgeoError(f"There are {len(sources)} sources and {len(targets)} targets: pair them.")
     vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
-    tasks = [(sources[rows], targets[rows], options) for rows in chunks(vertices) or [slice(0)]]
+    tasks = [(sources[rows], targets[rows], options) for rows in chunks(vertices)]
     return pd.concat(Runner(workers).map(fit_pairs, tasks, "Registering"), ignore_index=True)
 
 
-def fit_pairs(sources: np.ndarray, targets: np.ndarray, options: FitOptions) -> pd.DataFrame:
-    """`register` for one chunk of polygons."""
+def fit_pairs(
+    sources: np.ndarray, targets: np.ndarray, options: FitOptions, with_evidence: bool = False
+) -> pd.DataFrame:
+    """`register` for one chunk of polygons, with the columns of `evidence.weigh` if asked."""
     if package := METHODS[options.method].needs:
         require(package, f"The method {options.method}")
-    table = np.full((len(sources), len(COLUMNS)), np.nan)
+    names = [*COLUMNS, *evidence.COLUMNS] if with_evidence else list(COLUMNS)
+    table = np.full((len(sources), len(names)), np.nan)
     rows = np.flatnonzero(_has_area(sources) & _has_area(targets))
     if len(rows):
         pairs = Pairs.of(sources[rows], targets[rows])
         found = import_module(f".{options.method}", __package__).fit(pairs, options)
         usable = np.isfinite(found.shift) & np.isfinite(found.scale) & (found.scale > 0)
-        if not usable.all():
-            rows, found = rows[usable], found[usable]
-            pairs = Pairs.of(sources[rows], targets[rows]) if len(rows) else pairs
-    if len(rows):
-        columns = assess(pairs, found, options.model)
-        table[rows] = np.column_stack([columns[name] for name in COLUMNS])
-    return pd.DataFrame(table, columns=list(COLUMNS))
+        found = found.where(usable)
+        across = misfit(pairs, found)
+        columns = assess(pairs, found, across, options.model)
+        if with_evidence:
+            columns |= evidence.weigh(pairs, found, across)
+        table[rows[usable]] = np.column_stack([columns[name] for name in names])[usable]
+    return pd.DataFrame(table, columns=names)
 
 
 def _has_area(polygons: np.ndarray) -> np.ndarray:

@@ -15,20 +15,25 @@ LEAST_ERROR = 1e-6
 CORRELATED_SAMPLES = 6
 # Residuals miss the error that both outlines share, such as cut corners. Set so that the
 # 95% intervals cover 95% of simulated redrawings.
-UNSEEN_ERROR = 1.2
-# A shape is round if it leaves a circle by less than its noise, or than a 20-gon does.
-ROUND_IN_SIGMAS, ROUND_IN_RADII = 1.2, 0.004
+UNSEEN_ERROR = 1.1
+# A shape is round if it leaves a circle by less than twice its noise, or than a 20-gon does.
+ROUND_IN_SIGMAS, ROUND_IN_RADII = 2.0, 0.004
 
 
-def assess(pairs: Pairs, found: Transforms, model: str) -> dict[str, np.ndarray]:
-    """The columns of `register`, in the input's units."""
-    sources, unit = pairs.sources, pairs.sources.unit
+def misfit(pairs: Pairs, found: Transforms) -> np.ndarray:
+    """The signed distance from each moved sample to the target, in radii of the moved source."""
+    moved = found.apply(pairs.sources.samples.points) if found.warped is None else found.warped
+    way = _way_to_target(pairs, moved) * (1 / found.linear)[:, None]
+    return np.copysign(np.abs(way), (way * pairs.sources.normals.conj()).real)
+
+
+def assess(
+    pairs: Pairs, found: Transforms, across: np.ndarray, model: str
+) -> dict[str, np.ndarray]:
+    """The columns of `register`, in the input's units, from the fit and its `misfit`."""
+    sources, unit, apart = pairs.sources, pairs.sources.unit, np.abs(across)
     points = sources.samples.points
-    moved = found.apply(points) if found.warped is None else found.warped
-    way = way_to_target(pairs, moved) * (1 / found.linear)[:, None]
-    apart = np.abs(way)
     weights = residuals.closeness(apart, residuals.TUKEY * residuals.noise(apart)[:, None]) ** 2
-    across = np.copysign(apart, (way * sources.normals.conj()).real)
     sigma, errors = _errors(residuals.jacobian(points, sources.normals, model), across, weights)
 
     is_round = _departure_from_circle(points, weights) < np.maximum(
@@ -51,7 +56,7 @@ def assess(pairs: Pairs, found: Transforms, model: str) -> dict[str, np.ndarray]
     }
 
 
-def way_to_target(pairs: Pairs, points: np.ndarray) -> np.ndarray:
+def _way_to_target(pairs: Pairs, points: np.ndarray) -> np.ndarray:
     """The vector from each point to the nearest place on its pair's target boundary."""
     targets, rows = pairs.targets, np.arange(len(pairs))
     way, _ = targets.project(points, rows, targets.locate(points, rows))

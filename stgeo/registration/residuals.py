@@ -10,6 +10,7 @@ TUKEY = 4.685
 # Noise is read from the closest third of the boundary, so two thirds may have changed.
 QUIET_SHARE = 1 / 3
 QUIET_QUANTILE_OF_NORMAL = 0.431
+FITTING = 3
 # In radii: what rounding leaves of an exact fit.
 EXACT = 1e-8
 
@@ -27,7 +28,10 @@ def jacobian(points: np.ndarray, normals: np.ndarray, model: str) -> np.ndarray:
 def noise(distances: np.ndarray) -> np.ndarray:
     """The standard deviation of the part of each boundary that fits."""
     quiet = np.sort(distances, axis=-1)[..., int(distances.shape[-1] * QUIET_SHARE)]
-    return np.maximum(quiet / QUIET_QUANTILE_OF_NORMAL, EXACT)
+    sigma = quiet / QUIET_QUANTILE_OF_NORMAL
+    # Where only part fits, that third is a larger share of it.
+    fitting = np.mean(distances <= FITTING * sigma[..., None], axis=-1)
+    return np.maximum(sigma * fitting, EXACT)
 
 
 def closeness(distances: np.ndarray, reach: np.ndarray | float) -> np.ndarray:

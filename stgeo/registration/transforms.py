@@ -61,6 +61,12 @@ class Transforms:
         warped = None if self.warped is None else self.warped[rows]
         return Transforms(self.linear[rows], self.shift[rows], self.shear[rows], warped)
 
+    def where(self, usable: np.ndarray) -> "Transforms":
+        """These transforms, with the identity in place of those that are not `usable`."""
+        warped = None if self.warped is None else np.where(usable[:, None], self.warped, 0)
+        shift, shear = np.where(usable, self.shift, 0), np.where(usable, self.shear, 0)
+        return Transforms(np.where(usable, self.linear, 1), shift, shear, warped)
+
     def apply(self, points: np.ndarray) -> np.ndarray:
         """The affine part, on (pairs, count) points."""
         moved = self.linear[:, None] * points + self.shift[:, None]
