@@ -54,8 +54,8 @@ class Ground(ABC):
         """Both in the source's plane, with their true shapes, distance and direction."""
 
     @abstractmethod
-    def to_true_north(self, origins: np.ndarray) -> np.ndarray:
-        """The unit complex number that turns a vector of each plane into east + i north."""
+    def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """The unit factor that turns a vector at each plane's complex point into east + i north."""
 
 
 def ground_of(geometry: gpd.GeoSeries, measure_crs: Any = None) -> Ground:
@@ -91,6 +91,9 @@ class Grid(Ground):
     grid: str | None
     metres_per_unit: float = 1.0
 
+    def __str__(self) -> str:
+        return "in the input's plane" if self.grid is None else f"in {pyproj.CRS(self.grid).name}"
+
     def centres(self, geometries: np.ndarray) -> np.ndarray:
         middle = centroids(self.flatten(geometries))
         return np.column_stack([as_xy(middle), np.zeros(len(middle))])
@@ -111,10 +114,10 @@ class Grid(Ground):
     def pair(self, sources: np.ndarray, targets: np.ndarray) -> PlanarPairs:
         return PlanarPairs(self.flatten(sources), self.flatten(targets), self.centres(sources))
 
-    def to_true_north(self, origins: np.ndarray) -> np.ndarray:
+    def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
         if self.grid is None:
             return np.ones(len(origins), complex)
-        _, north = _ground_steps(pyproj.CRS(self.grid), origins[:, :2] / self.metres_per_unit)
+        _, north = _ground_steps(pyproj.CRS(self.grid), as_xy(points) / self.metres_per_unit)
         return north / np.abs(north) / 1j
 
 
@@ -127,6 +130,9 @@ class Globe(Ground):
     equator: float
     polar: float
 
+    def __str__(self) -> str:
+        return "on the ground, in a plane local to each step"
+
     def centres(self, geometries: np.ndarray) -> np.ndarray:
         space = self._on_ellipsoid(*self._vertices(geometries)[:2])
         return self._middles(space, shapely.get_num_coordinates(geometries))
@@ -138,12 +144,7 @@ class Globe(Ground):
 
     def lift(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
         xy, row = shapely.get_coordinates(geometries, return_index=True)
-        east, north, up = (axis[:, row] for axis in self._axes(origins))
-        chord_squared = (xy**2).sum(axis=1)
-        drop = chord_squared / (2 * np.linalg.norm(origins, axis=1)[row])
-        level = np.sqrt(np.maximum(1 - drop**2 / np.maximum(chord_squared, 1e-30), 0))
-        space = origins.T[:, row] + (east * xy[:, 0] + north * xy[:, 1]) * level - up * drop
-        longitude, latitude = self._angles(space)
+        longitude, latitude = self._angles(self._off_plane(xy, origins, row))
         # Longitudes run on past 180, so that no line is drawn around the world.
         home = self._angles(origins.T)[0][row]
         longitude = home + (longitude - home + np.pi) % (2 * np.pi) - np.pi
@@ -166,15 +167,15 @@ class Globe(Ground):
         there[near] = here[near]
         # The others keep their own, and the globe is rolled from the one to the other.
         shift, turn = self._roll(here, there)
-        shift, turn = np.where(near, 0, shift), np.where(near, 1, turn)
         points = self._in_plane(space, origins, row)
         later = slice(counts[:count].sum(), None)
         points[later] = points[later] * turn[row[later] - count] + shift[row[later] - count]
         flat = _rebuilt(both, points, longitude)
         return PlanarPairs(flat[:count], flat[count:], here)
 
-    def to_true_north(self, origins: np.ndarray) -> np.ndarray:
-        return np.ones(len(origins), complex)
+    def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        places = self._off_plane(as_xy(points), origins, np.arange(len(points)))
+        return self._roll(origins, places.T)[1].conj()
 
     def _vertices(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Longitudes and latitudes in radians, and the row that each belongs to."""
@@ -210,12 +211,20 @@ class Globe(Ground):
         stretch = np.sqrt(np.einsum("ij,ij->j", chord, chord) / np.maximum(x * x + y * y, 1e-30))
         return as_complex(np.column_stack([x * stretch, y * stretch]))
 
+    def _off_plane(self, xy: np.ndarray, origins: np.ndarray, row: np.ndarray) -> np.ndarray:
+        east, north, up = (axis[:, row] for axis in self._axes(origins))
+        chord_squared = (xy**2).sum(axis=1)
+        drop = chord_squared / (2 * np.linalg.norm(origins, axis=1)[row])
+        level = np.sqrt(np.maximum(1 - drop**2 / np.maximum(chord_squared, 1e-30), 0))
+        return origins.T[:, row] + (east * xy[:, 0] + north * xy[:, 1]) * level - up * drop
+
     def _roll(self, here: np.ndarray, there: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the plane about `there` lies in that about `here`, along the geodesic between."""
         out, back, distance = pyproj.Geod(a=self.equator, b=self.polar).inv(
             *self._angles(here.T), *self._angles(there.T), radians=True
         )
-        return 1j * distance * np.exp(-1j * out), -np.exp(1j * (back - out))
+        turn = np.where(distance > 0, -np.exp(1j * (back - out)), 1)
+        return 1j * distance * np.exp(-1j * out), turn
 
 
 def _boxes(space: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,0 +1,62 @@
+"""Which steps' fits are real motion, decided from each object's whole history."""
+
+import numpy as np
+import pandas as pd
+
+from .verdicts import Verdict
+
+# Key outlines are compared this many steps apart, and first with last, to see what no step shows.
+KEY_LAGS = (16, 256, 4096)
+# A shift fits its neighbour's if their velocities differ by less than this share of it.
+SAME_COURSE = 0.75
+
+
+def key_pairs(steps: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last step of each long comparison, for series whose steps leave a doubt."""
+    in_doubt = steps[~steps["proves"].groupby(steps["series"]).transform("any")]
+    rows = in_doubt.index.to_series()
+    place = rows.groupby(in_doubt["series"]).cumcount()
+    blocks = [
+        rows.groupby([in_doubt["series"], place // lag]).agg(["first", "last"])
+        for lag in (*KEY_LAGS, len(steps) + 1)
+    ]
+    ends = pd.concat(blocks).drop_duplicates().query("last > first")
+    return ends["first"].to_numpy(int), ends["last"].to_numpy(int)
+
+
+def believed(steps: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
+    """Whether each step's fit measures a body's motion, however small, and is no invention."""
+    both = pd.concat([steps[keys.columns], keys] if len(keys) else [steps[keys.columns]])
+    verdict, objects = steps["verdict"], steps["object"]
+
+    def of_object(flags: pd.Series, table: pd.DataFrame, how: str = "any") -> np.ndarray:
+        summed = flags.groupby(table["object"].to_numpy()).agg(how)
+        return summed.reindex(objects, fill_value=False).to_numpy()
+
+    # A lone leap is no proof, as it may be a mislabelled row.
+    proved = of_object(both["proves"] & (both["verdict"] != Verdict.ELSEWHERE), both)
+    votes = verdict.isin([Verdict.MOVED, Verdict.LIKELY]) - steps["changed"] / 2
+    travels = proved | of_object(keys["proves"], keys) | (of_object(votes, steps, "sum") > 0)
+
+    spreads = of_object(keys["changed"] & (keys["verdict"] <= Verdict.POSSIBLE), keys)
+    swells = of_object(both["verdict"] == Verdict.SWELLED, both) & ~spreads
+    creeps = travels | swells | of_object(both["verdict"] == Verdict.MOVED, both)
+    return np.asarray(
+        (verdict == Verdict.MOVED)
+        | (verdict.isin([Verdict.POSSIBLE, Verdict.LIKELY]) & travels)
+        | ((verdict == Verdict.SWELLED) & (travels | swells))
+        | ((verdict == Verdict.QUIET) & creeps)
+    )
+
+
+def lone_leaps(steps: pd.DataFrame) -> np.ndarray:
+    """Steps that went elsewhere unexplained, with no neighbouring step to bear them out."""
+    leaps = steps["verdict"] == Verdict.ELSEWHERE
+    velocity = (steps["shift"] / steps["duration"]).to_numpy()
+    borne_out = np.zeros(len(steps), bool)
+    for side in (1, -1):
+        adjoins = steps["series"].shift(side) == steps["series"]
+        other = np.roll(velocity, side)
+        on_course = np.abs(velocity - other) < SAME_COURSE * np.abs(other)
+        borne_out |= (adjoins & (np.roll(leaps, side) | on_course)).to_numpy()
+    return leaps.to_numpy() & ~borne_out

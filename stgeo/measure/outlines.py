@@ -1,0 +1,63 @@
+"""The outlines layer: which rows make steps, how long each holds, and its size."""
+
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..runner import Runner, chunks
+from ..units import Units
+from .ground import Ground
+
+
+def connected(outlines: gpd.GeoDataFrame, units: Units, max_gap: Any = None) -> np.ndarray:
+    """Whether a step leads to each row from the one before."""
+    follows = ~outlines["object"].ne(outlines["object"].shift()).to_numpy(bool, na_value=True)
+    if max_gap is not None:
+        gaps = units.elapsed(outlines["time"][:-1], outlines["time"][1:])
+        follows[1:] &= gaps <= units.duration(max_gap, "max_gap") * (1 + 1e-9)
+    return follows
+
+
+def describe_outlines(
+    outlines: gpd.GeoDataFrame, ends: np.ndarray, ground: Ground, units: Units, runner: Runner
+) -> tuple[gpd.GeoDataFrame, np.ndarray]:
+    """The layer, and the line from centroid to centroid of the step to each of `ends`."""
+    shapes = outlines.geometry.to_numpy()
+    tasks = [(ground, shapes[rows]) for rows in chunks(shapely.get_num_coordinates(shapes), 4096)]
+    sizes = pd.concat(runner.map(_sizes, tasks, "Measuring areas"), ignore_index=True)
+    xy = sizes[["x", "y"]].to_numpy()
+    lines = shapely.linestrings(np.stack([xy[ends - 1], xy[ends]], axis=1))
+    # By way of the ground, a line across the antimeridian stays short.
+    origins = ground.centres(shapely.points(xy[ends]))
+    lines = ground.lift(ground.flatten(lines, origins), origins)
+
+    times = {"t_start": outlines["time"], "t_end": _held_until(outlines, ends, units)}
+    layer = outlines.assign(**times, area=sizes["area"], perimeter=sizes["perimeter"])
+    first = ["object", "time", "t_start", "t_end", "area", "perimeter"]
+    return layer[first + [name for name in outlines if name not in first]], lines
+
+
+def _sizes(ground: Ground, shapes: np.ndarray) -> pd.DataFrame:
+    origins = ground.centres(shapes)
+    flat = ground.flatten(shapes, origins)
+    x, y = shapely.get_coordinates(ground.lift(shapely.centroid(flat), origins)).T
+    return pd.DataFrame(
+        {"area": shapely.area(flat), "perimeter": shapely.length(flat), "x": x, "y": y}
+    )
+
+
+def _held_until(outlines: gpd.GeoDataFrame, ends: np.ndarray, units: Units) -> pd.Series:
+    """An outline holds until the next. The last holds for a typical step, or one time unit."""
+    time, objects = outlines["time"], pd.factorize(outlines["object"])[0]
+    ticks = time.to_numpy("datetime64[ms]").view(np.int64) if units.dated else time.to_numpy()
+    gaps = pd.Series(ticks[ends] - ticks[ends - 1])
+    unit = round(1000 / units.duration("1 s", "time_unit")) if units.dated else 1
+    typical = gaps.groupby(objects[ends]).quantile(0.5, interpolation="lower")
+    until = ticks + typical.reindex(objects, fill_value=unit).to_numpy(ticks.dtype)
+    until[ends - 1] = ticks[ends]
+    if units.dated:
+        return pd.Series(until.view("datetime64[ms]")).dt.tz_localize("UTC")
+    return pd.Series(until)

@@ -1,0 +1,99 @@
+"""What changed about each outline once its motion as a body is taken out."""
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..registration.boundaries import as_complex, as_xy, centroids
+from .ground import Ground
+from .spread import measure_spread
+from .trend import SURE, trend
+from .verdicts import shared_area
+
+# In sigmas: the deepest gap that redrawing leaves, where a coarse outline cuts a sharp corner.
+CUT_CORNER = 15
+# Redrawing alone leaves a band of 0.8 sigma between two boundaries. This much is deformation.
+DEFORMED_BAND = 2.5
+
+
+def laid_together(
+    ground: Ground, before: np.ndarray, after: np.ndarray, steps: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The earlier outline after its motion as a body, the later one, and their planes' origins."""
+    targets, sources, origins = ground.pair(after, before)
+    moved = np.flatnonzero(steps[["body_dx", "body_dy", "body_rot"]].any(axis=1))
+    body = steps.iloc[moved]
+    north = ground.to_true_north(centroids(sources[moved]), origins[moved])
+    shift = (body["body_dx"] + 1j * body["body_dy"]).to_numpy() / north
+    sources = sources.copy()
+    turn = np.exp(1j * np.radians(body["body_rot"].to_numpy()))
+    sources[moved] = _about_centroids(sources[moved], turn, shift)
+    return sources, targets, origins
+
+
+def measure_shapes(
+    ground: Ground, before: np.ndarray, after: np.ndarray, steps: pd.DataFrame
+) -> pd.DataFrame:
+    """Gain, loss, fronts and `deform` for one chunk of steps."""
+    sources, targets, origins = laid_together(ground, before, after, steps)
+    table = measure_spread(sources, targets, steps["sigma"].to_numpy())
+    for name in ("adv_bear", "ret_bear"):
+        table[name] = true_bearings(ground, table[name], targets, origins)
+
+    shared = shapely.area(targets) - table["gained"].to_numpy()
+    scaled = np.flatnonzero(np.abs(steps["trend_scl"] - 1) > 0)
+    scale = steps["scale"].to_numpy()[scaled]
+    sources[scaled] = _about_centroids(sources[scaled], scale, np.zeros(len(scaled)))
+    shared[scaled] = shared_area(sources[scaled], targets[scaled])
+    union = shapely.area(sources) + shapely.area(targets) - shared
+    return table.assign(deform=np.clip(1 - shared / union, 0, 1))
+
+
+def true_bearings(
+    ground: Ground, bearings: pd.Series, places: np.ndarray, origins: np.ndarray
+) -> pd.Series:
+    """Bearings from a plane's y axis, as bearings from true north at each place."""
+    return (bearings - np.angle(ground.to_true_north(centroids(places), origins), deg=True)) % 360
+
+
+def shape_columns(steps: pd.DataFrame, unknown: np.ndarray) -> pd.DataFrame:
+    """The rates and trends of area, fronts and deformation."""
+    change, duration = steps["area"] - steps["area_from"], steps["duration"]
+    area, _ = trend(
+        *(each.to_numpy() for each in (change.mask(unknown), steps["se_area"], duration)),
+        steps["series"].to_numpy(),
+    )
+    band = steps["deform"] * np.maximum(steps["area"], steps["area_from"]) / steps["perimeter"]
+    deformed = band > DEFORMED_BAND * steps["slip"]
+    columns = {
+        "trend_area": area,
+        "trend_adv": _front_trend(steps, "advance", area),
+        "trend_ret": _front_trend(steps, "retreat", -area),
+        "trend_def": steps["deform"].where(deformed, 0),
+    }
+    return (
+        pd.DataFrame(columns)
+        .mask(pd.Series(unknown), axis=0)
+        .assign(
+            d_area=change,
+            area_rate=change / duration,
+            adv_rate=steps["advance"] / duration,
+            ret_rate=steps["retreat"] / duration,
+            adv_mrate=steps["adv_mean"] / duration,
+            ret_mrate=steps["ret_mean"] / duration,
+        )
+    )
+
+
+def _front_trend(steps: pd.DataFrame, name: str, growth: np.ndarray) -> np.ndarray:
+    """A front that redrawing cannot explain, or else the creep that the area's trend implies."""
+    depth = steps[name] / steps["sigma"]
+    creep = np.minimum(np.maximum(growth, 0) / steps["perimeter"], steps[name])
+    return np.where(depth > np.where(growth > 0, SURE, CUT_CORNER), steps[name], creep)
+
+
+def _about_centroids(polygons: np.ndarray, linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
+    xy, row = shapely.get_coordinates(polygons, return_index=True)
+    centre = centroids(polygons)
+    points = (as_complex(xy) - centre[row]) * linear[row] + (centre + shift)[row]
+    return shapely.set_coordinates(polygons.copy(), as_xy(points))

@@ -1,0 +1,114 @@
+"""Tells change from noise by what it adds up to.
+
+The running sum of a quantity is cut into the fewest straight pieces that stay within its errors
+(Douglas and Peucker 1973, in time). A piece whose net change is within them is rest. So redrawing
+never adds up, while creep that no single step can show still does.
+"""
+
+import numpy as np
+import pandas as pd
+
+# Standard errors that make a change sure, also among the 100,000 tests of a long series.
+SURE = 5.0
+# An outline's error enters two steps with opposite signs, and cancels. This share does not.
+WANDERING = 0.15
+
+
+def trend(
+    changes: np.ndarray, errors: np.ndarray, durations: np.ndarray, series: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each step's share of the sure change, and the net change of the piece that it lies in.
+
+    `changes` are real or complex; where they or their errors are NaN, so is the answer.
+    Steps follow one another without a break while `series` stays the same.
+
+    >>> steps = np.array([0.1, -0.1, 0.1, 9.0, -0.1, 0.1])
+    >>> trend(steps, np.full(6, 0.2), np.ones(6), np.zeros(6))[0]
+    array([0., 0., 0., 9., 0., 0.])
+    """
+    known = np.isfinite(changes) & np.isfinite(errors)
+    shares, nets = np.full_like(changes, np.nan), np.full_like(changes, np.nan)
+    if known.any():
+        path = _Path(changes[known], errors[known], durations[known], series[known])
+        shares[known], nets[known] = path.pieces(path.corners())
+    return shares, nets
+
+
+class _Path:
+    """The running sums, at the nodes before, between and after the steps of each series."""
+
+    def __init__(
+        self, changes: np.ndarray, errors: np.ndarray, durations: np.ndarray, series: np.ndarray
+    ) -> None:
+        opens = np.append(True, series[1:] != series[:-1])
+        self.changes, self.durations = changes, durations
+        self.end_node = np.arange(len(changes)) + np.cumsum(opens)
+        count = self.end_node[-1] + 1
+        self.is_end = np.zeros(count, bool)
+        self.is_end[self.end_node[opens] - 1] = self.is_end[self.end_node[np.roll(opens, -1)]] = (
+            True
+        )
+
+        def summed(per_step: np.ndarray) -> np.ndarray:
+            # By series, so that a huge object's rounding cannot reach a small one.
+            sums = np.zeros(count, per_step.dtype)
+            sums[self.end_node] = pd.Series(per_step.real).groupby(np.cumsum(opens)).cumsum()
+            if np.iscomplexobj(per_step):
+                sums.imag = summed(per_step.imag)
+            return sums
+
+        self.place, self.time = summed(changes), summed(durations)
+        self.wander = summed(WANDERING * errors**2)
+        nodes = np.concatenate([self.end_node - 1, self.end_node])
+        own = np.tile((1 - WANDERING) * errors**2 / 2, 2)
+        self.variance = np.bincount(nodes, own) / np.bincount(nodes)
+
+    def corners(self) -> np.ndarray:
+        """Which nodes end a straight piece."""
+        corner = self.is_end.copy()
+        inner = np.flatnonzero(~corner)
+        corner[inner] = self._strain(inner, inner - 1, inner + 1)[0] > 1
+        inner = np.flatnonzero(~corner)
+        while len(inner):
+            ends = np.flatnonzero(corner)
+            piece = np.searchsorted(ends, inner)
+            strain, along = self._strain(inner, ends[piece - 1], ends[piece])
+            # Leaning to the middle keeps the cutting shallow on long, regular series.
+            urge = np.where(strain > 1, strain * (1 + along * (1 - along)), 0)
+            first = np.flatnonzero(np.diff(piece, prepend=-1))
+            worst = np.repeat(np.maximum.reduceat(urge, first), np.diff(first, append=len(urge)))
+            corner[inner[(urge == worst) & (worst > 0)]] = True
+            inner = inner[urge < worst]
+        return corner
+
+    def _strain(
+        self, node: np.ndarray, start: np.ndarray, end: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """How far nodes lie off the chord from `start` to `end`, as a share of what is sure."""
+        along = (self.time[node] - self.time[start]) / (self.time[end] - self.time[start])
+        off = self.place[node] - self.place[start] - along * (self.place[end] - self.place[start])
+        variance = (
+            self.variance[node]
+            + (1 - along) ** 2 * (self.variance[start] + self.wander[node] - self.wander[start])
+            + along**2 * (self.variance[end] + self.wander[end] - self.wander[node])
+        )
+        return np.abs(off) / (SURE * np.sqrt(variance) + np.finfo(float).tiny ** 0.5), along
+
+    def pieces(self, corner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        first = np.flatnonzero(corner[self.end_node - 1])
+        counts = np.diff(first, append=len(self.changes))
+        start, end = self.end_node[first] - 1, self.end_node[first + counts - 1]
+        net, lasted = (np.add.reduceat(each, first) for each in (self.changes, self.durations))
+        limit = SURE * np.sqrt(
+            self.variance[start] + self.variance[end] + self.wander[end] - self.wander[start]
+        )
+        sure = np.abs(net) > limit
+
+        # A piece too short to show the pace on both sides of it is no evidence of rest.
+        pace = np.where(sure, net / lasted, 0)
+        before, after = np.roll(pace, 1), np.roll(pace, -1)
+        onward = ((before * after.conj()).real > 0) & ~self.is_end[start] & ~self.is_end[end]
+        bridged = onward & (np.abs(net - (before + after) / 2 * lasted) < limit)
+        net = np.where(sure | bridged, net, 0)
+        shares = np.repeat(net, counts) * (self.durations / np.repeat(lasted, counts))
+        return shares, np.repeat(net, counts)

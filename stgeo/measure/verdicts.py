@@ -1,0 +1,94 @@
+"""What one pair of outlines says about motion, before the object's history is heard.
+
+A body that moves leaves ground on one side and covers ground on the other, and a fit lays its
+boundary back on itself. What spreads or retreats stays nested in its other outline, and a fit
+only finds a compromise there.
+"""
+
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from .trend import SURE
+
+
+class Verdict(IntEnum):
+    FAILED = 0  # there is no fit
+    QUIET = 1  # the fit's motion is within its errors
+    STAYED = 2  # the fit is no better than staying put
+    POSSIBLE = 3  # it is somewhat better
+    SWELLED = 4  # nested, yet a similarity explains it to within the noise
+    LIKELY = 5  # it traded ground, and the fit halves the gap
+    MOVED = 6  # the boundary coincides under the fit and not without it
+    ELSEWHERE = 7  # it left its ground, and no fit explains it
+
+
+# In radii. A misfit above this is no longer just the way two people draw one thing.
+SHARP = 0.015
+# The share of the gap that is left by a fit which explains everything, much, and something.
+ALL_EXPLAINED, MUCH_EXPLAINED, SOME_EXPLAINED = 0.03, 0.5, 0.85
+# Misfit up to this many times its grain is noise.
+GRAINS = 1.6
+# Under this share of the changed ground on the lesser side, the change is one-sided.
+ONE_SIDED = 0.15
+# An outline that shares less than this of the smaller one's ground has left it.
+LEFT_GROUND = 0.5
+# Far away, a fit must leave a gap under this, in radii, at a scale within this factor.
+RECOGNISED_GAP, RECOGNISED_SCALE = 0.1, 1.5
+
+
+def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.DataFrame:
+    """Each pair's `verdict`; whether its outline `changed`; whether that `proves` it travels."""
+    at = fits.to_records()
+    significant = (
+        (np.hypot(at.dx, at.dy) > SURE * np.maximum(at.se_dx, at.se_dy))
+        | (np.abs(at.rotation) > SURE * at.se_rot)
+        | (np.abs(at.scale - 1) > SURE * at.se_scale + 1e-9)
+    )
+    left = at.gap / np.maximum(at.gap_stay, np.finfo(float).tiny)
+    sharp = at.sigma < SHARP * at.radius * at.scale
+    coincides = sharp & (at.on - at.on_stay > 0.15)
+    unscaled = np.abs(at.scale - 1) < np.maximum(SURE * at.se_scale, 0.002)
+    # A body may lose a piece as it moves, but what also changes size must fit as a whole.
+    plainly_moved = significant & sharp & (left < ALL_EXPLAINED)
+    plainly_moved |= significant & coincides & unscaled & (at.on > 0.6)
+    changed = significant | (at.gap_stay > 2 * np.minimum(at.sigma, GRAINS * at.grain))
+
+    shared = np.full(len(fits), np.nan)
+    asked = changed & ~plainly_moved
+    shared[asked] = shared_area(sources[asked], targets[asked])
+    gained, lost = at.area - shared, at.area_from - shared
+    nested = np.minimum(gained, lost) < ONE_SIDED * (gained + lost)
+    elsewhere = shared < LEFT_GROUND * np.minimum(at.area, at.area_from)
+    recognised = (at.gap < RECOGNISED_GAP * at.radius * at.scale) & (
+        np.abs(np.log(at.scale)) < np.log(RECOGNISED_SCALE)
+    )
+
+    verdicts = {
+        Verdict.FAILED: np.isnan(at.scale),
+        Verdict.MOVED: plainly_moved
+        | (significant & coincides & ~nested)
+        | (elsewhere & recognised),
+        Verdict.ELSEWHERE: elsewhere,
+        Verdict.QUIET: ~significant & (sharp | ~changed),
+        Verdict.SWELLED: nested & sharp & (at.on > 0.9) & (at.sigma < GRAINS * at.grain),
+        Verdict.LIKELY: ~nested & (left < MUCH_EXPLAINED),
+        Verdict.POSSIBLE: (left < SOME_EXPLAINED) | coincides | ~significant,
+    }
+    return pd.DataFrame(
+        {
+            "verdict": np.select(list(verdicts.values()), list(verdicts), Verdict.STAYED),
+            "changed": changed,
+            "proves": elsewhere | (significant & (left < ALL_EXPLAINED)),
+        }
+    )
+
+
+def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The area that each pair has in common. Projection can leave a ring crossing itself."""
+    try:
+        return shapely.area(shapely.intersection(first, second))
+    except shapely.errors.GEOSException:
+        return shapely.area(shapely.intersection(*shapely.make_valid([first, second])))
