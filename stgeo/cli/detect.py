@@ -1,0 +1,36 @@
+"""`stgeo detect`."""
+
+from typing import Any
+
+import click
+
+from .flags import (
+    RULES_EPILOG,
+    option_flags,
+    result_flags,
+    take_thresholds,
+    threshold_flags,
+    workers_flag,
+)
+from .output import Delivery, progress_bar
+
+
+@click.command(epilog=RULES_EPILOG)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
+@result_flags
+@option_flags("read", "track", "fit", "measure")
+@threshold_flags
+@workers_flag
+def detect(inputs: tuple[str, ...], **flags: Any) -> None:
+    """Find what happened to dated outlines, when and by how much.
+
+    INPUT is a GeoPackage, a shapefile or any other vector file; a folder, a glob or a zip of
+    them; or stfX's dataset.json.
+    """
+    delivery, thresholds = Delivery.take(flags), take_thresholds(flags)
+    delivery.check()
+    from .. import pipeline
+
+    with progress_bar() as progress:
+        result = pipeline.detect(list(inputs), thresholds=thresholds, progress=progress, **flags)
+    delivery.deliver(result)

@@ -1,0 +1,24 @@
+"""`stgeo events`."""
+
+from typing import Any
+
+import click
+
+from .flags import RULES_EPILOG, result_flags, take_thresholds, threshold_flags
+from .output import Delivery
+
+
+@click.command(epilog=RULES_EPILOG)
+@click.argument("result", metavar="RESULT.gpkg")
+@result_flags
+@threshold_flags
+def events(result: str, **flags: Any) -> None:
+    """Apply new thresholds to a saved result, with no new registration.
+
+    They replace all the thresholds that the result was made with.
+    """
+    delivery, thresholds = Delivery.take(flags), take_thresholds(flags)
+    delivery.check()
+    from ..result import load
+
+    delivery.deliver(load(result).rethreshold(thresholds))

@@ -1,0 +1,44 @@
+"""The `stgeo` command, and the one place where a refusal becomes a message."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from .. import __version__
+from ..errors import StgeoError, unknown
+
+# Each is a module here that holds a command of its name.
+COMMANDS = ("detect", "events", "report", "info", "track", "register", "evaluate", "train")
+
+
+class Refusal(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command:
+        if name not in COMMANDS:
+            raise unknown("command", name, COMMANDS)
+        return getattr(import_module(f".{name}", __package__), name)
+
+    def invoke(self, context: click.Context) -> Any:
+        try:
+            return super().invoke(context)
+        except StgeoError as error:
+            raise Refusal(str(error)) from error
+
+
+@click.command(
+    cls=Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="stgeo")
+def main() -> None:
+    """What happened to an outline, when and by how much.
+
+    Start with: stgeo detect icebergs.gpkg -o events.gpkg
+    """

@@ -1,0 +1,68 @@
+"""What the commands that make a result share: progress, checking the destination, delivery."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import click
+
+from ..layers import DEFAULT_LAYERS, layer_names
+
+if TYPE_CHECKING:
+    from ..result import Result
+    from ..runner import Progress
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress | None"]:
+    """A callback that draws on stderr, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda fraction, stage: bar.update(task, completed=fraction, description=stage)
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Where a result goes. Made before the work, so that a bad destination is refused first."""
+
+    output: str
+    layers: str | None
+    report: str | None
+    overwrite: bool
+    as_json: bool
+
+    @classmethod
+    def take(cls, flags: dict[str, Any]) -> Self:
+        """From what `result_flags` gathered, which leaves `flags`."""
+        return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
+
+    def check(self) -> None:
+        from ..io.writing import check_destination, check_file
+
+        check_destination(self.output, layer_names(self.layers or DEFAULT_LAYERS), self.overwrite)
+        if self.report:
+            check_file(self.report, self.overwrite)
+
+    def deliver(self, result: "Result") -> None:
+        files = result.write(self.output, layers=self.layers, overwrite=self.overwrite)
+        if self.report:
+            files.append(result.report(self.report, overwrite=self.overwrite))
+        summary = result.summary()
+        announce(str(summary), asdict(summary), files, self.as_json)
+
+
+def announce(text: str, facts: dict[str, Any], files: Sequence[Path], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps({**facts, "files": list(map(str, files))}, indent=2))
+    else:
+        click.echo("\n".join([text, *(f"Wrote {file}" for file in files)]))

@@ -1,0 +1,127 @@
+"""A run's layers, and what can be done with them without registering again."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import geopandas as gpd
+
+from .analysis import Analysis
+from .errors import StgeoError, require
+from .events.finding import find_events
+from .events.thresholds import Thresholds
+from .io.saved import read_saved
+from .io.writing import check_destination, write_layers
+from .layers import DEFAULT_LAYERS, layer_names
+from .runner import Runner
+from .summary import Summary, summarise
+from .tracking.tracks import track_lines
+
+if TYPE_CHECKING:
+    from .plot.accessor import Plots
+
+
+class Result:
+    """What happened to the outlines, as GeoDataFrames in the input's CRS.
+
+    `events` and `timeline` follow from the thresholds. `outlines` and `steps` hold the measures,
+    and `tracks`, `changes` and `fronts` are drawn from them when first read. `notices` says what
+    was repaired, skipped or doubted, and `choices` what was decided from the data.
+    """
+
+    def __init__(
+        self,
+        analysis: Analysis,
+        thresholds: Thresholds,
+        runner: Runner | None = None,
+        layers: tuple[str, ...] = DEFAULT_LAYERS,
+    ) -> None:
+        self._analysis, self._layers = analysis, layers
+        # A Result outlives its run's executor and progress display.
+        self._runner = Runner(runner.workers if runner else None)
+        self.outlines, self.steps = analysis.outlines, analysis.steps
+        self.notices, self.choices = analysis.notices, analysis.choices
+        self.options, self.units, self.ground = analysis.options, analysis.units, analysis.ground
+        self.thresholds = thresholds
+        self.events, self.timeline = find_events(
+            self.steps,
+            self.outlines,
+            thresholds,
+            self.units,
+            analysis.lineage.events,
+            analysis.kept_fields,
+        )
+
+    @cached_property
+    def tracks(self) -> gpd.GeoDataFrame:
+        return track_lines(self.outlines, self.steps, self.events, self.ground, self.units)
+
+    @property
+    def changes(self) -> gpd.GeoDataFrame:
+        return self._analysis.draw("changes", self._runner)
+
+    @property
+    def fronts(self) -> gpd.GeoDataFrame:
+        return self._analysis.draw("fronts", self._runner)
+
+    def rethreshold(
+        self, thresholds: Thresholds | Mapping[str, Any] | str | PathLike[str] | None = None
+    ) -> "Result":
+        """A new Result from the same measures. With no thresholds, each object's defaults."""
+        return Result(self._analysis, Thresholds.of(thresholds), self._runner, self._layers)
+
+    def write(
+        self,
+        path: str | PathLike[str],
+        *,
+        layers: str | Iterable[str] | None = None,
+        overwrite: bool = False,
+    ) -> list[Path]:
+        """Write styled layers, and return the files.
+
+        A .gpkg holds them all and can be opened again with `load`. The suffixes .shp, .geojson,
+        .fgb, .parquet and .csv give a file a layer. `layers` may be "all"; by default `changes`
+        and `fronts` are left out, unless the result was loaded with them.
+        """
+        names = self._layers if layers is None else layer_names(layers)
+        check_destination(path, names, overwrite)
+        record = self._analysis.record() | {"thresholds": self.thresholds.to_mapping()}
+        tables = {name: getattr(self, name) for name in names}
+        return write_layers(path, tables, record, overwrite=overwrite)
+
+    def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write one self-contained HTML page about this result."""
+        require("matplotlib", "The report")
+        from .plot.report import write_report
+
+        return write_report(self, path, overwrite=overwrite)
+
+    @property
+    def plot(self) -> "Plots":
+        """Figures: call it, or its `map`, `series`, `timeline`, `step` or `lineage`."""
+        require("matplotlib", "Plotting")
+        from .plot.accessor import Plots
+
+        return Plots(self)
+
+    def summary(self) -> Summary:
+        return summarise(self)
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html()
+
+
+def load(path: str | PathLike[str]) -> Result:
+    """Open a GeoPackage that `Result.write` or the command line wrote."""
+    layers, record = read_saved(path)
+    try:
+        analysis = Analysis.restore(layers, record)
+    except StgeoError as error:
+        raise StgeoError(f"Cannot load {path}. {error}: run detect again.") from error
+    names = (*DEFAULT_LAYERS, *analysis.drawn)
+    return Result(analysis, Thresholds.of(record["thresholds"]), layers=names)

@@ -1,0 +1,113 @@
+"""A result in a few lines, for a terminal, a notebook or a script."""
+
+from dataclasses import dataclass
+from html import escape
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .events.explaining import describe_thresholds, why_no_events
+from .events.quantities import EVENT_TYPES
+from .notices import Notice, counted
+
+if TYPE_CHECKING:
+    from .result import Result
+
+WIDTH = 100
+MOTION_WORDS = {"moved": "moved", "in_place": "in place", "uncertain": "uncertain"}
+
+
+@dataclass(frozen=True)
+class Summary:
+    objects: int
+    outlines: int
+    steps: int
+    start: str
+    end: str
+    choices: dict[str, str]
+    motion: dict[str, int]
+    thresholds: dict[str, str]
+    default_thresholds: bool
+    events: dict[str, int]
+    why_no_events: str | None
+    notices: list[Notice]
+
+    @property
+    def headline(self) -> str:
+        sizes = (
+            counted(self.objects, "object"),
+            counted(self.outlines, "outline"),
+            counted(self.steps, "step"),
+        )
+        found = counted(sum(self.events.values()), "event") if self.events else "No events"
+        return f"{found} in {', '.join(sizes)}, from {self.start} to {self.end}"
+
+    def rows(self) -> list[tuple[str, str]]:
+        """Each line below the headline, with its label."""
+        rows = list(self.choices.items())
+        if self.motion:
+            counts = (f"{count:,} {MOTION_WORDS[name]}" for name, count in self.motion.items())
+            rows.append(("steps", ", ".join(counts)))
+        if self.thresholds:
+            limits = "; ".join(f"{name} {words}" for name, words in self.thresholds.items())
+            rows.append(("thresholds", "each object's own: " * self.default_thresholds + limits))
+        found = ", ".join(f"{count:,} {name}" for name, count in self.events.items())
+        rows.append(("events", found or f"none: {self.why_no_events}"))
+        return rows + [("notice", str(notice)) for notice in self.notices]
+
+    def __str__(self) -> str:
+        lines = (
+            fill(
+                text,
+                WIDTH,
+                initial_indent=f"  {label:<12}",
+                subsequent_indent=" " * 14,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            for label, text in self.rows()
+        )
+        return "\n".join([self.headline, *lines])
+
+    def to_html(self) -> str:
+        cells = "".join(
+            f'<tr><th>{escape(label)}</th><td style="text-align:left">{escape(text)}</td></tr>'
+            for label, text in self.rows()
+        )
+        # The classes keep a notebook from typesetting a user's dollar signs.
+        return (
+            '<div class="tex2jax_ignore mathjax_ignore">'
+            f"<p><b>{escape(self.headline)}</b></p><table>{cells}</table></div>"
+        )
+
+
+def summarise(result: "Result") -> Summary:
+    steps, thresholds, units = result.steps, result.thresholds, result.units
+    fit, times = result.options.fit, result.outlines["time"]
+    return Summary(
+        objects=result.outlines["object"].nunique(),
+        outlines=len(result.outlines),
+        steps=len(steps),
+        start=_spelt(times.min()),
+        end=_spelt(times.max()),
+        choices={**result.choices, "method": f"{fit.method}, {fit.model}"},
+        motion=_counts(steps["motion"], MOTION_WORDS),
+        thresholds=describe_thresholds(steps, thresholds, units),
+        default_thresholds=thresholds.uses_defaults,
+        events=_counts(result.events["type"], EVENT_TYPES),
+        why_no_events=why_no_events(steps, thresholds, units) if result.events.empty else None,
+        notices=result.notices,
+    )
+
+
+def _counts(values: pd.Series, order: Any) -> dict[str, int]:
+    counts = values.value_counts()
+    return {name: int(counts[name]) for name in order if name in counts}
+
+
+def _spelt(time: Any) -> str:
+    if not isinstance(time, pd.Timestamp):
+        return f"{time:.12g}"
+    text = time.tz_localize(None).isoformat(" ", "minutes")
+    return text.removesuffix(" 00:00") if text.endswith(" 00:00") else f"{text} UTC"
