@@ -46,7 +46,7 @@ def register(pairs: BinaryIO, output: Path | None, overwrite: bool, **flags: Any
         click.echo(text, nl=False)
 
 
-def _read_pairs(file: BinaryIO) -> tuple[list[Any], list[Any]]:
+def _read_pairs(file: BinaryIO) -> tuple[Any, Any]:
     try:
         pairs = json.load(file)
     except (ValueError, RecursionError) as error:

@@ -1,7 +1,7 @@
 """The thesis's two scores of a list of events (its section 4.2). Both run from 0 to 1, the best."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from ..errors import StgeoError
 from ..registration.boundaries import as_complex, as_xy, centroids
 
 # A timeline or an events layer, or rows of (types, start, end).
-Stretches = pd.DataFrame | Iterable[tuple[str | Iterable[str], Any, Any]]
+Stretches: TypeAlias = pd.DataFrame | Iterable[tuple[str | Iterable[str], Any, Any]]
 
 
 def m1(estimate: shapely.Geometry, truth: shapely.Geometry) -> float:

@@ -47,7 +47,7 @@ QUANTITIES = {
         "turn", "How far its heading changes, in degrees.",
     ),
     "area": Quantity(
-        ("growth", "shrinkage"), "area", "signed", ("trend_area",), ("se_area",), 0.05,
+        ("growth", "shrinkage"), "area", "signed", ("trend_area",), ("se_area",), 0.02,
         "change of area", "Its net change of area, in square metres or such as '20 ha' or '5%'.",
     ),
     "front": Quantity(
