@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .boundaries import SAMPLES, Pairs, nearest_index
+from .gaussians import DOUBLE, ROUGH, SINGLE, Precision
 from .normalising import chained, inverse, normalising
 from .point_sets import PointSets, fit_point_sets, joined
 from .transforms import Transforms
 
+# Starts around the circle: the widest Gaussians pull a fit in from half their spacing.
 TURNS = 12
-# In radii. Where the centroid went farther than this, the outline did move.
-NEAR = 0.5
 # A candidate whose mismatch is this much above the best does not catch up at a finer level.
 HOPELESS = 0.07
 # Gaussians narrower than the usual gap between the two sets would fit a few points by chance.
@@ -24,17 +24,19 @@ HOPELESS = 0.07
 WIDEST_IN_GAPS = 6
 # In radii. The fit is then that of least squares to about nine digits.
 LEAST_WIDTH = 1e-5
-SHARPENINGS, SHARPENING_STEPS = 4, 5
+# Each round at least halves the width, and most often takes off two digits.
+SHARPENINGS, SHARPENING_STEPS = 4, 8
 # In radii. Points this near are partners; even samples of one curve come less near by chance.
 EXACT = 2e-4
 # The mismatch that a quarter turn must save: more than redrawing makes between two equal fits.
 TURN_PRICE = 0.01
+# Per radius: enough to settle an exact tie, and nothing else.
 SHIFT_PRICE = 1e-4
 
 
 class Level(NamedTuple):
     samples: int
-    width: float  # in radii; under 0.6 of their spacing, samples would snap to one another
+    width: float  # in radii; near half their spacing, samples begin to snap to one another
     steps: int
     survivors: int
 
@@ -45,7 +47,8 @@ class Stage(NamedTuple):
     model: str
     width: np.ndarray  # the standard deviation of each row's Gaussians
     steps: int
-    precision: type = np.float64
+    precision: Precision = DOUBLE
+    is_finest: bool = False  # of the levels
 
 
 # Improves each row's fit, and gives its mismatch: about 1 more for a miss than for a perfect fit.
@@ -66,10 +69,7 @@ def anneal(
         offset = pairs.offset[sets.rows]
         still = chained(inverse(into), Transforms.similarity(np.ones_like(offset), -offset), out_of)
         found, width = _search(sets, still, affine_model, levels, refine)
-        unmoved = np.flatnonzero(_gap(sets, still) < LEAST_WIDTH)
-        found = _sharpen(
-            sets, _replaced(found, unmoved, still[unmoved]), width, affine_model, refine
-        )
+        found = _sharpen(sets, found, width, affine_model, refine)
         if deform and model == "deformable":
             samples = pairs.sources.samples.points[sets.rows]
             warped = _bend(sets, found, width, into.apply(samples), deform)
@@ -88,20 +88,24 @@ def _search(
     turns = 1 if model == "translation" else TURNS
     pair, turn = np.divmod(np.arange(len(sets.rows) * turns), turns)
     found = Transforms.similarity(np.exp(2j * np.pi * turn / turns), np.zeros(len(pair), complex))
-    near = np.flatnonzero(np.abs(still.shift) < NEAR)
+    still_gap = _gap(sets, still)
     for level in levels:
         # Wide Gaussians drag "did not move" towards whatever grew or calved, so it starts anew.
         if level is not levels[-1]:
+            near = np.flatnonzero(still_gap < level.width)
             pair, found = np.append(pair, near), joined([found, still[near]])
         candidates = _thinned(sets, level.samples).take(pair)
         width = np.maximum(_least(_gap(candidates, found), pair), level.width)
-        found, mismatch = refine(candidates, found, Stage(model, width, level.steps, np.float32))
+        is_finest = level.samples == SAMPLES
+        stage = Stage(model, width, level.steps, SINGLE if is_finest else ROUGH, is_finest)
+        found, mismatch = refine(candidates, found, stage)
         mismatch[np.abs(found.shear) >= np.abs(found.linear)] = np.inf  # a mirror image
         mismatch += TURN_PRICE * np.sqrt(np.abs(found.rotation) / 90)
         mismatch += SHIFT_PRICE * np.abs(found.shift - still.shift[pair])
         kept = _survivors(found, mismatch, pair, level)
         pair, found = pair[kept], found[kept]
-    return found, width[kept]
+    unmoved = np.flatnonzero(still_gap < LEAST_WIDTH)
+    return _replaced(found, unmoved, still[unmoved]), width[kept]
 
 
 def _survivors(

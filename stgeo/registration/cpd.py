@@ -2,6 +2,10 @@
 
 The source points Y are the centres of a Gaussian mixture, which also has a uniform part for
 outliers. Expectation-maximisation moves them so as to make the target points X most likely.
+
+Samples of a curve would snap to one another if the variance fell freely, so it has a floor. Blur
+shrinks a curve, by 0.1% at that floor, which would add up over a series of outlines. So the
+shrinking that the same EM finds between the source and itself is taken out of the answer.
 """
 
 from collections.abc import Callable
@@ -12,7 +16,8 @@ import numpy as np
 from ..options import FitOptions
 from .annealing import Level, Stage, anneal
 from .boundaries import Pairs, as_complex, as_xy
-from .gaussians import kernels, moments, squared
+from .gaussians import DOUBLE, ROUGH, Precision, kernels, moments, squared
+from .normalising import chained, inverse
 from .point_sets import PointSets
 from .transforms import Transforms
 
@@ -38,7 +43,7 @@ COHERENCE, STIFFNESS = 2.0, 2.0
 # So smooth a drift has about this many modes along an outline: the rank of the paper's G.
 MODES = 12
 # The drift starts this many times wider than the similarity ended, to reach what that left out.
-WIDENING = 3
+WIDENING = 2
 DRIFTING_STEPS, DRIFTING_OUTLIERS = 10, 0.1
 # Keeps the affinities of centres that all but coincide positive definite.
 JITTER = 1e-12
@@ -50,7 +55,7 @@ class Settings(NamedTuple):
     outliers: np.ndarray | float  # the paper's w
     momentum: float = MOMENTUM
     tolerance: float = SETTLED
-    precision: type = np.float64
+    precision: Precision = DOUBLE
 
 
 class Drift(NamedTuple):
@@ -77,13 +82,17 @@ def drift(
     rows, ahead = np.arange(len(moved)), moved
     mixture = Mixture.of(sets, settings)
     for _ in range(settings.steps):
-        goals, mass, squares, found.likelihood[rows] = mixture.expect(ahead, variance)
+        goals, mass, squares, likelihood = mixture.expect(ahead, variance, settings.precision)
         moved = m_step(rows, goals, mass, variance)
         scatter = squares + _dot(mass, (moved.conj() * (moved - 2 * goals)).real)
         variance = np.maximum(scatter / mass.sum(axis=1) / 2, mixture.floor)
         move = moved - found.moved[rows]
         ahead = moved + settings.momentum * move
-        found.moved[rows], found.variance[rows] = moved, variance
+        found.moved[rows], found.variance[rows], found.likelihood[rows] = (
+            moved,
+            variance,
+            likelihood,
+        )
 
         going = _dot(mixture.weights[:, 0], squared(move)) > settings.tolerance**2 * variance
         if not going.all():
@@ -109,7 +118,7 @@ class Mixture(NamedTuple):
         is_target = sets.target_weights > 0
         odds = settings.outliers / (1 - settings.outliers) / is_target.sum(axis=1)
         return cls(
-            sets.source_weights.astype(settings.precision)[:, None],
+            sets.source_weights.astype(settings.precision.dtype)[:, None],
             sets.targets,
             moments(sets.targets, is_target, settings.precision),
             is_target * squared(sets.targets),
@@ -117,12 +126,13 @@ class Mixture(NamedTuple):
             settings.floor,
         )
 
-    def expect(self, centres: np.ndarray, variance: np.ndarray) -> tuple[np.ndarray, ...]:
+    def expect(
+        self, centres: np.ndarray, variance: np.ndarray, precision: Precision
+    ) -> tuple[np.ndarray, ...]:
         """PX / P1, P1, the sum of P |X|^2, and the likelihood. P itself is never stored."""
-        precision = self.weights.dtype.type
-        uniform = (2 * np.pi * variance * self.odds).astype(precision)[:, None, None]
-        sums = np.empty((len(centres), 3, centres.shape[1]), precision)
-        density = np.empty((len(centres), 1, self.targets.shape[1]), precision)
+        uniform = (2 * np.pi * variance * self.odds).astype(precision.dtype)[:, None, None]
+        sums = np.empty((len(centres), 3, centres.shape[1]), precision.dtype)
+        density = np.empty((len(centres), 1, self.targets.shape[1]), precision.dtype)
         for rows, kernel in kernels(centres, self.targets, variance, precision):
             density[rows] = self.weights[rows] @ kernel + uniform[rows]
             sums[rows] = (self.target_terms[rows] / density[rows]) @ kernel.swapaxes(1, 2)
@@ -168,9 +178,9 @@ class CoherentStep:
         self.amounts[rows] = np.linalg.solve(normal, weighted @ as_xy(goals - sources))
         return sources + as_complex(modes @ self.amounts[rows])
 
-    def apply(self, points: np.ndarray) -> np.ndarray:
-        """Where the last step's drift carries any points."""
-        return points + as_complex(self._affinity(points) @ (self.whitening @ self.amounts))
+    def displacement(self, points: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        """How far these amounts of the modes carry any points."""
+        return as_complex(self._affinity(points) @ (self.whitening @ amounts))
 
     def _affinity(self, points: np.ndarray) -> np.ndarray:
         return np.exp(squared(points[..., None] - self.centres[:, None]) / (-2 * self.coherence**2))
@@ -180,18 +190,32 @@ def _refine(sets: PointSets, start: Transforms, stage: Stage) -> tuple[Transform
     floor = stage.width**2
     outliers = EVEN_ODDS_WIDTH**2 / (EVEN_ODDS_WIDTH**2 + floor)
     settings = Settings(stage.steps, floor, outliers, precision=stage.precision)
-    m_step = least_squares_step(sets.sources, stage.model)
-    moved, _, likelihood = drift(sets, start.apply(sets.sources), floor, m_step, settings)
-    return Transforms.between(sets.sources, moved, stage.model), -likelihood / MISS
+
+    def solve(sets: PointSets, moved: np.ndarray) -> tuple[Transforms, np.ndarray]:
+        m_step = least_squares_step(sets.sources, stage.model)
+        moved, _, likelihood = drift(sets, moved, floor, m_step, settings)
+        return Transforms.between(sets.sources, moved, stage.model), -likelihood / MISS
+
+    found, mismatch = solve(sets, start.apply(sets.sources))
+    if stage.is_finest:
+        shrinking, _ = solve(_onto_itself(sets), sets.sources)
+        found = chained(inverse(shrinking), found)
+    return found, mismatch
 
 
 def _deform(sets: PointSets, width: np.ndarray, points: np.ndarray) -> np.ndarray:
     centres = sets.sources[:, :: sets.sources.shape[1] // MODES]
     m_step = CoherentStep(sets.sources, centres, COHERENCE, STIFFNESS)
     floor = (width * LEVELS[-1].width / LEVELS[-2].width) ** 2
-    settings = Settings(DRIFTING_STEPS, floor, DRIFTING_OUTLIERS, precision=np.float32)
+    settings = Settings(DRIFTING_STEPS, floor, DRIFTING_OUTLIERS, precision=ROUGH)
+    drift(_onto_itself(sets), sets.sources, floor, m_step, settings)
+    shrinking = m_step.amounts.copy()
     drift(sets, sets.sources, (WIDENING * width) ** 2, m_step, settings)
-    return m_step.apply(points)
+    return points + m_step.displacement(points, m_step.amounts - shrinking)
+
+
+def _onto_itself(sets: PointSets) -> PointSets:
+    return sets._replace(targets=sets.sources, target_weights=sets.source_weights)
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

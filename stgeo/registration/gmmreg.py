@@ -13,6 +13,7 @@ from ..options import FitOptions
 from .annealing import anneal
 from .bfgs import minimise
 from .boundaries import Pairs, as_complex, as_xy
+from .gaussians import SINGLE, Precision
 from .overlap import LEVELS, Mismatch, refine
 from .point_sets import PointSets
 from .splines import ThinPlate
@@ -25,6 +26,8 @@ STIFFNESS = 0.003
 # Bending starts this many times wider than the similarity ended, to reach what that left out.
 WIDENINGS = (3, 1)
 BENDING_STEPS = 12
+# Keeps the axes finite where the points leave some change of the controls free of any cost.
+JITTER = 1e-9
 
 
 def fit(pairs: Pairs, options: FitOptions) -> Transforms:
@@ -39,14 +42,16 @@ def l2_distance(own: np.ndarray, cross: np.ndarray) -> tuple[np.ndarray, np.ndar
 class SplineProblem:
     """The distance plus the bending, by changes to the controls' `offsets` (rows, controls, 2)."""
 
-    def __init__(self, sets: PointSets, offsets: np.ndarray, width: np.ndarray) -> None:
-        self.mismatch = Mismatch(l2_distance, sets, width, np.float32)
+    def __init__(
+        self, sets: PointSets, offsets: np.ndarray, width: np.ndarray, precision: Precision
+    ) -> None:
+        self.mismatch = Mismatch(l2_distance, sets, width, precision)
         self.sources, self.start, self.basis = sets.sources, offsets, SPLINE.basis(sets.sources)
         self.price = STIFFNESS / width[:, None, None] ** 2
         # Controls far from the outline hardly move it. Along these axes all count alike.
         moving = self.basis.swapaxes(1, 2) @ (self.basis * sets.source_weights[..., None])
         root = np.linalg.cholesky(
-            moving + STIFFNESS * SPLINE.bending + 1e-9 * np.eye(len(SPLINE.controls))
+            moving + STIFFNESS * SPLINE.bending + JITTER * np.eye(len(SPLINE.controls))
         )
         self.axes = np.linalg.inv(root).swapaxes(1, 2) * width[:, None, None]
 
@@ -64,7 +69,7 @@ class SplineProblem:
 def _deform(sets: PointSets, width: np.ndarray, points: np.ndarray) -> np.ndarray:
     offsets = np.zeros((len(width), len(SPLINE.controls), 2))
     for widening in WIDENINGS:
-        problem = SplineProblem(sets, offsets, widening * width)
+        problem = SplineProblem(sets, offsets, widening * width, SINGLE)
         changes, _ = minimise(problem, (len(width), offsets[0].size), BENDING_STEPS)
         offsets = problem.offsets(changes, np.arange(len(width)))
     return points + as_complex(SPLINE.basis(points) @ offsets)

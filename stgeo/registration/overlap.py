@@ -10,7 +10,8 @@ import numpy as np
 
 from .annealing import Level, Stage
 from .bfgs import minimise
-from .gaussians import kernels, moments
+from .boundaries import as_complex, as_xy
+from .gaussians import Precision, kernels, moments
 from .point_sets import PointSets
 from .transforms import Transforms
 
@@ -26,7 +27,9 @@ Cost = Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray, np.ndarr
 class Mismatch:
     """A cost as a function of where the source points lie."""
 
-    def __init__(self, cost: Cost, sets: PointSets, width: np.ndarray, precision: type) -> None:
+    def __init__(
+        self, cost: Cost, sets: PointSets, width: np.ndarray, precision: Precision
+    ) -> None:
         self.cost, self.sets, self.variance, self.precision = cost, sets, width**2, precision
         targets = sets.targets, sets.target_weights
         self.whole, _ = self._overlap(*targets, *targets, self.variance)
@@ -52,6 +55,8 @@ class Mismatch:
         variance: np.ndarray,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The overlap up to a constant factor, and its gradient at each of `points`."""
+        # Rounded as the kernel will see them, or their pull would be off by the difference.
+        points = as_complex(as_xy(points).astype(self.precision.dtype))
         terms = moments(others, other_weights, self.precision)
         sums = np.empty((len(points), 3, points.shape[1]))
         for rows, kernel in kernels(others, points, variance, self.precision):
