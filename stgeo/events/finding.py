@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from ..measure.motion import bearing_of
 from ..units import Units
 from .channels import Channel
 from .quantities import EVENT_TYPES, FIRING_RULES, QUANTITIES, Quantity
@@ -98,8 +99,7 @@ def _measured(channel: Channel, tally: Tally, quantity: Quantity) -> Columns:
 
 
 def _bearing(vectors: np.ndarray) -> np.ndarray:
-    # The second modulo is for a hair west of north, which the first rounds up to 360.
-    return np.where(vectors == 0, np.nan, (90 - np.angle(vectors, deg=True)) % 360 % 360)
+    return np.where(vectors == 0, np.nan, bearing_of(vectors))
 
 
 def _layer(
@@ -137,4 +137,5 @@ def _layer(
 
 def _texts(names: Iterable[str | None], numbers: np.ndarray) -> ExtensionArray:
     """The names at these positions, as text; null at -1."""
-    return pd.Series(names, dtype=str).array.take(numbers, allow_fill=True)
+    series = pd.Series(names, dtype=object)
+    return series.astype(str).where(series.notna()).array.take(numbers, allow_fill=True)
