@@ -121,7 +121,8 @@ class _Field:
 def _foothills(xy: np.ndarray, height: np.ndarray, spacing: float) -> np.ndarray:
     """A few points, well apart, beside any of which the highest point could lie."""
     near_top = np.flatnonzero(height >= height.max() - spacing / 2)
-    left, chosen = xy[near_top[np.argsort(-height[near_top])]], []
+    left = xy[near_top[np.argsort(-height[near_top])]]
+    chosen: list[np.ndarray] = []
     while len(left) and len(chosen) < MOST_CLIMBS:
         chosen.append(left[0])
         left = left[np.hypot(*(left - left[0]).T) > spacing]

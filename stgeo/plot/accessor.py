@@ -1,0 +1,95 @@
+"""`Result.plot`: every figure, one call from a result."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from ..errors import StgeoError
+from ..io.writing import check_file, write_file
+from .animation import animation
+from .lineage import draw_lineage
+from .maps import draw_map
+from .selection import chosen_objects
+from .series import draw_series
+from .step import draw_step
+from .timeline import draw_timeline
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+
+class Plots:
+    """Figures of a result. Calling it draws the map.
+
+    `object` is one id or several, and all of them if left out. Each figure is drawn on `ax`, or
+    on a new pyplot figure, and returns its Axes: ``result.plot().figure.savefig("map.pdf")``.
+    """
+
+    def __init__(self, result: "Result") -> None:
+        self._result = result
+
+    def map(
+        self,
+        object: Any = None,
+        *,
+        ax: Axes | None = None,
+        crs: Any = None,
+        fronts: bool = False,
+        legend: bool = True,
+    ) -> Axes:
+        """Outlines coloured by date, with tracks and a scale bar; for a fire, its progression.
+
+        It is drawn in the input's CRS or in `crs`, so that other layers overlay it. `fronts` adds
+        each step's largest advance and retreat, and `legend` the bar of dates.
+        """
+        return draw_map(self._result, self._objects(object), ax, crs, fronts, legend)
+
+    __call__ = map
+
+    def series(
+        self,
+        object: Any = None,
+        *,
+        quantity: str | Sequence[str] | None = None,
+        panel: str | None = None,
+        ax: Axes | None = None,
+    ) -> Axes:
+        """The measures against time, a row for each `quantity`; returns the first panel.
+
+        `quantity` takes the keys of the thresholds, and by default those with events. `panel` is
+        "measure", with 95% intervals, or "rules", the sums against their thresholds. One object
+        gets both, unless `ax` leaves room for just one panel.
+        """
+        return draw_series(self._result, self._objects(object), quantity, panel, ax)
+
+    def timeline(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
+        """Each object's events as bars."""
+        return draw_timeline(self._result, self._objects(object), ax)
+
+    def step(
+        self, number: int | None = None, *, object: Any = None, ax: Axes | None = None
+    ) -> Axes:
+        """One step's outlines and fit: that row of `steps`, or that step of `object`, from 0.
+
+        With no number, the step that fits worst.
+        """
+        return draw_step(self._result, self._objects(object), number, ax)
+
+    def lineage(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
+        """The family tree of the objects that split, merged, appeared or disappeared."""
+        return draw_lineage(self._result, self._objects(object), ax)
+
+    def animate(
+        self, path: str | PathLike[str], object: Any = None, *, overwrite: bool = False
+    ) -> Path:
+        """Write the map through time as an animated GIF."""
+        if check_file(path, overwrite).suffix.lower() != ".gif":
+            raise StgeoError(f"An animation is a GIF: give {path} the suffix .gif.")
+        return write_file(path, animation(self._result, self._objects(object)), overwrite=overwrite)
+
+    def _objects(self, wanted: Any) -> pd.Index:
+        return chosen_objects(self._result.outlines, wanted)

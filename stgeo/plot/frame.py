@@ -1,0 +1,131 @@
+"""What stands around and over a map: its axes, its scale bar and the objects' names."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Bbox
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
+
+from ..colours import INK
+from ..units import Units
+from . import style
+from .canvas import Canvas
+from .wording import scale_for
+
+# Inches: the tallest and the narrowest map, and the room for labels and the date bar.
+TALLEST, NARROWEST, BESIDE, AROUND = 6.0, 3.6, 1.6, 0.9
+MARGIN = 0.07
+# The scale bar takes up to this share of the map's width.
+BAR_SHARE = 0.25
+CORNERS = {"lower left": (0, 0), "lower right": (1, 0), "upper left": (0, 1), "upper right": (1, 1)}
+# With more objects than this, names would hide the map.
+MOST_NAMES = 16
+
+
+def map_size(canvas: Canvas, bounds: np.ndarray) -> tuple[float, float]:
+    """A figure's width and height, to suit the shape of the data."""
+    across, up = bounds[2:] - bounds[:2]
+    tallness = up * canvas.aspect(bounds) / across
+    width = np.clip(TALLEST / tallness, NARROWEST, style.WIDTH - BESIDE)
+    return width + BESIDE, np.clip(width * tallness, NARROWEST / 1.5, TALLEST) + AROUND
+
+
+def frame_map(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units, title: str) -> None:
+    """Fit the axes around the shapes, label them, and add a scale bar."""
+    bounds = shapely.total_bounds(shapes)
+    ax.update_datalim(bounds.reshape(2, 2))
+    ax.margins(MARGIN)
+    shared = ax.get_shared_x_axes().get_siblings(ax) + ax.get_shared_y_axes().get_siblings(ax)
+    ax.set_aspect(canvas.aspect(bounds), adjustable="box" if len(shared) > 2 else "datalim")
+    style.dress(ax, title, *_axis_labels(ax, canvas, bounds, units))
+    _add_scale_bar(ax, canvas, shapes, units)
+
+
+def _axis_labels(ax: Axes, canvas: Canvas, bounds: np.ndarray, units: Units) -> tuple[str, str]:
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
+    if canvas.kind == "degrees":
+        ax.xaxis.set_major_formatter(lambda x, _: _degrees((x + 180) % 360 - 180, "WE"))
+        ax.yaxis.set_major_formatter(lambda y, _: _degrees(y, "SN") if abs(y) <= 90 else "")
+        return "Longitude", "Latitude"
+    unit, size = "m" if units.metric and canvas.kind != "planar" else "", 1
+    if canvas.kind == "projected":
+        unit = canvas.crs.axis_info[0].unit_name.replace("metre", "m")
+    if unit == "m" and max(np.abs(bounds)) > 5000:
+        unit, size = "km", 1000
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(lambda value, _: f"{round(value / size, 9) + 0:,.10g}")
+    if not unit:
+        return "x", "y"
+    if canvas.kind == "local":
+        return f"East ({unit})", f"North ({unit})"
+    if canvas.kind == "polar":
+        return f"x from the pole ({unit})", f"y from the pole ({unit})"
+    code = canvas.crs.to_authority(min_confidence=100)
+    return f"Easting ({unit}{', ' + ':'.join(code) if code else ''})", f"Northing ({unit})"
+
+
+def _degrees(angle: float, sides: str) -> str:
+    angle = round(angle, 7)
+    return f"{abs(angle):.10g}°" + ("" if angle % 180 == 0 else sides[int(angle > 0)])
+
+
+def _add_scale_bar(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units) -> None:
+    """True at the map's middle, and in its emptiest corner."""
+    bounds = shapely.total_bounds(shapes)
+    per_unit, size = canvas.ground_per_unit(bounds), bounds[2:] - bounds[:2]
+    longest = BAR_SHARE * per_unit * max(size[0], size[1] * canvas.aspect(bounds) * 0.6)
+    if not np.isfinite(longest):
+        return
+    decade = 10 ** np.floor(np.log10(longest))
+    length = decade * max(digit for digit in (1, 2, 5) if digit * decade <= longest)
+    scale = scale_for(length, "length", units)
+    xy = (shapely.get_coordinates(shapes) - bounds[:2]) / size
+    corner = max(CORNERS, key=lambda name: np.hypot(*((xy - CORNERS[name]) * [1, 3]).T).min())
+    bar = AnchoredSizeBar(
+        ax.transData,
+        length / per_unit,
+        f"{length / scale.size:,.10g} {scale.symbol}",
+        corner,
+        pad=0.4,
+        borderpad=0.5,
+        sep=3,
+        color=INK,
+        label_top=True,
+        fontproperties={"size": style.SMALL_TEXT},
+    )
+    bar.patch.set(edgecolor="none", alpha=0.75)
+    bar.size_bar.get_children()[0].set_linewidth(2)
+    ax.add_artist(bar)
+
+
+def add_names(ax: Axes, objects: pd.Series, shapes: np.ndarray) -> None:
+    """Name each object beside its last outline, the largest first, where there is room."""
+    last = ~objects.duplicated(keep="last").to_numpy()
+    if last.sum() > MOST_NAMES:
+        return
+    names, shapes = objects.to_numpy()[last], shapes[last]
+    ax.figure.draw_without_rendering()  # type: ignore[union-attr]
+    look: dict[str, Any] = {"fontsize": style.SMALL_TEXT, "color": INK, "zorder": 6, "ha": "center"}
+    look |= {"path_effects": [withStroke(linewidth=2.5, foreground="white")], "in_layout": False}
+    taken: list[Bbox] = [each.get_window_extent() for each in ax.artists]
+    for row in np.argsort(-shapely.area(shapes)):
+        xy = shapely.get_coordinates(max(shapely.get_parts(shapes[row]), key=shapely.area))
+        top, foot = xy[xy[:, 1].argmax()], xy[xy[:, 1].argmin()]
+        for place, lift, va in ((top, 3, "bottom"), (foot, -4, "top"), (top, 13, "bottom")):
+            name = style.plain(names[row])
+            text = ax.annotate(name, place, (0, lift), textcoords="offset points", va=va, **look)
+            box = text.get_window_extent()
+            # Slide a name that would cross the frame back inside it.
+            slide = max(ax.bbox.x0 + 4 - box.x0, 0) + min(ax.bbox.x1 - 4 - box.x1, 0)
+            text.set_x(slide * 72 / ax.figure.dpi)
+            box = box.translated(slide, 0)
+            if not box.count_overlaps(taken) and ax.bbox.y0 < box.y0 and box.y1 < ax.bbox.y1:
+                taken.append(box)
+                break
+            text.remove()

@@ -1,0 +1,115 @@
+"""The family tree: each object's life as a line, joined where objects split and merged."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+
+from ..colours import EVENT_COLOURS, INK
+from ..notices import counted
+from . import style
+from .selection import by_interest
+from .wording import on_axis
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+MOST_ROWS = 48
+ROW_HEIGHT = 0.17
+# Points: the line of an object of no area, and of the largest.
+THINNEST, THICKEST = 0.8, 7.0
+MARKERS = {"split": "D", "merge": "s", "appearance": "o", "disappearance": "X"}
+
+
+def draw_lineage(result: "Result", objects: pd.Index, ax: Axes | None) -> Axes:
+    outlines = result.outlines.assign(object=result.outlines["object"].astype(str))
+    events = result.events[result.events["type"].isin(MARKERS)]
+    events = events.assign(object=events["object"].astype(str))
+    links = _links(events, set(outlines["object"]))
+    wanted = by_interest(outlines, events).intersection(objects.astype(str), sort=False)
+    concerned = wanted[wanted.isin([*events["object"], *links["parent"], *links["child"]])]
+    family = _in_family_order(concerned if len(concerned) else wanted, links)
+    rows = pd.Index(family[:MOST_ROWS])
+    ax = ax or style.new_figure(style.WIDTH, 1.6 + ROW_HEIGHT * max(len(rows), 4)).add_subplot()
+
+    outlines = outlines[outlines["object"].isin(rows)]
+    times, row = on_axis(outlines["time"]), rows.get_indexer(outlines["object"])
+    points, within = np.column_stack([times, row]), np.diff(row) == 0
+    size = np.sqrt(outlines["area"].to_numpy() / outlines["area"].max())
+    widths = THINNEST + (THICKEST - THINNEST) * size
+    legs = np.stack([points[:-1], points[1:]], axis=1)[within]
+    life: dict[str, Any] = {"color": EVENT_COLOURS["immutability"], "snap": False}
+    ax.add_collection(
+        LineCollection(list(legs), linewidths=widths[:-1][within], capstyle="round", **life)
+    )
+    ends = np.r_[~within, True]
+    ax.scatter(*points[ends].T, s=widths[ends] ** 2, linewidths=0, **life)
+
+    for link in links[links["parent"].isin(rows) & links["child"].isin(rows)].itertuples():
+        ease = np.linspace(0, 1, 24)
+        first, last = rows.get_indexer([link.parent, link.child])
+        x, y = link.start + ease * (link.end - link.start), (1 - np.cos(np.pi * ease)) / 2
+        ax.plot(x, first + y * (last - first), color=EVENT_COLOURS[link.type], linewidth=1.4)
+    keys = [Line2D([], [], linewidth=3, label="life, as wide\nas the object", **life)]
+    for name, marker in MARKERS.items():
+        marked = events[(events["type"] == name) & events["object"].isin(rows)]
+        when = on_axis(marked["t_end" if name in ("merge", "appearance") else "t_start"])
+        look: dict[str, Any] = {"color": EVENT_COLOURS[name], "mec": "white", "mew": 0.6, "ms": 7}
+        if len(marked):
+            keys += ax.plot(when, rows.get_indexer(marked["object"]), marker, label=name, **look)
+
+    shown = counted(len(rows), "object")
+    if len(rows) < len(result.outlines["object"].unique()):
+        shown = f"{len(rows)} of {counted(result.outlines['object'].nunique(), 'object')}"
+    title = f"Lineage of {shown}" + (": no splits or merges" if links.empty else "")
+    style.dress_chart(ax, result.units, title, "Object", grid="x")
+    style.span_time(ax, times, margin=0.03)
+    ax.set_ylim(len(rows) - 0.3, -0.7)
+    ax.set_yticks(range(len(rows)), [style.plain(name) for name in rows], color=INK)
+    style.legend_beside(ax, keys)
+    return ax
+
+
+def _links(events: pd.DataFrame, ids: set[str]) -> pd.DataFrame:
+    """A row for each parent and child of a split or a merge."""
+    events = events[events["parents"].notna()]
+    spans = zip(on_axis(events["t_start"]), on_axis(events["t_end"]), strict=True)
+    links = [
+        (event.type, parent, child, *span)
+        for event, span in zip(events.itertuples(), spans, strict=True)
+        for parent in _ids_in(event.parents, ids)
+        for child in _ids_in(event.children, ids)
+        if parent != child
+    ]
+    return pd.DataFrame(links, columns=["type", "parent", "child", "start", "end"])
+
+
+def _ids_in(listed: str, ids: set[str]) -> list[str]:
+    """The ids of a comma-separated list, though they may hold commas themselves.
+
+    >>> _ids_in("Bay, north,7", {"Bay, north", "7"})
+    ['Bay, north', '7']
+    """
+    pieces = listed.split(",")
+    for count in range(len(pieces), 0, -1):
+        if (first := ",".join(pieces[:count])) in ids:
+            return [first, *(_ids_in(",".join(pieces[count:]), ids) if pieces[count:] else [])]
+    return []
+
+
+def _in_family_order(starts: pd.Index, links: pd.DataFrame) -> list[str]:
+    """These objects and all their relatives, each beside its kin and families first."""
+    kin: dict[str, list[str]] = {}
+    for link in links.sort_values("start").itertuples():
+        kin.setdefault(link.parent, []).append(link.child)
+        kin.setdefault(link.child, []).append(link.parent)
+    ordered: dict[str, None] = {}
+    waiting = sorted(starts, key=lambda name: name not in kin)[::-1]
+    while waiting:
+        if (name := waiting.pop()) not in ordered:
+            ordered[name] = None
+            waiting += kin.get(name, [])
+    return list(ordered)

@@ -1,0 +1,154 @@
+"""Outlines coloured by date, with tracks, arrows and a scale bar."""
+
+from typing import TYPE_CHECKING, Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.collections import LineCollection, PathCollection
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+from matplotlib.path import Path
+from matplotlib.patheffects import withStroke
+
+from ..colours import CHANGE_COLOURS, INK
+from ..units import Units
+from . import style
+from .canvas import Canvas, detail_of, rings_of, simplified, widths
+from .frame import add_names, frame_map, map_size
+from .selection import of_objects, thinned, travels
+from .wording import Calendar, on_axis
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+# More outlines than these, of one object or in all, hide each other.
+MOST_EACH, MOST_OUTLINES = 40, 4000
+# Shares of the map's width: a smaller outline gets a dot, and arrowheads keep this far apart.
+DOT_BELOW, ARROW_SPACING = 1 / 150, 1 / 25
+# Drifting outlines overlap, and must show through each other.
+DRIFTING_OPACITY = 0.6
+
+
+def draw_map(
+    result: "Result", objects: pd.Index, ax: Axes | None, crs: Any, fronts: bool, legend: bool
+) -> Axes:
+    every = of_objects(result.outlines, objects)
+    outlines = thinned(every, MOST_EACH, MOST_OUTLINES)
+    steps = travels(of_objects(result.steps, objects))
+    canvas = Canvas.of(outlines.geometry, crs)
+    shapes = canvas.place(outlines.geometry)
+    bounds = shapely.total_bounds(shapes)
+    ax = ax or style.new_figure(*map_size(canvas, bounds)).add_subplot()
+
+    dates = date_scale(outlines)
+    drifting = outlines["object"].isin(steps["object"]).to_numpy()
+    add_outlines(ax, shapes, dates.to_rgba(on_axis(outlines["time"])), drifting, bounds)
+    add_tracks(ax, canvas.place(steps.geometry), bounds)
+    if fronts:
+        _add_fronts(ax, canvas, of_objects(result.fronts, objects), bounds)
+    title = _title(every, objects)
+    if len(outlines) < len(every):
+        title += f" ({len(outlines):,} of {len(every):,} outlines)"
+    frame_map(ax, canvas, shapes, result.units, title)
+    if legend and outlines["time"].nunique() > 1:
+        add_date_bar(ax, dates, result.units)
+    if len(objects) > 1:
+        add_names(ax, outlines["object"], shapes)
+    return ax
+
+
+def date_scale(outlines: pd.DataFrame) -> ScalarMappable:
+    times = on_axis(outlines["time"])
+    return ScalarMappable(Normalize(times.min(), times.max()), style.TIME_COLOURS)
+
+
+def add_date_bar(ax: Axes, dates: ScalarMappable, units: Units) -> None:
+    bar: Any = ax.figure.colorbar(dates, ax=ax, fraction=0.04, pad=0.02, aspect=28, shrink=0.85)
+    style.dress(bar.ax, ylabel=style.time_label(units))
+    style.tell_time(bar.ax.yaxis, units)
+    bar.outline.set_visible(False)
+
+
+def add_polygons(ax: Axes, shapes: np.ndarray, **look: Any) -> PathCollection:
+    paths = [
+        Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))
+        for rings in rings_of(shapes)
+    ]
+    collection = PathCollection(paths, joinstyle="round", **look)
+    ax.add_collection(collection, autolim=False)
+    return collection
+
+
+def add_outlines(
+    ax: Axes, shapes: np.ndarray, colours: np.ndarray, drifting: np.ndarray, bounds: np.ndarray
+) -> None:
+    """Drifting outlines lie in the order of time; others smallest on top, as a progression."""
+    if not len(shapes):
+        return
+    order = np.argsort(np.where(drifting, 0, -shapely.area(shapes)), kind="stable")
+    shapes, colours, drifting = shapes[order], colours[order], drifting[order]
+    faces, edges = colours.copy(), colours * [0.6, 0.6, 0.6, 1]
+    faces[drifting, 3] = DRIFTING_OPACITY
+    simple = simplified(shapes, detail_of(shapes))
+    lines = np.where(drifting, 0.6, 0.25)
+    add_polygons(ax, simple, facecolors=faces, edgecolors=edges, linewidths=lines)
+    tiny = widths(shapes) < DOT_BELOW * _width(bounds)
+    centres = shapely.get_coordinates(shapely.centroid(shapes[tiny]))
+    ax.scatter(*centres.T, s=12, c=colours[tiny], edgecolors=edges[tiny], linewidths=0.4, zorder=3)
+
+
+def add_tracks(ax: Axes, lines: np.ndarray, bounds: np.ndarray) -> None:
+    legs = shapely.get_coordinates(lines).reshape(-1, 2, 2)
+    ax.add_collection(LineCollection(list(legs), colors=INK, linewidths=0.8), autolim=False)
+    spacing = ARROW_SPACING * _width(bounds)
+    # One head each time that a track has run on by the spacing.
+    lengths = shapely.length(lines)
+    joined = np.r_[False, np.isclose(legs[1:, 0], legs[:-1, 1], 0, spacing / 100).all(axis=1)]
+    run = pd.Series(lengths).groupby(np.cumsum(~joined[: len(legs)])).cumsum().to_numpy()
+    headed = legs[(run / spacing + 0.5) // 1 > ((run - lengths) / spacing + 0.5) // 1]
+    add_heads(ax, headed.mean(axis=1), headed[:, 1] - headed[:, 0], INK)
+
+
+def add_heads(ax: Axes, places: np.ndarray, ways: np.ndarray, colour: Any) -> None:
+    """Arrowheads of one size on paper, whatever the map's scale."""
+    if len(places):
+        ways = ways / np.hypot(*ways.T)[:, None]
+        size: dict[str, Any] = {"units": "inches", "scale": 13, "scale_units": "inches"}
+        size |= {"width": 0.01, "headwidth": 6, "headlength": 7.7, "headaxislength": 6.5}
+        heads = ax.quiver(*places.T, *ways.T, angles="xy", pivot="middle", color=colour, **size)
+        heads.set_zorder(4)
+
+
+def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, bounds: np.ndarray) -> None:
+    """The longest arrow of each step and kind, where it is long enough to see."""
+    fronts = fronts[~fronts["spot"]].sort_values("distance", ascending=False)
+    fronts = fronts.drop_duplicates(["object", "t_start", "change"])
+    keys = []
+    for change, arrows in fronts.groupby("change"):
+        lines = canvas.place(arrows.geometry)
+        lines = lines[shapely.length(lines) > ARROW_SPACING / 2 * _width(bounds)]
+        if not len(lines):
+            continue
+        colour, corners = CHANGE_COLOURS[change], list(map(shapely.get_coordinates, lines))
+        halo = [withStroke(linewidth=2.4, foreground="white", alpha=0.8)]
+        shafts = LineCollection(corners, colors=colour, linewidths=1.2, path_effects=halo, zorder=3)
+        ax.add_collection(shafts, autolim=False)
+        near, tips = np.array([each[-2:] for each in corners]).transpose(1, 0, 2)
+        add_heads(ax, tips, tips - near, colour)
+        keys.append(Line2D([], [], color=colour, label=f"largest {change} of a step"))
+    style.add_legend(ax, keys, loc="best", frameon=True, edgecolor="none")
+
+
+def _title(outlines: pd.DataFrame, objects: pd.Index) -> str:
+    times = outlines["time"]
+    subject = style.subject(objects)
+    first, last = Calendar.of(times).span(times.min(), times.max())
+    return f"{subject}, {first} to {last}" if times.nunique() > 1 else f"{subject}, {last}"
+
+
+def _width(bounds: np.ndarray) -> float:
+    return float((bounds[2:] - bounds[:2]).max())

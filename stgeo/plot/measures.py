@@ -1,0 +1,58 @@
+"""Each quantity against time, as the charts of the figures and of the report show it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ..events.channels import channels_of, column, standard_error
+from ..events.quantities import QUANTITIES
+from .wording import on_axis
+
+# Standard errors in half a 95% interval.
+Z_95 = 1.96
+TITLES = {
+    "translation": "Distance travelled",
+    "rotation": "Net rotation",
+    "scale": "Net change of scale",
+    "turn": "Net change of heading",
+    "area": "Area",
+    "front": "Front travel",
+    "deformation": "Summed deformation",
+}
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A measure at both ends of every step. `error` is half the step's own 95% interval."""
+
+    types: tuple[str, ...]
+    times: np.ndarray  # (steps, 2)
+    values: np.ndarray  # (steps, 2)
+    error: np.ndarray
+
+
+def curves_of(steps: pd.DataFrame, key: str) -> Iterator[Curve]:
+    """The area, or else the change since each object's start. Fronts have two curves."""
+    quantity = QUANTITIES[key]
+    times = np.column_stack([on_axis(steps["t_start"]), on_axis(steps["t_end"])])
+    error = Z_95 * standard_error(steps, quantity)
+    for channel in channels_of(steps, quantity, {}):
+        change = channel.own.change
+        if key == "area":
+            change, end = column(steps, "d_area"), column(steps, "area")
+        else:
+            change = np.nan_to_num(np.abs(change) if np.iscomplexobj(change) else change)
+            end = pd.Series(change).groupby(steps["object"].array).cumsum().to_numpy()
+        values = np.column_stack([end - change, end])
+        values = np.expm1(values) if channel.own.compounds else values
+        # The error of a motion that was not counted would only mislead.
+        yield Curve(channel.types, times, values, error * (key == "area" or change != 0))
+
+
+def telling_quantities(events: pd.DataFrame, given: list[str]) -> list[str]:
+    """Those with events or with thresholds of the user's own; failing that, the plainest two."""
+    types = set(events["type"].unique())
+    keys = [key for key, each in QUANTITIES.items() if key in given or types & set(each.types)]
+    return keys or ["translation", "area"]

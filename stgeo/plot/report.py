@@ -1,0 +1,108 @@
+"""The report: one HTML page that holds all its own data, style and script."""
+
+import json
+import re
+import shlex
+from collections.abc import Iterable
+from html import escape
+from importlib.resources import files
+from os import PathLike
+from pathlib import Path
+from string import Template
+from typing import TYPE_CHECKING, Any
+
+from .. import __version__
+from ..io.writing import check_file, write_file
+from ..notices import counted
+from .report_data import page_data
+from .wording import Calendar, called, typeset
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+# The stories of this many objects stand at the top; any other's shows when it is chosen.
+STORIES_SHOWN = 6
+
+
+def write_report(result: "Result", path: str | PathLike[str], *, overwrite: bool = False) -> Path:
+    check_file(path, overwrite)
+    return write_file(path, page_of(result).encode(errors="replace"), overwrite=overwrite)
+
+
+def page_of(result: "Result") -> str:
+    summary, data = result.summary(), page_data(result)
+    times = result.outlines["time"]
+    first, last = Calendar.of(times).span(times.min(), times.max())
+    stories = [each["story"] for each in data["objects"][:STORIES_SHOWN]]
+    if (untold := summary.objects - len(stories)) > 0:
+        stories.append(f"For any of the {counted(untold, 'other object')}, choose it below.")
+    if summary.why_no_events:
+        stories.append(f"No threshold was reached: {typeset(summary.why_no_events)}.")
+    subject = counted(summary.objects, "object")
+    if summary.objects == 1:
+        subject = called(result.outlines["object"].iloc[0])
+    texts = {
+        "title": f"{subject}, {first} to {last}" if times.nunique() > 1 else f"{subject}, {last}",
+        "sizes": f"{counted(summary.outlines, 'outline')}, {counted(summary.steps, 'step')}"
+        f" and {counted(len(result.events), 'event')}",
+        "command": _command(result),
+        "python": _python(result),
+        "version": __version__,
+    }
+    settings = [(name, text) for name, text in summary.rows() if name not in ("events", "notice")]
+    notices = [*map(str, result.notices)] or ["Nothing was repaired, skipped or doubted."]
+    return Template(_asset("report.html")).substitute(
+        {name: escape(text) for name, text in texts.items()},
+        stories=_wrapped("p", stories),
+        omissions=_wrapped("p", data.pop("omissions")),
+        notices=_wrapped("li", notices),
+        settings="".join(
+            _wrapped("dt", [name]) + _wrapped("dd", [text]) for name, text in settings
+        ),
+        style=_asset("report.css"),
+        script="\n".join(_asset(f"{name}.js") for name in ("page", "map", "charts", "table")),
+        # With no "<" in it, no text can close the element that holds the data.
+        data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+    )
+
+
+def _asset(name: str) -> str:
+    return files(__package__).joinpath("page", name).read_text(encoding="utf-8")
+
+
+def _wrapped(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
+
+
+def _source(result: "Result") -> str:
+    """The input's name, less the count of its layers."""
+    return re.sub(r" \([\d,]+ layers\)$", "", result.choices["input"])
+
+
+def _command(result: "Result") -> str:
+    lines = [f"stgeo detect {shlex.quote(_source(result))} -o events.gpkg"]
+    for name, value in (
+        result._analysis.record()["options"] | result.thresholds.to_mapping()
+    ).items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool) and name != "id":
+            lines.append(f"--{flag}" if value else f"--no-{flag}")
+        else:
+            lines.append(f"--{flag} {shlex.quote(_as_flag(value))}")
+    return " \\\n  ".join(lines)
+
+
+def _as_flag(value: Any) -> str:
+    if isinstance(value, dict):
+        return ",".join(f"{rule}={limit}" for rule, limit in value.items())
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _python(result: "Result") -> str:
+    keywords = result._analysis.record()["options"]
+    if thresholds := result.thresholds.to_mapping():
+        keywords["thresholds"] = thresholds
+    arguments = [repr(_source(result)), *(f"{name}={value!r}" for name, value in keywords.items())]
+    if not keywords:
+        return f"stgeo.detect({arguments[0]})"
+    return "stgeo.detect(\n" + "".join(f"    {each},\n" for each in arguments) + ")"

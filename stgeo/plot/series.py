@@ -1,0 +1,194 @@
+"""The measures against time, and beside them what the rules compared with their thresholds."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.lines import Line2D
+
+from ..colours import EVENT_COLOURS, INK
+from ..errors import StgeoError, unknown
+from ..events.quantities import QUANTITIES
+from . import style
+from .measures import TITLES, Curve, curves_of, telling_quantities
+from .rules import draw_rules
+from .selection import of_objects
+from .wording import on_axis, scale_for
+
+if TYPE_CHECKING:
+    from ..result import Result
+
+PANELS = ("measure", "rules")
+PANEL_HEIGHT = 1.55
+SHADE = 0.2
+# Beyond this many steps, marks and error bars merge into a band.
+MOST_MARKS = 80
+# Beyond this many objects, lines are too many to name.
+MOST_NAMED = 8
+# The width and height of a name, as shares of a panel.
+NAME_ROOM = (0.12, 0.085)
+# Areas that differ by more than this factor share a logarithmic axis.
+WIDEST_LINEAR = 100
+
+
+def draw_series(
+    result: "Result", objects: pd.Index, quantity: Any, panels: Any, ax: Axes | None
+) -> Axes:
+    steps, events = of_objects(result.steps, objects), of_objects(result.events, objects)
+    keys = _quantities(result, events, quantity, one=ax is not None)
+    shown = _panels(panels, room_for_both=ax is None and len(objects) == 1)
+    if "rules" in shown and len(objects) > 1:
+        raise StgeoError("The rules are drawn for one object at a time. Name it with object.")
+    if ax is None:
+        width = style.WIDTH * (1.3 if len(shown) > 1 else 1)
+        figure = style.new_figure(width, 1.2 + PANEL_HEIGHT * len(keys))
+        grid = figure.subplots(len(keys), len(shown), sharex=True, squeeze=False)
+        figure.suptitle(style.subject(objects), x=0.01, ha="left", color=INK, weight="bold")
+    else:
+        grid = np.array([[ax]])
+
+    times = on_axis(of_objects(result.outlines, objects)["time"])
+    for key, row in zip(keys, grid, strict=True):
+        own = events[events["type"].isin(QUANTITIES[key].types)]
+        for panel, axes in zip(shown, row, strict=True):
+            style.span_time(axes, times)
+            if steps.empty:
+                style.dress_chart(axes, result.units, TITLES[key])
+                style.remark(axes, "No steps: there is only one outline")
+            elif panel == "rules":
+                draw_rules(axes, result, steps, key)
+            else:
+                _draw_measure(axes, result, steps, own, key)
+            if len(objects) == 1:
+                _shade(axes, own)
+    for axes in grid[:-1].flat:
+        axes.set_xlabel("")
+    drawn = events["type"][events["type"].isin([t for key in keys for t in QUANTITIES[key].types])]
+    fronts = QUANTITIES["front"].types if "front" in keys else ()  # they colour the lines too
+    handles: list[Any] = style.event_keys([*drawn, *fronts])
+    if len(drawn) and len(objects) == 1:
+        handles.append(
+            Line2D([], [], color=INK, marker="v", ls="", ms=4, label="threshold reached")
+        )
+    if ax is None:
+        style.add_legend(figure, handles, loc="outside lower center", ncols=6)
+    else:
+        style.legend_beside(ax, handles)
+    return grid[0, 0]
+
+
+def _quantities(result: "Result", events: pd.DataFrame, wanted: Any, one: bool) -> list[str]:
+    if wanted is None:
+        given = list(result.thresholds.to_mapping())
+        return telling_quantities(events, given)[: 1 if one else None]
+    keys = [wanted] if isinstance(wanted, str) else list(wanted)
+    for key in keys:
+        if key not in QUANTITIES:
+            raise unknown("quantity", key, QUANTITIES)
+    if not keys or (one and len(keys) > 1):
+        raise StgeoError("Name one quantity for each ax, or leave ax out to draw several.")
+    return keys
+
+
+def _panels(wanted: str | None, room_for_both: bool) -> tuple[str, ...]:
+    if wanted is None:
+        return PANELS if room_for_both else PANELS[:1]
+    if wanted not in PANELS:
+        raise unknown("panel", wanted, PANELS)
+    return (wanted,)
+
+
+def _draw_measure(
+    ax: Axes, result: "Result", steps: pd.DataFrame, events: pd.DataFrame, key: str
+) -> None:
+    curves = list(curves_of(steps, key))
+    values = np.abs([curve.values for curve in curves])
+    scale = scale_for(np.nanmax(values, initial=0), QUANTITIES[key].kind, result.units)
+    style.dress_chart(ax, result.units, ylabel=f"{TITLES[key]}\n({scale.symbol})")
+    ends = []
+    for curve in curves:
+        colour = EVENT_COLOURS[curve.types[0]] if len(curves) > 1 else INK
+        legs = np.stack([curve.times, curve.values / scale.size], axis=-1)
+        if steps["object"].nunique() == 1:
+            _add_curve(ax, legs, curve.error / scale.size, colour)
+        else:
+            ends += _add_crowd(ax, legs, steps, events, curve)
+    sizes = values[values > 0]
+    if (
+        key == "area"
+        and steps["object"].nunique() > 1
+        and np.ptp(np.log(sizes)) > np.log(WIDEST_LINEAR)
+    ):
+        ax.set_yscale("log")
+        ax.yaxis.set_minor_formatter(ticker.NullFormatter())
+    ax.autoscale_view()
+    ax.yaxis.set_major_formatter("{x:,.7g}")
+    if steps["object"].nunique() <= MOST_NAMED:
+        _name_lines(ax, ends)
+
+
+def _add_curve(ax: Axes, legs: np.ndarray, error: np.ndarray, colour: str) -> None:
+    ax.add_collection(LineCollection(list(legs), colors=colour, linewidths=1.3, capstyle="round"))
+    x, y = legs[:, 1].T
+    if len(legs) <= MOST_MARKS:
+        ax.errorbar(x, y, error, fmt="o", color=colour, markersize=2.5, elinewidth=0.7)
+        ax.plot(*legs[0, 0], "o", color=colour, markersize=2.5)
+    else:
+        ax.fill_between(x, y - error, y + error, color=colour, alpha=SHADE, linewidth=0)
+
+
+def _add_crowd(
+    ax: Axes, legs: np.ndarray, steps: pd.DataFrame, events: pd.DataFrame, curve: Curve
+) -> list[tuple[Any, np.ndarray]]:
+    """A line for each object: grey, and in an event's colour while it lasts. Returns their ends."""
+    count = steps["object"].nunique()
+    colours = _event_at(steps, events[events["type"].isin(curve.types)]).map(EVENT_COLOURS)
+    colours = colours.fillna(EVENT_COLOURS["immutability"]).tolist()
+    weight = float(np.clip(4 / count**0.4, 0.35, 1.3))
+    lines = LineCollection(list(legs), colors=colours, linewidths=weight, alpha=min(weight, 1))
+    ax.add_collection(lines)
+    last = ~steps["object"].duplicated(keep="last").to_numpy()
+    ends = legs[last, 1]
+    ax.scatter(*ends.T, s=7, c=np.array(colours)[last], linewidths=0)
+    changed = ends[:, 1] != 0
+    return [*zip(steps["object"][last][changed], ends[changed], strict=True)]
+
+
+def _name_lines(ax: Axes, ends: list[tuple[Any, np.ndarray]]) -> None:
+    """Each name after its line, pushed down where the one above is in the way."""
+    to_share = ax.transScale + ax.transLimits
+    beside: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
+    placed: list[np.ndarray] = []
+    for name, end in sorted(ends, key=lambda each: -each[1][1]):
+        spot = to_share.transform(end)
+        above = [other[1] for other in placed if abs(other[0] - spot[0]) < NAME_ROOM[0]]
+        spot[1] = min(spot[1], min(above, default=np.inf) - NAME_ROOM[1])
+        placed.append(spot)
+        ax.annotate(style.plain(name), spot, (4, 0), va="center", size=7, color=INK, **beside)
+
+
+def _event_at(steps: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
+    """The type of the event that each step lies in; these events never overlap."""
+    marks = steps[["object", "t_start"]].reset_index(drop=True).reset_index()
+    latest = pd.merge_asof(
+        marks.sort_values("t_start"),
+        events[["object", "t_start", "t_end", "type"]].sort_values("t_start"),
+        on="t_start",
+        by="object",
+    ).set_index("index")
+    return latest["type"].astype(object).where(latest["t_start"] < latest["t_end"]).sort_index()
+
+
+def _shade(ax: Axes, events: pd.DataFrame) -> None:
+    starts, ends = on_axis(events["t_start"]), on_axis(events["t_end"])
+    colours = [EVENT_COLOURS[name] for name in events["type"]]
+    across = ax.get_xaxis_transform()
+    look: dict[str, Any] = {"alpha": SHADE, "edgecolor": "white", "transform": across, "zorder": 0}
+    spans = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in zip(starts, ends, strict=True)]
+    ax.add_collection(PolyCollection(spans, facecolors=colours, **look), autolim=False)
+    if len(events) <= MOST_MARKS:
+        triggers = on_axis(events["t_trigger"])
+        ax.plot(triggers, np.full(len(events), 0.97), "v", color=INK, ms=4, transform=across)

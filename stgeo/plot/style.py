@@ -1,0 +1,124 @@
+"""The look that all figures share. Nothing here touches matplotlib's global settings."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from matplotlib import dates, ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from ..colours import EVENT_COLOURS, FAINT, INK, TIME_RAMP
+from ..notices import counted
+from ..units import Units
+from .wording import called
+
+TIME_COLOURS = LinearSegmentedColormap.from_list("stgeo_time", TIME_RAMP)
+# Inches: the width of a page's text.
+WIDTH = 7.2
+# Points.
+TEXT, SMALL_TEXT = 9, 8
+LONGEST_NAME = 32
+
+
+def new_figure(width: float, height: float) -> Figure:
+    """A figure that `pyplot.show` and notebooks know of, as geopandas makes."""
+    from matplotlib import pyplot
+
+    return pyplot.figure(figsize=(width, height), layout="constrained")
+
+
+def plain(name: Any) -> str:
+    r"""A user's text on one short line, which matplotlib will not take for mathematics.
+
+    >>> print(plain("cost\n$1 to $2"))
+    cost \$1 to \$2
+    """
+    text = " ".join("".join(each if each.isprintable() else " " for each in str(name)).split())
+    text = text if len(text) <= LONGEST_NAME else f"{text[: LONGEST_NAME - 1]}…"
+    return text.replace("$", r"\$")
+
+
+def entitle(ax: Axes, title: str) -> None:
+    ax.set_title(title, loc="left", fontsize=TEXT + 1, color=INK)
+
+
+def dress(ax: Axes, title: str = "", xlabel: str = "", ylabel: str = "") -> None:
+    entitle(ax, title)
+    ax.set_xlabel(xlabel, fontsize=TEXT, color=INK)
+    ax.set_ylabel(ylabel, fontsize=TEXT, color=INK)
+    ax.tick_params(which="both", labelsize=SMALL_TEXT, colors=INK, width=0.6)
+    ax.spines[:].set(color=INK, linewidth=0.6)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.get_offset_text().set(fontsize=SMALL_TEXT, color=INK)
+
+
+def dress_chart(ax: Axes, units: Units, title: str = "", ylabel: str = "", grid: Any = "y") -> None:
+    """Dress axes that have time along x."""
+    dress(ax, title, time_label(units), ylabel)
+    tell_time(ax.xaxis, units)
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.grid(axis=grid, color=FAINT, linewidth=0.5)
+    ax.set_axisbelow(True)
+
+
+def time_label(units: Units) -> str:
+    return "Date (UTC)" if units.dated else "Time"
+
+
+def tell_time(axis: Axis, units: Units) -> None:
+    if not units.dated:
+        axis.set_major_locator(ticker.MaxNLocator(6, integer=True))
+        axis.set_major_formatter("{x:.10g}")
+        return
+    locator = dates.AutoDateLocator("UTC", minticks=3, maxticks=7)
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(
+        dates.ConciseDateFormatter(
+            locator,
+            "UTC",
+            formats=["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S.%f"],
+            zero_formats=["", "%b\n%Y", "%d %b", "%d %b", "%H:%M", "%H:%M"],
+            offset_formats=["", "%Y", "%Y", "%Y", "%d %b %Y", "%d %b %Y %H:%M"],
+        )
+    )
+
+
+def span_time(ax: Axes, times: np.ndarray, margin: float = 0.02) -> None:
+    pad = margin * np.ptp(times) or 1.0
+    ax.set_xlim(times.min() - pad, times.max() + pad)
+
+
+def event_keys(types: Iterable[str]) -> list[Patch]:
+    """A legend's entries for these event types, in their usual order."""
+    present = set(types)
+    return [
+        Patch(facecolor=colour, label=name)
+        for name, colour in EVENT_COLOURS.items()
+        if name in present
+    ]
+
+
+def add_legend(holder: Any, handles: list[Any], **placing: Any) -> None:
+    if handles:
+        look = {"fontsize": SMALL_TEXT, "frameon": False, "labelcolor": INK, "columnspacing": 1.2}
+        holder.legend(handles=handles, handlelength=1.5, **look | placing)
+
+
+def legend_beside(ax: Axes, handles: list[Any]) -> None:
+    add_legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def remark(ax: Axes, text: str) -> None:
+    """Say in the middle of the axes why they are empty."""
+    backing = {"facecolor": "white", "edgecolor": FAINT, "boxstyle": "round,pad=0.5"}
+    centred: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
+    ax.text(0.5, 0.5, text, fontsize=TEXT, color=INK, bbox=backing, **centred)
+
+
+def subject(objects: Any) -> str:
+    """What a figure shows, for its title."""
+    return plain(called(objects[0])) if len(objects) == 1 else counted(len(objects), "object")
