@@ -6,6 +6,7 @@ Pieces may have stayed where they were (fires, glaciers), gone each its own way 
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -28,6 +29,8 @@ FILLED, LOOSELY_FILLED = 0.8, 0.5
 CRACK = 0.025
 # In radii of the whole: how far pieces that no id vouches for may have drifted together.
 DRIFT = 3.0
+# In radii of the whole: the widest gap between pieces that have no shape to be known by.
+BESIDE = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Assembly:
     whole: shapely.Geometry
     pieces: np.ndarray
     poses: dict[int, Pose]
-    crack: float = 0.0
+    crack: float = 0.0  # the tolerance of rigid pieces; others are never laid edge to edge
 
     @cached_property
     def laid(self) -> np.ndarray:
@@ -53,6 +56,8 @@ class Assembly:
 
     def joined(self, index: int) -> shapely.Geometry:
         """One piece where it was, with the others laid beside it as they lie in the whole."""
+        if not self.crack:
+            return shapely.union_all(self.pieces[list(self.poses)])
         union = shapely.union_all(self.laid)
         return _valid(self.poses[index].undo(_offset_and_back(union, self.crack)))
 
@@ -66,23 +71,27 @@ class Assembly:
         return shapely.union_all(parts)
 
 
-def assemble(
-    whole: shapely.Geometry, pieces: np.ndarray, has_keeper: bool, may_be_small: np.ndarray
-) -> Assembly | None:
-    """The two or more of `pieces` that make up the whole, if any do.
+class Roles(NamedTuple):
+    """What ids and dates say of the candidate pieces."""
 
-    With `has_keeper`, the first has the whole's id. Those that `may_be_small` count at any size
-    if the whole simply covers them.
-    """
+    has_keeper: bool  # the first has the whole's id
+    may_be_small: np.ndarray  # it counts at any size, if the whole simply covers it
+    is_coeval: np.ndarray  # it has the first's date
+
+
+def assemble(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
+    """The two or more of `pieces` that make up the whole, if any do."""
     whole, pieces = _valid(whole), _valid(pieces)
-    still = _loosely(whole, pieces, has_keeper, may_be_small, drifts=False)
+    still = _in_place(whole, pieces, roles)
     if still and still.inside.min() >= WHOLLY_INSIDE:
         return still
-    large = np.zeros(len(pieces), bool)
-    return _rigidly(whole, pieces) or still or _loosely(whole, pieces, has_keeper, large, True)
+    rigid = _rigidly(whole, pieces)
+    if len(rigid.poses) > 1 and rigid.filled >= FILLED:
+        return rigid
+    return still or _adrift(whole, pieces, roles)
 
 
-def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly | None:
+def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly:
     """Piece by piece, the surest first, each into the room that those before it left."""
     crack, area = CRACK * np.sqrt(whole.area / np.pi), shapely.area(pieces)
     poses: dict[int, Pose] = {}
@@ -101,37 +110,50 @@ def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly | None:
         _, index, poses[index], laid = max(fitting)
         room, left = _offset_and_back(room.difference(laid), -crack), left[left != index]
     least = LEAST_SHARE * area[list(poses)].sum()
-    found = Assembly(whole, pieces, {i: p for i, p in poses.items() if area[i] >= least}, crack)
-    return found if len(found.poses) > 1 and found.filled >= FILLED else None
+    return Assembly(whole, pieces, {i: p for i, p in poses.items() if area[i] >= least}, crack)
 
 
-def _loosely(
-    whole: shapely.Geometry,
-    pieces: np.ndarray,
-    has_keeper: bool,
-    may_be_small: np.ndarray,
-    drifts: bool,
-) -> Assembly | None:
-    """All pieces in one pose; the worst is dropped until the rest lie in the whole."""
-    area, centre, middle = shapely.area(pieces), centroids(pieces), centroids(whole)[0]
-    chosen = np.arange(len(pieces))
-    while len(chosen) > 1:
-        shift = middle - np.average(centre[chosen], weights=area[chosen]) if drifts else 0
-        found = Assembly(whole, pieces, dict.fromkeys(chosen.tolist(), Pose(1, shift)))
-        is_bit = (area[chosen] < LEAST_SHARE * area[chosen].sum()) & ~may_be_small[chosen]
-        is_bit[0] &= not has_keeper or not may_be_small.any()
-        fitness = found.inside - is_bit
-        if fitness.min() >= LOOSELY_INSIDE:
-            fitness -= _repeats(found.laid)
-        if fitness.min() >= LOOSELY_INSIDE:
-            is_near = abs(shift) <= DRIFT * np.sqrt(whole.area / np.pi)
-            # Drifting pieces must account for the whole's area better than one of them does.
-            sizes = np.abs(np.log([area[chosen].sum(), area[chosen].max()] / np.array(whole.area)))
-            is_vouched = has_keeper or (is_near and found.filled >= LOOSELY_FILLED)
-            return found if is_vouched and (not drifts or sizes[0] < sizes[1]) else None
-        worst = np.lexsort((-np.abs(centre[chosen] - centre[0]), fitness))
-        chosen = np.delete(chosen, worst[worst >= has_keeper][0])
-    return None
+def _in_place(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
+    """The pieces that lie in the whole as they are."""
+    area = shapely.area(pieces)
+    # A piece of another date may be elsewhere by now, unless it is of a kind that keeps its ground.
+    least = np.where(roles.is_coeval, LOOSELY_INSIDE, INSIDE)
+    is_inside = shapely.area(shapely.intersection(pieces, whole)) >= least * area
+    if roles.has_keeper and not is_inside[0]:
+        return None
+    chosen = np.flatnonzero(is_inside)
+    chosen = chosen[~_repeats(pieces[chosen])]
+    counts = (area[chosen] >= LEAST_SHARE * area[chosen].sum()) | roles.may_be_small[chosen]
+    chosen = chosen[counts | (roles.has_keeper & (chosen == 0))]
+    if len(chosen) < 2:
+        return None
+    found = Assembly(whole, pieces, dict.fromkeys(chosen.tolist(), Pose()))
+    return found if roles.has_keeper or found.filled >= LOOSELY_FILLED else None
+
+
+def _adrift(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
+    """The first piece and those beside it, as far as they account for the whole's area."""
+    area, radius = shapely.area(pieces), np.sqrt(whole.area / np.pi)
+    gap = np.where(roles.is_coeval, shapely.distance(pieces[0], pieces), np.inf)
+    chosen = [0]
+    for index in np.argsort(gap[1:], kind="stable") + 1:
+        before, after = area[chosen].sum(), area[chosen].sum() + area[index]
+        is_closer = abs(np.log(after / whole.area)) < abs(np.log(before / whole.area))
+        if gap[index] <= BESIDE * radius and is_closer and area[index] >= LEAST_SHARE * after:
+            chosen.append(int(index))
+    if len(chosen) < 2 or _repeats(pieces[chosen]).any():
+        return None
+    centre, middle = centroids(pieces[chosen]), centroids(whole)[0]
+    joint = np.average(centre, weights=area[chosen])
+    # They have parted since, so each is drawn back until a disc of its size is in the whole's.
+    room = np.maximum(radius - np.sqrt(area[chosen] / np.pi), 0)
+    places = middle + np.exp(1j * np.angle(centre - joint)) * np.minimum(abs(centre - joint), room)
+    poses = {index: Pose(1, shift) for index, shift in zip(chosen, places - centre, strict=True)}
+    found = Assembly(whole, pieces, poses)
+    is_vouched = roles.has_keeper or (
+        abs(middle - joint) <= DRIFT * radius and found.filled >= FILLED
+    )
+    return found if is_vouched and found.inside.min() >= LOOSELY_INSIDE else None
 
 
 def _repeats(pieces: np.ndarray) -> np.ndarray:

@@ -25,13 +25,13 @@ STRANGERS = 6
 # In radii: what sampling leaves between two copies of one shape.
 LEAST_MISMATCH = 0.01
 # The share of strangers that match within a distance grows as about this power of it.
-DIMENSIONS = 5
+DIMENSIONS = 6
 # A match no closer than a stranger's speaks this much against a link.
 ORDINARY = -2.0
 # No shape is so rare as to outweigh any distance.
 MOST_EVIDENCE = 14.0
 # Strangers' mismatch by the correlation, over that by the registered fit, on real icebergs.
-REGISTERED_TO_QUICK = 1.4
+REGISTERED_TO_QUICK = 1.35
 # Pairs correlated at once, so that they stay in the processor's cache.
 BATCH = 2048
 

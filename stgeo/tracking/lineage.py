@@ -67,8 +67,7 @@ def find_lineage(
 
 def _family_event(family: Family, seen: Sightings, ids: np.ndarray) -> _Event:
     """The event is the whole's object's, and spans its step or else that to the nearest piece."""
-    whole = family.whole
-    pieces = sorted(family.pieces, key=lambda row: -seen.area[row])
+    whole, pieces = family.whole, family.pieces
     other = min(
         pieces, key=lambda row: (ids[row] != ids[whole], abs(seen.time[row] - seen.time[whole]))
     )

@@ -93,14 +93,14 @@ def _follow_largest_pieces(
     after = np.full(len(seen), -1)
     after[before[before >= 0]] = np.flatnonzero(before >= 0)
     for family in find_families(tracks, ground, limits, runner):
-        source, target = sorted([family.whole, max(family.pieces, key=seen.area.__getitem__)])
+        source, target = sorted([family.whole, family.pieces[0]])
         if before[target] != source:
             if after[source] >= 0:
                 before[after[source]], quality[after[source]] = -1, np.nan
             if before[target] >= 0:
                 after[before[target]] = -1
             before[target], after[source] = source, target
-        quality[target] = np.fmax(quality[target], family.explained)
+        quality[target] = np.fmax(quality[target], family.filled)
 
 
 def _ids(given: pd.Series, rows: np.ndarray, tracks: np.ndarray) -> pd.Series:

@@ -17,7 +17,7 @@ from ..runner import Runner, chunks
 from .assignment import assign, lead
 from .habits import Habits
 from .likeness import Shapes, ground_in_common, registered_mismatch
-from .sightings import Limits, Sightings, nearest_later
+from .sightings import Limits, Sightings, levels_for, nearest_later
 
 STAGE = "Tracking"
 ROUNDS = 3
@@ -35,7 +35,9 @@ HOPELESS, PLAUSIBLE = -7.0, -2.0
 RIVAL_LEVELS = 2
 # In the sum of two radii: few outlines are so long as to overlap from farther apart.
 TOUCHING = 2.0
-# Derived limits: of the fastest sure link, and of the usual step, so that two dates may be missed.
+# Limits are derived from the links with this score before any habit is known: as multiples of the
+# fastest, and of the usual step, so that two dates may be missed.
+LIKELY = 1.5
 SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
 
 
@@ -65,10 +67,14 @@ def _derived(seen: Sightings, links: pd.DataFrame, given: Limits) -> Limits:
     duration = seen.time[target] - seen.time[source]
     # With a radius to spare, so that among things that keep still one may yet shift.
     speed = (seen.distance(source, target) + seen.radius[target]) / duration
-    is_sure = (links["score"] >= min(SURE, links["score"].median())).to_numpy()
-    gap = max(GAP_MARGIN * np.median(duration[is_sure]), duration[is_sure].max())
+    is_likely = (links["score"] >= min(LIKELY, links["score"].median())).to_numpy()
+    # However late, a date at which most outlines of an earlier one are found again is a revisit.
+    visit = pd.DataFrame({"left": seen.date[source], "came": seen.date[target]})[is_likely]
+    found_again = visit.groupby(["left", "came"])["left"].transform("size").to_numpy()
+    is_revisit = 2 * found_again > np.bincount(seen.date)[visit["left"]]
+    gap = duration[is_likely][is_revisit].max(initial=GAP_MARGIN * np.median(duration[is_likely]))
     return Limits(
-        given.speed if given.speed < inf else SPEED_MARGIN * speed[is_sure].max(),
+        given.speed if given.speed < inf else SPEED_MARGIN * speed[is_likely].max(),
         given.gap if given.gap < inf else gap,
     )
 
@@ -88,14 +94,13 @@ class _Search:
         """With more pairs for the outlines that are in doubt, at ever later dates."""
         seen = self.seen
         horizon = seen.date[np.searchsorted(seen.time, seen.time + self.limits.gap, "right") - 1]
-        levels = int((horizon - seen.date).max() * 2 - 1).bit_length()
+        levels = levels_for(horizon - seen.date)
         traits = np.column_stack([np.log(seen.radius), self.habits.shapes.traits])
-        for level in range(levels):
-            self.runner.report((turn + level / levels) / ROUNDS, STAGE)
-            has_time = horizon - seen.date > (1 << level) // 2
+        for level, with_time in enumerate(levels):
+            self.runner.report((turn + level / len(levels)) / ROUNDS, STAGE)
             for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
                 sources, targets = self._open(pairs, settled=level < RIVAL_LEVELS)
-                sources = sources[has_time[sources]]
+                sources = np.intersect1d(sources, with_time, assume_unique=True)
                 places = self.habits.expected(sources, min(level, RIVAL_LEVELS) + 1)
                 searches = [(places, seen.centre[targets], count)]
                 if count == NEARBY:
@@ -180,8 +185,10 @@ class _Search:
     def _measured(self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame) -> np.ndarray:
         sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
         vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
+        if pairs.empty:
+            return np.empty(0)
         tasks = [(sources[rows], targets[rows], self.ground) for rows in chunks(vertices)]
-        return np.concatenate([np.empty(0), *self.runner.map(measure, tasks, "Comparing shapes")])
+        return np.concatenate(self.runner.map(measure, tasks, "Comparing shapes"))
 
 
 def _rank(pairs: pd.DataFrame, end: str) -> np.ndarray:

@@ -111,7 +111,12 @@ class Limits(NamedTuple):
 
 
 def nearest(
-    points: np.ndarray, groups: np.ndarray, others: np.ndarray, other_groups: np.ndarray, count: int
+    points: np.ndarray,
+    groups: np.ndarray,
+    others: np.ndarray,
+    other_groups: np.ndarray,
+    count: int,
+    within: float = inf,
 ) -> np.ndarray:
     """For each point, the `count` nearest `others` of its group, nearest first and then -1s.
 
@@ -127,7 +132,7 @@ def nearest(
     width = 2 * np.linalg.norm(np.ptp(np.concatenate([points, others]), axis=0)) + 1
     tree = cKDTree(np.column_stack([others, 2 * width * other_groups]), compact_nodes=False)
     places = np.column_stack([points, 2 * width * groups])
-    found = tree.query(places, np.arange(1, count + 1), distance_upper_bound=width)[1]
+    found = tree.query(places, np.arange(1, count + 1), distance_upper_bound=min(width, within))[1]
     return np.where(found < len(others), found, -1)
 
 
@@ -138,6 +143,7 @@ def nearest_later(
     other_dates: np.ndarray,
     level: int,
     count: int,
+    within: float = inf,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Pairs of a point and one of the `count` nearest `others` in the next block of dates.
 
@@ -145,5 +151,15 @@ def nearest_later(
     That finds the next look at a place in a few searches, however many dates of other places
     lie between.
     """
-    found = nearest(points, (dates >> level) + 1, others, other_dates >> level, count)
+    found = nearest(points, (dates >> level) + 1, others, other_dates >> level, count, within)
     return np.nonzero(found >= 0)[0], found[found >= 0]
+
+
+def levels_for(spans: np.ndarray) -> list[np.ndarray]:
+    """For each level of `nearest_later`, the points that need it to see so many dates ahead.
+
+    >>> levels_for(np.array([0, 1, 3]))
+    [array([1, 2]), array([2]), array([2])]
+    """
+    levels = max(2 * int(spans.max(initial=0)) - 1, 0).bit_length()
+    return [np.flatnonzero(spans > (1 << level) // 2) for level in range(levels)]

@@ -1,5 +1,7 @@
 """The tracks layer: a line for each object, with what its life adds up to."""
 
+from collections.abc import Container, Iterator
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -45,7 +47,7 @@ def track_lines(
         "net_turn": np.where(is_unknown, np.nan, total("rotation", has_moved)),
         "area_min": np.minimum.reduceat(area, first),
         "area_max": np.maximum.reduceat(area, first),
-        "parents": _parents(events).reindex(ids.astype(str)).to_numpy(),
+        "parents": _parents(events, [str(name) for name in ids]),
     }
     lines = _lines(outlines, steps, track, ground)
     return gpd.GeoDataFrame(columns, geometry=lines, crs=outlines.crs)
@@ -74,12 +76,24 @@ def _lines(
     return shapely.linestrings(xy.repeat(repeats, axis=0), indices=track.repeat(repeats))
 
 
-def _parents(events: pd.DataFrame) -> pd.Series:
-    """By id as text."""
-    found: dict[str, list[str]] = {}
-    kin = events[events["type"].isin(["split", "merge"])].sort_values("t_start")
-    for parents, children in zip(kin["parents"], kin["children"], strict=True):
-        for child in children.split(","):
-            found.setdefault(child, []).extend(p for p in parents.split(",") if p != child)
-    joined = {child: ",".join(dict.fromkeys(others)) for child, others in found.items() if others}
-    return pd.Series(joined, dtype=object)
+def _parents(events: pd.DataFrame, ids: list[str]) -> list[str | None]:
+    parents: dict[str, dict[str, None]] = {name: {} for name in ids}
+    kin = events[events["type"].isin(["split", "merge"])].sort_values("t_start", kind="stable")
+    for before, after in zip(kin["parents"], kin["children"], strict=True):
+        for child in _listed(after, parents):
+            parents[child] |= {name: None for name in _listed(before, parents) if name != child}
+    return [",".join(names) or None for names in parents.values()]
+
+
+def _listed(text: str, ids: Container[str]) -> Iterator[str]:
+    """The ids in a comma-separated list, though they may hold commas themselves.
+
+    >>> list(_listed("Elk,Creek, North", {"Elk", "Creek, North"}))
+    ['Elk', 'Creek, North']
+    """
+    words: list[str] = []
+    for word in text.split(","):
+        words.append(word)
+        if (name := ",".join(words)) in ids:
+            words = []
+            yield name
