@@ -28,7 +28,7 @@ def style_of(name: str, layer: pd.DataFrame) -> str:
 def _outlines(layer: pd.DataFrame) -> str:
     return qml.ruled(
         [
-            Entry(rule, label, Symbol("fill", (qml.fill(colour, 0.1), qml.stroke(colour, 0.3))))
+            Entry(rule, label, Symbol("fill", (qml.fill(colour, 0.12), qml.stroke(colour, 0.3))))
             for rule, label, colour in _periods(layer["t_start"])
         ]
     )
@@ -58,7 +58,7 @@ def _timeline(layer: pd.DataFrame) -> str:
 
 
 def _tracks(layer: pd.DataFrame) -> str:
-    return qml.single(_arrow(INK))
+    return qml.single(Symbol("line", (qml.stroke(INK, 0.2), qml.arrowhead(INK, 2.4))))
 
 
 def _changes(layer: pd.DataFrame) -> str:
@@ -96,7 +96,7 @@ def _event(kind: str) -> Symbol:
         ((level, name) for level, name in enumerate(DASHES, 2) if kind in DASHES[name]),
         (1, "solid"),
     )
-    return Symbol("fill", (qml.fill(colour, 0.2), qml.stroke(colour, 0.7, dashes, level)))
+    return Symbol("fill", (qml.fill(colour, 0.06), qml.stroke(colour, 0.7, dashes, level)))
 
 
 def _arrow(colour: str, dashes: str = "solid") -> Symbol:

@@ -14,7 +14,7 @@ from . import geopackage, manifests, saved
 from .destinations import Destination, InFiles, InGeoPackage
 from .formats import FORMATS
 from .staging import check_place, exists_already, write_safely
-from .styles import RENDERERS, style_of
+from .styles import style_of
 
 PathLike = str | os.PathLike[str]
 
@@ -93,9 +93,6 @@ def _write(
 
 def _result_at(path: PathLike, layer_names: Iterable[str], overwrite: bool) -> Destination:
     path, names = _layer_path(path), list(layer_names)
-    for name in names:
-        if name not in RENDERERS:
-            raise unknown("layer", name, RENDERERS)
     if path.suffix.lower() == ".gpkg":
         return InGeoPackage(path, [*names, saved.RECORD_TABLE], saved.result_tables, overwrite)
     files = [manifests.layer_file(path, name) for name in names]

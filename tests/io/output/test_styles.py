@@ -3,11 +3,12 @@ from xml.etree import ElementTree
 import pytest
 
 from stgeo.colours import EVENT_COLOURS
-from stgeo.io.styles import RENDERERS, style_of
+from stgeo.io.styles import style_of
 from stgeo.io.writing import write_layers
+from stgeo.layers import LAYERS
 
 
-@pytest.mark.parametrize("name", RENDERERS)
+@pytest.mark.parametrize("name", LAYERS)
 def test_dated_layers_animate_and_numbered_ones_do_not(make_layers, name):
     dated, numbered = make_layers()[name], make_layers(times=[1, 2, 3, 4])[name]
     for layer, enabled in [(dated, "1"), (dated[:0], "1"), (numbered, "0")]:

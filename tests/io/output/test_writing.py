@@ -57,22 +57,21 @@ def test_a_stale_spatial_index_goes_with_its_shapefile(tmp_path, two):
 
 
 @pytest.mark.parametrize(
-    ("name", "layer", "message"),
+    ("name", "message"),
     [
-        ("out.gpk", "events", "Did you mean '.gpkg'"),
-        ("out.gpkg", "event", "Did you mean 'events'"),
-        ("absent/out.shp", "events", "does not exist"),
-        ("wow!out.gpkg", "events", "for an address"),
-        ("folder.gpkg", "events", "is a folder"),
-        ("text.gpkg", "events", "not a sound GeoPackage"),
-        ("n" * 300 + ".gpkg", "events", "Cannot write"),
+        ("out.gpk", "Did you mean '.gpkg'"),
+        ("absent/out.shp", "does not exist"),
+        ("wow!out.gpkg", "for an address"),
+        ("folder.gpkg", "is a folder"),
+        ("text.gpkg", "not a sound GeoPackage"),
+        ("n" * 300 + ".gpkg", "Cannot write"),
     ],
 )
-def test_a_hopeless_destination_is_refused_beforehand(tmp_path, name, layer, message):
+def test_a_hopeless_destination_is_refused_beforehand(tmp_path, name, message):
     (tmp_path / "folder.gpkg").mkdir()
     (tmp_path / "text.gpkg").write_text("not a database, whatever its name")
     with pytest.raises(StgeoError, match=message):
-        check_destination(tmp_path / name, [layer], overwrite=True)
+        check_destination(tmp_path / name, ["events"], overwrite=True)
 
 
 def test_a_link_is_written_through(tmp_path):

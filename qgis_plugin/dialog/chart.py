@@ -1,0 +1,197 @@
+"""One object's measures against time. Drawn with Qt, since not every QGIS has matplotlib."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from qgis.PyQt.QtCore import QLineF, QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtGui import QColor, QPainter, QPen
+from qgis.PyQt.QtWidgets import QWidget
+
+from .. import times
+from ..stgeo.colours import EVENT_COLOURS
+from ..stgeo.events.explaining import RuleSeries
+from ..stgeo.events.quantities import EVENT_TYPES
+
+MARGIN = 6
+STRIP_HEIGHT = 4
+SHADE = 0.2
+# A threshold far above the data would flatten it, so the scale shows at most this much more.
+HEADROOM = 4
+
+
+@dataclass(frozen=True)
+class Plot:
+    """The series of one quantity, the rule to show, and all of the object's events."""
+
+    series: list[RuleSeries]
+    rule: str
+    noun: str
+    events: pd.DataFrame
+    units: Any
+
+    @property
+    def span(self) -> tuple[float, float]:
+        both = np.concatenate([_bounds(self.series[0].table), _bounds(self.events)], axis=1)
+        return both.min(), both.max()
+
+
+class Chart(QWidget):
+    """Each step's change, the rule's size against its threshold, and a strip an event type."""
+
+    sought = pyqtSignal(float)  # the time under a click or a drag
+
+    def __init__(self) -> None:
+        super().__init__(toolTip="Click or drag to move the map through time.")
+        self.setMinimumHeight(130)
+        self.plot: Plot | None = None
+        self._excuse = ""
+        self._frame: tuple[float, float] | None = None
+
+    def show_plot(self, plot: Plot | None, excuse: str = "") -> None:
+        self.plot, self._excuse = plot, excuse
+        self.update()
+
+    def show_frame(self, frame: tuple[float, float] | None) -> None:
+        self._frame = frame
+        self.update()
+
+    def mousePressEvent(self, event: Any) -> None:
+        if self.plot is not None:
+            edges = MARGIN, self.width() - MARGIN
+            self.sought.emit(float(np.interp(event.pos().x(), edges, self.plot.span)))
+
+    mouseMoveEvent = mousePressEvent
+
+    def paintEvent(self, event: Any) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), self.palette().base())
+            area = QRectF(self.rect()).adjusted(MARGIN, 2, -MARGIN, -2)
+            if self.plot is None:
+                painter.drawText(area, _CENTRED, self._excuse)
+            else:
+                _Drawing(painter, self.plot, area, self.palette().text().color()).draw(self._frame)
+
+
+_CENTRED = int(Qt.AlignmentFlag.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
+
+
+class _Drawing:
+    def __init__(self, painter: Any, plot: Plot, area: Any, ink: Any) -> None:
+        self.painter, self.plot, self.area, self.ink = painter, plot, area, ink
+        font = painter.font()
+        font.setPointSizeF(0.85 * painter.fontInfo().pointSizeF())
+        painter.setFont(font)
+        self.line = painter.fontMetrics().height()
+        self.span = plot.span
+        self.start, self.end = self._x(_bounds(plot.series[0].table))
+        self.event_edges = self._x(_bounds(plot.events)).T
+
+    def draw(self, frame: tuple[float, float] | None) -> None:
+        area, present = self.area, set(self.plot.events["type"])
+        kinds = [kind for kind in EVENT_TYPES if kind in present]
+        strips = area.bottom() - self.line - STRIP_HEIGHT * len(kinds)
+        height = (strips - area.top() - 2) / 2
+        self._changes(QRectF(area.left(), area.top(), area.width(), height))
+        self._rule(QRectF(area.left(), area.top() + height, area.width(), height))
+        for row, kind in enumerate(kinds):
+            self._events(kind, strips + row * STRIP_HEIGHT, STRIP_HEIGHT - 1, 1.0)
+        self._time_axis()
+        if frame is not None and frame[0] < self.span[1] and frame[1] > self.span[0]:
+            left, right = self._x(np.array(frame))
+            top, veil = area.top() + self.line, QColor(self.ink)
+            veil.setAlphaF(SHADE)
+            box = QRectF(left, top, max(right - left, 1), area.bottom() - self.line - top)
+            self.painter.fillRect(box, veil)
+
+    def _changes(self, lane: Any) -> None:
+        series = self.plot.series
+        # Of two opposed series, the second points down.
+        changes = [np.nan_to_num(s.table["change"]) * (-1) ** n for n, s in enumerate(series)]
+        low, high = min(np.min(changes), 0), max(np.max(changes), 0)
+        largest = self._shown(high if high >= -low else low, series[0].kind)
+        y = self._lane(lane, f"{self.plot.noun} in each step", f"largest {largest}", low, high)
+        for each, change in zip(series, changes, strict=True):
+            for kind, chosen in ((each.types[0], change > 0), (each.types[-1], change < 0)):
+                bars = np.column_stack([self.start, self.end, y(change)])[chosen]
+                colour, zero = _colour(kind), float(y(0))
+                for left, right, tip in bars.tolist():
+                    bar = QRectF(left, zero, max(right - left - 1, 1), tip - zero)
+                    self.painter.fillRect(bar.normalized(), colour)
+
+    def _rule(self, lane: Any) -> None:
+        series, rule = self.plot.series, self.plot.rule
+        sizes = [np.nan_to_num(each.table[rule]) for each in series]
+        limit, high = series[0].limits.get(rule), np.max(sizes)
+        kind = limit.kind if limit else series[0].kind
+        per = f"/{self.plot.units.symbol('duration')}" if rule == "rate" else ""
+        title = f"{rule}, up to {self._shown(high, kind)}{per}"
+        note = f"threshold {self._shown(limit.value, kind)}{per}" if limit else "not set"
+        if limit:
+            high = max(high, min(limit.value, HEADROOM * high or np.inf))
+        y = self._lane(lane, title, note, 0, high)
+        for each, size in zip(series, sizes, strict=True):
+            colour = _colour(each.types[0]) if len(series) > 1 else self.ink
+            # Level over each step, and joined to the next.
+            xs, ys = np.column_stack([self.start, self.end]).ravel(), np.repeat(y(size), 2)
+            segments = np.column_stack([xs[:-1], ys[:-1], xs[1:], ys[1:]]).tolist()
+            self.painter.setPen(QPen(colour, 1))
+            self.painter.drawLines([QLineF(*segment) for segment in segments])
+        if limit and limit.value <= high:
+            self._level(float(y(limit.value)), QPen(self.ink, 1, Qt.PenStyle.DashLine))
+
+    def _lane(self, lane: Any, title: str, note: str, low: float, high: float) -> Any:
+        """Title a lane and shade its events. Returns its scale, from values to pixels."""
+        self._text(lane, title, Qt.AlignmentFlag.AlignLeft)
+        self._text(lane, note, Qt.AlignmentFlag.AlignRight)
+        top, bottom = lane.top() + self.line + 1, lane.bottom() - 2
+        for kind in {kind for each in self.plot.series for kind in each.types}:
+            self._events(kind, top, bottom - top, SHADE)
+
+        def y(values: Any) -> Any:
+            return bottom - (values - low) / (high - low or 1) * (bottom - top)
+
+        self._level(y(0.0), QPen(_colour("immutability"), 1))
+        return y
+
+    def _events(self, kind: str, top: float, height: float, opacity: float) -> None:
+        colour = _colour(kind, opacity)
+        for left, right in self.event_edges[(self.plot.events["type"] == kind).to_numpy()].tolist():
+            self.painter.fillRect(QRectF(left, top, max(right - left - 1, 1), height), colour)
+
+    def _time_axis(self) -> None:
+        axis = QRectF(self.area)
+        axis.setTop(axis.bottom() - self.line)
+        clock = self.span[1] - self.span[0] < 4 * times.DAY
+        places = (
+            Qt.AlignmentFlag.AlignLeft,
+            Qt.AlignmentFlag.AlignHCenter,
+            Qt.AlignmentFlag.AlignRight,
+        )
+        for time, place in zip(np.linspace(*self.span, len(places)), places, strict=True):
+            self._text(axis, times.spelt(time, self.plot.units.dated, clock=clock), place)
+
+    def _level(self, y: float, pen: Any) -> None:
+        self.painter.setPen(pen)
+        self.painter.drawLine(QLineF(self.area.left(), y, self.area.right(), y))
+
+    def _text(self, box: Any, text: str, alignment: Any) -> None:
+        self.painter.setPen(self.ink)
+        self.painter.drawText(box, int(alignment), text)
+
+    def _shown(self, value: float, kind: str) -> str:
+        return self.plot.units.show(value + (kind == "factor"), kind)
+
+    def _x(self, moments: np.ndarray) -> np.ndarray:
+        return np.interp(moments, self.span, (self.area.left(), self.area.right()))
+
+
+def _bounds(table: pd.DataFrame) -> np.ndarray:
+    return np.array([times.as_numbers(table[name]) for name in ("t_start", "t_end")])
+
+
+def _colour(kind: str, opacity: float = 1.0) -> Any:
+    colour = QColor(EVENT_COLOURS[kind])
+    colour.setAlphaF(opacity)
+    return colour

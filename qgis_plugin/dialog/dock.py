@@ -1,0 +1,227 @@
+"""The dock: three tabs above the buttons, and the settings that a project remembers."""
+
+import json
+from contextlib import suppress
+from functools import partial
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProject
+from qgis.gui import QgsDockWidget
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import (
+    QFileDialog,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QMenu,
+    QProgressBar,
+    QPushButton,
+    QScrollArea,
+    QStackedWidget,
+    QTabWidget,
+    QTextBrowser,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from .. import messages, stgeo
+from ..stgeo.io.formats import FORMATS
+from ..stgeo.io.writing import check_destination, check_file
+from ..stgeo.notices import counted
+from . import files
+from .events_page import EventsPage
+from .input_page import InputPage
+from .player import Player
+from .session import Session
+
+PROJECT_ENTRY = ("stgeo", "settings")
+
+
+class Dock(QgsDockWidget):
+    def __init__(self, iface: Any) -> None:
+        super().__init__("stgeo", iface.mainWindow())
+        self.setObjectName("stgeo")
+        self.iface, self.session = iface, Session(iface, self)
+        self.input, self.events, self.summary = (
+            InputPage(),
+            EventsPage(self.session),
+            QTextBrowser(),
+        )
+        self.tabs, self.progress = QTabWidget(), QProgressBar()
+        self.status = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
+        self.sample = self._sample_button()
+        self.open = QPushButton("Open…", toolTip="Tune a result that was saved as a GeoPackage.")
+        self.export = self._export_button()
+        self.player, self.run = Player(iface.mapCanvas()), QPushButton()
+        self._lay_out()
+
+        self.open.clicked.connect(self._open)
+        self.run.clicked.connect(self._run_or_cancel)
+        self.session.job_changed.connect(self._show_job)
+        self.session.measured.connect(self._show_measures)
+        self.session.retuned.connect(self._show_summary)
+        self.session.failed.connect(self._show_error)
+        self.events.mistyped.connect(self._show_typo)
+        self.events.chart.sought.connect(self.player.seek)
+        self.player.frame_changed.connect(self.events.chart.show_frame)
+        project = QgsProject.instance()
+        project.writeProject.connect(self._remember)
+        project.readProject.connect(self._recall)
+        project.cleared.connect(self._recall)
+        self._recall()
+        self._show_job()
+
+    def _lay_out(self) -> None:
+        for page, title in ((self.input, "Input"), (self.events, "Events")):
+            scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+            scroller.setWidget(page)
+            self.tabs.addTab(scroller, title)
+        self.tabs.addTab(self.summary, "Summary")
+        bar = self.style().pixelMetric(self.style().PixelMetric.PM_ScrollBarExtent)
+        self.tabs.setMinimumWidth(self.events.minimumSizeHint().width() + bar)
+        self._footer = QStackedWidget()
+        self._footer.addWidget(self.status)
+        self._footer.addWidget(self.progress)
+        buttons = QHBoxLayout()
+        for button in (self.sample, self.open, self.export):
+            buttons.addWidget(button)
+        buttons.addStretch()
+        buttons.addWidget(self.player)
+        buttons.addWidget(self.run)
+        self.setWidget(QWidget())
+        column = QVBoxLayout(self.widget())
+        column.setContentsMargins(3, 0, 3, 3)
+        column.setSpacing(3)
+        column.addWidget(self.tabs, 1)
+        column.addWidget(self._footer)
+        column.addLayout(buttons)
+
+    def _sample_button(self) -> Any:
+        button = QToolButton(text="Sample", toolTip="Open simulated data, and run on it.")
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        button.setMenu(QMenu(button))
+        for sample in files.samples():
+            button.menu().addAction(sample.stem, partial(self._try_sample, sample))
+        button.clicked.connect(button.menu().actions()[0].trigger)
+        return button
+
+    def _export_button(self) -> Any:
+        button = QPushButton("Export")
+        button.setMenu(QMenu(button))
+        for suffix, kind in (FORMATS | {".gpkg": "GeoPackage"}).items():
+            button.menu().addAction(f"{kind}…", partial(self._export, kind, suffix))
+        button.menu().addSeparator()
+        button.menu().addAction("HTML report…", self._report)
+        return button
+
+    def _run_or_cancel(self) -> None:
+        if self.session.is_busy:
+            self.session.cancel()
+            self.status.setText("Cancelled.")
+        else:
+            self._run()
+
+    def _run(self) -> None:
+        with self.session.reporting():
+            layer, selected = self.input.layer.currentLayer(), self.input.selected.isChecked()
+            if layer is None or not layer.isValid():
+                raise stgeo.StgeoError("Choose a layer of outlines, or press Sample.")
+            if selected and not layer.selectedFeatureCount():
+                raise stgeo.StgeoError("No feature is selected. Select some, or untick the box.")
+            keywords = self.input.options() | {"thresholds": self.events.grid.thresholds()}
+            self._remember()
+            self.session.detect(layer, selected, keywords, self.input.layer_names())
+
+    def _try_sample(self, sample: Path) -> None:
+        self.input.restore({"layer": files.add_sample(sample).id()})
+        self.events.grid.set_thresholds(stgeo.Thresholds())
+        self._run()
+
+    def _open(self) -> None:
+        name, _ = QFileDialog.getOpenFileName(self, "Open a result", "", "GeoPackage (*.gpkg)")
+        if name:
+            self.session.open(Path(name), self.events.grid.set_thresholds)
+
+    def _export(self, kind: str, suffix: str) -> None:
+        def check(path: Path, overwrite: bool) -> None:
+            check_destination(path, self.session.layer_names, overwrite)
+
+        with self.session.reporting():
+            if answer := files.ask_destination(self, kind, suffix, check):
+                self.session.export(*answer)
+
+    def _report(self) -> None:
+        with self.session.reporting():
+            if answer := files.ask_destination(self, "HTML report", ".html", check_file):
+                self.session.report(*answer)
+
+    def _show_job(self) -> None:
+        job = self.session.job if self.session.is_busy else None
+        self.run.setText("Cancel" if job else "Run")
+        self._footer.setCurrentWidget(self.progress if job else self.status)
+        self.export.setEnabled(self.session.job is None and self.session.result is not None)
+        if job:
+            self.progress.setValue(0)
+            self.progress.setFormat(job.description())
+            job.stage_changed.connect(self.progress.setFormat)
+            job.progressChanged.connect(self._show_progress)
+
+    def _show_progress(self, percent: float) -> None:
+        self.progress.setValue(int(percent))
+
+    def _show_measures(self) -> None:
+        result = self.session.result
+        self.tabs.setCurrentIndex(0 if result is None else 1)
+        self.player.setEnabled(result is not None and result.units.dated)
+        self.events.chart.show_frame(None)
+        self._show_summary()
+
+    def _show_summary(self) -> None:
+        result = self.session.result
+        self.export.setEnabled(result is not None)
+        if result is None:
+            self.summary.clear()
+            self.status.setText("Choose a layer and press Run, or try the sample.")
+            return
+        summary = result.summary()
+        rows = "".join(
+            f"<tr><td><b>{label}</b></td><td>{escape(text)}</td></tr>"
+            for label, text in summary.rows()
+            if label != "input"
+        )
+        self.summary.setHtml(
+            f'<p>{escape(summary.headline)}</p><table cellspacing="5">{rows}</table>'
+        )
+        parts = [counted(len(result.events), "event")]
+        parts += ["automatic thresholds" if summary.default_thresholds else "blank rows are off"]
+        parts += [f"{counted(len(result.notices), 'notice')} in Summary"] * bool(result.notices)
+        self.status.setText("; ".join(parts) + ".")
+
+    def _show_error(self, error: BaseException) -> None:
+        messages.report(self.iface, error)
+        self.status.setText(messages.explain(error))
+
+    def _show_typo(self, error: BaseException | None) -> None:
+        """Half-typed thresholds are no matter for the message bar."""
+        if error is None:
+            self._show_summary()
+            self._remember()
+        else:
+            self.status.setText(messages.explain(error))
+
+    def _remember(self) -> None:
+        state = self.input.state()
+        with suppress(stgeo.StgeoError):
+            state["thresholds"] = self.events.grid.thresholds().to_mapping()
+        QgsProject.instance().writeEntry(*PROJECT_ENTRY, json.dumps(state))
+
+    def _recall(self) -> None:
+        self.session.forget()
+        # Settings from another version of the plugin may not fit, and are not worth an error.
+        with suppress(stgeo.StgeoError, ValueError, TypeError, AttributeError):
+            state = json.loads(QgsProject.instance().readEntry(*PROJECT_ENTRY, "{}")[0])
+            self.input.restore(state)
+            self.events.grid.set_thresholds(stgeo.Thresholds.of(state.get("thresholds")))

@@ -1,0 +1,148 @@
+"""A widget for each kind of option. Its `value` is what the library takes; None is the default."""
+
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication
+from qgis.gui import QgsCheckableComboBox, QgsFileWidget, QgsProjectionSelectionDialog
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QFont
+from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox
+
+from ..settings import Setting
+
+AUTOMATIC = "Automatic"
+
+
+class Text(QLineEdit):
+    def value(self) -> str | None:
+        return self.text().strip() or None
+
+    def set_value(self, value: Any) -> None:
+        self.setText("" if value is None else str(value))
+
+
+class Crs(Text):
+    """Text, since 'planar' is an answer too."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        icon = QgsApplication.getThemeIcon("/mActionSetProjection.svg")
+        self.addAction(icon, QLineEdit.ActionPosition.TrailingPosition).triggered.connect(self._ask)
+
+    def _ask(self) -> None:
+        dialog = QgsProjectionSelectionDialog(self)
+        if dialog.exec():
+            crs = dialog.crs()
+            is_known = crs.authid().startswith("EPSG:")
+            self.setText(crs.authid() if is_known else crs.toWkt(Qgis.CrsWktVariant.Preferred))
+
+
+class Choice(QComboBox):
+    def __init__(self, choices: dict[str, Any]) -> None:
+        super().__init__()
+        # Long names must not widen the dock.
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(8)
+        self.offer(choices)
+
+    def offer(self, choices: dict[str, Any]) -> None:
+        """Other choices, by their labels. The chosen one stays, if it is among them."""
+        chosen = self.value()
+        self.clear()
+        for label, value in choices.items():
+            self.addItem(label, value)
+        self.set_value(chosen)
+
+    def forbid(self, value: Any, reason: str | None) -> None:
+        """Disable a choice for a reason, or with None enable it."""
+        item = self.model().item(self.findData(value))
+        item.setEnabled(reason is None)
+        item.setText(f"{value} ({reason})" if reason else value)
+
+    def value(self) -> Any:
+        return self.currentData()
+
+    def set_value(self, value: Any) -> None:
+        values = [self.itemData(row) for row in range(self.count())]
+        self.setCurrentIndex(values.index(value) if value in values else 0)
+
+
+class Field(Choice):
+    """Proposes, but leaves the choice to the library, which refuses where two fields would differ."""
+
+    def __init__(self) -> None:
+        super().__init__({AUTOMATIC: None})
+
+    def offer_fields(self, names: list[str], likely: list[str], extra: dict[str, Any]) -> None:
+        automatic = f"{AUTOMATIC} (likely {' or '.join(likely[:2])})" if likely else AUTOMATIC
+        self.offer({automatic: None} | {name: name for name in [*likely, *names]} | extra)
+        bold = QFont(self.font())
+        bold.setBold(True)
+        for row in range(1, len(likely) + 1):
+            self.setItemData(row, bold, Qt.ItemDataRole.FontRole)
+
+
+class Several(QgsCheckableComboBox):
+    def offer(self, names: list[str]) -> None:
+        chosen = self.value()
+        self.clear()
+        self.addItems(names)
+        self.set_value(chosen)
+
+    def value(self) -> tuple[str, ...] | None:
+        return tuple(self.checkedItems()) or None
+
+    def set_value(self, value: Any) -> None:
+        self.deselectAllOptions()
+        self.setCheckedItems(list(value or ()))
+
+
+class Flag(QCheckBox):
+    def value(self) -> bool:
+        return self.isChecked()
+
+    def set_value(self, value: Any) -> None:
+        self.setChecked(bool(value))
+
+
+class File(QgsFileWidget):
+    def value(self) -> str | None:
+        return self.filePath() or None
+
+    def set_value(self, value: Any) -> None:
+        self.setFilePath(value or "")
+
+
+class Count(QSpinBox):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setRange(0, 1024)
+        self.setSpecialValueText(AUTOMATIC)
+
+    def value(self) -> int | None:
+        return super().value() or None
+
+    def set_value(self, value: Any) -> None:
+        self.setValue(value or 0)
+
+
+_BY_KIND = {
+    "crs": Crs,
+    "field": Field,
+    "fields": Several,
+    "flag": Flag,
+    "file": File,
+    "count": Count,
+}
+
+
+def editor_of(setting: Setting) -> Any:
+    if setting.choices:
+        editor = Choice({choice: choice for choice in setting.choices})
+    elif setting.kind == "flag" and setting.default is None:
+        editor = Choice({AUTOMATIC: None, "Yes": True, "No": False})
+    else:
+        editor = _BY_KIND.get(setting.kind, Text)()
+    editor.set_value(setting.default)
+    editor.setToolTip(f"<p>{setting.help}</p>")
+    return editor

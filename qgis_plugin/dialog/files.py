@@ -1,0 +1,54 @@
+"""Asking where to write, and opening the sample data."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProcessingUtils, QgsProject
+from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox
+
+from .. import canvas, stgeo
+from ..installation import SAMPLES
+from ..stgeo.io.formats import FORMATS
+
+
+def ask_destination(
+    parent: Any, kind: str, suffix: str, check: Callable[[Path, bool], object]
+) -> tuple[Path, bool] | None:
+    """A path that passes `check(path, overwrite)`, and whether the user let it be overwritten."""
+    # The dialog's own question would be wrong: a GeoPackage is added to, and other formats
+    # write files under other names.
+    name, _ = QFileDialog.getSaveFileName(
+        parent,
+        f"Export as {kind}",
+        str(Path(QgsProject.instance().homePath() or Path.home()) / f"result{suffix}"),
+        f"{kind} (*{suffix})",
+        options=QFileDialog.Option.DontConfirmOverwrite,
+    )
+    if not name:
+        return None
+    path = Path(name if name.lower().endswith(suffix) else name + suffix)
+    check(path, True)
+    try:
+        check(path, False)
+    except stgeo.StgeoError:
+        answer = QMessageBox.question(parent, "stgeo", "Replace the earlier result of that name?")
+        return (path, True) if answer == QMessageBox.StandardButton.Yes else None
+    return path, False
+
+
+def samples() -> list[Path]:
+    """The simulated samples. The first, which has ids and needs no setting, is the icebergs."""
+    files = [file for file in SAMPLES.iterdir() if file.suffix in FORMATS]
+    return sorted(files, key=lambda file: (file.stem != "icebergs", file.stem))
+
+
+def add_sample(sample: Path) -> Any:
+    """Add a copy of a sample to the project, so that edits never reach the plugin's own."""
+    folder = Path(QgsProcessingUtils.generateTempFilename(sample.name)).parent
+    for file in SAMPLES.glob(f"{sample.stem}.*"):
+        shutil.copyfile(file, folder / file.name)
+    layer = canvas.open_layer(str(folder / sample.name), f"{sample.stem} (simulated)")
+    QgsProject.instance().addMapLayer(layer)
+    return layer

@@ -1,0 +1,127 @@
+"""The first tab: which outlines, and how to read and measure them."""
+
+from typing import Any
+
+from qgis.core import Qgis, QgsFeatureRequest, QgsProject
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapLayerComboBox
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
+
+from ..canvas import RESULT_PROPERTY
+from ..inputs import Features
+from ..installation import why_unavailable
+from ..settings import MAIN, SETTINGS
+from ..stgeo.io.fields import propose_fields
+from ..stgeo.layers import DEFAULT_LAYERS, DRAWN_LAYERS, LAYERS
+from ..stgeo.registration.methods import METHODS, MODELS
+from .editors import Field, Several, editor_of
+
+GROUP_TITLES = {
+    "read": "Reading",
+    "track": "Tracking",
+    "fit": "Measuring",
+    "measure": "Measuring",
+    "run": "Computing",
+}
+
+# Enough features to tell what each field holds.
+SAMPLE_SIZE = 500
+
+
+class InputPage(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layer = QgsMapLayerComboBox()
+        kinds = Qgis.LayerFilter.PolygonLayer | Qgis.LayerFilter.LineLayer
+        self.layer.setFilters(Qgis.LayerFilters(kinds))
+        self.layer.setToolTip("Polygons or closed lines. Filters and unsaved edits count.")
+        self.selected = QCheckBox("Selected features only")
+        self.editors = {setting.name: editor_of(setting) for setting in SETTINGS}
+        self.extras = {name: QCheckBox(name) for name in DRAWN_LAYERS}
+        self._lay_out()
+
+        for method in METHODS:
+            self.editors["method"].forbid(method, why_unavailable(method))
+        self.editors["method"].currentIndexChanged.connect(self._offer_models)
+        self.layer.layerChanged.connect(self._offer_fields)
+        QgsProject.instance().layersAdded.connect(self._hide_results)
+        self._hide_results()
+        self._offer_models()
+        self._offer_fields()
+
+    def options(self) -> dict[str, Any]:
+        return {name: editor.value() for name, editor in self.editors.items()}
+
+    def layer_names(self) -> list[str]:
+        return [*DEFAULT_LAYERS, *(name for name, box in self.extras.items() if box.isChecked())]
+
+    def state(self) -> dict[str, Any]:
+        layer = self.layer.currentLayer()
+        return {
+            "layer": layer.id() if layer is not None else "",
+            "selected": self.selected.isChecked(),
+            "options": self.options(),
+            "layers": self.layer_names(),
+        }
+
+    def restore(self, state: dict[str, Any]) -> None:
+        if (layer := QgsProject.instance().mapLayer(state.get("layer", ""))) is not None:
+            self.layer.setLayer(layer)
+        self.selected.setChecked(state.get("selected", False))
+        for setting in SETTINGS:
+            value = state.get("options", {}).get(setting.name, setting.default)
+            self.editors[setting.name].set_value(value)
+        for name, box in self.extras.items():
+            box.setChecked(name in state.get("layers", ()))
+
+    def _lay_out(self) -> None:
+        column, main = QVBoxLayout(self), QFormLayout()
+        column.addLayout(main)
+        main.addRow("Outlines", self.layer)
+        main.addRow("", self.selected)
+        forms: dict[str, Any] = {}
+        for setting in SETTINGS:
+            title = GROUP_TITLES.get(setting.group, setting.group.capitalize())
+            if setting.name not in MAIN and title not in forms:
+                box = QgsCollapsibleGroupBoxBasic(title)
+                forms[title] = QFormLayout(box)
+                column.addWidget(box)
+            form = main if setting.name in MAIN else forms[title]
+            form.addRow(setting.label, self.editors[setting.name])
+        for form in forms.values():
+            form.parentWidget().setCollapsed(True)
+        extras = QHBoxLayout()
+        for name, box in self.extras.items():
+            box.setToolTip(LAYERS[name])
+            extras.addWidget(box)
+        extras.addStretch()
+        main.addRow("Also draw", extras)
+        column.addStretch()
+
+    def _hide_results(self) -> None:
+        layers = QgsProject.instance().mapLayers().values()
+        self.layer.setExceptedLayerList([x for x in layers if x.customProperty(RESULT_PROPERTY)])
+
+    def _offer_models(self) -> None:
+        method, models = self.editors["method"].value(), self.editors["model"]
+        for model in MODELS:
+            models.forbid(model, None if model in METHODS[method].models else f"not in {method}")
+
+    def _offer_fields(self) -> None:
+        names, likely = [], {}
+        if (layer := self.layer.currentLayer()) is not None and layer.isValid():
+            names, likely = layer.fields().names(), _likely_fields(layer)
+        for name, editor in self.editors.items():
+            if isinstance(editor, Field):
+                extra = {"None: all features are one object": False} if name == "id" else {}
+                editor.offer_fields(names, likely.get(name, []), extra)
+            elif isinstance(editor, Several):
+                editor.offer(names)
+
+
+def _likely_fields(layer: Any) -> dict[str, list[str]]:
+    request = QgsFeatureRequest().setLimit(SAMPLE_SIZE).setFlags(Qgis.FeatureRequestFlag.NoGeometry)
+    table = Features.read(layer.getFeatures(request), layer.fields(), layer.crs()).table()
+    proposal = propose_fields(table)
+    # In a layer that was seen whole, a field that never repeats only numbers the rows.
+    ids = [name for name in proposal.id if len(table) == SAMPLE_SIZE or not table[name].is_unique]
+    return {"time": proposal.time, "id": ids}

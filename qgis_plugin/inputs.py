@@ -1,0 +1,97 @@
+"""From QGIS to the library. Layers are read through QGIS, so filters and unsaved edits count."""
+
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from qgis.core import Qgis, QgsWkbTypes
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
+
+from . import stgeo
+from .stgeo.io import geopackage
+from .stgeo.io.formats import free_name
+from .stgeo.io.saved import own_layers
+
+
+@dataclass(frozen=True)
+class Features:
+    """A layer's features as plain Python values, which any thread may use."""
+
+    names: list[str]
+    ids: list[int]
+    rows: list[list[object]]
+    shapes: list[bytes | None]
+    crs: str | None
+
+    @classmethod
+    def read(
+        cls, features: Iterable[Any], fields: Any, crs: Any, feedback: Any = None
+    ) -> "Features":
+        read = cls(fields.names(), [], [], [], _crs_text(crs))
+        for feature in features:
+            if feedback is not None and feedback.isCanceled():
+                raise stgeo.Cancelled("The run was cancelled.")
+            read.ids.append(feature.id())
+            read.rows.append([_plain(value) for value in feature.attributes()])
+            read.shapes.append(_wkb(feature.geometry()))
+        return read
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.rows, index=self.ids, columns=self.names)
+
+    def frame(self) -> gpd.GeoDataFrame:
+        shapes = shapely.from_wkb(np.array(self.shapes, dtype=object), on_invalid="ignore")
+        name = free_name("geometry", self.names)
+        return gpd.GeoDataFrame(self.table().assign(**{name: shapes}), geometry=name, crs=self.crs)
+
+
+def load_result(path: Path) -> Any:
+    """A saved result, read from a copy: pyogrio's own GDAL can harm a file that QGIS has open."""
+    if not own_layers(path):
+        raise stgeo.StgeoError(
+            f"{path} holds no stgeo result. Choose a GeoPackage that stgeo wrote."
+        )
+    with TemporaryDirectory() as folder:
+        copy = Path(folder) / path.name
+        with geopackage.opened(path) as original, closing(sqlite3.connect(copy)) as target:
+            original.backup(target)
+        return stgeo.load(copy)
+
+
+def _crs_text(crs: Any) -> str | None:
+    if crs.authid().startswith("EPSG:"):
+        return crs.authid()
+    return crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None
+
+
+def _plain(value: Any) -> object:
+    """Times become ISO text, with a zone only if they had one: QGIS would assume the computer's."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, QDateTime):
+        zoned = value.timeSpec() != Qt.TimeSpec.LocalTime
+        moment = value.toUTC() if zoned else value
+        day, clock = _plain(moment.date()), _plain(moment.time())
+        return day and f"{day}T{clock}{'Z' if zoned else ''}"
+    if isinstance(value, QDate | QTime):
+        return value.toString(Qt.DateFormat.ISODateWithMs) or None
+    return None if isinstance(value, QVariant) else str(value)
+
+
+def _wkb(geometry: Any) -> bytes | None:
+    if geometry.isNull():
+        return None
+    if QgsWkbTypes.coordDimensions(geometry.wkbType()) > 2:
+        geometry.get().dropZValue()
+        geometry.get().dropMValue()
+    if geometry.requiresConversionToStraightSegments():
+        geometry.convertToStraightSegment()
+    return geometry.asWkb().data()

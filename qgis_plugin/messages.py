@@ -1,0 +1,55 @@
+"""The one boundary at which errors become words for the user."""
+
+import re
+import traceback
+from html import escape
+from typing import Any
+
+from qgis.core import Qgis, QgsMessageLog
+
+from .stgeo.errors import StgeoError
+from .stgeo.options import Options
+
+TITLE = "stgeo"
+OVERWRITE_LABEL = "Replace an earlier result"
+
+_LABELS = {option.name: option.metadata["label"] for _, option in Options.declared()}
+_LABELS["overwrite"] = OVERWRITE_LABEL
+
+
+def explain(error: BaseException) -> str:
+    """An error in words, with the command line's flags called what QGIS calls them."""
+    if not isinstance(error, StgeoError):
+        return f"stgeo failed with an unexpected {type(error).__name__}. The log has the details."
+
+    def label(flag: re.Match[str]) -> str:
+        name = flag[1].replace("-", "_")
+        return f"“{_LABELS[name]}”" if name in _LABELS else flag[0]
+
+    return re.sub(r"(?<!\S)--([a-z-]+)(?: \(\w+=True\))?", label, str(error))
+
+
+def log(error: BaseException) -> None:
+    expected = isinstance(error, StgeoError)
+    details = explain(error) if expected else "".join(traceback.format_exception(error))
+    QgsMessageLog.logMessage(details, TITLE, Qgis.MessageLevel.Warning)
+
+
+def report(iface: Any, error: BaseException) -> None:
+    """One sentence in the message bar, and everything in the log."""
+    log(error)
+    warn(iface, re.split(r"(?<=\.) (?=[A-Z])|:?\n", explain(error))[0])
+
+
+def warn(iface: Any, sentence: str) -> None:
+    _push(iface, sentence, Qgis.MessageLevel.Warning, seconds=0)
+
+
+def confirm(iface: Any, sentence: str) -> None:
+    _push(iface, sentence, Qgis.MessageLevel.Success, seconds=6)
+
+
+def _push(iface: Any, sentence: str, level: Any, seconds: int) -> None:
+    # The bar shows HTML, and the sentence may quote the user's data.
+    text = f"<span>{escape(sentence, quote=False)}</span>"
+    iface.messageBar().pushMessage(TITLE, text, level, seconds)

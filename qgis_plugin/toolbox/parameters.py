@@ -1,0 +1,118 @@
+"""Processing parameters made from the library's tables, and their values as it takes them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+from ..installation import why_unavailable
+from ..settings import MAIN, THRESHOLD_FILES, Setting
+from ..stgeo.events.quantities import EXTENT_HELP, EXTENTS, IMMUTABILITY_HELP, QUANTITIES, RULES
+
+_RULES_HELP = (
+    f"Name any of {', '.join(RULES)}, as in 'directed=50,noise=2'; a value alone is directed. "
+    "Once any threshold is set, quantities left blank give no events."
+)
+
+THRESHOLDS = [
+    *(
+        Setting(
+            key, "thresholds", None, f"Threshold of {key}", f"{each.help} {_RULES_HELP}", "text"
+        )
+        for key, each in QUANTITIES.items()
+    ),
+    Setting("immutability", "thresholds", None, "Immutability", IMMUTABILITY_HELP, "text"),
+    Setting("extent", "thresholds", None, "Extent of an event", EXTENT_HELP, "choice", EXTENTS),
+]
+
+
+def described(parameter: Any, help: str, *, advanced: bool = False) -> Any:
+    parameter.setHelp(help)
+    if advanced:
+        parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return parameter
+
+
+def flag(name: str, label: str, help: str, *, default: bool = False, advanced: bool = False) -> Any:
+    return described(QgsProcessingParameterBoolean(name, label, default), help, advanced=advanced)
+
+
+def outlines() -> Any:
+    types = [Qgis.ProcessingSourceType.VectorPolygon, Qgis.ProcessingSourceType.VectorLine]
+    return described(
+        QgsProcessingParameterFeatureSource("INPUT", "Outlines", types),
+        "Polygons or closed lines, each with its time.",
+    )
+
+
+def thresholds() -> Iterator[Any]:
+    yield described(
+        QgsProcessingParameterFile(
+            "THRESHOLDS", "Thresholds file", optional=True, fileFilter=THRESHOLD_FILES
+        ),
+        "A file from the dialog or the command line. Thresholds typed here are laid over it. "
+        "With none at all, each object gets its own from its size and precision.",
+    )
+    yield from map(parameter_of, THRESHOLDS)
+
+
+def name_of(setting: Setting) -> str:
+    return setting.name.upper() + "_FIELD" * (setting.kind == "field")
+
+
+def parameter_of(setting: Setting) -> Any:
+    names, help = (name_of(setting), setting.label), setting.help
+    match setting.kind:
+        case "field" | "fields":
+            several = setting.kind == "fields"
+            parameter = QgsProcessingParameterField(
+                *names, parentLayerParameterName="INPUT", allowMultiple=several, optional=True
+            )
+        case "flag":
+            parameter = QgsProcessingParameterBoolean(*names, bool(setting.default))
+        case "choice":
+            parameter = QgsProcessingParameterEnum(
+                *names,
+                list(setting.choices),
+                defaultValue=setting.default,
+                optional=setting.default is None,
+                usesStaticStrings=True,
+            )
+        case "file":
+            parameter = QgsProcessingParameterFile(*names, optional=True)
+        case "count":
+            parameter = QgsProcessingParameterNumber(*names, optional=True, minValue=1)
+        case _:
+            parameter = QgsProcessingParameterString(*names, setting.default, optional=True)
+    if setting.name == "method":
+        reasons = {method: why_unavailable(method) for method in setting.choices}
+        help += "".join(f" {method} {why}." for method, why in reasons.items() if why)
+    plain = setting.name in MAIN or (setting.group == "thresholds" and setting.kind == "text")
+    return described(parameter, help, advanced=not plain)
+
+
+def values_of(
+    settings: list[Setting], algorithm: Any, given: dict[str, Any], context: Any
+) -> dict[str, Any]:
+    """The settings that were given, as keywords. Blanks and unticked boxes mean the default."""
+    readers = {
+        "fields": algorithm.parameterAsStrings,
+        "flag": algorithm.parameterAsBoolean,
+        "count": algorithm.parameterAsInt,
+    }
+    values = {}
+    for setting in settings:
+        read = readers.get(setting.kind, algorithm.parameterAsString)
+        value = read(given, name_of(setting), context)
+        if value or setting.default is True:
+            values[setting.name] = tuple(value) if setting.kind == "fields" else value
+    return values

@@ -1,0 +1,24 @@
+"""stgeo in the Processing toolbox, in models and in qgis_process."""
+
+from typing import Any
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..installation import ICON
+from .algorithms import Detect, Events, Track
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "stgeo"
+
+    def name(self) -> str:
+        return "stgeo"
+
+    def icon(self) -> Any:
+        return QIcon(str(ICON))
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in (Detect, Events, Track):
+            self.addAlgorithm(algorithm())
