@@ -20,6 +20,8 @@ from .times import TimeReader
 
 # How far a field's time may lie from the day, month or year in a file's name, and agree with it.
 _NAME_SPANS = {"Y": "367D", "M": "32D", "D": "2D", "ms": "1D"}
+# What a spreadsheet makes of the dates from 1970 to 2050 when their format is lost.
+_SPREADSHEET_DAYS = (25_569, 54_789)
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,9 @@ class Dating:
         ledger.unreadable(fault, bad.index, "Correct that, give --time-format")
         if missing.all():
             raise ledger.refusal(f"{field} holds no time", (), "Choose another with --time.")
+        if not self.reader.dated and times.dropna().between(*_SPREADSHEET_DAYS).all():
+            message = f"{field} was read as plain numbers. If they are a spreadsheet's dates, "
+            ledger.note("time", message + "give --time-format spreadsheet")
         lacking = np.isin(rows.origin[missing], _lacking_time(rows, self.values))
         fault = "a file has a time neither in a field nor in its name"
         ledger.unreadable(fault, texts.index[lacking], "Add one, give --time-format")

@@ -108,7 +108,7 @@ def gather(source: Any, options: ReadOptions, pick: Picker, ledger: Ledger) -> R
         is_stfx=not several and next(iter(tables.values())).planar,
     )
     drawn = _is_drawn(rows.geometry)
-    ledger.note_rows("empty", "Skipped {rows} with no geometry", rows.fields.index[~drawn])
+    ledger.note_rows("empty", "Skipped {rows} with no readable geometry", rows.fields.index[~drawn])
     return rows.take(drawn)
 
 
@@ -209,7 +209,9 @@ def _with_outlines(tables: dict[Origin, Table], ledger: Ledger) -> dict[Origin, 
         if len(tables) == 1 or _encloses(table.geometry)
     }
     if not any(_is_drawn(table.geometry).any() for table in tables.values()):
-        raise ledger.refusal("no row has a geometry", (), "Give a layer that holds outlines.")
+        raise ledger.refusal(
+            "no row has a readable geometry", (), "Give a layer that holds outlines."
+        )
     if wanted and len(wanted) < len(tables):
         ignored = [origin.name for origin in tables if origin not in wanted]
         ledger.note("ignored", f"No outlines in {listed(ignored, most=_FAULTS_SHOWN)}")

@@ -28,14 +28,18 @@ def find_ids(
 ) -> pd.Series | None:
     """The ids that the user named, or else those of the only field that fits, if one does."""
     if option is False:
-        return pd.Series(ONLY_OBJECT, rows.fields.index, name=_ALL_ONE)
+        return _all_one(rows)
     if option is None:
         option = None if track else _only_candidate(rows, times, ledger)
     if option is None:
-        return None
+        return _all_one(rows) if not track and times.is_unique else None
     if rows.means_file_name(option):
         return read_ids(rows.by_origin([without_time(each.stem) for each in rows.origins]), ledger)
     return read_ids(rows.column(option, "id field"), ledger)
+
+
+def _all_one(rows: Rows) -> pd.Series:
+    return pd.Series(ONLY_OBJECT, rows.fields.index, name=_ALL_ONE)
 
 
 def read_ids(values: pd.Series, ledger: Ledger) -> pd.Series:

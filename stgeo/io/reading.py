@@ -63,6 +63,8 @@ def read_rows(
     accuracy_field: str | None = None,
 ) -> Reading:
     """Date, name and clean the rows that were gathered."""
+    if rows.is_stfx:
+        options = replace(options, time_format=options.time_format or "number")
     if set(rows.all_fields) >= _OWN_FIELDS:
         own_id = options.id if track or options.id is not None else "object"
         options = replace(options, time=options.time or "time", id=own_id)

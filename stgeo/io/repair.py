@@ -11,8 +11,8 @@ from .seams import Cylinder
 from .tables import UNDECODED
 
 _AREAL = (GeometryType.POLYGON, GeometryType.MULTIPOLYGON)
-# An area under this share of the squared extent is a line with rounding errors.
-_NO_AREA = 1e-10
+# An area under this share of the squared perimeter is a line with rounding errors.
+_NO_AREA = 1e-11
 
 
 def repair(
@@ -45,9 +45,8 @@ def repair(
     for row in np.flatnonzero(wide | (shapely.is_geometry(geometry) & ~shapely.is_valid(geometry))):
         geometry[row], repaired[row] = _on_the_ground(geometry[row], cylinder)
 
-    west, south, east, north = shapely.bounds(geometry).T
-    extent = (east - west) ** 2 + (north - south) ** 2
-    flat = shapely.is_geometry(geometry) & ~(shapely.area(geometry) > _NO_AREA * extent)
+    encloses = shapely.area(geometry) > _NO_AREA * shapely.length(geometry) ** 2
+    flat = shapely.is_geometry(geometry) & ~encloses
     ledger.note_rows(
         "repaired", "Repaired the invalid geometry of {rows}", features[repaired & ~flat]
     )
@@ -60,10 +59,12 @@ def united(shapes: np.ndarray, cylinder: Cylinder | None) -> shapely.Geometry:
     shapes = np.array(list(dict(zip(shapely.to_wkb(shapes), shapes, strict=True)).values()))
     if len(shapes) == 1:
         return shapes[0]
-    if cylinder and not shapely.is_valid(shapes).all():
-        pole = 1 if shapes[0].bounds[1] > cylinder.equator else -1
-        from_above = [_mended(cylinder.to_polar(shape, pole)) for shape in shapes]
-        return cylinder.from_polar(_areal(shapely.union_all(from_above)), pole)
+    whole = shapely.GeometryCollection(list(shapes))
+    if cylinder and (cylinder.is_wide(whole) or not shapely.is_valid(shapes).all()):
+        if pole := cylinder.pole_near(whole):
+            from_above = [_mended(cylinder.to_polar(shape, pole)) for shape in shapes]
+            return cylinder.from_polar(_areal(shapely.union_all(from_above)), pole)
+        shapes = shapely.make_valid(cylinder.side_by_side(shapes))
     return _areal(shapely.union_all(shapes))
 
 
@@ -128,16 +129,15 @@ def _on_the_ground(
     """The shape without jumps and valid on the ground, and whether that took a repair."""
     if cylinder is None:
         return _mended(shape), True
-    unwrapped = cylinder.unwrapped(shape) if cylinder.is_wide(shape) else shape
-    if shapely.is_valid(unwrapped):
-        return unwrapped, False
-    pole = cylinder.pole_near(shape)
-    if not pole:
-        return _mended(unwrapped), True
-    from_above = cylinder.to_polar(shape, pole)
-    if shapely.is_valid(from_above):
-        return unwrapped, False
-    return cylinder.from_polar(_mended(from_above), pole), True
+    if not cylinder.jumps(shape) and shapely.is_valid(shape):
+        return shape, False
+    if pole := cylinder.pole_near(shape):
+        from_above = cylinder.to_polar(shape, pole)
+        if shapely.is_valid(from_above):
+            return cylinder.unwrapped(shape), False
+        return cylinder.from_polar(_mended(from_above), pole), True
+    shape = cylinder.unwrapped(shape)
+    return (shape, False) if shapely.is_valid(shape) else (_mended(shape), True)
 
 
 def _mended(shape: shapely.Geometry) -> shapely.Geometry:

@@ -5,8 +5,10 @@ from typing import Self
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
+from shapely.affinity import translate
 
 # Poleward of this latitude, a straight edge on the map is far from straight on the ground.
 _POLAR = 60.0
@@ -52,11 +54,17 @@ class Cylinder:
 
     def pole_near(self, shape: shapely.Geometry) -> int:
         """1 or -1 for a shape that the north or the south pole distorts, else 0."""
-        west, south, east, north = shape.bounds
-        _, (low, high) = self.to_degrees.transform([west, west], [south, north])
+        west, south, east, north = _box(shape)
         if east - west < _NARROW * self.period:
             return 0
-        return 1 if low > _POLAR else -1 if high < -_POLAR else 0
+        _, (low, high) = self.to_degrees.transform([west, west], [south, north])
+        return int(high > _POLAR) - int(low < -_POLAR)
+
+    def jumps(self, shape: shapely.Geometry) -> bool:
+        """Whether any edge leaps across the map where it should cross the antimeridian."""
+        west, _, east, _ = _box(shape)
+        rings = _rings(shapely.get_parts(shape)) if east - west > self.period / 2 else []
+        return any(self._turns(ring).any() for ring in rings)
 
     def to_polar(self, shape: shapely.Geometry, pole: int) -> shapely.Geometry:
         """The shape as seen from above the pole, where there is no seam."""
@@ -78,22 +86,30 @@ class Cylinder:
         return self.unwrapped(shapely.transform(shape, lift))
 
     def unwrapped(self, shape: shapely.Geometry) -> shapely.Geometry:
-        """A polygon with continuous x, closed through the pole if it circles one.
-
-        No vertex moves on the ground. A shape with no jump comes back itself.
-        """
-        polygons, jumps = [], False
-        parts = shapely.get_parts(shape)
-        for polygon in parts[~shapely.is_empty(parts)]:
-            rings = shapely.get_rings(polygon)
-            rings = [shapely.get_coordinates(ring) for ring in rings[~shapely.is_empty(rings)]]
-            turns = [self._turns(ring) for ring in rings]
-            jumps |= any(each.any() for each in turns)
-            shell, *holes = map(self._continuous, rings, turns)
-            polygons.append(shapely.Polygon(shell, [self._beside(hole, shell) for hole in holes]))
-        if not jumps:
+        """With continuous x, and closed through the pole if it circles one. No vertex moves."""
+        if not self.jumps(shape):
             return shape
-        return polygons[0] if len(polygons) == 1 else shapely.MultiPolygon(polygons)
+        parts = shapely.get_parts(shape)
+        polygons = self.side_by_side([*map(self._unwrapped, parts[~shapely.is_empty(parts)])])
+        return polygons[0] if len(polygons) == 1 else shapely.multipolygons(polygons)
+
+    def side_by_side(self, shapes: ArrayLike, home: shapely.Geometry | None = None) -> np.ndarray:
+        """The polygons of `shapes`, each in the copy of the map that is nearest `home`."""
+        polygons = shapely.get_parts(np.array(shapes, dtype=object))
+        middles = shapely.bounds([home or polygons[0], *polygons])[:, ::2].mean(axis=1)
+        shifts = self.period * np.round((middles[0] - middles[1:]) / self.period)
+        return np.array([*map(translate, polygons, shifts)])
+
+    def _unwrapped(self, polygon: shapely.Polygon) -> shapely.Geometry:
+        outer, *inner = _rings(polygon)
+        shell = self._disc(outer)
+        # Three laps of a hole that circles the pole reach past both ends of the shell.
+        holes = list(self.side_by_side([self._disc(ring, laps=3) for ring in inner], shell))
+        if holes and self.is_wide(shell) and shapely.is_valid([shell, *holes]).all():
+            # A hole may lie across the cut that leads to the pole.
+            copies = [translate(hole, turn * self.period) for hole in holes for turn in (-1, 0, 1)]
+            return shell.difference(shapely.union_all(copies))
+        return shapely.Polygon(shell.exterior, [hole.exterior for hole in holes])
 
     def _turns(self, ring: np.ndarray) -> np.ndarray:
         """For each edge, by how many periods it jumps."""
@@ -107,16 +123,24 @@ class Cylinder:
         )
         return np.where(closing | (at_pole[:-1] & at_pole[1:]), 0, np.round(dx / self.period))
 
-    def _continuous(self, ring: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    def _disc(self, ring: np.ndarray, laps: int = 1) -> shapely.Polygon:
+        turns = self._turns(ring)
         ring = ring - np.outer(np.append(0, np.cumsum(turns)), [self.period, 0])
-        if turns.sum():
-            pole = self.north if ring[:, 1].mean() > self.equator else self.south
-            # From the vertex nearest the pole, the way there crosses no edge.
-            start = np.argmin(np.abs(ring[:-1, 1] - pole))
-            ring = np.vstack([ring[start:], ring[1 : start + 1] + ring[-1] - ring[0]])
-            ring = np.vstack([ring, [[ring[-1, 0], pole], [ring[0, 0], pole]], ring[:1]])
-        return ring
+        if not turns.sum():
+            return shapely.Polygon(ring)
+        pole = self.north if ring[:, 1].mean() > self.equator else self.south
+        # From the vertex nearest the pole, the way there crosses no edge.
+        start, count = int(np.argmin(np.abs(ring[:-1, 1] - pole))), len(ring) - 1
+        coil = np.vstack([ring[:-1] + lap * (ring[-1] - ring[0]) for lap in range(laps + 1)])
+        coil = coil[start : start + laps * count + 1]
+        return shapely.Polygon([*coil, (coil[-1, 0], pole), (coil[0, 0], pole)])
 
-    def _beside(self, hole: np.ndarray, shell: np.ndarray) -> np.ndarray:
-        middle = (shell[:, 0].min() + shell[:, 0].max()) / 2
-        return hole - [self.period * np.round((hole[:, 0].mean() - middle) / self.period), 0]
+
+def _box(shape: shapely.Geometry) -> np.ndarray:
+    """Unlike `bounds`, this takes in holes that lie outside their shell."""
+    xy = shapely.get_coordinates(shape)
+    return np.append(xy.min(axis=0), xy.max(axis=0))
+
+
+def _rings(polygons: ArrayLike) -> list[np.ndarray]:
+    return [shapely.get_coordinates(ring) for ring in shapely.get_rings(polygons) if ring]

@@ -13,6 +13,7 @@ from tempfile import mkdtemp
 from typing import Any
 
 from ..errors import StgeoError
+from . import spreadsheets
 from .ledger import Ledger, listed
 from .limits import check_bytes
 
@@ -21,13 +22,11 @@ OUTLINE_SUFFIXES = {
     ".gpkg", ".shp", ".geojson", ".geojsonl", ".geojsons", ".fgb", ".parquet", ".geoparquet",
     ".kml", ".kmz", ".gml", ".gdb", ".tab", ".mif", ".topojson",
 }  # fmt: skip
-TEXT_TABLES = {".csv", ".tsv"}
 _SIDECARS = {".shx", ".dbf", ".prj", ".cpg"}
 # JSON and CSV hold all sorts of things, so their first bytes must speak of geometry.
 _OPENING = 65_536
 _JSON_GEOMETRY = re.compile(rb'"(?:Feature|FeatureCollection|Topology|coordinates|rings)"')
 _STFX = re.compile(rb'"dataset"\s*:\s*\[')
-_WKT = re.compile(rb"(?i)(?:POLYGON|LINESTRING|CURVE|SURFACE)\s*Z?M?\s*\(")
 
 
 @dataclass(frozen=True)
@@ -45,6 +44,12 @@ class File:
     def sidecar(self, suffix: str) -> Path | None:
         spellings = (self.path.with_suffix(case) for case in (suffix, suffix.upper()))
         return next((path for path in spellings if path.exists()), None)
+
+    def gdal_path(self) -> str:
+        """The path for GDAL, which for a CSV starts at its header."""
+        is_csv = self.suffix in spreadsheets.SUFFIXES
+        offset = spreadsheets.header_offset(_opening(self.path)) if is_csv else 0
+        return f"/vsisubfile/{offset},{self.path.absolute()}" if offset else str(self.path)
 
     def is_stfx(self) -> bool:
         opening = _opening(self.path) if self.suffix == ".json" else b""
@@ -144,8 +149,8 @@ def _holds_outlines(path: Path) -> bool:
     suffix = path.suffix.lower()
     if suffix == ".json":
         return any(mark.search(_opening(path)) for mark in (_JSON_GEOMETRY, _STFX))
-    if suffix in TEXT_TABLES:
-        return bool(_WKT.search(_opening(path)))
+    if suffix in spreadsheets.SUFFIXES:
+        return spreadsheets.holds_wkt(_opening(path))
     return suffix in OUTLINE_SUFFIXES
 
 

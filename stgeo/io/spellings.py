@@ -39,9 +39,10 @@ _RUN_ON_CLOCK = r"""(?:(?<=\d)t | (?<=\d{8})[\s_-] | (?<=\d[-/]\d\d)\s(?=\d{4}))
 _CLOCKS = [re.compile(rf"(?x){each}{_ZONE}(?=$|\s)") for each in (_MARKED_CLOCK, _RUN_ON_CLOCK)]
 _FILLER = re.compile(
     r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|at)\b|^'"
+    r"|(?<=^\d{4}):|(?<=^\d{4}:\d\d):"  # cameras write 2024:03:25
 )
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?")
-_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}(?:([,.' ])\d{3})(?:\1\d{3})*")
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,.' ])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?")
 
 
 class Moment(NamedTuple):
@@ -59,10 +60,10 @@ def read_number(text: str) -> float:
     """
     text = " ".join(text.lower().replace("\N{MINUS SIGN}", "-").split())
     if grouped := _GROUPED.fullmatch(text):
-        mark = grouped[1]
-        if text.count(mark) > 1 or mark in "' ":
-            return float(text.replace(mark, ""))
-        if mark == ",":
+        whole, mark, decimals = grouped.groups("")
+        if decimals or whole.count(mark) > 1 or mark in "' ":
+            text = whole.replace(mark, "") + decimals
+        elif mark == ",":
             return float("nan")
     return float(text.replace(",", ".") if _NUMBER.fullmatch(text) else "nan")
 

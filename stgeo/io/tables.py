@@ -1,7 +1,6 @@
 """One layer of one file, or a GeoDataFrame, as fields and geometry. GDAL does the decoding."""
 
 import json
-import re
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -20,9 +19,9 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from ..errors import StgeoError, require
-from . import stfx
+from . import spreadsheets, stfx
 from .limits import check_rows
-from .sources import TEXT_TABLES, File
+from .sources import File
 from .times import TimeReader
 
 # Given a table's first rows, the columns that are worth reading.
@@ -34,9 +33,6 @@ _PARQUET = {".parquet", ".geoparquet"}
 _INDEXED = {".gpkg", ".shp", ".fgb", ".gdb", ".sqlite"}
 # Opening a smaller file twice costs more than reading its every column.
 _SMALL_FILE = 2**20
-_WKT = re.compile(
-    r"(?i)\s*(?:SRID=(\d+);)?\s*(?:MULTI|GEOMETRYC|POLYGON|LINESTRING|POINT)\w*[\sZM]*(?:\(|EMPTY)"
-)
 # Closing an unclosed ring needs shapely 2.1; before it, such a row is reported as undecodable.
 _ON_INVALID = "ignore" if shapely.__version__.startswith("2.0.") else "fix"
 _GDAL_ERRORS = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError)
@@ -59,7 +55,7 @@ UNDECODED = shapely.from_wkt("POLYGON ((0 0, 0 0, 0 inf, 0 0))")
 
 def list_layers(file: File) -> dict[str, str]:
     """The names of the layers that have geometry, with its declared type."""
-    single = _PARQUET | TEXT_TABLES | {".shp", ".json", ".geojson", ".fgb"}
+    single = _PARQUET | spreadsheets.SUFFIXES | {".shp", ".json", ".geojson", ".fgb"}
     if file.suffix in single:
         return {file.path.stem: "Unknown"}
     with _decoding():
@@ -77,6 +73,8 @@ def read_table(file: File, layer: str | None, pick: Picker) -> Table:
     if file.suffix == ".shp" and not file.sidecar(".shx"):
         raise StgeoError("its .shx file is missing")
     with _decoding():
+        if not size_of(file.path):
+            raise StgeoError("it is empty")
         if file.is_stfx():
             return from_frame(stfx.read_dataset(file.path), pick, planar=True)
         if file.suffix in _PARQUET:
@@ -150,11 +148,16 @@ def _from_gdal(file: File, layer: str | None, pick: Picker) -> Table:
         head = read_head(file, layer)
     columns = None if head is None else pick(head)
     crs, fields, wkb = _through_gdal(file, layer, columns=columns)
-    if wkb is None or file.suffix in TEXT_TABLES:
-        fields, geometry, srid = _from_text_table(fields, wkb)
-        crs = crs or srid
-    else:
-        geometry = _decoded(wkb)
+    geometry = None if wkb is None else _decoded(wkb)
+    if geometry is None or file.suffix in spreadsheets.SUFFIXES:
+        ids = fields.index
+        fields, wkt, srid = spreadsheets.split_wkt(fields)
+        known = (
+            geometry[ids.isin(wkt.index)]
+            if geometry is not None and str(wkt.name).upper() == "WKT"
+            else None
+        )
+        geometry, crs = _from_wkt(wkt, known), crs or srid
     if head is None:
         head = fields.head(HEAD_ROWS)
         fields = fields[pick(head)]
@@ -164,7 +167,12 @@ def _from_gdal(file: File, layer: str | None, pick: Picker) -> Table:
 def _through_gdal(file: File, layer: str | None, **reading: Any) -> tuple[Any, pd.DataFrame, Any]:
     # Left to itself, GDAL reads 01/02/03 in GeoJSON as a day of 2001.
     meta, ids, wkb, columns = pyogrio.raw.read(
-        file.path, layer, return_fids=True, datetime_as_string=True, DATE_AS_STRING="YES", **reading
+        file.gdal_path(),
+        layer,
+        return_fids=True,
+        datetime_as_string=True,
+        DATE_AS_STRING="YES",
+        **reading,
     )
     fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), index=ids)
     for name, declared in zip(meta["fields"], meta.get("dtypes", ()), strict=False):
@@ -193,31 +201,13 @@ def _decoded(wkb: np.ndarray) -> np.ndarray:
     return wkb
 
 
-def _from_text_table(
-    fields: pd.DataFrame, wkb: np.ndarray | None
-) -> tuple[pd.DataFrame, np.ndarray, str | None]:
-    """The geometry of a CSV: from the column that GDAL knows by name, or any that holds WKT."""
-    head = fields.head(HEAD_ROWS)
-    holding = [name for name in head if any(_WKT.match(str(cell)) for cell in head[name])]
-    holding = [name for name in head if name.upper() == "WKT"] or holding
-    areal = [name for name in holding if head[name].astype(str).str.contains("(?i)POLY").any()]
-    if len(areal or holding) != 1:
-        raise StgeoError(
-            f"it needs one column of WKT geometry, and has {len(holding)}. Its first line must "
-            "name the columns, and its WKT must be in quotes"
-        )
-    name = (areal or holding)[0]
-    texts = fields[name].fillna("").astype(str).str.strip()
-    srid = next((match[1] for match in map(_WKT.match, texts[:HEAD_ROWS]) if match), None)
-    if wkb is None or name.upper() != "WKT":
-        bare = texts.str.replace(r"(?i)^SRID=\d+;", "", regex=True).to_numpy(dtype=object)
-        geometry = shapely.from_wkt(bare, on_invalid=_ON_INVALID)
-    else:
-        geometry = _decoded(wkb)
-    geometry[shapely.is_missing(geometry) & texts.str.contains("(", regex=False)] = UNDECODED
-    fields = fields.drop(columns=name).rename(columns=str.strip)
-    filled = (fields != "").any(axis="columns").to_numpy() | (texts != "").to_numpy()
-    return fields.mask(fields == "")[filled], geometry[filled], srid and f"EPSG:{srid}"
+def _from_wkt(wkt: pd.Series, decoded: np.ndarray | None) -> np.ndarray:
+    """GDAL has `decoded` a column called WKT, curves and all. Any other is decoded here."""
+    geometry = np.full(len(wkt), None) if decoded is None else decoded
+    rest = shapely.is_missing(geometry) & wkt.str.contains("(", regex=False).to_numpy(dtype=bool)
+    parsed = shapely.from_wkt(wkt[rest].to_numpy(dtype=object), on_invalid=_ON_INVALID)
+    geometry[rest] = np.where(shapely.is_missing(parsed), np.array([UNDECODED]), parsed)
+    return geometry
 
 
 def _crs_of(declared: str | None) -> CRS | None:

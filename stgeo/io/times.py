@@ -18,9 +18,12 @@ NUMERIC_FORMATS = {
     "year": "years",
     "epoch_s": "epoch seconds",
     "epoch_ms": "epoch milliseconds",
+    "spreadsheet": "spreadsheet day numbers",
 }
 # As seconds, 1e8 is in 1973; as milliseconds, 1e11 is. Smaller numbers are frames or days.
 _EPOCH_SIZES = {"epoch_s": (1e8, 1e11), "epoch_ms": (1e11, 1e14)}
+# The day on which spreadsheets count 1 January 1970.
+_SPREADSHEET_1970 = 25_569
 # The years 1 to 9999, which every output format can hold, in epoch milliseconds.
 _CALENDAR = (-62_135_510_400_000, 253_402_214_400_000)
 # Beyond this, neighbouring whole numbers are one float.
@@ -217,13 +220,15 @@ def _numbers(distinct: pd.Series) -> np.ndarray:
 
 
 def _from_numbers(numbers: np.ndarray, unit: str) -> np.ndarray:
-    limit = 9999 if unit == "year" else _CALENDAR[1]
+    limit = {"year": 9999, "spreadsheet": 1e7}.get(unit, _CALENDAR[1])
     known = np.abs(numbers) <= limit
     numbers = np.where(known, numbers, 0)
     if unit == "year":
         year = (np.floor(numbers) - 1970).astype(np.int64).astype("M8[Y]")
         start, end = (edge.astype("M8[ms]").astype(np.int64) for edge in (year, year + 1))
         ticks = start + numbers % 1 * (end - start)
+    elif unit == "spreadsheet":
+        ticks = np.round((numbers - _SPREADSHEET_1970) * 86_400) * 1000
     else:
         ticks = numbers * (1000 if unit == "epoch_s" else 1)
     return np.where(known, np.round(ticks).astype(np.int64).astype("M8[ms]"), _NEVER)
