@@ -12,6 +12,7 @@ from qgis.core import (
     QgsDataProvider,
     QgsDateTimeRange,
     QgsInterval,
+    QgsProcessingUtils,
     QgsProject,
     QgsVectorLayer,
 )
@@ -72,7 +73,8 @@ class Group:
 
     @property
     def is_temporary(self) -> bool:
-        return all(layer.isTemporary() for layer in self.layers.values())
+        folder = QgsProcessingUtils.tempFolder()
+        return all(Path(layer.source()).is_relative_to(folder) for layer in self.layers.values())
 
     def point_at(self, path: Path, names: Collection[str]) -> None:
         """Show these layers from another file, where they stand in the legend."""

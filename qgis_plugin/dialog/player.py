@@ -3,7 +3,7 @@
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
-from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtCore import pyqtSignal, pyqtSlot
 from qgis.PyQt.QtWidgets import QHBoxLayout, QToolButton, QWidget
 
 from .. import canvas
@@ -46,6 +46,7 @@ class Player(QWidget):
         if playing:
             self._controller.playForward()
 
+    @pyqtSlot()  # without the signals' arguments, one of which PyQt5 cannot convert
     def _follow(self) -> None:
         controller = self._controller
         timed = controller.navigationMode() == _Mode.Animated

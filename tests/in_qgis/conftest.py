@@ -1,0 +1,118 @@
+"""These tests run inside QGIS, against the built zip in a clean profile: see .ci/qgis."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+import qgis.utils
+from pandas.testing import assert_frame_equal
+from qgis.core import QgsApplication, QgsProject, QgsTemporalNavigationObject, QgsVectorLayer
+from qgis.PyQt.QtCore import QCoreApplication, QEvent
+
+PLUGIN = "stgeo_qgis"
+sys.path.append(os.environ["QGIS_PLUGINPATH"])
+
+
+@pytest.fixture(scope="session")
+def iface(qgis_iface, qgis_canvas, qgis_processing):
+    qgis_iface.controller = QgsTemporalNavigationObject()
+    qgis_canvas.setTemporalController(qgis_iface.controller)
+    qgis.utils.plugin_paths = [os.environ["QGIS_PLUGINPATH"]]
+    qgis.utils.updateAvailablePlugins()
+    assert qgis.utils.loadPlugin(PLUGIN)
+    assert qgis.utils.startPlugin(PLUGIN)
+    yield qgis_iface
+    qgis.utils.unloadPlugin(PLUGIN)
+
+
+@pytest.fixture(autouse=True)
+def no_error_in_a_slot(monkeypatch):
+    """Qt only prints an exception that a slot raises."""
+    escaped = []
+    monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: escaped.append(error))
+    yield
+    for error in escaped:
+        raise error
+
+
+@pytest.fixture
+def project(iface):
+    QgsProject.instance().clear()
+    iface.messageBar().clear_messages()
+    return QgsProject.instance()
+
+
+@pytest.fixture
+def library(iface):
+    """The library as the plugin bundles it."""
+    from stgeo_qgis import stgeo
+
+    return stgeo
+
+
+@pytest.fixture(scope="session")
+def assert_same_layer():
+    def check(found, expected):
+        """Equal in all, but that QGIS makes every polygon of a shapefile multi-part."""
+        assert found.geom_equals(expected.geometry).all()
+        assert found.crs.equals(expected.crs)
+        assert_frame_equal(*(each.drop(columns="geometry") for each in (found, expected)))
+
+    return check
+
+
+@pytest.fixture
+def dock(project, settle):
+    plugin = qgis.utils.plugins[PLUGIN]
+    plugin.action.trigger()
+    yield plugin.dock
+    settle()
+
+
+@pytest.fixture(scope="session")
+def wait_until():
+    def wait(condition):
+        deadline = time.monotonic() + 120
+        while not condition():
+            assert time.monotonic() < deadline
+            QCoreApplication.processEvents()
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+            time.sleep(0.005)
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def settle(wait_until):
+    """Wait for every background task to end."""
+    return lambda: wait_until(lambda: not QgsApplication.taskManager().count())
+
+
+@pytest.fixture
+def add_layer(project, tmp_path):
+    def add(path):
+        """A copy, since QGIS may write beside a file that it opens."""
+        for file in path.parent.glob(f"{path.stem}.*"):
+            (tmp_path / file.name).write_bytes(file.read_bytes())
+        return project.addMapLayer(QgsVectorLayer(str(tmp_path / path.name), path.stem))
+
+    return add
+
+
+@pytest.fixture
+def icebergs(add_layer, sample_data):
+    return add_layer(sample_data / "icebergs.gpkg")
+
+
+@pytest.fixture(scope="session")
+def from_command_line(tmp_path_factory, sample_data):
+    """The icebergs' result with every layer, as `stgeo detect` writes it."""
+    path = tmp_path_factory.mktemp("command") / "events.gpkg"
+    detect = ["detect", sample_data / "icebergs.gpkg", "-o", path, "--layers", "all"]
+    subprocess.run(
+        [sys.executable, "-m", "stgeo", *detect], check=True, cwd=Path(__file__).parents[2]
+    )
+    return path
