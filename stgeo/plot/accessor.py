@@ -57,14 +57,15 @@ class Plots:
         quantity: str | Sequence[str] | None = None,
         panel: str | None = None,
         ax: Axes | None = None,
+        legend: bool = True,
     ) -> Axes:
         """The measures against time, a row for each `quantity`; returns the first panel.
 
         `quantity` takes the keys of the thresholds, and by default those with events. `panel` is
         "measure", with 95% intervals, or "rules", the sums against their thresholds. One object
-        gets both, unless `ax` leaves room for just one panel.
+        gets both, unless `ax` leaves room for just one panel. `legend` names the events' colours.
         """
-        return draw_series(self._result, self._objects(object), quantity, panel, ax)
+        return draw_series(self._result, self._objects(object), quantity, panel, ax, legend)
 
     def timeline(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
         """Each object's events as bars."""

@@ -85,13 +85,11 @@ def _add_scale_bar(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units) -
     decade = 10 ** np.floor(np.log10(longest))
     length = decade * max(digit for digit in (1, 2, 5) if digit * decade <= longest)
     scale = scale_for(length, "length", units)
-    xy = (shapely.get_coordinates(shapes) - bounds[:2]) / size
-    corner = max(CORNERS, key=lambda name: np.hypot(*((xy - CORNERS[name]) * [1, 3]).T).min())
     bar = AnchoredSizeBar(
         ax.transData,
         length / per_unit,
         f"{length / scale.size:,.10g} {scale.symbol}",
-        corner,
+        emptiest_corners(shapes)[0],
         pad=0.4,
         borderpad=0.5,
         sep=3,
@@ -104,13 +102,20 @@ def _add_scale_bar(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units) -
     ax.add_artist(bar)
 
 
+def emptiest_corners(shapes: np.ndarray) -> list[str]:
+    """The corners of the map, by their room for something three times as wide as it is tall."""
+    xy = shapely.get_coordinates(shapes)
+    xy = (xy - xy.min(axis=0)) / np.ptp(xy, axis=0)
+    return sorted(CORNERS, key=lambda name: -np.hypot(*((xy - CORNERS[name]) * [1, 3]).T).min())
+
+
 def add_names(ax: Axes, objects: pd.Series, shapes: np.ndarray) -> None:
     """Name each object beside its last outline, the largest first, where there is room."""
     last = ~objects.duplicated(keep="last").to_numpy()
     if last.sum() > MOST_NAMES:
         return
     names, shapes = objects.to_numpy()[last], shapes[last]
-    ax.figure.draw_without_rendering()  # type: ignore[union-attr]
+    ax.figure.figure.draw_without_rendering()  # the whole figure, where ax is in a subfigure
     look: dict[str, Any] = {"fontsize": style.SMALL_TEXT, "color": INK, "zorder": 6, "ha": "center"}
     look |= {"path_effects": [withStroke(linewidth=2.5, foreground="white")], "in_layout": False}
     taken: list[Bbox] = [each.get_window_extent() for each in ax.artists]

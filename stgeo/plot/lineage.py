@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from ..colours import EVENT_COLOURS, INK
 from ..notices import counted
 from . import style
-from .selection import by_interest
+from .selection import by_interest, ids_in
 from .wording import on_axis
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def draw_lineage(result: "Result", objects: pd.Index, ax: Axes | None) -> Axes:
         LineCollection(list(legs), linewidths=widths[:-1][within], capstyle="round", **life)
     )
     ends = np.r_[~within, True]
-    ax.scatter(*points[ends].T, s=widths[ends] ** 2, linewidths=0, **life)
+    ax.scatter(times[ends], row[ends], s=widths[ends] ** 2, linewidths=0, **life)
 
     for link in links[links["parent"].isin(rows) & links["child"].isin(rows)].itertuples():
         ease = np.linspace(0, 1, 24)
@@ -80,24 +80,11 @@ def _links(events: pd.DataFrame, ids: set[str]) -> pd.DataFrame:
     links = [
         (event.type, parent, child, *span)
         for event, span in zip(events.itertuples(), spans, strict=True)
-        for parent in _ids_in(event.parents, ids)
-        for child in _ids_in(event.children, ids)
+        for parent in ids_in(event.parents, ids)
+        for child in ids_in(event.children, ids)
         if parent != child
     ]
     return pd.DataFrame(links, columns=["type", "parent", "child", "start", "end"])
-
-
-def _ids_in(listed: str, ids: set[str]) -> list[str]:
-    """The ids of a comma-separated list, though they may hold commas themselves.
-
-    >>> _ids_in("Bay, north,7", {"Bay, north", "7"})
-    ['Bay, north', '7']
-    """
-    pieces = listed.split(",")
-    for count in range(len(pieces), 0, -1):
-        if (first := ",".join(pieces[:count])) in ids:
-            return [first, *(_ids_in(",".join(pieces[count:]), ids) if pieces[count:] else [])]
-    return []
 
 
 def _in_family_order(starts: pd.Index, links: pd.DataFrame) -> list[str]:

@@ -18,7 +18,7 @@ from ..colours import CHANGE_COLOURS, INK
 from ..units import Units
 from . import style
 from .canvas import Canvas, detail_of, rings_of, simplified, widths
-from .frame import add_names, frame_map, map_size
+from .frame import add_names, emptiest_corners, frame_map, map_size
 from .selection import of_objects, thinned, travels
 from .wording import Calendar, on_axis
 
@@ -49,7 +49,7 @@ def draw_map(
     add_outlines(ax, shapes, dates.to_rgba(on_axis(outlines["time"])), drifting, bounds)
     add_tracks(ax, canvas.place(steps.geometry), bounds)
     if fronts:
-        _add_fronts(ax, canvas, of_objects(result.fronts, objects), bounds)
+        _add_fronts(ax, canvas, of_objects(result.fronts, objects), shapes)
     title = _title(every, objects)
     if len(outlines) < len(every):
         title += f" ({len(outlines):,} of {len(every):,} outlines)"
@@ -97,8 +97,8 @@ def add_outlines(
     lines = np.where(drifting, 0.6, 0.25)
     add_polygons(ax, simple, facecolors=faces, edgecolors=edges, linewidths=lines)
     tiny = widths(shapes) < DOT_BELOW * _width(bounds)
-    centres = shapely.get_coordinates(shapely.centroid(shapes[tiny]))
-    ax.scatter(*centres.T, s=12, c=colours[tiny], edgecolors=edges[tiny], linewidths=0.4, zorder=3)
+    x, y = shapely.get_coordinates(shapely.centroid(shapes[tiny])).T
+    ax.scatter(x, y, s=12, c=colours[tiny], edgecolors=edges[tiny], linewidths=0.4, zorder=3)
 
 
 def add_tracks(ax: Axes, lines: np.ndarray, bounds: np.ndarray) -> None:
@@ -113,21 +113,22 @@ def add_tracks(ax: Axes, lines: np.ndarray, bounds: np.ndarray) -> None:
     add_heads(ax, headed.mean(axis=1), headed[:, 1] - headed[:, 0], INK)
 
 
-def add_heads(ax: Axes, places: np.ndarray, ways: np.ndarray, colour: Any) -> None:
+def add_heads(
+    ax: Axes, places: np.ndarray, ways: np.ndarray, colour: Any, size: float = 1, **look: Any
+) -> None:
     """Arrowheads of one size on paper, whatever the map's scale."""
     if len(places):
         ways = ways / np.hypot(*ways.T)[:, None]
-        size: dict[str, Any] = {"units": "inches", "scale": 13, "scale_units": "inches"}
-        size |= {"width": 0.01, "headwidth": 6, "headlength": 7.7, "headaxislength": 6.5}
-        heads = ax.quiver(*places.T, *ways.T, angles="xy", pivot="middle", color=colour, **size)
-        heads.set_zorder(4)
+        look |= {"units": "inches", "scale": 13 / size, "scale_units": "inches", "zorder": 4}
+        look |= {"width": 0.01 * size, "headwidth": 6, "headlength": 7.7, "headaxislength": 6.5}
+        ax.quiver(*places.T, *ways.T, angles="xy", pivot="middle", color=colour, **look)
 
 
-def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, bounds: np.ndarray) -> None:
+def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, shapes: np.ndarray) -> None:
     """The longest arrow of each step and kind, where it is long enough to see."""
     fronts = fronts[~fronts["spot"]].sort_values("distance", ascending=False)
     fronts = fronts.drop_duplicates(["object", "t_start", "change"])
-    keys = []
+    keys, bounds = [], shapely.total_bounds(shapes)
     for change, arrows in fronts.groupby("change"):
         lines = canvas.place(arrows.geometry)
         lines = lines[shapely.length(lines) > ARROW_SPACING / 2 * _width(bounds)]
@@ -138,9 +139,9 @@ def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, bounds: np.n
         shafts = LineCollection(corners, colors=colour, linewidths=1.2, path_effects=halo, zorder=3)
         ax.add_collection(shafts, autolim=False)
         near, tips = np.array([each[-2:] for each in corners]).transpose(1, 0, 2)
-        add_heads(ax, tips, tips - near, colour)
+        add_heads(ax, tips, tips - near, colour, 1.4, edgecolor="white", linewidth=0.6)
         keys.append(Line2D([], [], color=colour, label=f"largest {change} of a step"))
-    style.add_legend(ax, keys, loc="best", frameon=True, edgecolor="none")
+    style.add_legend(ax, keys, loc=emptiest_corners(shapes)[1], frameon=True, edgecolor="none")
 
 
 def _title(outlines: pd.DataFrame, objects: pd.Index) -> str:

@@ -44,7 +44,7 @@ def curves_of(steps: pd.DataFrame, key: str) -> Iterator[Curve]:
             change, end = column(steps, "d_area"), column(steps, "area")
         else:
             change = np.nan_to_num(np.abs(change) if np.iscomplexobj(change) else change)
-            end = pd.Series(change).groupby(steps["object"].array).cumsum().to_numpy()
+            end = pd.Series(change).groupby(steps["object"].to_numpy()).cumsum().to_numpy()
         values = np.column_stack([end - change, end])
         values = np.expm1(values) if channel.own.compounds else values
         # The error of a motion that was not counted would only mislead.

@@ -35,7 +35,8 @@ def page_of(result: "Result") -> str:
     first, last = Calendar.of(times).span(times.min(), times.max())
     stories = [each["story"] for each in data["objects"][:STORIES_SHOWN]]
     if (untold := summary.objects - len(stories)) > 0:
-        stories.append(f"For any of the {counted(untold, 'other object')}, choose it below.")
+        rest = f"Choose an object below for the story of any of the other {untold:,}."
+        stories = [data["census"], *stories, rest]
     if summary.why_no_events:
         stories.append(f"No threshold was reached: {typeset(summary.why_no_events)}.")
     subject = counted(summary.objects, "object")

@@ -36,7 +36,7 @@ def page_data(result: "Result") -> dict[str, Any]:
     every, events = of_objects(result.outlines, objects), of_objects(result.events, objects)
     outlines = thinned(every, MOST_FRAMES, MOST_OUTLINES)
     listed = events.loc[events["duration"].nlargest(MOST_EVENTS).index.sort_values()]
-    teller = Teller(result.units, Calendar.of(result.outlines["time"]))
+    teller = Teller(result.units, Calendar.of(result.outlines["time"]), set(map(str, ranked)))
     times = frame_times(outlines, MOST_FRAMES)
     shares = {
         "objects, the largest of those with events first": (len(objects), len(ranked)),
@@ -54,6 +54,7 @@ def page_data(result: "Result") -> dict[str, Any]:
         "map": _map(result, objects, outlines),
         "charts": _charts(result, objects, outlines, teller),
         "events": _events(listed, objects, teller),
+        "census": teller.census(result.events, len(ranked)),
         "omissions": [
             f"This page holds {kept:,} of the {whole:,} {what}."
             for what, (kept, whole) in shares.items()

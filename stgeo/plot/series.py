@@ -7,11 +7,12 @@ import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
 from ..colours import EVENT_COLOURS, INK
 from ..errors import StgeoError, unknown
-from ..events.quantities import QUANTITIES
+from ..events.quantities import QUANTITIES, Quantity
 from . import style
 from .measures import TITLES, Curve, curves_of, telling_quantities
 from .rules import draw_rules
@@ -35,7 +36,7 @@ WIDEST_LINEAR = 100
 
 
 def draw_series(
-    result: "Result", objects: pd.Index, quantity: Any, panels: Any, ax: Axes | None
+    result: "Result", objects: pd.Index, quantity: Any, panels: Any, ax: Axes | None, legend: bool
 ) -> Axes:
     steps, events = of_objects(result.steps, objects), of_objects(result.events, objects)
     keys = _quantities(result, events, quantity, one=ax is not None)
@@ -63,21 +64,22 @@ def draw_series(
             else:
                 _draw_measure(axes, result, steps, own, key)
             if len(objects) == 1:
-                _shade(axes, own)
+                _shade(axes, own, QUANTITIES[key])
     for axes in grid[:-1].flat:
         axes.set_xlabel("")
-    drawn = events["type"][events["type"].isin([t for key in keys for t in QUANTITIES[key].types])]
-    fronts = QUANTITIES["front"].types if "front" in keys else ()  # they colour the lines too
-    handles: list[Any] = style.event_keys([*drawn, *fronts])
-    if len(drawn) and len(objects) == 1:
-        handles.append(
-            Line2D([], [], color=INK, marker="v", ls="", ms=4, label="threshold reached")
-        )
-    if ax is None:
+    if legend and ax is None:
+        handles = _legend_keys(events, keys, shaded=len(objects) == 1)
         style.add_legend(figure, handles, loc="outside lower center", ncols=6)
-    else:
-        style.legend_beside(ax, handles)
+    elif legend and ax is not None and "measure" in shown:
+        style.legend_beside(ax, _legend_keys(events, keys, shaded=len(objects) == 1))
     return grid[0, 0]
+
+
+def _legend_keys(events: pd.DataFrame, keys: list[str], shaded: bool) -> list[Any]:
+    drawn = set(events["type"]) & {name for key in keys for name in QUANTITIES[key].types}
+    fronts = QUANTITIES["front"].types if "front" in keys else ()  # they colour the lines too
+    trigger = Line2D([], [], color=INK, marker="v", ls="", ms=4, label="threshold reached")
+    return [*style.event_keys([*drawn, *fronts]), *([trigger] if drawn and shaded else [])]
 
 
 def _quantities(result: "Result", events: pd.DataFrame, wanted: Any, one: bool) -> list[str]:
@@ -124,6 +126,7 @@ def _draw_measure(
     ):
         ax.set_yscale("log")
         ax.yaxis.set_minor_formatter(ticker.NullFormatter())
+    ax.set_ymargin(0.1)
     ax.autoscale_view()
     ax.yaxis.set_major_formatter("{x:,.7g}")
     if steps["object"].nunique() <= MOST_NAMED:
@@ -152,7 +155,7 @@ def _add_crowd(
     ax.add_collection(lines)
     last = ~steps["object"].duplicated(keep="last").to_numpy()
     ends = legs[last, 1]
-    ax.scatter(*ends.T, s=7, c=np.array(colours)[last], linewidths=0)
+    ax.scatter(ends[:, 0], ends[:, 1], s=7, c=np.array(colours)[last], linewidths=0)
     changed = ends[:, 1] != 0
     return [*zip(steps["object"][last][changed], ends[changed], strict=True)]
 
@@ -167,7 +170,9 @@ def _name_lines(ax: Axes, ends: list[tuple[Any, np.ndarray]]) -> None:
         above = [other[1] for other in placed if abs(other[0] - spot[0]) < NAME_ROOM[0]]
         spot[1] = min(spot[1], min(above, default=np.inf) - NAME_ROOM[1])
         placed.append(spot)
-        ax.annotate(style.plain(name), spot, (4, 0), va="center", size=7, color=INK, **beside)
+        ax.annotate(
+            style.plain(name), tuple(spot), (4, 0), va="center", size=7, color=INK, **beside
+        )
 
 
 def _event_at(steps: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
@@ -182,12 +187,18 @@ def _event_at(steps: pd.DataFrame, events: pd.DataFrame) -> pd.Series:
     return latest["type"].astype(object).where(latest["t_start"] < latest["t_end"]).sort_index()
 
 
-def _shade(ax: Axes, events: pd.DataFrame) -> None:
+def _shade(ax: Axes, events: pd.DataFrame, quantity: Quantity) -> None:
+    """Advance and retreat can overlap, so where both occur each has half the height."""
     starts, ends = on_axis(events["t_start"]), on_axis(events["t_end"])
-    colours = [EVENT_COLOURS[name] for name in events["type"]]
+    colours = [to_rgba(EVENT_COLOURS[name], SHADE) for name in events["type"]]
     across = ax.get_xaxis_transform()
-    look: dict[str, Any] = {"alpha": SHADE, "edgecolor": "white", "transform": across, "zorder": 0}
-    spans = [[(a, 0), (a, 1), (b, 1), (b, 0)] for a, b in zip(starts, ends, strict=True)]
+    look: dict[str, Any] = {"edgecolor": "white", "transform": across, "zorder": 0}
+    height = 0.5 if quantity.form == "opposed" and events["type"].nunique() > 1 else 1
+    feet = (1 - height) * (events["type"] == quantity.types[0])
+    spans = [
+        [(start, foot), (start, foot + height), (end, foot + height), (end, foot)]
+        for start, end, foot in zip(starts, ends, feet, strict=True)
+    ]
     ax.add_collection(PolyCollection(spans, facecolors=colours, **look), autolim=False)
     if len(events) <= MOST_MARKS:
         triggers = on_axis(events["t_trigger"])

@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 FIT_COLOUR = EVENT_COLOURS["growth"]
 BEFORE_COLOUR = EVENT_COLOURS["translation"]
-VERDICTS = {"moved": "Moved", "in_place": "In place", "uncertain": "Uncertain"}
+VERDICTS = {
+    "moved": "Moved",
+    "in_place": "In place, so this\nfit is not counted",
+    "uncertain": "Uncertain",
+}
 # A shift below this share of the radius is too short for an arrow.
 SHORTEST_ARROW = 0.15
 

@@ -4,14 +4,28 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..units import Units
+from .selection import ids_in
 from .wording import Calendar, called, compass, typeset
 
 # A path this many times its net shift, or spins this many times the net one, are told as well.
 WINDING = 1.25
 # No more splits and merges of one object than this are told one by one.
 MOST_TOLD = 3
+BOUNDARY = "boundary "
+CENSUS = {
+    "translation": ("drifted", "length"),
+    "rotation": ("turned", "angle"),
+    "growth": ("grew", "area"),
+    "shrinkage": ("shrank", "area"),
+    "split": ("split", ""),
+    "merge": ("merged", ""),
+    "appearance": ("appeared", ""),
+    "disappearance": ("disappeared", ""),
+    "immutability": ("rested", ""),
+}
 
 Events = dict[str, list[Any]]
 
@@ -19,8 +33,8 @@ Events = dict[str, list[Any]]
 class Teller:
     """Tells stories. Each topic's method gives its sentences without their subject."""
 
-    def __init__(self, units: Units, calendar: Calendar) -> None:
-        self.units, self.calendar = units, calendar
+    def __init__(self, units: Units, calendar: Calendar, ids: set[str]) -> None:
+        self.units, self.calendar, self.ids = units, calendar, ids
 
     def story(self, name: Any, outlines: list[Any], rows: list[Any]) -> str:
         """From the rows of an object's first and last outlines, and of its events."""
@@ -32,13 +46,29 @@ class Teller:
             *self.arrival(events),
             *self.motion(events),
             *self.size(events, first.area, last.area),
+            *self.boundary(events),
             *self.rest(events),
             *self.fate(events),
         ]
         if not sentences and len(outlines) == 1:
             sentences = [f"was seen once, {self.at(first.time)}"]
         sentences = sentences or [f"had no event {self.between(first.time, last.time)}"]
-        return f"{called(name)} {'. It '.join(sentences)}."
+        subjects = [(called(name), f"{called(name)}'s"), *[("It", "Its")] * (len(sentences) - 1)]
+        return " ".join(
+            f"{subject[sentence.startswith(BOUNDARY)]} {sentence}."
+            for subject, sentence in zip(subjects, sentences, strict=True)
+        )
+
+    def census(self, events: pd.DataFrame, objects: int) -> str:
+        """How many objects each kind of thing happened to, and by how much."""
+        clauses = []
+        for name, (verb, kind) in CENSUS.items():
+            sizes = events[events["type"] == name].groupby("object")["total"].sum()
+            if len(sizes):
+                typical, most = (self.show(size, kind) for size in (sizes.median(), sizes.max()))
+                spread = f" (median {typical}, at most {most})" if kind and len(sizes) > 2 else ""
+                clauses.append(f"{len(sizes):,} {verb}{spread}")
+        return f"Of {objects:,} objects, {_listed(clauses) or 'none moved or changed size'}."
 
     def arrival(self, events: Events) -> list[str]:
         return [f"appeared {self.during([event])}" for event in events.get("appearance", [])]
@@ -60,13 +90,19 @@ class Teller:
         sentences = self._joined(events, {"growth": area, "shrinkage": area})
         if sentences:
             sizes = f"from {self.show(first, 'area')} to {self.show(last, 'area')}"
-            sentences[0] += f", and went {sizes} in all"
+            sentences[0] += f"; overall it went {sizes}"
+        return sentences
+
+    def boundary(self, events: Events) -> list[str]:
         tellers: dict[str, Callable[[list[Any]], str]] = {
-            "advance": lambda moves: f"advanced by {self._front(moves)}",
-            "retreat": lambda moves: f"retreated by {self._front(moves)}",
+            "advance": lambda moves: f"advanced {self._front(moves)}",
+            "retreat": lambda moves: f"retreated {self._front(moves)}",
             "deformation": lambda _: "changed shape",
         }
-        return sentences + self._joined(events, tellers)
+        sentences = [BOUNDARY + each for each in self._joined(events, tellers)]
+        if resized := events.get("growth") or events.get("shrinkage"):
+            return [each.replace(f" {self.during(resized)}", "") for each in sentences]
+        return sentences
 
     def rest(self, events: Events) -> list[str]:
         if not (rests := events.get("immutability")):
@@ -78,12 +114,7 @@ class Teller:
 
     def fate(self, events: Events) -> list[str]:
         kin = sorted(events.get("split", []) + events.get("merge", []), key=lambda e: e.t_start)
-        sentences = [
-            f"split into {event.children.replace(',', ', ')} {self.during([event])}"
-            if event.type == "split"
-            else f"formed from a merge of {event.parents.replace(',', ', ')} {self.during([event])}"
-            for event in kin[:MOST_TOLD]
-        ]
+        sentences = [f"{self._kinship(event)} {self.during([event])}" for event in kin[:MOST_TOLD]]
         if kin[MOST_TOLD:]:
             sentences.append(f"split or merged {_times(len(kin) - MOST_TOLD)} more")
         return sentences + [
@@ -104,13 +135,27 @@ class Teller:
         return typeset(self.units.show(value, kind))
 
     def _joined(self, events: Events, tellers: dict[str, Callable[[list[Any]], str]]) -> list[str]:
-        """One sentence. A clause has its dates unless they are those of the one before."""
-        clauses, told = [], None
-        for name in filter(events.__contains__, tellers):
+        """One sentence. A clause has no dates of its own where the first one's cover it."""
+        present = [name for name in tellers if name in events]
+        clauses: list[str] = []
+        for name in present:
             when = self.during(events[name])
-            clauses.append(tellers[name](events[name]) + (f" {when}" if when != told else ""))
-            told = when
-        return [f"{', '.join(clauses[:-1])} and {clauses[-1]}"] if clauses[1:] else clauses
+            covered = self.during(events[name] + events[present[0]]) == self.during(
+                events[present[0]]
+            )
+            clauses.append(
+                tellers[name](events[name]) + ("" if clauses and covered else f" {when}")
+            )
+        return [_listed(clauses)] if clauses else []
+
+    def _kinship(self, event: Any) -> str:
+        pieces = ids_in(event.children if event.type == "split" else event.parents, self.ids)
+        others = [piece for piece in pieces if piece != str(event.object)]
+        goes_on = len(others) < len(pieces)
+        verbs = {"split": ("split into", "shed"), "merge": ("formed from", "merged with")}
+        return (
+            f"{verbs[event.type][goes_on]} {_listed([called(each, 'object') for each in others])}"
+        )
 
     def _drift(self, moves: list[Any]) -> str:
         net, path = sum(complex(e.dx, e.dy) for e in moves), sum(e.total for e in moves)
@@ -133,13 +178,17 @@ class Teller:
     def _front(self, moves: list[Any]) -> str:
         longest = max(moves, key=lambda event: event.amount)
         way = self._toward(longest.bearing)
-        return self._sum(moves, "length") + (f" (mostly{way})" if way else "")
+        return self._sum(moves, "length") + (f" (mostly{way})" if way and len(moves) > 1 else way)
 
     def _sum(self, events: list[Any], kind: str) -> str:
         return self.show(abs(sum(event.amount for event in events)), kind)
 
     def _toward(self, bearing: float) -> str:
         return f" {compass(bearing)}" if self.units.metric and np.isfinite(bearing) else ""
+
+
+def _listed(items: list[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if items[1:] else "".join(items)
 
 
 def _degrees(angle: float) -> str:

@@ -51,7 +51,8 @@ def dress(ax: Axes, title: str = "", xlabel: str = "", ylabel: str = "") -> None
     ax.set_xlabel(xlabel, fontsize=TEXT, color=INK)
     ax.set_ylabel(ylabel, fontsize=TEXT, color=INK)
     ax.tick_params(which="both", labelsize=SMALL_TEXT, colors=INK, width=0.6)
-    ax.spines[:].set(color=INK, linewidth=0.6)
+    for spine in ax.spines.values():
+        spine.set(color=INK, linewidth=0.6)
     for axis in (ax.xaxis, ax.yaxis):
         axis.get_offset_text().set(fontsize=SMALL_TEXT, color=INK)
 

@@ -13,8 +13,6 @@ MONTHS = (
     *("January", "February", "March", "April", "May", "June", "July"),
     *("August", "September", "October", "November", "December"),
 )
-# A series shorter than this many days is told by the clock as well as by the calendar.
-CLOCK_DAYS = 3
 
 
 class Scale(NamedTuple):
@@ -69,7 +67,7 @@ class Calendar(NamedTuple):
     def of(cls, times: pd.Series) -> "Calendar":
         if times.dtype.kind != "M":
             return cls("number")
-        if (times.dt.dayofyear == 1).all() and times.dt.year.nunique() == times.nunique() > 1:
+        if (times.dt.day_of_year == 1).all() and times.dt.year.nunique() == times.nunique() > 1:
             return cls("year")
         return cls("day" if (times == times.dt.normalize()).all() else "minute")
 
@@ -87,17 +85,17 @@ class Calendar(NamedTuple):
         """
         if self.grain in ("number", "year"):
             return self.say(start), self.say(end)
-        calendar = Calendar("day") if (end - start).days >= CLOCK_DAYS else self
+        calendar = Calendar("day") if (end - start).days else self
         first = calendar.say(start, year=start.year != end.year)
         if calendar.grain == "day" and (start.year, start.month) == (end.year, end.month):
             first = str(start.day)
         return first.removesuffix(" UTC"), calendar.say(end)
 
 
-def called(name: Any) -> str:
+def called(name: Any, noun: str = "Object") -> str:
     """An id as the subject of a sentence.
 
     >>> called(7), called("A68")
     ('Object 7', 'A68')
     """
-    return f"Object {name}" if str(name).lstrip("-").isdecimal() else str(name)
+    return f"{noun} {name}" if str(name).lstrip("-").isdecimal() else str(name)

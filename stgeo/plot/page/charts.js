@@ -126,8 +126,12 @@ function lineChart(chart, allEvents) {
     svg("path", { class: "grid", d: `M${CHART.left} ${y(value)}H${timeAxis.width - CHART.right}` }),
     sideLabel(y(value), numeral(value)),
   ]);
+  // Advance and retreat can overlap, so each has a band of its own.
+  const bands = chart.lines.filter((line) => events.some((each) => line.types.includes(each.type)));
   for (const event of alone ? events : []) {
-    marks.push(bar(event, CHART.top, foot - CHART.top, { "fill-opacity": 0.2 }));
+    const height = (foot - CHART.top) / bands.length;
+    const top = CHART.top + height * bands.findIndex((line) => line.types.includes(event.type));
+    marks.push(bar(event, top, height, { "fill-opacity": 0.2 }));
     marks.push(svg("path", { fill: INK, d: `M${timeAxis.x(event.trigger) - 3} ${CHART.top}h6l-3 5z` }));
   }
   for (const line of chart.lines) {

@@ -69,14 +69,14 @@ function drawMap() {
     "stroke-width": 0.5,
   });
   const neighbour = { fill: "#eef1f4", stroke: "#b4bcc4" };
-  const edge = { fill: "none", stroke: INK, "stroke-width": 1.3 };
+  const edge = { fill: "none", stroke: INK, "stroke-width": 1 };
   const chosen = current.filter(isChosen);
   byId("map").replaceChildren(
     ...current.filter((each) => !isChosen(each)).map((each) => shapeOf(each, place, neighbour)),
     ...shown.map((each) => shapeOf(each, place, fill(each))),
     svg("path", { class: "line", d: tracks.join("") }),
     ...chosen.map((each) => shapeOf(each, place, edge)),
-    ...(data.objects.length > 1 && current.length <= MOST_NAMES ? namesOf(current, place) : []),
+    ...(data.objects.length > 1 && chosen.length <= MOST_NAMES ? namesOf(chosen, place) : []),
     ...scaleBar(width, height),
   );
 }
@@ -94,8 +94,8 @@ function shapeOf(outline, place, look) {
 
 function namesOf(current, place) {
   const placed = [];
-  for (const { object, centre, box } of current) {
-    const [x, top] = place([centre[0], box[1][1]]);
+  for (const { object, rings } of current) {
+    const [x, top] = place(rings.flat().reduce((a, b) => (b[1] > a[1] ? b : a)));
     const name = shortened(data.objects[object].name, 28);
     const half = 3.5 * name.length;
     if (placed.every((other) => Math.abs(other.x - x) > other.half + half || Math.abs(other.top - top) > 13)) {
