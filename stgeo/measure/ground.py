@@ -174,8 +174,12 @@ class Globe(Ground):
         return PlanarPairs(flat[:count], flat[count:], here)
 
     def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
-        places = self._off_plane(as_xy(points), origins, np.arange(len(points)))
-        return self._roll(origins, places.T)[1].conj()
+        out = np.pi / 2 - np.angle(points)
+        *_, back = self._geod().fwd(*self._angles(origins.T), out, np.abs(points), radians=True)
+        return -np.exp(1j * (out - back))
+
+    def _geod(self) -> pyproj.Geod:
+        return pyproj.Geod(a=self.equator, b=self.polar)
 
     def _vertices(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Longitudes and latitudes in radians, and the row that each belongs to."""
@@ -220,7 +224,7 @@ class Globe(Ground):
 
     def _roll(self, here: np.ndarray, there: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where the plane about `there` lies in that about `here`, along the geodesic between."""
-        out, back, distance = pyproj.Geod(a=self.equator, b=self.polar).inv(
+        out, back, distance = self._geod().inv(
             *self._angles(here.T), *self._angles(there.T), radians=True
         )
         turn = np.where(distance > 0, -np.exp(1j * (back - out)), 1)

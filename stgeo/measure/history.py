@@ -29,14 +29,15 @@ def believed(steps: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
     both = pd.concat([steps[keys.columns], keys] if len(keys) else [steps[keys.columns]])
     verdict, objects = steps["verdict"], steps["object"]
 
-    def of_object(flags: pd.Series, table: pd.DataFrame, how: str = "any") -> np.ndarray:
-        summed = flags.groupby(table["object"].to_numpy()).agg(how)
-        return summed.reindex(objects, fill_value=False).to_numpy()
+    def of_object(votes: pd.Series, table: pd.DataFrame) -> np.ndarray:
+        """Whether the votes of each step's object add up to more than nothing."""
+        summed = votes.groupby(table["object"].to_numpy()).sum()
+        return summed.reindex(objects).to_numpy() > 0
 
     # A lone leap is no proof, as it may be a mislabelled row.
     proved = of_object(both["proves"] & (both["verdict"] != Verdict.ELSEWHERE), both)
     votes = verdict.isin([Verdict.MOVED, Verdict.LIKELY]) - steps["changed"] / 2
-    travels = proved | of_object(keys["proves"], keys) | (of_object(votes, steps, "sum") > 0)
+    travels = proved | of_object(keys["proves"], keys) | of_object(votes, steps)
 
     spreads = of_object(keys["changed"] & (keys["verdict"] <= Verdict.POSSIBLE), keys)
     swells = of_object(both["verdict"] == Verdict.SWELLED, both) & ~spreads

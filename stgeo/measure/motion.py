@@ -1,5 +1,7 @@
 """From raw fits to what each step was, and the motion that events count."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -26,16 +28,16 @@ def motion_columns(steps: pd.DataFrame, counts: np.ndarray, unknown: np.ndarray)
     # A step in place is rest, so no trend may reach across it.
     series = steps["series"].to_numpy() + np.cumsum(in_place)
 
-    def trend_of(changes: np.ndarray, errors: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-        shares, nets = trend(
-            np.where(counts & ~unknown, changes, np.nan), errors.to_numpy(), durations, series
-        )
+    def trend_of(changes: Any, errors: pd.Series, per_metre: Any) -> tuple[np.ndarray, np.ndarray]:
+        changes = np.where(counts & ~unknown, changes, np.nan)
+        biases = np.asarray(steps["bias"] * per_metre)
+        shares, nets = trend(changes, errors.to_numpy(), durations, series, biases)
         return np.where(in_place, 0, shares), nets
 
-    shift_error = np.maximum(steps["se_dx"], steps["se_dy"])
-    shift, net_shift = trend_of(travel, shift_error)
-    rotation, _ = trend_of(steps["rotation"].to_numpy(), steps["se_rot"])
-    growth, _ = trend_of(np.log(steps["scale"].to_numpy()), steps["se_scale"] / steps["scale"])
+    shift_error, per_radius = np.maximum(steps["se_dx"], steps["se_dy"]), 1 / steps["radius"]
+    shift, net_shift = trend_of(travel, shift_error, 1)
+    rotation, _ = trend_of(steps["rotation"], steps["se_rot"], np.degrees(per_radius))
+    growth, _ = trend_of(np.log(steps["scale"]), steps["se_scale"] / steps["scale"], per_radius)
     travels = np.abs(shift) > 0
     moved = travels | (np.abs(rotation) > 0) | (np.abs(growth) > 0)
     uncertain = unknown | (counts & (steps["verdict"] == Verdict.ELSEWHERE))

@@ -13,6 +13,8 @@ from .verdicts import GRAINS
 NOISE_BOUNDS = (0.01, 0.05)
 # Stretches of a boundary whose drawing errors are independent.
 INDEPENDENT_STRETCHES = 24
+# As a share of the noise: by how much a fit may lean one way at every step. Slower creep is lost.
+BIAS = 0.015
 # A circle that holds 95% of normal errors in the plane has this radius, in standard deviations.
 CIRCLE_OF_95 = 2.448
 
@@ -24,7 +26,7 @@ def accuracy_field(accuracy: Any) -> str | None:
 
 
 def with_precision(steps: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
-    """Set `sigma`, `slip` and `se_area`, and raise all errors to the outlines' stated accuracy."""
+    """Set `sigma`, `slip`, `bias` and `se_area`, and raise all errors to the outlines' stated accuracy."""
     radius = steps["radius"]
     coarsest = (steps["spacing"] / 2).clip(*(share * radius for share in NOISE_BOUNDS))
     drawn = np.minimum(steps["sigma"], np.minimum(GRAINS * steps["grain"], coarsest))
@@ -35,6 +37,7 @@ def with_precision(steps: pd.DataFrame, before: np.ndarray, after: np.ndarray) -
     return steps.assign(
         sigma=sigma,
         slip=slip,
+        bias=BIAS * np.minimum(steps["sigma"], coarsest),
         se_area=slip * steps["perimeter"] / np.sqrt(INDEPENDENT_STRETCHES),
         se_dx=np.maximum(steps["se_dx"], stated),
         se_dy=np.maximum(steps["se_dy"], stated),

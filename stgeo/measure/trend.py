@@ -10,17 +10,23 @@ import pandas as pd
 
 # Standard errors that make a change sure, also among the 100,000 tests of a long series.
 SURE = 5.0
-# An outline's error enters two steps with opposite signs, and cancels. This share does not.
-WANDERING = 0.15
+# An outline's error enters two steps with opposite signs, so up to this share of a step's
+# variance cancels. The rest wanders.
+CANCELLING = 0.95
 
 
 def trend(
-    changes: np.ndarray, errors: np.ndarray, durations: np.ndarray, series: np.ndarray
+    changes: np.ndarray,
+    errors: np.ndarray,
+    durations: np.ndarray,
+    series: np.ndarray,
+    biases: np.ndarray | float = 0.0,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each step's share of the sure change, and the net change of the piece that it lies in.
 
     `changes` are real or complex; where they or their errors are NaN, so is the answer.
-    Steps follow one another without a break while `series` stays the same.
+    Steps follow one another without a break while `series` stays the same. `biases` bound the
+    part of each error that may be the same at every step.
 
     >>> steps = np.array([0.1, -0.1, 0.1, 9.0, -0.1, 0.1])
     >>> trend(steps, np.full(6, 0.2), np.ones(6), np.zeros(6))[0]
@@ -30,7 +36,8 @@ def trend(
     shares, nets = np.full_like(changes, np.nan), np.full_like(changes, np.nan)
     if known.any():
         path = _Path(changes[known], errors[known], durations[known], series[known])
-        shares[known], nets[known] = path.pieces(path.corners())
+        biases = np.broadcast_to(biases, known.shape)[known]
+        shares[known], nets[known] = path.pieces(path.corners(), biases)
     return shares, nets
 
 
@@ -58,10 +65,12 @@ class _Path:
             return sums
 
         self.place, self.time = summed(changes), summed(durations)
-        self.wander = summed(WANDERING * errors**2)
-        nodes = np.concatenate([self.end_node - 1, self.end_node])
-        own = np.tile((1 - WANDERING) * errors**2 / 2, 2)
-        self.variance = np.bincount(nodes, own) / np.bincount(nodes)
+        # An outline's own error is no larger than that of either step which it enters.
+        self.variance = np.full(count, np.inf)
+        for nodes in (self.end_node - 1, self.end_node):
+            self.variance[nodes] = np.minimum(self.variance[nodes], CANCELLING * errors**2 / 2)
+        own = self.variance[self.end_node - 1] + self.variance[self.end_node]
+        self.wander = summed(errors**2 - own)
 
     def corners(self) -> np.ndarray:
         """Which nodes end a straight piece."""
@@ -94,7 +103,7 @@ class _Path:
         )
         return np.abs(off) / (SURE * np.sqrt(variance) + np.finfo(float).tiny ** 0.5), along
 
-    def pieces(self, corner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def pieces(self, corner: np.ndarray, biases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         first = np.flatnonzero(corner[self.end_node - 1])
         counts = np.diff(first, append=len(self.changes))
         start, end = self.end_node[first] - 1, self.end_node[first + counts - 1]
@@ -102,7 +111,7 @@ class _Path:
         limit = SURE * np.sqrt(
             self.variance[start] + self.variance[end] + self.wander[end] - self.wander[start]
         )
-        sure = np.abs(net) > limit
+        sure = np.abs(net) > limit + np.add.reduceat(biases, first)
 
         # A piece too short to show the pace on both sides of it is no evidence of rest.
         pace = np.where(sure, net / lasted, 0)

@@ -29,6 +29,8 @@ class Verdict(IntEnum):
 SHARP = 0.015
 # The share of the gap that is left by a fit which explains everything, much, and something.
 ALL_EXPLAINED, MUCH_EXPLAINED, SOME_EXPLAINED = 0.03, 0.5, 0.85
+# Shares of a boundary.
+MOST, NEARLY_ALL = 0.6, 0.9
 # Misfit up to this many times its grain is noise.
 GRAINS = 1.6
 # Under this share of the changed ground on the lesser side, the change is one-sided.
@@ -49,11 +51,11 @@ def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.Da
     )
     left = at.gap / np.maximum(at.gap_stay, np.finfo(float).tiny)
     sharp = at.sigma < SHARP * at.radius * at.scale
-    coincides = sharp & (at.on - at.on_stay > 0.15)
+    coincides = sharp & (at.on > MOST) & (at.on_stay < MOST * at.on)
     unscaled = np.abs(at.scale - 1) < np.maximum(SURE * at.se_scale, 0.002)
     # A body may lose a piece as it moves, but what also changes size must fit as a whole.
     plainly_moved = significant & sharp & (left < ALL_EXPLAINED)
-    plainly_moved |= significant & coincides & unscaled & (at.on > 0.6)
+    plainly_moved |= significant & coincides & unscaled
     changed = significant | (at.gap_stay > 2 * np.minimum(at.sigma, GRAINS * at.grain))
 
     shared = np.full(len(fits), np.nan)
@@ -73,7 +75,7 @@ def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.Da
         | (elsewhere & recognised),
         Verdict.ELSEWHERE: elsewhere,
         Verdict.QUIET: ~significant & (sharp | ~changed),
-        Verdict.SWELLED: nested & sharp & (at.on > 0.9) & (at.sigma < GRAINS * at.grain),
+        Verdict.SWELLED: nested & sharp & (at.on > NEARLY_ALL) & (at.sigma < GRAINS * at.grain),
         Verdict.LIKELY: ~nested & (left < MUCH_EXPLAINED),
         Verdict.POSSIBLE: (left < SOME_EXPLAINED) | coincides | ~significant,
     }

@@ -12,7 +12,8 @@ from .boundaries import Pairs
 from .contour_search import search
 from .transforms import Transforms
 
-STEPS_ON_NOISY, STEPS_ON_CRISP = 4, 16
+# After the first few steps, a fit goes on only while its noise still falls by this factor.
+FIRST_STEPS, MOST_STEPS, FALLING = 4, 20, 0.985
 # In radii. Quieter than this, a segment's own normal is better than a smoothed one.
 CRISP = 1.5e-3
 # A step under this share of the noise is lost in the fit's standard error.
@@ -29,11 +30,11 @@ def fit(pairs: Pairs, options: FitOptions) -> Transforms:
     sources = pairs.sources
     distances = np.empty((len(rows), sources.samples.points.shape[1]))
     everything = np.arange(len(rows))
-    _polish(pairs, rows, found, distances, everything, sources.normals, options, STEPS_ON_NOISY)
+    _polish(pairs, rows, found, distances, everything, sources.normals, options)
 
     crisp = np.flatnonzero((residuals.noise(distances) < CRISP) | (options.model == "affine"))
     own_normals = 1j * sources.tangent[sources.samples.segments]
-    _polish(pairs, rows, found, distances, crisp, own_normals, options, STEPS_ON_CRISP)
+    _polish(pairs, rows, found, distances, crisp, own_normals, options)
     return found[_winners(pairs, rows, found, distances)]
 
 
@@ -45,13 +46,12 @@ def _polish(
     active: np.ndarray,
     normals: np.ndarray,
     options: FitOptions,
-    steps: int,
 ) -> None:
     """Improve the `active` candidates in place, and leave their last `distances`."""
     points, normals = pairs.sources.samples.points[rows[active]], normals[rows[active]]
     slopes = residuals.jacobian(points, normals, options.model)
-    arcs = np.empty(points.shape)
-    for step in range(steps):
+    arcs, noise_before = np.empty(points.shape), np.full(len(active), np.inf)
+    for step in range(MOST_STEPS):
         if not len(active):
             return
         moved = found[active].apply(points)
@@ -65,15 +65,19 @@ def _polish(
 
         weighted = (slopes * weights[..., None]).transpose(0, 2, 1)
         damping = 1e-3 * np.eye(slopes.shape[-1])
+        across = (way * normals.conj()).real
+        pull = weighted @ across[..., None]
+        # Noise in the source's own levers and lengths would shrink it by about the variance.
+        pull[:, 3:4, 0] += np.sum(weights * across**2, axis=1, keepdims=True)
         change = np.zeros((len(active), 6))
-        change[:, : slopes.shape[-1]] = np.linalg.solve(
-            weighted @ slopes + damping, weighted @ (way * normals.conj()).real[..., None]
-        )[..., 0]
+        change[:, : slopes.shape[-1]] = np.linalg.solve(weighted @ slopes + damping, pull)[..., 0]
         found.shift[active] += found.linear[active] * (change[:, 0] + 1j * change[:, 1])
         found.shear[active] += found.linear[active] * (change[:, 4] + 1j * change[:, 5])
         found.linear[active] *= np.exp(np.clip(change[:, 3], -0.2, 0.2) + 1j * change[:, 2])
 
         going = np.abs(change).max(axis=1) > SETTLED * sigma
+        going &= (step + 1 < FIRST_STEPS) | (sigma < FALLING * noise_before)
+        noise_before = sigma[going]
         if not going.all():
             active, points, normals = active[going], points[going], normals[going]
             slopes, arcs = slopes[going], arcs[going]

@@ -71,6 +71,7 @@ def search(pairs: Pairs, model: str) -> tuple[np.ndarray, Transforms]:
     may_stay = unexplained & (np.abs(pairs.offset) < 1 + pairs.targets.radius)
     contends = np.column_stack([contends, may_stay])
     linear = np.column_stack([poses.linear, np.ones(len(pairs), complex)])
+    linear = _allowed(linear / np.abs(linear), np.abs(linear), model)  # sheds float32's rounding
     shift = np.column_stack([poses.shift, -pairs.offset])
     return np.nonzero(contends)[0], Transforms.similarity(linear[contends], shift[contends])
 
@@ -180,13 +181,15 @@ class _Matcher:
 
 
 def _best(poses: Poses, count: int) -> Poses:
-    """The `count` poses of least loss, best first; repeats of a better pose rank last."""
+    """The `count` best distinct poses: the least loss, the contender of least turn, the rest."""
     poses = _taken(poses, np.argsort(poses.loss, axis=1, kind="stable"))
     linear, shift = poses.linear[..., None], poses.shift[..., None]
     apart = np.abs(linear - linear.swapaxes(1, 2)) + np.abs(shift - shift.swapaxes(1, 2))
-    repeats = np.tril(apart < SAME_POSE, k=-1).any(axis=2)
-    poses = poses._replace(loss=poses.loss + repeats)
-    return _taken(poses, np.argsort(poses.loss, axis=1, kind="stable")[:, :count])
+    loss = poses.loss + np.tril(apart < SAME_POSE, k=-1).any(axis=2)
+    turn = np.where(loss <= loss[:, :1] + CONTENDING, np.abs(np.angle(poses.linear)), np.inf)
+    rank = np.where(turn == turn.min(axis=1, keepdims=True), -1, loss)
+    rank[:, 0] = -2
+    return _taken(poses._replace(loss=loss), np.argsort(rank, axis=1, kind="stable")[:, :count])
 
 
 def _taken(poses: Poses, columns: np.ndarray) -> Poses:

@@ -80,4 +80,5 @@ class Transforms:
     @property
     def scale(self) -> np.ndarray:
         """The factor on lengths: the square root of the factor on areas."""
-        return np.sqrt(np.abs(np.abs(self.linear) ** 2 - np.abs(self.shear) ** 2))
+        scale = np.sqrt(np.abs(np.abs(self.linear) ** 2 - np.abs(self.shear) ** 2))
+        return np.where(np.abs(scale - 1) < 1e-12, 1.0, scale)  # a rigid fit's is exactly 1
