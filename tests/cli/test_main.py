@@ -1,0 +1,108 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import geopandas as gpd
+import pyogrio
+import pytest
+from click.testing import CliRunner
+
+import stgeo
+from stgeo.cli.main import COMMANDS, main
+from stgeo.options import Options
+
+
+@pytest.fixture
+def run(sample_data, tmp_path, monkeypatch):
+    shutil.copy(sample_data / "icebergs.gpkg", tmp_path)
+    shutil.copy(sample_data / "floes.gpkg", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return lambda line: CliRunner().invoke(main, line, catch_exceptions=False)
+
+
+def layers_in(path):
+    return {name for name, kind in pyogrio.list_layers(path) if kind}
+
+
+def test_detect_needs_no_flag_and_says_what_it_chose(run):
+    done = run("detect icebergs.gpkg -o events.gpkg")
+    assert (done.exit_code, done.stderr) == (0, "")
+    assert "5 objects" in done.stdout
+    assert "date (dates)" in done.stdout
+    assert layers_in("events.gpkg") == {"outlines", "steps", "events", "timeline", "tracks"}
+
+
+def test_flags_amend_a_threshold_file(run, tmp_path):
+    (tmp_path / "limits.toml").write_text('[translation]\ndirected = "9000 km"\n')
+    line = "detect icebergs.gpkg -o e.gpkg --thresholds limits.toml --translation noise=200m --json"
+    summary = json.loads(run(f"{line} --until 2024-02-01").stdout)
+    assert summary["thresholds"] == {"translation": "directed 9,000 km, noise 200 m"}
+    assert summary["events"] == {}
+    assert "threshold 9,000 km" in summary["why_no_events"]
+    assert gpd.read_file("e.gpkg", layer="events").empty
+
+
+def test_events_rethresholds_a_saved_result_and_keeps_its_layers(run):
+    run("detect icebergs.gpkg -o e.gpkg --layers all --until 2024-02-01")
+    assert run("events e.gpkg -o e.gpkg --overwrite --rotation 60").exit_code == 0
+    assert stgeo.load("e.gpkg").events[["object", "type"]].to_numpy().tolist() == [
+        ["SIM-C", "rotation"]
+    ]
+    assert {"changes", "fronts"} <= layers_in("e.gpkg")
+
+
+def test_tracked_outlines_give_the_events_of_tracking(run):
+    assert run("track floes.gpkg -o tracked.gpkg").exit_code == 0
+    runs = [run(f"detect {name}.gpkg -o {name}-e.gpkg --json") for name in ("tracked", "floes")]
+    tracked, direct = (json.loads(each.stdout)["events"] for each in runs)
+    assert tracked == direct
+    assert {"split", "merge", "appearance", "disappearance"} <= direct.keys()
+
+
+def test_id_false_makes_one_object(run):
+    done = run("detect icebergs.gpkg -o e.gpkg --id false --until 2024-01-15 --json")
+    assert json.loads(done.stdout)["objects"] == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("detect nothing.gpkg -o e.gpkg", "nothing.gpkg"),
+        ("detect icebergs.gpkg -o e.gpkg --time dat", "Did you mean 'date'"),
+        ("detect icebergs.gpkg -o e.gpkg --method cpd2", "Did you mean 'cpd'"),
+        ("detect icebergs.gpkg -o e.gpkg --rotation direted=5", "Did you mean 'directed'"),
+        ("detect icebergs.gpkg -o e.gpkg --layers event", "Did you mean 'events'"),
+        ("detect icebergs.gpkg -o e.gpkg --anchor 0,0", "several"),
+        ("detect icebergs.gpkg -o e.gpkg --report nowhere/r.html", "nowhere"),
+        ("events icebergs.gpkg -o e.gpkg", "icebergs.gpkg"),
+        ("detcet", "Did you mean 'detect'"),
+    ],
+)
+def test_a_refusal_is_one_message_and_leaves_nothing(run, tmp_path, line, message):
+    before = set(tmp_path.iterdir())
+    done = run(line)
+    assert (done.exit_code, done.stdout) == (2, "")
+    assert message in done.stderr
+    assert set(tmp_path.iterdir()) == before
+
+
+def test_an_existing_result_is_refused_before_the_input_is_read(run):
+    run("detect icebergs.gpkg -o e.gpkg --until 2024-01-15")
+    assert "--overwrite" in run("detect nothing.gpkg -o e.gpkg").stderr
+
+
+def test_every_option_has_a_flag(run):
+    help_text = run("detect --help").stdout
+    for _, option in Options.declared():
+        assert f"--{option.name.replace('_', '-')}" in help_text
+
+
+def test_help_loads_no_numerical_library():
+    script = (
+        "import sys; from stgeo.cli.main import main\n"
+        f"for command in ([], *zip({COMMANDS})): main([*command, '--help'], standalone_mode=False)\n"
+        "sys.exit(' '.join({'numpy', 'pandas', 'torch', 'rich'} & set(sys.modules)) or None)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -1,0 +1,168 @@
+import multiprocessing
+import sqlite3
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from datetime import timedelta
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pyproj
+import pytest
+import shapely
+from geopandas.testing import assert_geodataframe_equal
+from hypothesis import given
+from hypothesis import strategies as st
+
+import stgeo
+from stgeo.layers import LAYERS
+
+
+@pytest.fixture(scope="module")
+def bergs(sample_data):
+    return gpd.read_file(sample_data / "icebergs.gpkg")
+
+
+@pytest.fixture(scope="module")
+def result(bergs):
+    return stgeo.detect(bergs, keep="origin")
+
+
+def assert_same(found, expected, layers=LAYERS):
+    for name in layers:
+        assert_geodataframe_equal(getattr(found, name), getattr(expected, name))
+
+
+def test_the_sample_tells_the_story_that_was_simulated(result):
+    story = result.events.groupby("object")["type"].agg(list).to_dict()
+    drifts = ["translation", "rotation"]
+    assert story == {
+        "SIM-A": [*drifts, "split"],
+        "SIM-A2": drifts,
+        "SIM-B": [*drifts, "immutability", "shrinkage", "retreat", "immutability", *drifts],
+        "SIM-C": drifts,
+        "SIM-D": ["immutability"],
+    }
+
+
+@pytest.mark.parametrize("name", LAYERS)
+def test_layers_keep_the_contract(result, bergs, name):
+    layer = getattr(result, name)
+    assert layer.crs == bergs.crs
+    assert len(layer)
+    assert (layer["t_start"] < layer["t_end"]).all()
+    assert max(map(len, layer.columns)) <= 10
+
+
+def test_row_order_changes_nothing(result, bergs):
+    shuffled = bergs.sample(frac=1, random_state=0)
+    untouched = shuffled.copy()
+    assert_same(stgeo.detect(shuffled, keep="origin"), result)
+    assert_geodataframe_equal(shuffled, untouched)
+
+
+def test_adding_an_object_changes_no_others_events(result, bergs):
+    alone = stgeo.detect(bergs.query("name == 'SIM-B'"), id="name", keep="origin").events
+    among = result.events.query("object == 'SIM-B'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(pd.DataFrame(alone), pd.DataFrame(among))
+
+
+def test_workers_and_executors_change_nothing(result, bergs, monkeypatch):
+    monkeypatch.setattr("stgeo.runner.CHUNK_VERTICES", 5000)
+    one = stgeo.detect(bergs, workers=1)
+    assert_same(stgeo.detect(bergs, workers=3), one)
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert_same(stgeo.detect(bergs, executor=pool), one)
+
+
+def test_a_saved_result_opens_whole(result, tmp_path):
+    result.write(tmp_path / "all.gpkg", layers="all")
+    result.write(tmp_path / "plain.gpkg")
+    for name in ("all.gpkg", "plain.gpkg"):
+        loaded = stgeo.load(tmp_path / name)
+        assert_same(loaded, result)
+        assert repr(loaded) == repr(result)
+
+
+def test_options_of_any_type_are_saved(bergs, tmp_path):
+    options = {
+        "since": pd.Timestamp("2024-02-01"),
+        "max_gap": timedelta(days=5),
+        "measure_crs": pyproj.CRS(3031),
+        "keep": ["origin"],
+        "accuracy": np.float32(20),
+        "time_unit": "hour",
+    }
+    first = stgeo.detect(bergs, **options)
+    first.write(tmp_path / "out.gpkg")
+    again = stgeo.detect(bergs, **stgeo.load(tmp_path / "out.gpkg").options.keywords())
+    assert_same(again, first, ["steps", "events"])
+
+
+def test_rethresholding_equals_a_new_run(result, bergs):
+    limits = {"translation": {"directed": "150 km"}, "rotation": {"rate": 3}}
+    assert_same(result.rethreshold(limits), stgeo.detect(bergs, keep="origin", thresholds=limits))
+    assert "immutability" in set(result.events["type"])
+
+
+def test_a_result_without_its_steps_or_with_edited_ones_is_refused(result, tmp_path):
+    result.write(tmp_path / "events.gpkg", layers=["events"])
+    with pytest.raises(stgeo.StgeoError, match="lacks the layer outlines and steps"):
+        stgeo.load(tmp_path / "events.gpkg")
+    result.write(tmp_path / "edited.gpkg")
+    with sqlite3.connect(tmp_path / "edited.gpkg") as database:
+        database.execute("DELETE FROM outlines WHERE fid = 3")
+    with pytest.raises(stgeo.StgeoError, match="edited"):
+        stgeo.load(tmp_path / "edited.gpkg")
+
+
+def test_progress_is_reported_and_can_cancel(bergs):
+    seen = []
+    stgeo.detect(bergs, progress=lambda fraction, stage: seen.append((stage, fraction)))
+    assert {("Reading", 0), ("Registering", 1)} <= set(seen)
+    with pytest.raises(stgeo.Cancelled):
+        stgeo.detect(bergs, progress=lambda fraction, stage: stage != "Registering")
+
+
+def test_a_misspelt_option_names_the_right_one(bergs):
+    with pytest.raises(stgeo.StgeoError, match="Did you mean 'max_gap'"):
+        stgeo.detect(bergs, maxgap=3)
+
+
+def test_one_outline_gives_empty_layers_with_their_fields(result, bergs, tmp_path):
+    single = stgeo.detect(bergs[:1], id="name", keep="origin")
+    single.write(tmp_path / "one.gpkg", layers="all")
+    for name in ("steps", "events", "timeline", "changes", "fronts"):
+        layer = getattr(stgeo.load(tmp_path / "one.gpkg"), name)
+        assert layer.empty
+        assert list(layer) == list(getattr(result, name))
+    assert "no object has two outlines" in repr(single)
+
+
+def test_a_notebook_shows_users_text_as_text(bergs):
+    page = stgeo.detect(bergs[:9].rename(columns={"name": "<b>x"}), id="<b>x")._repr_html_()
+    assert "&lt;b&gt;x" in page
+    assert "<b>x" not in page
+
+
+coordinates = st.integers(-4, 4).map(float) | st.floats(-80, 80, width=32)
+rings = st.lists(st.tuples(coordinates, coordinates), min_size=3, max_size=7).map(shapely.Polygon)
+rows = st.tuples(st.sampled_from("ab"), st.integers(0, 4), rings)
+
+
+@given(
+    st.lists(rows, min_size=1, max_size=7),
+    st.sampled_from([4326, 32633, "planar"]),
+    st.sampled_from([{"id": "name"}, {"track": True}, {"id": "name", "cumulative": True}]),
+)
+def test_any_outlines_give_a_result_or_a_refusal(rows, crs, options):
+    frame = gpd.GeoDataFrame(rows, columns=["name", "frame", "geometry"])
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error", RuntimeWarning)
+            found = stgeo.detect(frame, time="frame", crs=crs, **options)
+            layers = [getattr(found, name) for name in LAYERS]
+    except stgeo.StgeoError:
+        return
+    assert all((layer["t_start"] < layer["t_end"]).all() for layer in layers)
+    assert len(found.steps) <= len(found.outlines) - found.summary().objects
