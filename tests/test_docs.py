@@ -1,0 +1,48 @@
+"""The manual's examples run, its links lead somewhere, and its reference is complete."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import stgeo
+from stgeo.layers import LAYERS
+from stgeo.options import Options
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+TUTORIALS = [page for page in PAGES if page.stem.startswith(("README", "tutorial"))]
+
+
+@pytest.mark.parametrize("page", TUTORIALS, ids=lambda page: page.name)
+def test_every_block_runs(page, sample_data, tmp_path, monkeypatch):
+    shutil.copytree(sample_data, tmp_path / "sample_data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+    assert blocks
+    names = {}
+    for language, code in blocks:
+        if language == "python":
+            exec(code, names)
+        elif "-m venv" not in code:  # .ci/run runs those two, one of which runs this test
+            subprocess.run(["sh", "-ec", code], check=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_names_every_option_and_field(sample_data):
+    result = stgeo.detect(sample_data / "floes.gpkg")
+    fields = {field for name in LAYERS for field in getattr(result, name)} - {"geometry"}
+    options = {option.name for _, option in Options.declared()}
+    named = set(re.findall(r"`(\w+)`", (ROOT / "docs/reference.md").read_text("utf-8")))
+    assert (fields | options) - named == set()
