@@ -1,29 +1,14 @@
-"""Simulated fields of floes and storm cells whose links and lineage are known.
-
-Each simulator gives planar outlines with a `time` and the true id, `truth`.
-"""
-
-from dataclasses import dataclass, field, replace
-from itertools import count
-from typing import NamedTuple
+"""Two simulated fields of floes: a crowded one that tests tracking, and the sample data."""
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
-from ..registration.boundaries import as_xy, centroids
-from .shapes import largest_part, moved, radius_of, random_shape, redrawn
+from .histories import Ice, as_outlines, grid
+from .shapes import moved, redrawn
 
-# In radii.
-CROWDED_SPACING, OPEN_SPACING = 4.5, 9.0
-
-
-class History(NamedTuple):
-    """`events` has a type, t_start, t_end and the `truth` of the objects that take part."""
-
-    outlines: gpd.GeoDataFrame
-    events: pd.DataFrame
+CROWDED_SPACING = 4.5  # radii
 
 
 def crowded_field(shapes: list[shapely.Polygon], rng: np.random.Generator) -> gpd.GeoDataFrame:
@@ -31,7 +16,7 @@ def crowded_field(shapes: list[shapely.Polygon], rng: np.random.Generator) -> gp
 
     Alternate rows slide 3 to 8 radii in opposite directions, and each shape spins up to 90 degrees.
     """
-    places = _grid(len(shapes), CROWDED_SPACING)
+    places = grid(len(shapes), CROWDED_SPACING)
     row = np.round(places.imag / CROWDED_SPACING).astype(int)
     slide = rng.uniform(3, 8, row.max() + 1)[row] * (-1) ** row
     rows = []
@@ -39,30 +24,7 @@ def crowded_field(shapes: list[shapely.Polygon], rng: np.random.Generator) -> gp
         first = moved(shape, places[truth], rng.uniform(0, 360), rng.uniform(0.95, 1.05))
         second = moved(first, slide[truth], rng.uniform(-90, 90))
         rows += [(truth, 0, redrawn(first, rng)), (truth, 1, redrawn(second, rng))]
-    return _outlines(rows)
-
-
-def floe_history(
-    rng: np.random.Generator,
-    floes: int = 36,
-    dates: int = 8,
-    eventful: float = 0.03,
-    missed: float = 0.03,
-    false: float = 0.03,
-) -> History:
-    """Rigid floes that drift, spin, calve, break, freeze together, form and melt.
-
-    The last three arguments are chances for each floe and date: of each kind of event, of being
-    missed, and of a false detection, whose `truth` is -1.
-    """
-    return _history(_Field(rng), floes, dates, eventful, missed, false)
-
-
-def storm_history(
-    rng: np.random.Generator, cells: int = 36, dates: int = 8, eventful: float = 0.03
-) -> History:
-    """Round cells that are steered about a radius a step, and swell, shrink and change shape."""
-    return _history(_Storms(rng), cells, dates, eventful, 0, 0)
+    return as_outlines(rows)
 
 
 def floe_sample() -> gpd.GeoDataFrame:
@@ -71,7 +33,7 @@ def floe_sample() -> gpd.GeoDataFrame:
     One floe splits, two freeze together, one forms, one melts and one is missed for a day.
     """
     rng = np.random.default_rng(3)
-    ice = _Field(rng, current=-0.4 - 0.9j, spacing=5.5)
+    ice = Ice(rng, current=-0.4 - 0.9j, spacing=5.5)
     ice.fill(16)
     script = {2: (ice.split, 5), 3: (ice.appear, 0), 4: (ice.merge, 10), 5: (ice.vanish, 6)}
     for date in range(1, 8):
@@ -80,197 +42,10 @@ def floe_sample() -> gpd.GeoDataFrame:
             happen, truth = script[date]
             happen(truth)
     rows = [row for row in ice.drawn() if row[:2] != (9, 3)]
-    outlines = _outlines(rows).sort_values("time", kind="stable", ignore_index=True)
+    outlines = as_outlines(rows).sort_values("time", kind="stable", ignore_index=True)
     metres_per_radius, origin = 2000, (700_000, -900_000)
     placed = shapely.transform(
         outlines.geometry.to_numpy(), lambda xy: np.round(xy * metres_per_radius + origin)
     )
     days = pd.Timestamp("2024-06-01 12:00", tz="UTC") + pd.to_timedelta(outlines["time"], "D")
     return gpd.GeoDataFrame({"date": days}, geometry=shapely.buffer(placed, 0), crs=3413)
-
-
-@dataclass
-class _Body:
-    shape: shapely.Polygon
-    velocity: complex
-    spin: float
-
-
-@dataclass
-class _Field:
-    """Bodies by date and id. Events act on the latest date."""
-
-    rng: np.random.Generator
-    current: complex = 1.5 + 0.8j
-    spacing: float = OPEN_SPACING
-    dates: list[dict[int, _Body]] = field(default_factory=lambda: [{}])
-    events: list[tuple[str, int, int, frozenset[int]]] = field(default_factory=list)
-    ids: count = field(default_factory=count)
-    places: np.ndarray = field(default_factory=lambda: np.zeros(0))
-
-    def fill(self, number: int) -> None:
-        self.places = _grid(number, self.spacing)
-        for place in self.places:
-            self.dates[0][next(self.ids)] = self.new_body(place + self.jitter(0.08 * self.spacing))
-
-    def jitter(self, size: float) -> complex:
-        return complex(*self.rng.normal(scale=size, size=2))
-
-    def new_body(self, place: complex) -> _Body:
-        shape = moved(random_shape(self.rng, self.rng.uniform(0.7, 1.4)), place)
-        return _Body(shape, self.current + self.jitter(0.1), self.rng.normal(scale=20))
-
-    def stepped(self, body: _Body) -> _Body:
-        shape = moved(body.shape, body.velocity + self.jitter(0.15), body.spin)
-        return replace(body, shape=shape)
-
-    def advance(self) -> None:
-        self.dates.append({truth: self.stepped(body) for truth, body in self.dates[-1].items()})
-
-    def open_water(self) -> complex:
-        """A place in the middle of four of the grid's, as far as the current has carried them."""
-        corner = self.rng.choice(self.places) + self.spacing * (0.5 + 0.5j)
-        return corner + self.current * (len(self.dates) - 1) + self.jitter(0.1 * self.spacing)
-
-    def record(self, kind: str, *truths: int) -> None:
-        self.events.append((kind, len(self.dates) - 2, len(self.dates) - 1, frozenset(truths)))
-
-    def appear(self, _: int) -> None:
-        self.dates[-1][truth := next(self.ids)] = self.new_body(self.open_water())
-        self.record("appearance", truth)
-
-    def vanish(self, truth: int) -> None:
-        del self.dates[-1][truth]
-        self.record("disappearance", truth)
-
-    def calve(self, truth: int) -> None:
-        """A bit too small for a split, which is seen for one date."""
-        body = self.dates[-1][truth]
-        body.shape = _cracked(body.shape, self.rng, self.rng.uniform(0.02, 0.06))[0]
-
-    def split(self, truth: int) -> None:
-        body, other = self.dates[-1][truth], next(self.ids)
-        self.dates[-1][truth], self.dates[-1][other] = self.parted(body, self.halves(body))
-        self.record("split", truth, other)
-
-    def merge(self, truth: int) -> None:
-        """A split, run backwards from the latest date to the body's first."""
-        body, other = self.dates[-1][truth], next(self.ids)
-        earlier = self.dates[-2][truth]
-        pieces = [_reversed(piece) for piece in self.parted(earlier, self.halves(earlier), -1)]
-        for bodies in reversed(self.dates[:-1]):
-            if truth not in bodies:
-                break
-            bodies[truth], bodies[other] = map(_reversed, pieces)
-            pieces = [self.stepped(piece) for piece in pieces]
-        self.dates[-1][truth] = body
-        self.record("merge", truth, other)
-
-    def halves(self, body: _Body) -> list[shapely.Polygon]:
-        return _cracked(body.shape, self.rng, self.rng.uniform(0.15, 0.45))
-
-    def parted(self, body: _Body, halves: list[shapely.Polygon], ahead: int = 1) -> list[_Body]:
-        """The halves pushed apart, each with a turn of its own."""
-        apart = np.diff(centroids(np.array(halves)))[0]
-        apart *= self.rng.uniform(0.4, 0.8) / abs(apart)
-        spins = self.rng.normal(scale=15, size=2)
-        return [
-            _Body(moved(half, side * apart, spin), body.velocity + ahead * side * apart / 2, spin)
-            for half, side, spin in zip(halves, (-0.5, 1), spins, strict=True)
-        ]
-
-    def drawn(self) -> list[tuple[int, int, shapely.Polygon]]:
-        return [
-            (truth, date, redrawn(body.shape, self.rng))
-            for date, bodies in enumerate(self.dates)
-            for truth, body in bodies.items()
-        ]
-
-
-class _Storms(_Field):
-    def new_body(self, place: complex) -> _Body:
-        cell = shapely.Point(place.real, place.imag).buffer(self.rng.uniform(0.8, 1.4))
-        return _Body(self.warped(self.warped(cell)), 0.65 * self.current + self.jitter(0.1), 0)
-
-    def stepped(self, body: _Body) -> _Body:
-        return replace(body, shape=self.warped(super().stepped(body).shape))
-
-    def warped(self, shape: shapely.Polygon) -> shapely.Polygon:
-        """Each reach from the centre changes by about a tenth, and corners wear off."""
-        centre, radius = centroids(shape)[0], radius_of(shape)
-        angle = np.linspace(0, 2 * np.pi, 96, endpoint=False)
-        rays = shapely.linestrings(as_xy(centre + np.outer(np.exp(1j * angle), [0, 9 * radius])))
-        reach = shapely.length(shapely.intersection(rays, shape.convex_hull)) / radius
-        waves = np.arange(2, 7)[:, None]
-        phases = self.rng.uniform(0, 2 * np.pi, waves.shape)
-        ripple = self.rng.normal(size=waves.shape) * 0.2 / waves * np.cos(waves * angle + phases)
-        cell = shapely.polygons(as_xy(reach**0.7 * np.exp(ripple.sum(axis=0) + 1j * angle)))
-        size = radius / radius_of(cell) * np.exp(self.rng.normal(scale=0.06))
-        return moved(cell, centre - centroids(cell)[0], scale=size)
-
-    def parted(self, body: _Body, halves: list[shapely.Polygon], ahead: int = 1) -> list[_Body]:
-        apart = np.diff(centroids(np.array(halves)))[0]
-        apart *= 0.15 / abs(apart)
-        return [
-            _Body(moved(self.warped(half), side * apart), body.velocity + ahead * side * apart, 0)
-            for half, side in zip(halves, (-1, 1), strict=True)
-        ]
-
-
-def _history(
-    world: _Field, number: int, dates: int, eventful: float, missed: float, false: float
-) -> History:
-    rng = world.rng
-    world.fill(number)
-    happenings = (world.split, world.merge, world.vanish, world.appear, world.calve)
-    false_rows = []
-    for date in range(1, dates):
-        world.advance()
-        for truth in list(world.dates[-1]):
-            kind = int(rng.random() / eventful) if eventful else len(happenings)
-            # A merge rewrites the body's past, which must hold no other event.
-            has_past = kind == 1 and any(truth in event[-1] for event in world.events)
-            if kind < len(happenings) and not has_past:
-                happenings[kind](truth)
-        for _ in range(rng.binomial(number, false)):
-            ghost = world.new_body(world.open_water()).shape
-            false_rows.append((-1, date, moved(ghost, scale=rng.uniform(0.4, 1))))
-    rows = world.drawn()
-    # An object is missed only between two dates at which it is there.
-    there = {row[:2] for row in rows}
-    is_inner = [{(truth, date - 1), (truth, date + 1)} <= there for truth, date, _ in rows]
-    is_seen = ~(np.array(is_inner) & (rng.random(len(rows)) < missed))
-    outlines = _outlines(
-        [row for row, seen in zip(rows, is_seen, strict=True) if seen] + false_rows
-    )
-    return History(
-        outlines, pd.DataFrame(world.events, columns=["type", "t_start", "t_end", "truth"])
-    )
-
-
-def _reversed(body: _Body) -> _Body:
-    return _Body(body.shape, -body.velocity, -body.spin)
-
-
-def _cracked(
-    shape: shapely.Polygon, rng: np.random.Generator, share: float
-) -> list[shapely.Polygon]:
-    """The larger and the smaller side of a jagged crack that cuts off about `share` of the area."""
-    centre, radius = centroids(shape)[0], radius_of(shape)
-    facing = np.exp(2j * np.pi * rng.random()) * radius
-    wander = np.cumsum(rng.normal(scale=0.04, size=61))
-    crack = np.append(wander - wander[30] + 1j * np.linspace(-6, 6, 61), [12 + 6j, 12 - 6j])
-    sides = shapely.polygons(as_xy(centre + (crack + np.linspace(-1, 3, 60)[:, None]) * facing))
-    cuts = shapely.intersection(shape, sides)
-    piece = largest_part(cuts[np.argmin(np.abs(shapely.area(cuts) / shape.area - share))])
-    return [largest_part(shape.difference(piece.buffer(1e-6 * radius))), piece]
-
-
-def _grid(number: int, spacing: float) -> np.ndarray:
-    row, column = np.divmod(np.arange(number), int(np.ceil(np.sqrt(number))))
-    return spacing * (column + 1j * row)
-
-
-def _outlines(rows: list[tuple[int, int, shapely.Polygon]]) -> gpd.GeoDataFrame:
-    truth, time, shapes = zip(*rows, strict=True)
-    return gpd.GeoDataFrame({"truth": truth, "time": time}, geometry=shapely.buffer(shapes, 0))

@@ -6,7 +6,7 @@ Pieces may have stayed where they were (fires, glaciers), gone each its own way 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -94,13 +94,14 @@ def assemble(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assem
 def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly:
     """Piece by piece, the surest first, each into the room that those before it left."""
     crack, area = CRACK * np.sqrt(whole.area / np.pi), shapely.area(pieces)
+    drift = centroids(whole)[0] - np.average(centroids(pieces[:2]), weights=area[:2])
     poses: dict[int, Pose] = {}
     room, left = whole, np.flatnonzero(area >= LEAST_SHARE * FILLED * whole.area)
     while len(left := left[INSIDE * area[left] <= room.area]):
         if area[left].sum() + area[list(poses)].sum() < FILLED * whole.area:
             break
         fitting = []
-        for index, (pose, share) in zip(left, place(pieces[left], room), strict=True):
+        for index, (pose, share) in zip(left, place(pieces[left], room, drift), strict=True):
             if share >= (LATER_COINCIDING if poses else FIRST_COINCIDING):
                 laid = _valid(pose.apply(pieces[index]))
                 if laid.intersection(room).area >= INSIDE * laid.area:
@@ -168,6 +169,6 @@ def _offset_and_back(shape: shapely.Geometry, distance: float) -> shapely.Geomet
     return shape.buffer(distance, join_style="mitre").buffer(-distance, join_style="mitre")
 
 
-def _valid(shapes: shapely.Geometry | np.ndarray) -> shapely.Geometry | np.ndarray:
+def _valid(shapes: Any) -> Any:
     """Rounding in a turn or a projection can make a ring that touched itself cross."""
     return shapes if shapely.is_valid(shapes).all() else shapely.buffer(shapes, 0)

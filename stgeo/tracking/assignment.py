@@ -9,6 +9,11 @@ BATCH = 2000
 RESOLUTION = 1e-6
 
 
+def ends(pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """A table of pairs has the earlier outline's row as `source` and the later's as `target`."""
+    return pairs["source"].to_numpy(), pairs["target"].to_numpy()
+
+
 def assign(pairs: pd.DataFrame) -> pd.DataFrame:
     """The pairs whose scores have the largest sum. None has a score of zero or less.
 
@@ -22,7 +27,7 @@ def assign(pairs: pd.DataFrame) -> pd.DataFrame:
     pairs = pairs[pairs["score"] > 0]
     if pairs.empty:
         return pairs
-    source, target, score = (pairs[name].to_numpy() for name in ("source", "target", "score"))
+    (source, target), score = ends(pairs), pairs["score"].to_numpy()
     size = max(source.max(), target.max()) + 1
     graph = coo_matrix((score, (source, size + target)), shape=(2 * size, 2 * size))
     contest = connected_components(graph, directed=False)[1][source]
@@ -37,7 +42,7 @@ def _solve(source: np.ndarray, target: np.ndarray, score: np.ndarray) -> np.ndar
     from scipy.sparse import csr_matrix, hstack, identity
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    row, column = (np.unique(ends, return_inverse=True)[1] for ends in (source, target))
+    row, column = (np.unique(end, return_inverse=True)[1] for end in (source, target))
     gain = np.ceil(score / RESOLUTION)
     unlinked = gain.max() + 1
     costs = csr_matrix((unlinked - gain, (row, column)))
@@ -55,9 +60,9 @@ def lead(pairs: pd.DataFrame) -> np.ndarray:
     score = pairs["score"].to_numpy()
     ranking = np.argsort(-score, kind="stable")
     rival = np.zeros(len(pairs))
-    for ends in (pairs["source"].to_numpy(), pairs["target"].to_numpy()):
-        order = ranking[np.argsort(ends[ranking], kind="stable")]
-        is_best = np.diff(ends[order], prepend=-1) != 0
+    for end in ends(pairs):
+        order = ranking[np.argsort(end[ranking], kind="stable")]
+        is_best = np.diff(end[order], prepend=-1) != 0
         best = score[order][is_best][np.cumsum(is_best) - 1]
         runner_up = np.where(np.roll(is_best, -1), 0, np.roll(score[order], -1))
         rival[order] = np.maximum(rival[order], np.where(is_best, runner_up, best))

@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from .assignment import ends
 from .likeness import Shapes
 from .sightings import Sightings, nearest
 
@@ -67,7 +68,7 @@ class Habits:
 
     def learnt(self, links: pd.DataFrame) -> Self:
         """No link vouches for itself: its odds come from the links before, after and beside it."""
-        seen, source, target = self.seen, links["source"].to_numpy(), links["target"].to_numpy()
+        seen, (source, target) = self.seen, ends(links)
         if links.empty:
             return self
         duration = seen.time[target] - seen.time[source]
@@ -105,7 +106,7 @@ class Habits:
 
     def score(self, pairs: pd.DataFrame) -> np.ndarray:
         """The log odds of pairs with a source, a target, `shape` evidence and an `overlap`."""
-        seen, source, target = self.seen, pairs["source"].to_numpy(), pairs["target"].to_numpy()
+        seen, (source, target) = self.seen, ends(pairs)
         growth = np.abs(np.log(seen.area[target] / seen.area[source]))
         spread = np.maximum(self.shapes.size_spread[source], 2 * self.size_change)
         size = spread / self.size_change / (1 + (growth / self.size_change) ** 2)

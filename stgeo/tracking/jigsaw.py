@@ -22,6 +22,8 @@ MATCHED_STRIDE = 6
 # In radii of the piece: the reach of the weight at each step, and what then counts as coinciding.
 REACHES = (0.2, 0.12, 0.12, 0.08, 0.08)
 COINCIDING = 0.06
+# The share of the boundary that a pose must gain for each radius by which it moves the piece.
+MOTION_PRICE = 0.025
 
 
 class Pose(NamedTuple):
@@ -37,8 +39,12 @@ class Pose(NamedTuple):
         return Pose(1 / self.turn, -self.shift / self.turn).apply(shape)
 
 
-def place(pieces: np.ndarray, room: shapely.Geometry) -> list[tuple[Pose, float]]:
+def place(
+    pieces: np.ndarray, room: shapely.Geometry, drift: complex = 0
+) -> list[tuple[Pose, float]]:
     """Each piece's best pose inside `room`, and the share of its boundary that then coincides.
+
+    Of poses that fit equally well, as in a rectangle, that nearest to a shift by `drift` wins.
 
     >>> slab = shapely.Polygon([(0, 0), (9, 0), (10, 3), (6, 7), (4, 4), (0, 5)])
     >>> piece = Pose(1j, 30).apply(slab.intersection(shapely.box(5, 0, 10, 7)))
@@ -46,18 +52,26 @@ def place(pieces: np.ndarray, room: shapely.Geometry) -> list[tuple[Pose, float]
     >>> round(float(np.angle(pose.turn, deg=True))), round(share, 1)
     (-90, 0.7)
     """
-    outlines = Boundaries(np.array([room]), np.ones(1))
-    rim = outlines.sample(ROOM_SAMPLES).points[0]
-    parts = Boundaries(pieces, np.ones(len(pieces)))
+    walls, parts = (
+        Boundaries(np.array([room]), np.ones(1)),
+        Boundaries(pieces, np.ones(len(pieces))),
+    )
+    rim, origin = walls.sample(ROOM_SAMPLES).points[0], walls.centroid[0]
+    spacings = parts.perimeter / PIECE_SAMPLES / walls.perimeter[0] * ROOM_SAMPLES
     found = []
-    for index, points in enumerate(parts.sample(PIECE_SAMPLES).points):
-        # In radii of the piece.
-        unit = np.sqrt(parts.area[index] / np.pi)
-        spacing = parts.perimeter[index] / PIECE_SAMPLES / outlines.perimeter[0] * ROOM_SAMPLES
-        turn, shift = _poses(points / unit, rim / unit, max(spacing, 1))
-        turn, shift, share = _refined(points / unit, rim[::MATCHED_STRIDE] / unit, turn, shift)
-        shift = shift * unit + outlines.centroid[0] - turn * parts.centroid[index]
-        found.append((Pose(turn, shift), share))
+    for points, centre, radius, spacing in zip(
+        parts.sample(PIECE_SAMPLES).points,
+        parts.centroid,
+        np.sqrt(parts.area / np.pi),
+        spacings,
+        strict=True,
+    ):
+        starts = _poses(points / radius, rim / radius, max(spacing, 1))
+        plain = (centre + drift - origin) / radius
+        turn, shift, share = _refined(
+            points / radius, rim[::MATCHED_STRIDE] / radius, *starts, plain
+        )
+        found.append((Pose(turn, shift * radius + origin - turn * centre), share))
     return found
 
 
@@ -77,9 +91,10 @@ def _poses(points: np.ndarray, rim: np.ndarray, spacing: float) -> tuple[np.ndar
 
 
 def _refined(
-    points: np.ndarray, rim: np.ndarray, turn: np.ndarray, shift: np.ndarray
+    points: np.ndarray, rim: np.ndarray, turn: np.ndarray, shift: np.ndarray, plain: complex
 ) -> tuple[complex, complex, float]:
     """Gauss-Newton on the distances to the rim's tangents. What sticks out counts against."""
+    turn, shift = np.append(turn, 1), np.append(shift, plain)
     chord = np.roll(rim, -1) - np.roll(rim, 1)
     inward, gap = 1j * np.exp(1j * np.angle(chord)), np.median(np.abs(chord)) / 4
     for reach in (*REACHES, COINCIDING):
@@ -89,6 +104,7 @@ def _refined(
         apart = np.hypot(way.real, np.maximum(np.abs(way.imag) - gap, 0))
         weights = residuals.closeness(apart, reach) ** 2
         merit = weights.mean(axis=1) - ((way.real > 0) & (apart > reach)).mean(axis=1)
+        merit -= MOTION_PRICE * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
         best = np.argsort(-merit, kind="stable")[:POSES_REFINED]
 
         slopes = residuals.jacobian(moved[best] - shift[best, None], inward[closest[best]], "rigid")

@@ -59,7 +59,7 @@ class Shapes:
         first = np.searchsorted(seen.date, seen.date)[:, None]
         count = np.bincount(seen.date)[seen.date, None]
         rows, places = np.arange(len(seen))[:, None], np.arange(1, STRANGERS + 1)
-        others = first + (rows - first + places) % count
+        others = first + np.mod(rows - first + places, count, dtype=int)
         apart = _mismatch(spectra, np.repeat(rows, STRANGERS), others.ravel()).reshape(others.shape)
         from_circle = np.sqrt(np.maximum(1 - np.abs(spectra[:, :1]) ** 2, 0))
         sizes = np.abs(np.log(seen.area[others] / seen.area[rows]))

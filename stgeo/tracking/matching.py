@@ -7,6 +7,7 @@ and only outlines that it leaves in doubt pay for a wider search, overlap and a 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,10 +15,10 @@ import shapely
 
 from ..measure.ground import Ground
 from ..runner import Runner, chunks
-from .assignment import assign, lead
+from .assignment import assign, ends, lead
 from .habits import Habits
 from .likeness import Shapes, ground_in_common, registered_mismatch
-from .sightings import Limits, Sightings, levels_for, nearest_later
+from .sightings import ROUNDING, Limits, Sightings, levels_for, nearest_later
 
 STAGE = "Tracking"
 ROUNDS = 3
@@ -29,10 +30,12 @@ KEPT, REGISTERED = 4, 2
 BATCH = 20_000
 # A pair with this score and this lead over every rival needs no further look.
 SURE, CLEAR = 5.0, 3.0
+# Nothing that is yet to be learnt makes up for this lead.
+BEATEN = -10.0
 # No registered fit lifts a pair from below this score, nor does it teach the first habits.
 HOPELESS, PLAUSIBLE = -7.0, -2.0
-# Outlines with a plausible link look no further ahead than this level of `nearest_later`.
-RIVAL_LEVELS = 2
+# Outlines with a link look for a better one this many usual steps ahead, and at least dates.
+RIVAL_STEPS, RIVAL_DATES = 2.2, 2
 # In the sum of two radii: few outlines are so long as to overlap from farther apart.
 TOUCHING = 2.0
 # Limits are derived from the links with this score before any habit is known: as multiples of the
@@ -53,7 +56,7 @@ def match(
             links = assign(pairs.assign(score=pairs["score"] - PLAUSIBLE))
             search = replace(search, limits=_derived(seen, pairs.loc[links.index], given))
         else:
-            links = assign(pairs.assign(lead=lead(pairs)))
+            links = assign(_ranked(pairs))
         if turn < ROUNDS - 1:
             search = replace(search, habits=search.habits.learnt(links))
             pairs = search.scored(pairs)
@@ -63,7 +66,7 @@ def match(
 def _derived(seen: Sightings, links: pd.DataFrame, given: Limits) -> Limits:
     if links.empty:
         return given
-    source, target = links["source"].to_numpy(), links["target"].to_numpy()
+    source, target = ends(links)
     duration = seen.time[target] - seen.time[source]
     # With a radius to spare, so that among things that keep still one may yet shift.
     speed = (seen.distance(source, target) + seen.radius[target]) / duration
@@ -92,35 +95,41 @@ class _Search:
 
     def extended(self, pairs: pd.DataFrame, turn: int) -> pd.DataFrame:
         """With more pairs for the outlines that are in doubt, at ever later dates."""
-        seen = self.seen
-        horizon = seen.date[np.searchsorted(seen.time, seen.time + self.limits.gap, "right") - 1]
-        levels = levels_for(horizon - seen.date)
-        traits = np.column_stack([np.log(seen.radius), self.habits.shapes.traits])
+        seen, habits = self.seen, self.habits
+        levels = levels_for(self._dates_within(self.limits.gap))
+        patience = np.maximum(self._dates_within(RIVAL_STEPS * habits.interval), RIVAL_DATES)
+        traits = np.column_stack([np.log(seen.radius), habits.shapes.traits])
         for level, with_time in enumerate(levels):
             self.runner.report((turn + level / len(levels)) / ROUNDS, STAGE)
+            is_done = np.ones(len(seen), bool)
+            is_done[with_time] = False
             for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
-                sources, targets = self._open(pairs, settled=level < RIVAL_LEVELS)
-                sources = np.intersect1d(sources, with_time, assume_unique=True)
-                places = self.habits.expected(sources, min(level, RIVAL_LEVELS) + 1)
-                searches = [(places, seen.centre[targets], count)]
+                pairs = _ranked(pairs)
+                is_late = patience[pairs["source"]] <= (1 << level) // 2
+                taken = pairs[_is_settled(pairs) | (is_late & (pairs["lead"] > 0))]
+                is_open = self._untouched(taken)
+                sources, targets = np.flatnonzero(is_open[0] & ~is_done), np.flatnonzero(is_open[1])
+                searches = [
+                    (habits.expected(sources, min(level + 1, 2)), seen.centre[targets], count)
+                ]
                 if count == NEARBY:
                     searches.append((traits[sources], traits[targets], ALIKE))
                 found = [self._found(sources, targets, level, *search) for search in searches]
                 pairs = pd.concat([pairs, *found], ignore_index=True)
                 pairs = pairs.drop_duplicates(["source", "target"], ignore_index=True)
-            pairs = self._examined(pairs)
-        return pairs
+            pairs = self._with_overlaps(_ranked(pairs))
+        return self._with_fits(_ranked(pairs))
 
-    def _open(self, pairs: pd.DataFrame, settled: bool) -> tuple[np.ndarray, np.ndarray]:
-        """The sources and the targets with no link that is settled, or else merely the best."""
-        taken = pairs[self._is_settled(pairs) if settled else lead(pairs) > 0]
+    def _dates_within(self, duration: np.ndarray | float) -> np.ndarray:
+        seen = self.seen
+        last = np.searchsorted(seen.time, seen.time + duration * (1 + ROUNDING), "right") - 1
+        return seen.date[last] - seen.date
+
+    def _untouched(self, pairs: pd.DataFrame) -> np.ndarray:
+        """Which outlines are none of the sources of `pairs`, and which none of the targets."""
         is_open = np.ones((2, len(self.seen)), bool)
-        is_open[0, taken["source"]] = is_open[1, taken["target"]] = False
-        return np.flatnonzero(is_open[0]), np.flatnonzero(is_open[1])
-
-    @staticmethod
-    def _is_settled(pairs: pd.DataFrame) -> np.ndarray:
-        return (pairs["score"].to_numpy() >= SURE) & (lead(pairs) >= CLEAR)
+        is_open[0, pairs["source"]] = is_open[1, pairs["target"]] = False
+        return is_open
 
     def _found(
         self,
@@ -151,36 +160,36 @@ class _Search:
         return self.scored(pd.DataFrame(pairs).assign(overlap=np.nan, registered=False))
 
     def scored(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        ends = pairs["source"].to_numpy(), pairs["target"].to_numpy()
-        pairs = pairs[self.limits.allow(self.seen, *ends)]
+        pairs = pairs[self.limits.allow(self.seen, *ends(pairs))]
         return pairs.assign(score=self.habits.score(pairs))
 
     def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:
-        seen, source, target = self.seen, pairs["source"].to_numpy(), pairs["target"].to_numpy()
+        seen, (source, target) = self.seen, ends(pairs)
         return seen.distance(source, target) < TOUCHING * (
             seen.radius[source] + seen.radius[target]
         )
 
-    def _examined(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """With the overlap, and then the registered fit, of pairs that are still in doubt."""
+    def _with_overlaps(self, pairs: pd.DataFrame) -> pd.DataFrame:
         doubtful = self._doubtful(pairs)
         doubtful = doubtful[doubtful["overlap"].isna() & self._may_touch(doubtful)]
-        pairs.loc[doubtful.index, "overlap"] = self._measured(ground_in_common, doubtful)
-        pairs.loc[doubtful.index, "score"] = self.habits.score(pairs.loc[doubtful.index])
+        return self._updated(pairs, doubtful, overlap=self._measured(ground_in_common, doubtful))
 
+    def _with_fits(self, pairs: pd.DataFrame) -> pd.DataFrame:
         doubtful = self._doubtful(pairs)
         is_likely = np.minimum(_rank(doubtful, "source"), _rank(doubtful, "target")) < REGISTERED
         doubtful = doubtful[is_likely & ~doubtful["registered"] & (doubtful["score"] > HOPELESS)]
-        ends = doubtful["source"].to_numpy(), doubtful["target"].to_numpy()
-        shape = self.habits.shapes.evidence(*ends, self._measured(registered_mismatch, doubtful))
-        pairs.loc[doubtful.index, "shape"] = np.maximum(doubtful["shape"], shape)
-        pairs.loc[doubtful.index, "registered"] = True
-        pairs.loc[doubtful.index, "score"] = self.habits.score(pairs.loc[doubtful.index])
-        return pairs
+        mismatch = self._measured(registered_mismatch, doubtful)
+        shape = np.maximum(
+            doubtful["shape"], self.habits.shapes.evidence(*ends(doubtful), mismatch)
+        )
+        return self._updated(pairs, doubtful, shape=shape, registered=True)
+
+    def _updated(self, pairs: pd.DataFrame, some: pd.DataFrame, **evidence: Any) -> pd.DataFrame:
+        return pd.concat([pairs.drop(some.index), self.scored(some.assign(**evidence))])
 
     def _doubtful(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        sources, targets = self._open(pairs, settled=True)
-        return pairs[pairs["source"].isin(sources) & pairs["target"].isin(targets)]
+        is_open, (source, target) = self._untouched(pairs[_is_settled(pairs)]), ends(pairs)
+        return pairs[is_open[0, source] & is_open[1, target]]
 
     def _measured(self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame) -> np.ndarray:
         sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
@@ -189,6 +198,16 @@ class _Search:
             return np.empty(0)
         tasks = [(sources[rows], targets[rows], self.ground) for rows in chunks(vertices)]
         return np.concatenate(self.runner.map(measure, tasks, "Comparing shapes"))
+
+
+def _ranked(pairs: pd.DataFrame) -> pd.DataFrame:
+    """With each pair's `lead`, and without those that a sure rival has left far behind."""
+    pairs = pairs.assign(lead=lead(pairs))
+    return pairs[(pairs["lead"] > BEATEN) | (pairs["score"] - pairs["lead"] < SURE)]
+
+
+def _is_settled(pairs: pd.DataFrame) -> pd.Series:
+    return (pairs["score"] >= SURE) & (pairs["lead"] >= CLEAR)
 
 
 def _rank(pairs: pd.DataFrame, end: str) -> np.ndarray:

@@ -65,7 +65,7 @@ def _looks_needed(seen: Sightings) -> int:
 
 
 def _looks(seen: Sightings, rows: np.ndarray, count: int) -> np.ndarray:
-    """A sighting of each of the next `count` dates at which each row's place was observed, or -1."""
+    """A sighting of each of the next `count` dates at which a row's place was observed, or -1."""
     present = np.flatnonzero(np.isin(seen.date, seen.date[rows]))
     near = nearest(
         seen.centre[rows], seen.date[rows], seen.centre[present], seen.date[present], WITNESSES + 1

@@ -16,6 +16,8 @@ from ..units import Units
 
 # A box this many times as wide as high may span the world, with its outline cut at the edges.
 SEAMED = 8
+# A duration may be over a limit by this share, so that one exactly at it survives rounding.
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,7 @@ class Limits(NamedTuple):
         self, seen: Sightings, source: np.ndarray, target: np.ndarray, slack: np.ndarray | float = 0
     ) -> np.ndarray:
         duration = np.abs(seen.time[target] - seen.time[source])
-        # A hair over, so that a gap of exactly `gap` survives rounding.
-        is_soon = duration <= self.gap * (1 + 1e-9)
+        is_soon = duration <= self.gap * (1 + ROUNDING)
         return is_soon & (seen.distance(source, target) - slack <= self.speed * duration)
 
 

@@ -1,0 +1,126 @@
+"""How well and how fast outlines without ids are tracked.
+
+python benchmarks/tracking.py [icebergs] [crowded] [histories] [scaling]
+"""
+
+import sys
+import time
+import tracemalloc
+
+import geopandas as gpd
+import numpy as np
+import shapely
+from shapes import REFERENCE_DATA, draw_shapes
+
+import stgeo
+from stgeo.evaluation.floes import crowded_field
+from stgeo.evaluation.histories import floe_history, grid, storm_history
+from stgeo.evaluation.links import Tally, link_plainly, summed, tally_events, tally_links
+from stgeo.evaluation.shapes import random_shape, redrawn
+from stgeo.measure.ground import ground_of
+from stgeo.options import TrackOptions
+from stgeo.registration.boundaries import as_complex, as_xy
+from stgeo.runner import Runner
+from stgeo.tracking.lineage import find_lineage
+from stgeo.tracking.linking import link
+from stgeo.units import Units
+
+# Not the seeds that the tests use.
+SEEDS = range(100, 120)
+
+
+def settings(outlines: gpd.GeoDataFrame) -> tuple:
+    return ground_of(outlines.geometry), Units.of(outlines), TrackOptions(), Runner(workers=1)
+
+
+def tracked(outlines: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    return link(outlines.assign(object=None, source=""), *settings(outlines)).outlines
+
+
+def show(name: str, tally: Tally) -> None:
+    counts = f"{tally.right:,} of {tally.true:,}"
+    print(f"  {name:<24}{counts:>18}   recall {tally.recall:.3f}   precision {tally.precision:.3f}")
+
+
+def beside_baselines(scenes: list[gpd.GeoDataFrame]) -> None:
+    show("stgeo", summed([tally_links(tracked(scene)) for scene in scenes]))
+    for name, by in (("nearest centroid", "distance"), ("overlap", "overlap")):
+        show(name, summed([tally_links(link_plainly(scene, by)) for scene in scenes]))
+
+
+def icebergs() -> None:
+    path = REFERENCE_DATA / "real" / "icebergs_greenland" / "icebergs.gpkg"
+    if not path.exists():
+        print("Greenland icebergs: set STGEO_REFERENCE_DATA to run this")
+        return
+    print("Greenland icebergs with ids hidden, one site and pair of dates at a time")
+    outlines = stgeo.read(path, time="date", id="id", keep=("site", "pair"))
+    outlines["truth"] = outlines["object"]
+    beside_baselines([scene for _, scene in outlines.groupby(["site", "pair"])])
+    show("stgeo, all in one", tally_links(tracked(outlines)))
+
+
+def crowded() -> None:
+    scenes = []
+    for seed in SEEDS:
+        rng = np.random.default_rng(seed)
+        shapes, origin = draw_shapes(144, rng)
+        scenes.append(crowded_field(shapes, rng))
+    print(f"{len(scenes)} crowded fields of 144 {origin} shapes")
+    beside_baselines(scenes)
+
+
+def histories() -> None:
+    for name, simulate in (("floes", floe_history), ("storm cells", storm_history)):
+        print(f"{len(SEEDS)} simulated histories of {name}")
+        runs = []
+        for seed in SEEDS:
+            outlines, true = simulate(np.random.default_rng(seed))
+            outlines = tracked(outlines)
+            runs.append((outlines, find_lineage(outlines, *settings(outlines)).events, true))
+        show("links", summed([tally_links(outlines) for outlines, _, _ in runs]))
+        for kind in ("split", "merge", "appearance", "disappearance"):
+            show(kind, summed([tally_events(*run, kind) for run in runs]))
+
+
+def drifting_field(count: int, dates: int) -> gpd.GeoDataFrame:
+    """Distinct spinning shapes, 5 radii apart, that drift 3 radii a date; 2% of them are missed."""
+    rng = np.random.default_rng(0)
+    rings = [redrawn(random_shape(rng), rng, vertices=60).exterior for _ in range(count)]
+    rings = as_complex(shapely.get_coordinates(rings)).reshape(count, 1, -1)[..., :-1]
+    date = np.arange(dates)[:, None]
+    wander = np.cumsum(as_complex(rng.normal(scale=0.2, size=(count, dates, 1, 2))), axis=1)
+    turns = np.exp(1j * rng.normal(scale=0.4, size=(count, 1, 1)) * date)
+    xy = as_xy(rings * turns + grid(count, 5)[:, None, None] + 3 * date + wander)
+    xy += rng.normal(scale=0.005, size=xy.shape)
+    truth, times = np.divmod(np.arange(count * dates), dates)
+    shapes = shapely.buffer(shapely.polygons(xy.reshape(count * dates, -1, 2)), 0)
+    outlines = gpd.GeoDataFrame({"truth": truth, "time": times}, geometry=shapes)
+    return outlines[rng.random(len(outlines)) > 0.02]
+
+
+def scaling() -> None:
+    print("Objects a date over 20 dates, on one core")
+    tracked(drifting_field(10, 3))  # so that no import is timed
+    for count in (1000, 10_000):
+        field = drifting_field(count, 20)
+        start = time.process_time()
+        outlines = tracked(field)
+        linked = time.process_time()
+        find_lineage(outlines, *settings(outlines))
+        seconds, lineage = linked - start, time.process_time() - linked
+        tracemalloc.start()
+        tracked(field)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        show(f"{count:,}", tally_links(outlines))
+        print(
+            f"    links {seconds:.1f} s ({seconds / len(field) * 1e6:.0f} µs an outline), "
+            f"lineage {lineage:.2f} s, arrays {peak / 1e6:.0f} MB at most"
+        )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (icebergs, crowded, histories, scaling)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
