@@ -90,7 +90,7 @@ def redraw(folder: Path, objects: int, steps: int) -> dict[str, object]:
 
 
 def detect(folder: Path, file: str, parameters: list[str]) -> dict[str, object]:
-    """`stgeo:detect` from opening the layer to the written GeoPackage, with QGIS already running."""
+    """`stgeo:detect` from opening the layer to the written file, with QGIS already running."""
     import processing
 
     provider, outputs = Provider(), {}

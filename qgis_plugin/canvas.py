@@ -117,7 +117,9 @@ def animate(iface: Any, first: float, last: float, step: float) -> None:
         needed = panel.minimumSizeHint()
         if panel.isHidden() and needed.width() <= iface.mapCanvas().width():
             panel.show()
-            iface.mainWindow().resizeDocks([panel], [needed.height()], Qt.Orientation.Vertical)
+            iface.mainWindow().resizeDocks(
+                [panel], [round(MARGIN * needed.height())], Qt.Orientation.Vertical
+            )
     controller = iface.mapCanvas().temporalController()
     controller.setNavigationMode(Qgis.TemporalNavigationMode.Animated)
     controller.setTemporalExtents(period)

@@ -47,6 +47,11 @@ class Features:
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows, index=self.ids, columns=self.names)
 
+    def detect(self, name: str, **keywords: Any) -> Any:
+        result = stgeo.detect(self.frame(), **keywords)
+        result.choices["input"] = name
+        return result
+
     def frame(self) -> gpd.GeoDataFrame:
         shapes = shapely.from_wkb(np.array(self.shapes, dtype=object), on_invalid="ignore")
         name = free_name("geometry", self.names)

@@ -1,7 +1,9 @@
 """What this installation has: the plugin's own files, and the libraries that it stands on."""
 
 import sys
+from importlib.metadata import distributions
 from importlib.util import find_spec
+from itertools import islice
 from pathlib import Path
 
 from .stgeo.registration.methods import METHODS
@@ -16,9 +18,11 @@ LIBRARIES = ("numpy", "scipy", "pandas", "shapely", "pyproj", "geopandas", "pyog
 def what_is_missing() -> str | None:
     """What to install, and how on this platform; None if stgeo can run."""
     missing = [name for name in LIBRARIES if find_spec(name) is None]
-    if not missing:
-        return None
-    return f"stgeo needs {', '.join(missing)}: {_how_to_install(missing)}, then restart QGIS."
+    if missing:
+        return f"stgeo needs {', '.join(missing)}: {_how_to_install(missing)}, then restart QGIS."
+    if any(each.version.startswith("1.") for each in islice(distributions(name="shapely"), 1)):
+        return "stgeo needs shapely 2, and this QGIS has shapely 1: upgrade it, then restart QGIS."
+    return None
 
 
 def why_unavailable(method: str) -> str | None:

@@ -3,6 +3,7 @@
 import re
 import traceback
 from html import escape
+from textwrap import shorten
 from typing import Any
 
 from qgis.core import Qgis, QgsMessageLog
@@ -12,6 +13,8 @@ from .stgeo.options import Options
 
 TITLE = "stgeo"
 OVERWRITE_LABEL = "Replace an earlier result"
+# About what the message bar shows of a sentence that ends in a long list.
+LONGEST_SENTENCE = 160
 
 _LABELS = {option.name: option.metadata["label"] for _, option in Options.declared()}
 _LABELS["overwrite"] = OVERWRITE_LABEL
@@ -26,7 +29,8 @@ def explain(error: BaseException) -> str:
         name = flag[1].replace("-", "_")
         return f"“{_LABELS[name]}”" if name in _LABELS else flag[0]
 
-    return re.sub(r"(?<!\S)--([a-z-]+)(?: \(\w+=True\))?", label, str(error))
+    text = re.sub(r"^(?:[Tt]he )?GeoDataFrame", "The layer", str(error))
+    return re.sub(r"(?<!\S)--([a-z-]+)(?: \(\w+=True\))?", label, text)
 
 
 def log(error: BaseException) -> None:
@@ -38,7 +42,8 @@ def log(error: BaseException) -> None:
 def report(iface: Any, error: BaseException) -> None:
     """One sentence in the message bar, and everything in the log."""
     log(error)
-    warn(iface, re.split(r"(?<=\.) (?=[A-Z])|:?\n", explain(error))[0])
+    sentence = re.split(r"(?<=\.) (?=[A-Z])|:?\n", explain(error))[0]
+    warn(iface, shorten(sentence, LONGEST_SENTENCE, placeholder=" …"))
 
 
 def warn(iface: Any, sentence: str) -> None:
@@ -51,5 +56,4 @@ def confirm(iface: Any, sentence: str) -> None:
 
 def _push(iface: Any, sentence: str, level: Any, seconds: int) -> None:
     # The bar shows HTML, and the sentence may quote the user's data.
-    text = f"<span>{escape(sentence, quote=False)}</span>"
-    iface.messageBar().pushMessage(TITLE, text, level, seconds)
+    iface.messageBar().pushMessage(TITLE, escape(sentence, quote=False), level, seconds)

@@ -190,7 +190,6 @@ class Dock(QgsDockWidget):
         rows = "".join(
             f"<tr><td><b>{label}</b></td><td>{escape(text)}</td></tr>"
             for label, text in summary.rows()
-            if label != "input"
         )
         self.summary.setHtml(
             f'<p>{escape(summary.headline)}</p><table cellspacing="5">{rows}</table>'

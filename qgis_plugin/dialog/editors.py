@@ -68,7 +68,7 @@ class Choice(QComboBox):
 
 
 class Field(Choice):
-    """Proposes, but leaves the choice to the library, which refuses where two fields would differ."""
+    """Proposes, but leaves the choice to the library, which refuses if it is ambiguous."""
 
     def __init__(self) -> None:
         super().__init__({AUTOMATIC: None})

@@ -27,8 +27,8 @@ from .events_table import EventsTable
 from .session import Session
 from .thresholds_grid import ThresholdsGrid
 
-# Long enough to join the keystrokes of one number, too short to feel like waiting.
-TYPING_PAUSE_MS = 150
+# Joins a burst of keystrokes, and is too short to feel like waiting.
+TYPING_PAUSE_MS = 100
 
 
 class EventsPage(QWidget):

@@ -98,7 +98,9 @@ class EventsTable(QTableView):
         rows.hide()
         rows.setMinimumSectionSize(0)
         rows.setDefaultSectionSize(self.fontMetrics().height() + 3)
+        columns.setDefaultSectionSize(columns.minimumSectionSize())  # the least it stretches from
         columns.setStretchLastSection(True)
+        columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         columns.setHighlightSections(False)
         columns.setResizeContentsPrecision(30)
         columns.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
@@ -106,6 +108,6 @@ class EventsTable(QTableView):
 
     def show_events(self, events: pd.DataFrame | None, units: Any) -> None:
         self.rows.set_events(self.rows.events[:0] if events is None else events, units)
-        for column in range(len(COLUMNS) - 1):
+        for column in range(len(COLUMNS)):
             self.resizeColumnToContents(column)
             self.setColumnWidth(column, min(self.columnWidth(column), WIDEST_COLUMN))

@@ -69,7 +69,7 @@ class Session(QObject):
             features = Features.read(source.getFeatures(request), fields, crs, job)
 
             def analyse(progress: Progress) -> Any:
-                result = stgeo.detect(features.frame(), progress=progress, **keywords)
+                result = features.detect(title, progress=progress, **keywords)
                 if progress(1.0, "Drawing the layers"):
                     result.write(path, layers=names)
                 return result
@@ -151,12 +151,14 @@ class Session(QObject):
 
     def _show(self, result: Any, name: str, path: Path, names: list[str]) -> None:
         title = f"stgeo: {name}"
-        if self.group and self.group.title == title and self.group.is_temporary:
+        again = self.group is not None and self.group.title == title
+        if self.group and again and self.group.is_temporary:
             self.group.remove()
         self.result, self.layer_names, self._retuned_file = result, names, None
         self.group = canvas.Group(title, path, names)
         self.measured.emit()
-        if (outlines := self.group.layers.get("outlines")) is not None:
+        if not again:
+            outlines = self.group.layers["outlines"]
             canvas.zoom(self.iface.mapCanvas(), outlines.extent(), outlines.crs())
         if result.units.dated:
             canvas.animate(self.iface, *times.period(result.outlines))

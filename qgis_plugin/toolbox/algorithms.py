@@ -178,10 +178,10 @@ class Detect(ResultAlgorithm):
         if self.parameterAsBoolean(given, "ONE_OBJECT", context):
             options["id"] = False
         features = self.features(given, context, feedback)
+        name = self.parameterAsSource(given, "INPUT", context).sourceName()
 
         def detect(thresholds: Any, progress: Progress) -> Any:
-            frame = features.frame()
-            return stgeo.detect(frame, thresholds=thresholds, progress=progress, **options)
+            return features.detect(name, thresholds=thresholds, progress=progress, **options)
 
         return self.deliver(detect, given, context, feedback)
 

@@ -37,9 +37,13 @@ def stroke(colour: str, width: float, dashes: str = "solid", level: int = 1) -> 
     )
 
 
-def arrowhead(colour: str, size: float) -> str:
+def arrowhead(colour: str, size: float, edge: str | None = None) -> str:
     head = _symbol_layer(
-        "SimpleMarker", name="filled_arrowhead", color=_rgba(colour), outline_style="no", size=size
+        "SimpleMarker",
+        name="filled_arrowhead",
+        color=_rgba(colour),
+        outline_color=_rgba(edge or colour),
+        size=size,
     )
     marker = _symbol("@head", Symbol("marker", (head,)))
     return _symbol_layer("MarkerLine", marker, level=2, placements="LastVertex", rotate=1)

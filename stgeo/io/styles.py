@@ -72,11 +72,16 @@ def _changes(layer: pd.DataFrame) -> str:
 
 
 def _fronts(layer: pd.DataFrame) -> str:
+    def cased(colour: str, dashes: str = "solid") -> Symbol:
+        # A pale edge, since these arrows cross the darkest colours of the changes.
+        shaft = qml.stroke(FAINT, 0.7, level=0), qml.stroke(colour, 0.35, dashes)
+        return Symbol("line", (*shaft, qml.arrowhead(colour, 3.4, edge=FAINT)))
+
     entries = [
-        Entry(f"change = '{change}' AND NOT spot", change, _arrow(CHANGE_COLOURS[change]))
+        Entry(f"change = '{change}' AND NOT spot", change, cased(CHANGE_COLOURS[change]))
         for change in ("advance", "retreat")
     ]
-    return qml.ruled([*entries, Entry("ELSE", "spot", _arrow(INK, "dot"))])
+    return qml.ruled([*entries, Entry("ELSE", "spot", cased(INK, "dot"))])
 
 
 RENDERERS: dict[str, Callable[[pd.DataFrame], str]] = {

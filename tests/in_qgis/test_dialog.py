@@ -3,7 +3,7 @@ import threading
 
 import pandas as pd
 import pytest
-from qgis.core import Qgis, QgsFeature, QgsGeometry, QgsVectorLayer
+from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsVectorLayer
 from qgis.PyQt.QtCore import QDate, QDateTime, QPoint, Qt, QTime, QVariant
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox
@@ -321,3 +321,22 @@ def test_a_project_remembers_the_settings(
     assert dock.input.layer.currentLayer().name() == "wildfire"
     assert chosen.items() <= dock.input.options().items()
     assert dock.events.grid.thresholds().to_mapping() == {"front": {"delta": "200 m"}}
+
+
+def test_numbered_frames_without_a_crs_are_tuned_but_not_animated(dock, run, project):
+    shapes = [f"POLYGON (({triangle(east)}))" for east in (0, 500, 1000)]
+    layer = memory_layer(project, shapes, [1, 2, 3])
+    layer.setCrs(QgsCoordinateReferenceSystem())
+    assert list(run(layer).events["amount"]) == pytest.approx([1000])
+    dock.events.table.clicked.emit(dock.events.table.model().index(0, 0))
+    assert not dock.events.chart.grab().isNull()
+    assert not dock.player.isEnabled()
+    events = dock.session.group.layers["events"]
+    assert not events.temporalProperties().isActive()
+    assert not events.crs().isValid()
+
+
+def test_a_single_outline_gives_an_empty_result(dock, run, project):
+    assert run(memory_layer(project, [f"POLYGON (({triangle(0)}))"], [2024])).steps.empty
+    assert not dock.events.chart.grab().isNull()
+    assert dock.status.text().startswith("0 events")

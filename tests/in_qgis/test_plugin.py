@@ -65,3 +65,13 @@ def test_without_libraries_it_loads_and_says_what_to_install(
     can, why = QgsApplication.processingRegistry().algorithmById("stgeo:detect").canExecute()
     assert not can
     assert advice in why
+
+
+def test_shapely_1_is_named_as_too_old(iface, tmp_path, monkeypatch):
+    from stgeo_qgis.installation import what_is_missing
+
+    assert what_is_missing() is None
+    (tmp_path / "shapely-1.8.5.dist-info").mkdir()
+    (tmp_path / "shapely-1.8.5.dist-info" / "METADATA").write_text("Name: shapely\nVersion: 1.8.5")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "needs shapely 2" in what_is_missing()

@@ -11,6 +11,9 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingModelAlgorithm,
+    QgsProcessingModelChildAlgorithm,
+    QgsProcessingModelChildParameterSource,
     QgsVectorLayer,
 )
 from qgis.gui import QgsLayerTreeView
@@ -114,6 +117,27 @@ def test_tracked_outlines_are_input_to_detect(run, add_layer, sample_data, tmp_p
     )
     outputs = run("detect", INPUT=tracked, OUTPUT=str(tmp_path / "out.gpkg"))
     assert QgsVectorLayer(outputs["TRACKS"]).featureCount() == expected["object"].nunique()
+
+
+def test_a_model_hands_a_result_from_one_algorithm_to_the_next(
+    project, icebergs, tmp_path, library
+):
+    import processing
+
+    source, model = QgsProcessingModelChildParameterSource, QgsProcessingModelAlgorithm("chain")
+    fixed, path = source.fromStaticValue, str(tmp_path / "out.gpkg")
+    measured = source.fromChildOutput("detect", "OUTPUT")
+    for name, given in {
+        "detect": {"INPUT": fixed(icebergs.id()), "OUTPUT": fixed("TEMPORARY_OUTPUT")},
+        "events": {"INPUT": measured, "ROTATION": fixed("50"), "OUTPUT": fixed(path)},
+    }.items():
+        child = QgsProcessingModelChildAlgorithm(f"stgeo:{name}")
+        child.setChildId(name)
+        for parameter, value in given.items():
+            child.addParameterSources(parameter, [value])
+        model.addChildAlgorithm(child)
+    processing.run(model, {})
+    assert "translation" not in set(library.load(path).events["type"])
 
 
 def qgis_process(*arguments):
