@@ -174,7 +174,7 @@ def _only_candidate(
         why += "with the text beside it, such as _%Y%m%d_"
     else:
         why = "no field or file name holds a time. Name the field with --time, among: "
-        why += listed(rows.all_fields, most=40) or "(there is none)"
+        why += listed(rows.all_fields, most=40) or "(there is none; is a .dbf missing?)"
     raise Undecided(f"{ledger.input}: {why}.")
 
 

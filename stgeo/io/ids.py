@@ -55,7 +55,7 @@ def read_ids(values: pd.Series, ledger: Ledger) -> pd.Series:
     texts = raw.map(lambda value: unicodedata.normalize("NFC", spelt(value))).astype(object)
     keys = texts.map(str.casefold)
     commonest = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(raw)), kind="stable")
-    names = texts.iloc[commonest].groupby(keys).transform("first").sort_index()
+    names = texts.iloc[commonest].groupby(keys).transform("first").sort_index().astype(object)
 
     respelt = (keys.duplicated(keep=False) & (keys != "") & (raw != names)).to_numpy()
     pairs = listed([f"{raw[each]!r} as {names[each]!r}" for each in np.flatnonzero(respelt)])
@@ -132,6 +132,9 @@ def _follows_objects(
     outlines = np.unique(codes[known] * times + moments[known])
     followed = (np.bincount(outlines // times) > 1)[codes[known]].sum() / len(codes)
     least_followed, least_apart = _LEAST_SHARES[rank]
+    if times == len(codes):
+        # With one outline at a time, a label that recurs by chance must not break up the series.
+        least_followed = _LEAST_SHARES[1][0]
     if followed <= least_followed and (times > 1 or rank < 2):
         return False
     if _numbers_rows(ids, origin):

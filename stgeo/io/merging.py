@@ -19,7 +19,7 @@ _SUPERSEDING = 0.5
 
 def merge_rows(rows: pd.DataFrame, cylinder: Cylinder | None, ledger: Ledger) -> pd.DataFrame:
     """Sort by object and time, and merge. Of rows with no object, only exact copies are merged."""
-    rows = rows.sort_values(["object", "time"], kind="stable", ignore_index=True)
+    rows = rows.sort_values(["object", "time"], kind="stable").reset_index(drop=True)
     objects = pd.factorize(rows["object"])[0]
     stated = rows["time"]
     if stated.dtype.kind == "M":
@@ -48,7 +48,9 @@ def merge_rows(rows: pd.DataFrame, cylinder: Cylinder | None, ledger: Ledger) ->
     ]
     if "accuracy" in rows:
         merged["accuracy"] = groups["accuracy"].max().to_numpy()
-    return pd.concat([rows[~shared], merged.astype(rows.dtypes)]).sort_index(ignore_index=True)
+    return (
+        pd.concat([rows[~shared], merged.astype(rows.dtypes)]).sort_index().reset_index(drop=True)
+    )
 
 
 def _fingerprints(geometry: np.ndarray, wanted: np.ndarray) -> np.ndarray:

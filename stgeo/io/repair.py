@@ -72,7 +72,13 @@ def _enclosed(geometry: np.ndarray, features: pd.Index, ledger: Ledger) -> np.nd
     """The polygons in collections, and what closed lines enclose."""
     outlines = np.full(len(geometry), None, dtype=object)
     fate = np.full(len(geometry), "points", dtype=object)
-    for row in np.flatnonzero(shapely.get_dimensions(geometry) > 0):
+    # A layer of contours is mostly single closed lines, which need no look one by one.
+    rings = shapely.is_closed(geometry) & (shapely.get_num_points(geometry) > 3)
+    xy, ring = shapely.get_coordinates(geometry[rings], return_index=True)
+    if rings.any():
+        outlines[rings] = shapely.polygons(shapely.linearrings(xy, indices=ring))
+    fate[rings] = "contour"
+    for row in np.flatnonzero((shapely.get_dimensions(geometry) > 0) & ~rings):
         parts = _simple_parts(geometry[row])
         dimensions = shapely.get_dimensions(parts)
         if (dimensions == 2).any():

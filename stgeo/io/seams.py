@@ -87,7 +87,7 @@ class Cylinder:
 
     def unwrapped(self, shape: shapely.Geometry) -> shapely.Geometry:
         """With continuous x, and closed through the pole if it circles one. No vertex moves."""
-        if not self.jumps(shape):
+        if shape.is_empty or not self.jumps(shape):
             return shape
         parts = shapely.get_parts(shape)
         polygons = self.side_by_side([*map(self._unwrapped, parts[~shapely.is_empty(parts)])])

@@ -49,7 +49,10 @@ class File:
         """The path for GDAL, which for a CSV starts at its header."""
         is_csv = self.suffix in spreadsheets.SUFFIXES
         offset = spreadsheets.header_offset(_opening(self.path)) if is_csv else 0
-        return f"/vsisubfile/{offset},{self.path.absolute()}" if offset else str(self.path)
+        # pyogrio takes a path with these marks for a URL, unless it starts with /vsi.
+        if offset or re.search("[!;]", str(self.path)):
+            return f"/vsisubfile/{offset},{self.path.absolute()}"
+        return str(self.path)
 
     def is_stfx(self) -> bool:
         opening = _opening(self.path) if self.suffix == ".json" else b""

@@ -31,7 +31,7 @@ HEAD_ROWS = 200
 _PARQUET = {".parquet", ".geoparquet"}
 # Formats whose first rows can be had without parsing the rest.
 _INDEXED = {".gpkg", ".shp", ".fgb", ".gdb", ".sqlite"}
-# Opening a smaller file twice costs more than reading its every column.
+# Choosing among the columns of a smaller file costs more than keeping them all.
 _SMALL_FILE = 2**20
 # Closing an unclosed ring needs shapely 2.1; before it, such a row is reported as undecodable.
 _ON_INVALID = "ignore" if shapely.__version__.startswith("2.0.") else "fix"
@@ -59,7 +59,7 @@ def list_layers(file: File) -> dict[str, str]:
     if file.suffix in single:
         return {file.path.stem: "Unknown"}
     with _decoding():
-        return {name: kind for name, kind in pyogrio.list_layers(file.path) if kind}
+        return {name: kind for name, kind in pyogrio.list_layers(file.gdal_path()) if kind}
 
 
 def read_head(file: File, layer: str | None) -> pd.DataFrame:
@@ -142,9 +142,9 @@ def _from_parquet(path: Path, pick: Picker) -> Table:
 
 
 def _from_gdal(file: File, layer: str | None, pick: Picker) -> Table:
-    head = None
-    if file.suffix in _INDEXED and size_of(file.path) > _SMALL_FILE:
-        check_rows(file.name, pyogrio.read_info(file.path, layer)["features"])
+    head, large = None, size_of(file.path) > _SMALL_FILE
+    if large and file.suffix in _INDEXED:
+        check_rows(file.name, pyogrio.read_info(file.gdal_path(), layer)["features"])
         head = read_head(file, layer)
     columns = None if head is None else pick(head)
     crs, fields, wkb = _through_gdal(file, layer, columns=columns)
@@ -160,7 +160,7 @@ def _from_gdal(file: File, layer: str | None, pick: Picker) -> Table:
         geometry, crs = _from_wkt(wkt, known), crs or srid
     if head is None:
         head = fields.head(HEAD_ROWS)
-        fields = fields[pick(head)]
+        fields = fields[pick(head)] if large else fields
     return Table(_hashable(fields), geometry, _crs_of(crs), tuple(head))
 
 

@@ -105,3 +105,7 @@ def test_the_id_can_come_from_the_file_name(read, layer, tmp_path):
 def test_fields_are_proposed_for_a_dialog(layer):
     frame = layer(OBJECTID=[1, 2, 3, 4], volcano=list("abab"), name=list("abab"), seen=TWICE)
     assert propose_fields(frame) == (["seen"], ["name", "volcano"])
+
+
+def test_a_name_that_recurs_by_chance_does_not_break_up_a_series(read, layer):
+    assert objects(read(layer(frame=range(5), name=list("abcdd")))) == [1] * 5

@@ -99,3 +99,8 @@ def test_input_past_a_limit_is_refused(read, layer, monkeypatch, tmp_path, limit
     monkeypatch.setattr(limits, limit, 2)
     with pytest.raises(StgeoError, match=r"a\.gpkg.*limit"):
         read(tmp_path / "a.gpkg")
+
+
+def test_small_parts_far_apart_are_an_outline(read, layer):
+    cut = MultiPolygon([box(179.9999, 0, 180, 1e-4), box(-180, 0, -179.9999, 1e-4)])
+    assert read(layer([cut], 4326, frame=[0])).outlines.geometry[0].equals(cut)

@@ -174,3 +174,18 @@ def test_stfx_has_plain_times_planar_units_and_its_own_anchor(read, tmp_path):
     for rings, period in (([[[0, 0]]], 1), ([around], 0), ([["a"]], 1)):
         with pytest.raises(StgeoError, match=r"dataset\.json.*stfX"):
             dataset(rings, period)
+
+
+@pytest.mark.parametrize("suffix", ["gpkg", "shp"])
+def test_a_path_is_never_taken_for_a_url(read, layer, days, tmp_path, suffix):
+    (tmp_path / "plain").mkdir()
+    layer(date=DAYS).to_file(tmp_path / "plain" / f"a.{suffix}")
+    assert days(read((tmp_path / "plain").rename(tmp_path / "new! 1;2"))) == DAYS
+
+
+def test_datetime_fields_keep_their_zone_or_their_lack_of_one(read, layer, tmp_path):
+    noon = pd.to_datetime(["2024-01-01 12:00:00.068"])
+    layer(seen=noon).to_file(tmp_path / "a.gpkg")
+    layer(seen=noon.tz_localize("Asia/Tokyo")).to_file(tmp_path / "b.gpkg")
+    times = read(tmp_path, timezone="America/Denver").outlines["time"]
+    assert times.dt.strftime("%H:%M %f").tolist() == ["03:00 068000", "19:00 068000"]
