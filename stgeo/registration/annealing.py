@@ -32,6 +32,8 @@ EXACT = 2e-4
 TURN_PRICE = 0.01
 # Per radius: enough to settle an exact tie, and nothing else.
 SHIFT_PRICE = 1e-4
+# The last bits of a sample vary with its row in the batch, and single precision would magnify that.
+DIGITS = 5
 
 
 class Level(NamedTuple):
@@ -160,19 +162,19 @@ def _bend(
     aligned, samples = sets._replace(sources=found.apply(sets.sources)), found.apply(samples)
     bent = _apart(aligned.sources, sets.targets).max(axis=1) > EXACT
     if bent.any():
-        samples[bent] = deform(aligned.take(bent), width[bent], samples[bent])
+        samples[bent] = deform(_thinned(aligned, SAMPLES).take(bent), width[bent], samples[bent])
     return samples
 
 
 def _thinned(sets: PointSets, count: int) -> PointSets:
-    """Fewer of the samples, but all of the vertices."""
+    """Fewer of the samples, but all of the vertices; rounded."""
     every = SAMPLES // count if sets.sources.shape[1] == SAMPLES else 1
     rows, sources, source_weights, targets, target_weights = sets
     return PointSets(
         rows,
-        sources[:, ::every],
+        sources[:, ::every].round(DIGITS),
         source_weights[:, ::every] * every,
-        targets[:, ::every],
+        targets[:, ::every].round(DIGITS),
         target_weights[:, ::every] * every,
     )
 
