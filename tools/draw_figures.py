@@ -38,15 +38,14 @@ RULES = {
     "absolute 10": {"rotation": {"absolute": 10}},
     "rate 10 a day": {"rotation": {"rate": 10}},
     "absolute 10, noise 5": {"rotation": {"absolute": 10, "noise": 5}},
-    'absolute 10, extent "crossing"': {"rotation": {"absolute": 10}, "extent": "crossing"},
+    'directed 10, extent "crossing"': {"rotation": {"directed": 10}, "extent": "crossing"},
 }
 
 
 def main() -> None:
     pyplot.switch_backend("agg")
     icebergs, fire, floes = (
-        stgeo.detect(ROOT / "sample_data" / name, time_unit=unit)
-        for name, unit in SAMPLES.items()
+        stgeo.detect(ROOT / "sample_data" / name, time_unit=unit) for name, unit in SAMPLES.items()
     )
     runs = fire.rethreshold({"front": {"rate": "80 m/h"}, "immutability": "1 d"})
     figures = {

@@ -9,7 +9,7 @@ import shapely
 from shapely.errors import GEOSException
 
 from .routes import MINOR_SHARE, find_routes
-from .spread import NewGround, bearing_of, without_slivers
+from .spread import NewGround, bearing_of, quick_look, without_slivers
 from .straight import NOISE_REACH
 
 # Of each kind in one step: advance, retreat, and the spots of either.
@@ -30,17 +30,17 @@ def front_arrows(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> pd
        pair   change  distance  bearing   spot
     0     0  advance       4.0     90.0  False
     """
+    outlines, sigma = np.stack([before, after]), np.asarray(sigma, float)
+    _, travel, trusted = quick_look(outlines[0], outlines[1], sigma)
+    still = trusted & (np.abs(travel) <= NOISE_REACH * sigma)
     rows = []
-    for pair, (first, second, precision) in enumerate(zip(before, after, sigma, strict=True)):
-        for change, old, new, order in (
-            ("advance", first, second, 1),
-            ("retreat", second, first, -1),
-        ):
-            with suppress(GEOSException):
-                for spot, corners in _arrows(old, new, precision):
-                    line = shapely.LineString(corners[::order])
-                    bearing = bearing_of(np.array(order * complex(*(corners[-1] - corners[0]))))
-                    rows.append((pair, change, line.length, bearing, spot, line))
+    for pair, way in np.argwhere(~still.T):
+        change, order = (("advance", 1), ("retreat", -1))[way]
+        with suppress(GEOSException):
+            for spot, corners in _arrows(outlines[way, pair], outlines[1 - way, pair], sigma[pair]):
+                line = shapely.LineString(corners[::order])
+                bearing = bearing_of(np.array(order * complex(*(corners[-1] - corners[0]))))
+                rows.append((pair, change, line.length, bearing, spot, line))
     table = pd.DataFrame(
         rows, columns=["pair", "change", "distance", "bearing", "spot", "geometry"]
     )

@@ -63,16 +63,7 @@ def measure_spread(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> 
     before, after, sigma = np.asarray(before), np.asarray(after), np.asarray(sigma, float)
     outlines = np.stack([before, after])
     area, perimeter = shapely.area(outlines), shapely.length(outlines)
-    # Row 0 of these is the gain, and row 1 the loss.
-    travel = np.zeros(outlines.shape, complex)
-    trusted = np.zeros(outlines.shape, bool)
-    common = np.full(len(before), np.nan)
-    small = np.flatnonzero(shapely.get_num_coordinates(outlines).max(axis=0) <= SURVEY_VERTICES)
-    if small.size:
-        common[small], *reaches = survey(before[small], after[small], sigma[small])
-        travel[:, small] = [reach.travel for reach in reaches]
-        trusted[:, small] = [reach.trusted for reach in reaches]
-
+    common, travel, trusted = quick_look(before, after, sigma)
     distance = np.where(trusted, np.abs(travel), np.nan)
     spot_area, spot_rim = np.zeros((2, *outlines.shape))
     for way, pair in np.argwhere(~trusted):
@@ -117,6 +108,25 @@ def changed_ground(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> 
                     rows += [(pair, change, piece.area, spot, piece) for piece in wide]
     table = pd.DataFrame(rows, columns=["pair", "change", "area", "spot", "geometry"])
     return table.astype({"pair": int, "area": float, "spot": bool})
+
+
+def quick_look(
+    before: np.ndarray, after: np.ndarray, sigma: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The shared area, the straight travel and whether that can be trusted, of the small pairs.
+
+    Row 0 of the last two is for the gain, and row 1 for the loss.
+    """
+    outlines = np.stack([before, after])
+    travel = np.zeros(outlines.shape, complex)
+    trusted = np.zeros(outlines.shape, bool)
+    common = np.full(len(before), np.nan)
+    small = np.flatnonzero(shapely.get_num_coordinates(outlines).max(axis=0) <= SURVEY_VERTICES)
+    if small.size:
+        common[small], *reaches = survey(before[small], after[small], sigma[small])
+        travel[:, small] = [reach.travel for reach in reaches]
+        trusted[:, small] = [reach.trusted for reach in reaches]
+    return common, travel, trusted
 
 
 def bearing_of(travel: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..events.channels import channels_of, column, standard_error
+from ..events.channels import channels_of, column, series_starts, standard_error
 from ..events.quantities import QUANTITIES
 from .wording import on_axis
 
@@ -41,7 +41,11 @@ def curves_of(steps: pd.DataFrame, key: str) -> Iterator[Curve]:
     for channel in channels_of(steps, quantity, {}):
         change = channel.own.change
         if key == "area":
-            change, end = column(steps, "d_area"), column(steps, "area")
+            # A step's own change leaves out what split off or joined, but the line must not break.
+            end = column(steps, "area")
+            change = np.where(
+                series_starts(steps), column(steps, "d_area"), np.diff(end, prepend=0)
+            )
         else:
             change = np.nan_to_num(np.abs(change) if np.iscomplexobj(change) else change)
             end = pd.Series(change).groupby(steps["object"].to_numpy()).cumsum().to_numpy()

@@ -53,7 +53,7 @@ def draw_rules(ax: Axes, result: "Result", steps: pd.DataFrame, key: str) -> Non
     keys, levels = [], []
     for (rule, rows), dashes in zip(sizes.items(), DASHES, strict=False):
         unit = (limits[rule].value or 1) / 100 if len(kinds) > 1 else scale.size
-        look: dict[str, Any] = {"linestyle": dashes, "linewidth": 1.2}
+        look: dict[str, Any] = {"linestyle": dashes, "linewidth": style.line_weight(len(steps))}
         for channel, row in zip(channels, rows, strict=True):
             colour = EVENT_COLOURS[channel.types[0]] if len(channels) > 1 else INK
             ax.plot(times, np.repeat(row / unit, 2), color=colour, **look)
@@ -61,6 +61,7 @@ def draw_rules(ax: Axes, result: "Result", steps: pd.DataFrame, key: str) -> Non
         if rule in limits:
             levels.append(limits[rule].value / unit)
             words = f"{rule} {_in_words(limits[rule], rule, units)}"
+            look["linewidth"] = 1.2
             keys.append(ax.axhline(levels[-1], color=THRESHOLD_COLOUR, label=words, **look))
     if levels and 0 < WIDEST_LINEAR * min(levels) < ax.dataLim.y1:
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(min(levels))), linscale=0.7)

@@ -134,7 +134,10 @@ def _draw_measure(
 
 
 def _add_curve(ax: Axes, legs: np.ndarray, error: np.ndarray, colour: str) -> None:
-    ax.add_collection(LineCollection(list(legs), colors=colour, linewidths=1.3, capstyle="round"))
+    weight = style.line_weight(len(legs))
+    ax.add_collection(
+        LineCollection(list(legs), colors=colour, linewidths=weight, capstyle="round")
+    )
     x, y = legs[:, 1].T
     if len(legs) <= MOST_MARKS:
         ax.errorbar(x, y, error, fmt="o", color=colour, markersize=2.5, elinewidth=0.7)
@@ -192,7 +195,12 @@ def _shade(ax: Axes, events: pd.DataFrame, quantity: Quantity) -> None:
     starts, ends = on_axis(events["t_start"]), on_axis(events["t_end"])
     colours = [to_rgba(EVENT_COLOURS[name], SHADE) for name in events["type"]]
     across = ax.get_xaxis_transform()
-    look: dict[str, Any] = {"edgecolor": "white", "transform": across, "zorder": 0}
+    few = len(events) <= MOST_MARKS
+    look: dict[str, Any] = {
+        "edgecolor": "white" if few else "none",
+        "transform": across,
+        "zorder": 0,
+    }
     height = 0.5 if quantity.form == "opposed" and events["type"].nunique() > 1 else 1
     feet = (1 - height) * (events["type"] == quantity.types[0])
     spans = [
@@ -200,6 +208,6 @@ def _shade(ax: Axes, events: pd.DataFrame, quantity: Quantity) -> None:
         for start, end, foot in zip(starts, ends, feet, strict=True)
     ]
     ax.add_collection(PolyCollection(spans, facecolors=colours, **look), autolim=False)
-    if len(events) <= MOST_MARKS:
+    if few:
         triggers = on_axis(events["t_trigger"])
         ax.plot(triggers, np.full(len(events), 0.97), "v", color=INK, ms=4, transform=across)

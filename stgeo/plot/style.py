@@ -123,3 +123,8 @@ def remark(ax: Axes, text: str) -> None:
 def subject(objects: Any) -> str:
     """What a figure shows, for its title."""
     return plain(called(objects[0])) if len(objects) == 1 else counted(len(objects), "object")
+
+
+def line_weight(steps: int) -> float:
+    """Points. A line of many steps is finer, so that its swings stay apart."""
+    return float(np.clip(20 / steps**0.5, 0.4, 1.3))

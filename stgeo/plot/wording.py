@@ -85,6 +85,8 @@ class Calendar(NamedTuple):
         """
         if self.grain in ("number", "year"):
             return self.say(start), self.say(end)
+        if self.grain == "minute" and start.date() == end.date():
+            return f"{start:%H:%M}", f"{end:%H:%M} UTC on {Calendar('day').say(end)}"
         calendar = Calendar("day") if (end - start).days else self
         first = calendar.say(start, year=start.year != end.year)
         if calendar.grain == "day" and (start.year, start.month) == (end.year, end.month):
