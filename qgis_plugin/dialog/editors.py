@@ -137,6 +137,7 @@ _BY_KIND = {
 
 
 def editor_of(setting: Setting) -> Any:
+    editor: Any
     if setting.choices:
         editor = Choice({choice: choice for choice in setting.choices})
     elif setting.kind == "flag" and setting.default is None:

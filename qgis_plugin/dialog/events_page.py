@@ -36,7 +36,8 @@ class EventsPage(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session, self._objects, self._rule = session, [], "directed"
+        self.session, self._rule = session, "directed"
+        self._objects: list[Any] = []
         self.grid, self.chart, self.table = ThresholdsGrid(), Chart(), EventsTable()
         self.object = Choice({})
         self.object.setToolTip("The object to plot.")

@@ -98,8 +98,6 @@ class EventsTable(QTableView):
         rows.hide()
         rows.setMinimumSectionSize(0)
         rows.setDefaultSectionSize(self.fontMetrics().height() + 3)
-        columns.setDefaultSectionSize(columns.minimumSectionSize())  # the least it stretches from
-        columns.setStretchLastSection(True)
         columns.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         columns.setHighlightSections(False)
         columns.setResizeContentsPrecision(30)

@@ -49,10 +49,11 @@ class ThresholdsGrid(QWidget):
 
     def thresholds(self) -> Any:
         """What is typed. Cells that cannot be read are marked, and the first is refused."""
-        faults, typed = [], {"extent": self.extent.value()}
-        parts = {cell: {key: {rule: cell.value()}} for (key, rule), cell in self.cells.items()}
+        parts: dict[Text, dict[str, Any]] = {
+            cell: {key: {rule: cell.value()}} for (key, rule), cell in self.cells.items()
+        }
         parts[self.rest] = {"immutability": self.rest.value()}
-        thresholds = stgeo.Thresholds.of(typed)
+        thresholds, faults = stgeo.Thresholds(extent=self.extent.value()), []
         for cell, part in parts.items():
             style = ""
             try:

@@ -4,7 +4,7 @@ import logging
 import warnings
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import geopandas as gpd
 import numpy as np
@@ -175,7 +175,7 @@ def _with_times_as_text(table: pd.DataFrame) -> pd.DataFrame:
     for name, dtype in table.dtypes.items():
         if dtype.kind == "M":
             times = table[name]
-            zone = "naive" if times.dt.tz is None else "UTC"
+            zone: Literal["naive", "UTC"] = "naive" if times.dt.tz is None else "UTC"
             text = np.datetime_as_string(times.to_numpy(MILLISECONDS), timezone=zone)
             table[name] = pd.Series(text, times.index, dtype="string").where(times.notna())
     return table
