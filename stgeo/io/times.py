@@ -266,4 +266,5 @@ def _by_pattern(text: str, pattern: str) -> datetime | None:
 
 
 def _milliseconds(zoned: pd.Series) -> np.ndarray:
-    return zoned.dt.tz_convert(None).to_numpy().astype("M8[ms]")
+    """In UTC, with the zone dropped."""
+    return zoned.values.astype("M8[ms]")
