@@ -30,7 +30,7 @@ class Network(nn.Module):
     @classmethod
     def load(cls, weights: str | Path | None = None) -> Self:
         """The network with the weights in this file, or with those that ship with stgeo."""
-        path = SHIPPED / f"{cls.method}.npz" if weights is None else Path(weights)
+        path = SHIPPED / f"{cls.method}.npz" if weights is None else Path(weights).expanduser()
         # Without storage there is nothing to initialise, and torch's generator is left alone.
         with torch.device("meta"):
             network = cls()
@@ -38,10 +38,10 @@ class Network(nn.Module):
         advice = f"Name a file from 'stgeo train {cls.method}', or leave weights unset."
         try:
             with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-                state = {name: torch.from_numpy(archive[name].astype(float)) for name in shapes}
+                state = {name: torch.from_numpy(np.array(archive[name], float)) for name in shapes}
         except OSError as fault:
             raise StgeoError(f"Cannot read {path}: {fault.strerror}. {advice}") from fault
-        except (BadZipFile, BadCompression, KeyError, ValueError) as fault:
+        except (BadZipFile, BadCompression, KeyError, TypeError, ValueError) as fault:
             raise StgeoError(f"{path} holds no weights for {cls.method}. {advice}") from fault
         for name, value in state.items():
             if value.shape != shapes[name] or not value.isfinite().all():
