@@ -183,7 +183,7 @@ def _through_gdal(file: File, layer: str | None, **reading: Any) -> tuple[Any, p
 
 def _typed(texts: pd.Series) -> pd.Series:
     """A datetime field as such, unless only some of its values have a zone."""
-    zoned = texts.dropna().astype(str).str.contains(r"(?:Z|[+-]\d\d:\d\d)$")
+    zoned = texts.dropna().astype(str).str.contains(r"(?:Z|:[\d.]+[+-][\d:]+)$")
     times = TimeReader().read(texts)
     if (times.isna() != texts.isna()).any() or zoned.nunique() > 1:
         return texts

@@ -267,4 +267,4 @@ def _by_pattern(text: str, pattern: str) -> datetime | None:
 
 def _milliseconds(zoned: pd.Series) -> np.ndarray:
     """In UTC, with the zone dropped."""
-    return zoned.values.astype("M8[ms]")
+    return zoned.array.to_numpy(dtype="M8[ms]")
