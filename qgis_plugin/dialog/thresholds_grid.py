@@ -13,6 +13,10 @@ from .editors import Choice, Text
 WRONG = "QLineEdit { background: #FFD9D0; color: black }"
 SMALLEST_CELL = 48
 
+# The focus also comes back to a cell with the window, which must not change the plot.
+_Reason = Qt.FocusReason
+BY_THE_USER = (_Reason.MouseFocusReason, _Reason.TabFocusReason, _Reason.BacktabFocusReason)
+
 
 class ThresholdsGrid(QWidget):
     edited = pyqtSignal()
@@ -90,7 +94,7 @@ class ThresholdsGrid(QWidget):
             label.setText(f"<nobr>{chips} {key}{unit}</nobr>")
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
-        if event.type() == QEvent.Type.FocusIn:
+        if event.type() == QEvent.Type.FocusIn and event.reason() in BY_THE_USER:
             for place, cell in self.cells.items():
                 if cell is watched:
                     self.entered.emit(*place)

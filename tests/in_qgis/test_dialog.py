@@ -4,7 +4,8 @@ import threading
 import pandas as pd
 import pytest
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsVectorLayer
-from qgis.PyQt.QtCore import QDate, QDateTime, QPoint, Qt, QTime, QVariant
+from qgis.PyQt.QtCore import QCoreApplication, QDate, QDateTime, QEvent, QPoint, Qt, QTime, QVariant
+from qgis.PyQt.QtGui import QFocusEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox
 
@@ -153,7 +154,8 @@ def test_times_without_a_zone_are_not_taken_for_the_computers(run, project):
 
 def test_a_threshold_updates_plot_table_and_map(dock, run, icebergs, wait_until):
     before, page = run(icebergs), dock.events
-    dock.events.grid.entered.emit("translation", "absolute")
+    click = QFocusEvent(QEvent.Type.FocusIn, Qt.FocusReason.MouseFocusReason)
+    QCoreApplication.sendEvent(page.grid.cells["translation", "absolute"], click)
     QTest.keyClicks(page.grid.cells["translation", "absolute"], "150 km")
     wait_until(lambda: dock.session.result is not before)
     after = dock.session.result
