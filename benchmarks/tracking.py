@@ -61,13 +61,15 @@ def icebergs() -> None:
 
 
 def crowded() -> None:
-    scenes = []
-    for seed in SEEDS:
-        rng = np.random.default_rng(seed)
-        shapes, origin = draw_shapes(144, rng)
-        scenes.append(crowded_field(shapes, rng))
-    print(f"{len(scenes)} crowded fields of 144 {origin} shapes")
-    beside_baselines(scenes)
+    shapes, origin = draw_shapes(144 * len(SEEDS), np.random.default_rng(SEEDS[0]))
+    for opposed, motion in ((False, "every other row slides"), (True, "all rows slide, opposed")):
+        print(f"{len(SEEDS)} crowded fields of 144 {origin} shapes; {motion}")
+        beside_baselines(
+            [
+                crowded_field(shapes[144 * index :][:144], np.random.default_rng(seed), opposed)
+                for index, seed in enumerate(SEEDS)
+            ]
+        )
 
 
 def histories() -> None:

@@ -11,14 +11,16 @@ from .shapes import moved, redrawn
 CROWDED_SPACING = 4.5  # radii
 
 
-def crowded_field(shapes: list[shapely.Polygon], rng: np.random.Generator) -> gpd.GeoDataFrame:
-    """Shapes of radius 1 on a square grid, at two dates, all redrawn.
+def crowded_field(
+    shapes: list[shapely.Polygon], rng: np.random.Generator, opposed: bool = False
+) -> gpd.GeoDataFrame:
+    """Shapes of radius 1 on a square grid, at two dates, each spun up to 90 degrees and redrawn.
 
-    Alternate rows slide 3 to 8 radii in opposite directions, and each shape spins up to 90 degrees.
+    Every other row slides 3 to 8 radii. Those between stay, or if `opposed` slide the other way.
     """
     places = grid(len(shapes), CROWDED_SPACING)
     row = np.round(places.imag / CROWDED_SPACING).astype(int)
-    slide = rng.uniform(3, 8, row.max() + 1)[row] * (-1) ** row
+    slide = rng.uniform(3, 8, row.max() + 1)[row] * np.where(row % 2, 1, -int(opposed))
     rows = []
     for truth, shape in enumerate(shapes):
         first = moved(shape, places[truth], rng.uniform(0, 360), rng.uniform(0.95, 1.05))

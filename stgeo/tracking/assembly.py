@@ -19,6 +19,8 @@ from .likeness import overlap
 LEAST_SHARE = 0.1
 # The share of a piece that lies in the whole: if it changed shape, is rigid, and stayed exactly.
 LOOSELY_INSIDE, INSIDE, WHOLLY_INSIDE = 0.5, 0.85, 0.98
+# Beside a piece that stayed exactly, a rough sketch of a fire counts with this share inside.
+SKETCHED_INSIDE = 0.4
 # Outlines that overlap by more than this were one thing already.
 DISTINCT = 0.3
 # The share of a rigid piece's boundary that lies on the whole's, and on what earlier pieces left.
@@ -56,6 +58,9 @@ class Assembly:
 
     def joined(self, index: int) -> shapely.Geometry:
         """One piece where it was, with the others laid beside it as they lie in the whole."""
+        if self.poses[index] == Pose():
+            others = shapely.intersection(self.laid, self.whole)
+            return shapely.union_all(shapely.buffer([self.pieces[index], *others], 0))
         if not self.crack:
             return shapely.union_all(self.pieces[list(self.poses)])
         union = shapely.union_all(self.laid)
@@ -117,9 +122,10 @@ def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly:
 def _in_place(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
     """The pieces that lie in the whole as they are."""
     area = shapely.area(pieces)
-    # A piece of another date may be elsewhere by now, unless it is of a kind that keeps its ground.
+    inside = shapely.area(shapely.intersection(pieces, whole)) / area
+    # A piece of another date may be elsewhere by now, unless one shows that these keep their ground.
     least = np.where(roles.is_coeval, LOOSELY_INSIDE, INSIDE)
-    is_inside = shapely.area(shapely.intersection(pieces, whole)) >= least * area
+    is_inside = inside >= (SKETCHED_INSIDE if inside.max() >= WHOLLY_INSIDE else least)
     if roles.has_keeper and not is_inside[0]:
         return None
     chosen = np.flatnonzero(is_inside)

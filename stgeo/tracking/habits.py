@@ -5,7 +5,7 @@ one ended and the other began (as in Reid 1979). It is a sum of evidence from po
 shape and area or else overlap, and from the time between.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -17,6 +17,11 @@ from .sightings import Sightings, nearest
 
 # Most objects are seen again, and most outlines were seen before.
 PRIOR = 2.5
+# The evidence that the best of some strangers has by luck. Where links have little more, the
+# outlines may be unrelated, and the prior sinks as far as the least.
+LUCK, LEAST_PRIOR = 1.5, -1.0
+# A link with this score is sure.
+SURE = 5.0
 # New objects turn up among the old, so even an empty scene has one within this many radii.
 WIDEST_SPACING = 5.0
 NEIGHBOURS = 6
@@ -31,7 +36,7 @@ ROAMING_NORM = 10.0
 # As a log ratio of areas: the usual change until links show it, and the least.
 FIRST_SIZE_CHANGE, LEAST_SIZE_CHANGE = 0.15, 0.04
 # The share of links that keep their shape is never taken to be outside these.
-RIGID_SHARES = (0.2, 0.97)
+RIGID_SHARES = (0.2, 0.99)
 # What it says for a link that one outline lies wholly in the other, and the power of the
 # overlap by which that fades.
 CONTAINED, CONTAINED_POWER = 4.0, 6
@@ -54,6 +59,7 @@ class Habits:
     interval: np.ndarray  # the usual time to the next look
     size_change: float = FIRST_SIZE_CHANGE
     rigid_share: float = 0.5
+    prior: float = PRIOR
 
     @classmethod
     def unknown(cls, seen: Sightings, shapes: Shapes) -> Self:
@@ -84,19 +90,22 @@ class Habits:
         interval = _median(np.where(is_other, duration[near], np.nan))
 
         changes = np.abs(np.log(seen.area[target] / seen.area[source]))
-        return type(self)(
-            seen,
-            self.shapes,
-            self.spacing,
-            arriving,
-            leaving,
-            float(_median(np.linalg.norm(leaving - arriving, axis=1))),
-            flow,
-            scatter,
-            np.where(np.isnan(interval), np.median(duration), interval),
-            max(float(np.median(changes)), LEAST_SIZE_CHANGE),
-            float(np.clip(((links["shape"] > 0).sum() + 0.5) / (len(links) + 1), *RIGID_SHARES)),
+        trust = np.clip(links["score"] / SURE, 0, 1) ** 2
+        rigid_share = (trust[links["shape"] > 0].sum() + 0.5) / (trust.sum() + 1)
+        habits = replace(
+            self,
+            arriving=arriving,
+            leaving=leaving,
+            unsteadiness=float(_median(np.linalg.norm(leaving - arriving, axis=1))),
+            flow=flow,
+            scatter=scatter,
+            interval=np.where(np.isnan(interval), np.median(duration), interval),
+            size_change=max(float(np.median(changes)), LEAST_SIZE_CHANGE),
+            rigid_share=float(np.clip(rigid_share, *RIGID_SHARES)),
+            prior=0.0,
         )
+        evidence = np.median(habits.score(links))
+        return replace(habits, prior=float(np.clip(evidence - LUCK, LEAST_PRIOR, PRIOR)))
 
     def expected(self, rows: np.ndarray, dates_ahead: float) -> np.ndarray:
         """Where these outlines should be after so many of their usual intervals."""
@@ -117,7 +126,7 @@ class Habits:
         lateness = np.log((seen.time[target] - seen.time[source]) / self.interval[source])
         skips = seen.date[target] - seen.date[source] > 1
         gap = np.clip(GAP_COST * lateness, 0, MOST_GAP_COST) * skips
-        return PRIOR + np.log(self._position(source, target) * (size * shape + in_place)) - gap
+        return self.prior + np.log(self._position(source, target) * (size * shape + in_place)) - gap
 
     def _position(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The density of the object at the target's place, over that of strangers there."""

@@ -17,11 +17,15 @@ PIECE_SAMPLES, ROOM_SAMPLES = 64, 1024
 # Of the piece's samples: a stretch is about a third of its boundary, and one starts every few.
 STRETCH, STRIDE = 20, 4
 POSES_PER_STRETCH, POSES_REFINED = 3, 5
-# Every n-th of the room's samples is matched to; their tangents bridge the gaps.
-MATCHED_STRIDE = 6
+# Every n-th of the room's samples serves the search; their tangents bridge the gaps.
+COARSE_STRIDE = 6
 # In radii of the piece: the reach of the weight at each step, and what then counts as coinciding.
-REACHES = (0.2, 0.12, 0.12, 0.08, 0.08)
+REACHES = (0.2, 0.12, 0.12, 0.08, 0.06)
 COINCIDING = 0.06
+# The winner is polished with a reach that narrows to the noise, or at the least to this.
+FINE_STEPS, LEAST_REACH = 3, 0.003
+# Keeps a piece that touches along one straight edge from sliding.
+DAMPING = 0.1
 # The share of the boundary that a pose must gain for each radius by which it moves the piece.
 MOTION_PRICE = 0.025
 
@@ -68,9 +72,7 @@ def place(
     ):
         starts = _poses(points / radius, rim / radius, max(spacing, 1))
         plain = (centre + drift - origin) / radius
-        turn, shift, share = _refined(
-            points / radius, rim[::MATCHED_STRIDE] / radius, *starts, plain
-        )
+        turn, shift, share = _refined(points / radius, rim / radius, *starts, plain)
         found.append((Pose(turn, shift * radius + origin - turn * centre), share))
     return found
 
@@ -93,23 +95,43 @@ def _poses(points: np.ndarray, rim: np.ndarray, spacing: float) -> tuple[np.ndar
 def _refined(
     points: np.ndarray, rim: np.ndarray, turn: np.ndarray, shift: np.ndarray, plain: complex
 ) -> tuple[complex, complex, float]:
-    """Gauss-Newton on the distances to the rim's tangents. What sticks out counts against."""
+    """The best of these starts and of the `plain` shift, and the share that it lays on the rim."""
     turn, shift = np.append(turn, 1), np.append(shift, plain)
-    chord = np.roll(rim, -1) - np.roll(rim, 1)
-    inward, gap = 1j * np.exp(1j * np.angle(chord)), np.median(np.abs(chord)) / 4
-    for reach in (*REACHES, COINCIDING):
-        moved = turn[:, None] * points + shift[:, None]
-        closest = nearest_index(moved.reshape(1, -1), rim[None]).reshape(moved.shape)
-        way = (rim[closest] - moved) * inward[closest].conj()
-        apart = np.hypot(way.real, np.maximum(np.abs(way.imag) - gap, 0))
-        weights = residuals.closeness(apart, reach) ** 2
-        merit = weights.mean(axis=1) - ((way.real > 0) & (apart > reach)).mean(axis=1)
+    coarse = _Rim.of(rim[::COARSE_STRIDE])
+    for reach in REACHES:
+        turn, shift, apart, is_outside = coarse.step(points, turn, shift, reach)
+        merit = 1 - residuals.loss(apart, reach) - (is_outside & (apart > reach)).mean(axis=1)
         merit -= MOTION_PRICE * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
         best = np.argsort(-merit, kind="stable")[:POSES_REFINED]
+        turn, shift = turn[best], shift[best]
+    fine, turn, shift, reach = _Rim.of(rim), turn[:1], shift[:1], COINCIDING
+    for _ in range(FINE_STEPS):
+        turn, shift, apart, _ = fine.step(points, turn, shift, reach)
+        reach = min(residuals.TUKEY * residuals.noise(apart)[0] + LEAST_REACH, COINCIDING)
+    return complex(turn[0]), complex(shift[0]), float(np.mean(apart < COINCIDING))
 
-        slopes = residuals.jacobian(moved[best] - shift[best, None], inward[closest[best]], "rigid")
-        weighted = (slopes * weights[best, :, None]).swapaxes(1, 2)
-        normal = weighted @ slopes + 0.1 * np.eye(3)
-        x, y, angle = np.linalg.solve(normal, weighted @ way.real[best, :, None])[..., 0].T
-        turn, shift = turn[best] * np.exp(1j * angle), shift[best] + x + 1j * y
-    return complex(turn[0]), complex(shift[0]), float(np.mean(apart[best[0]] < COINCIDING))
+
+class _Rim(NamedTuple):
+    points: np.ndarray
+    inward: np.ndarray
+    half_spacing: float
+
+    @classmethod
+    def of(cls, points: np.ndarray) -> "_Rim":
+        chord = np.roll(points, -1) - np.roll(points, 1)
+        return cls(points, 1j * np.exp(1j * np.angle(chord)), float(np.median(np.abs(chord))) / 4)
+
+    def step(
+        self, points: np.ndarray, turn: np.ndarray, shift: np.ndarray, reach: float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """One of Gauss-Newton: better poses, and how far off and on which side each point lay."""
+        turned = turn[:, None] * points
+        moved = turned + shift[:, None]
+        closest = nearest_index(moved.reshape(1, -1), self.points[None]).reshape(moved.shape)
+        way = (self.points[closest] - moved) * self.inward[closest].conj()
+        apart = np.hypot(way.real, np.maximum(np.abs(way.imag) - self.half_spacing, 0))
+        slopes = residuals.jacobian(turned, self.inward[closest], "rigid")
+        weighted = (slopes * residuals.closeness(apart, reach)[..., None] ** 2).swapaxes(1, 2)
+        normal = weighted @ slopes + DAMPING * np.eye(3)
+        x, y, angle = np.linalg.solve(normal, weighted @ way.real[..., None])[..., 0].T
+        return turn * np.exp(1j * angle), shift + x + 1j * y, apart, way.real > 0

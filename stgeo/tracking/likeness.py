@@ -55,17 +55,17 @@ class Shapes:
 
     @classmethod
     def of(cls, seen: Sightings, spectra: np.ndarray) -> Self:
-        """Strangers are a circle and others of the same date. Needs the rows in order of date."""
+        """Strangers are others of its date, or an ellipse. Needs the rows in order of date."""
         first = np.searchsorted(seen.date, seen.date)[:, None]
         count = np.bincount(seen.date)[seen.date, None]
         rows, places = np.arange(len(seen))[:, None], np.arange(1, STRANGERS + 1)
         others = first + np.mod(rows - first + places, count, dtype=int)
         apart = _mismatch(spectra, np.repeat(rows, STRANGERS), others.ravel()).reshape(others.shape)
-        from_circle = np.sqrt(np.maximum(1 - np.abs(spectra[:, :1]) ** 2, 0))
+        from_ellipse = np.linalg.norm(spectra[:, 1:-1], axis=1, keepdims=True)
         sizes = np.abs(np.log(seen.area[others] / seen.area[rows]))
         return cls(
             spectra,
-            np.median(np.where(others == rows, from_circle / 2, apart), axis=1),
+            np.median(np.where(others == rows, from_ellipse, apart), axis=1),
             np.mean(np.where(others == rows, 1, sizes), axis=1),
         )
 

@@ -11,7 +11,7 @@ from ..options import TrackOptions
 from ..runner import Runner
 from ..units import Units
 from .families import Family, find_families
-from .presence import absences, has_spread
+from .presence import absences, disappearances
 from .sightings import Limits, Sightings
 
 
@@ -87,9 +87,7 @@ def _comings_and_goings(seen: Sightings, families: list[Family]) -> list[_Event]
 
     backwards = seen.backwards()
     firsts, earlier = (backwards.row[rows] for rows in absences(backwards))
-    ends, looks = absences(seen)
-    vanished = ~has_spread(seen, ends)
-    lasts, later = seen.row[ends[vanished]], seen.row[looks[vanished]]
+    lasts, later = (seen.row[rows] for rows in disappearances(seen))
     return [
         _Event("appearance", row, look, row, row)
         for row, look in zip(firsts, earlier, strict=True)

@@ -34,18 +34,18 @@ def link(
 ) -> Linked:
     """Give an `object` to each row that has none, and add `link`.
 
-    `link` is the chance, from 0.5 up unless the links around it decided, that the outline
-    continues the one before it. New ids count up in order of first time and then of place.
+    `link` is the chance that the outline continues the one before it, against the best rival;
+    through a split or merge, the share of the whole that the pieces fill.
+    New ids count up in order of first time and then of place.
     """
     given = Limits.of(options, units)
     nameless = np.flatnonzero(outlines["object"].isna())
     seen, spectra = _described(outlines.iloc[nameless], ground, units, runner)
-    before, quality = np.full(len(seen), -1), np.full(len(seen), np.nan)
-    limits = given
+    before, quality, limits = np.full(len(seen), -1), np.full(len(seen), np.nan), given
     if seen.date.any():
         links, limits = match(seen, Shapes.of(seen, spectra), ground, given, runner)
-        before[links["target"]], quality[links["target"]] = links["source"], _chance(links["lead"])
-        _follow_largest_pieces(seen, before, quality, ground, limits, runner)
+        links = _through_families(links, seen, ground, limits, runner)
+        before[links["target"]], quality[links["target"]] = links["source"], links["quality"]
 
     rows = nameless[seen.row]
     qualities = np.full(len(outlines), np.nan)
@@ -67,10 +67,6 @@ def _described(
     return replace(seen, centre=centre, area=area), spectra
 
 
-def _chance(log_odds: pd.Series) -> np.ndarray:
-    return (1 + np.tanh(log_odds.to_numpy() / 2)) / 2
-
-
 def _tracks(before: np.ndarray) -> np.ndarray:
     """A number for each chain of links, from the predecessor of each outline or -1."""
     first = np.where(before < 0, np.arange(len(before)), before)
@@ -79,28 +75,28 @@ def _tracks(before: np.ndarray) -> np.ndarray:
     return np.unique(first, return_inverse=True)[1]
 
 
-def _follow_largest_pieces(
-    seen: Sightings,
-    before: np.ndarray,
-    quality: np.ndarray,
-    ground: Ground,
-    limits: Limits,
-    runner: Runner,
-) -> None:
-    """Relink, in place, so that the largest piece of each split and merge carries the id."""
+def _through_families(
+    links: pd.DataFrame, seen: Sightings, ground: Ground, limits: Limits, runner: Runner
+) -> pd.DataFrame:
+    """The links, mended so that the largest piece of each split and merge carries the id.
+
+    Guesses are left out of the search: a piece with no past or future attracts them.
+    """
+    firm, before = links[~links["is_guess"]], np.full(len(seen), -1)
+    before[firm["target"]] = firm["source"]
     tracks = replace(seen, row=np.arange(len(seen)), object=_tracks(before))
     tracks = tracks[np.argsort(tracks.object, kind="stable")]
-    after = np.full(len(seen), -1)
-    after[before[before >= 0]] = np.flatnonzero(before >= 0)
+    sources, targets, mended = [], [], []
     for family in find_families(tracks, ground, limits, runner):
-        source, target = sorted([family.whole, family.pieces[0]])
-        if before[target] != source:
-            if after[source] >= 0:
-                before[after[source]], quality[after[source]] = -1, np.nan
-            if before[target] >= 0:
-                after[before[target]] = -1
-            before[target], after[source] = source, target
-        quality[target] = np.fmax(quality[target], family.filled)
+        is_merge = family.type == "merge"
+        sources += family.pieces if is_merge else [family.whole]
+        targets += [family.whole] if is_merge else family.pieces
+        mended.append((*sorted([family.whole, family.pieces[0]]), family.filled))
+    if not mended:
+        return links
+    kept = links[~links["source"].isin(sources) & ~links["target"].isin(targets)]
+    through = pd.DataFrame(mended, columns=["source", "target", "quality"])
+    return pd.concat([kept, through.drop_duplicates("source").drop_duplicates("target")])
 
 
 def _ids(given: pd.Series, rows: np.ndarray, tracks: np.ndarray) -> pd.Series:

@@ -16,7 +16,7 @@ import shapely
 from ..measure.ground import Ground
 from ..runner import Runner, chunks
 from .assignment import assign, ends, lead
-from .habits import Habits
+from .habits import SURE, Habits
 from .likeness import Shapes, ground_in_common, registered_mismatch
 from .sightings import ROUNDING, Limits, Sightings, levels_for, nearest_later
 
@@ -28,18 +28,21 @@ NEAREST, NEARBY, ALIKE = 4, 24, 4
 KEPT, REGISTERED = 4, 2
 # Outlines searched for at once.
 BATCH = 20_000
-# A pair with this score and this lead over every rival needs no further look.
-SURE, CLEAR = 5.0, 3.0
+# A sure pair with this lead over every rival needs no further look.
+CLEAR = 3.0
+# The evidence of shape, or the overlap, that makes a link more than a guess from its place.
+RECOGNISED, IN_PLACE = 3.0, 0.5
 # Nothing that is yet to be learnt makes up for this lead.
 BEATEN = -10.0
 # No registered fit lifts a pair from below this score, nor does it teach the first habits.
 HOPELESS, PLAUSIBLE = -7.0, -2.0
 # Outlines with a link look for a better one this many usual steps ahead, and at least dates.
 RIVAL_STEPS, RIVAL_DATES = 2.2, 2
+SINGLE_STEP = 1.5  # usual steps
 # In the sum of two radii: few outlines are so long as to overlap from farther apart.
 TOUCHING = 2.0
-# Limits are derived from the links with this score before any habit is known: as multiples of the
-# fastest, and of the usual step, so that two dates may be missed.
+# Limits are derived from the links with this score, as multiples of the fastest
+# and of the usual step, so that two dates may be missed.
 LIKELY = 1.5
 SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
 
@@ -47,20 +50,27 @@ SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
 def match(
     seen: Sightings, shapes: Shapes, ground: Ground, given: Limits, runner: Runner
 ) -> tuple[pd.DataFrame, Limits]:
-    """Links with a source, target, score and lead; and the limits, derived where not given."""
-    search = _Search(Habits.unknown(seen, shapes), ground, given, runner)
-    pairs = search.proposed(*np.empty((2, 0), int))
-    for turn in range(ROUNDS):
-        pairs = search.extended(pairs, turn)
-        if turn == 0:
-            links = assign(pairs.assign(score=pairs["score"] - PLAUSIBLE))
-            search = replace(search, limits=_derived(seen, pairs.loc[links.index], given))
-        else:
-            links = assign(_ranked(pairs))
-        if turn < ROUNDS - 1:
-            search = replace(search, habits=search.habits.learnt(links))
-            pairs = search.scored(pairs)
-    return links, search.limits
+    """Links (source, target, quality, is_guess), and the limits, derived where not given."""
+    search = _Search(Habits.unknown(seen, shapes), ground, given, _in_round(runner, 0))
+    pairs = search.extended(search.proposed(*np.empty((2, 0), int)))
+    least = PLAUSIBLE
+    for turn in range(1, ROUNDS):
+        links = pairs.loc[assign(pairs.assign(score=pairs["score"] - least)).index]
+        habits, limits, least = search.habits.learnt(links), _derived(seen, links, given), 0
+        search = _Search(habits, ground, limits, _in_round(runner, turn))
+        pairs = search.extended(search.scored(pairs))
+    links = assign(_ranked(pairs))
+    quality = (1 + np.tanh(links["lead"] / 2)) / 2
+    source, target = ends(links)
+    # Where shapes last, or across a missed date, place alone is a poor reason.
+    needs_more = (seen.date[target] > seen.date[source] + 1) | (search.habits.rigid_share > 0.5)
+    is_guess = needs_more & (links["shape"] < RECOGNISED) & ~(links["overlap"] > IN_PLACE)
+    return links.assign(quality=quality, is_guess=is_guess), search.limits
+
+
+def _in_round(runner: Runner, turn: int) -> Runner:
+    """The many short tasks of a round show as one stage, and can still be cancelled."""
+    return replace(runner, progress=lambda *_: runner.report(turn / ROUNDS, STAGE))
 
 
 def _derived(seen: Sightings, links: pd.DataFrame, given: Limits) -> Limits:
@@ -93,32 +103,37 @@ class _Search:
     def seen(self) -> Sightings:
         return self.habits.seen
 
-    def extended(self, pairs: pd.DataFrame, turn: int) -> pd.DataFrame:
+    def extended(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """With more pairs for the outlines that are in doubt, at ever later dates."""
         seen, habits = self.seen, self.habits
-        levels = levels_for(self._dates_within(self.limits.gap))
-        patience = np.maximum(self._dates_within(RIVAL_STEPS * habits.interval), RIVAL_DATES)
         traits = np.column_stack([np.log(seen.radius), habits.shapes.traits])
-        for level, with_time in enumerate(levels):
-            self.runner.report((turn + level / len(levels)) / ROUNDS, STAGE)
-            is_done = np.ones(len(seen), bool)
-            is_done[with_time] = False
+        for level, with_time in enumerate(levels_for(self._dates_within(self.limits.gap))):
             for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
                 pairs = _ranked(pairs)
-                is_late = patience[pairs["source"]] <= (1 << level) // 2
-                taken = pairs[_is_settled(pairs) | (is_late & (pairs["lead"] > 0))]
-                is_open = self._untouched(taken)
-                sources, targets = np.flatnonzero(is_open[0] & ~is_done), np.flatnonzero(is_open[1])
-                searches = [
-                    (habits.expected(sources, min(level + 1, 2)), seen.centre[targets], count)
+                sources, targets = self._searching(pairs, level)
+                sources = np.intersect1d(sources, with_time, assume_unique=True)
+                expected = habits.expected(sources, dates_ahead=min(level + 1, 2))
+                found = [
+                    self._found(sources, targets, level, expected, seen.centre[targets], count)
                 ]
                 if count == NEARBY:
-                    searches.append((traits[sources], traits[targets], ALIKE))
-                found = [self._found(sources, targets, level, *search) for search in searches]
+                    alike = traits[sources], traits[targets], ALIKE
+                    found.append(self._found(sources, targets, level, *alike))
                 pairs = pd.concat([pairs, *found], ignore_index=True)
                 pairs = pairs.drop_duplicates(["source", "target"], ignore_index=True)
             pairs = self._with_overlaps(_ranked(pairs))
         return self._with_fits(_ranked(pairs))
+
+    def _searching(self, pairs: pd.DataFrame, level: int) -> tuple[np.ndarray, np.ndarray]:
+        """The sources and the targets for which a better pair may yet be found at this level."""
+        seen, (source, target), interval = self.seen, ends(pairs), self.habits.interval
+        # A step of two intervals may have jumped over an outline of the same object.
+        is_single = seen.time[target] - seen.time[source] < SINGLE_STEP * interval[source]
+        is_single |= seen.date[target] == seen.date[source] + 1
+        seeks, is_free = self._untouched(pairs[_is_settled(pairs) & is_single])
+        patience = np.maximum(self._dates_within(RIVAL_STEPS * interval), RIVAL_DATES)
+        seeks &= (patience > (1 << level) // 2) | self._untouched(pairs[pairs["lead"] > 0])[0]
+        return np.flatnonzero(seeks), np.flatnonzero(is_free)
 
     def _dates_within(self, duration: np.ndarray | float) -> np.ndarray:
         seen = self.seen
@@ -143,6 +158,7 @@ class _Search:
         """The best few pairs of each source among its nearest targets."""
         date, found = self.seen.date, [self.proposed(sources[:0], targets[:0])]
         for start in range(0, len(sources), BATCH):
+            self.runner.report(start / len(sources), STAGE)
             rows = slice(start, start + BATCH)
             dates = date[sources[rows]]
             blocks = date[targets] >> level
@@ -165,9 +181,8 @@ class _Search:
 
     def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:
         seen, (source, target) = self.seen, ends(pairs)
-        return seen.distance(source, target) < TOUCHING * (
-            seen.radius[source] + seen.radius[target]
-        )
+        radii = seen.radius[source] + seen.radius[target]
+        return seen.distance(source, target) < TOUCHING * radii
 
     def _with_overlaps(self, pairs: pd.DataFrame) -> pd.DataFrame:
         doubtful = self._doubtful(pairs)
@@ -179,9 +194,7 @@ class _Search:
         is_likely = np.minimum(_rank(doubtful, "source"), _rank(doubtful, "target")) < REGISTERED
         doubtful = doubtful[is_likely & ~doubtful["registered"] & (doubtful["score"] > HOPELESS)]
         mismatch = self._measured(registered_mismatch, doubtful)
-        shape = np.maximum(
-            doubtful["shape"], self.habits.shapes.evidence(*ends(doubtful), mismatch)
-        )
+        shape = self.habits.shapes.evidence(*ends(doubtful), mismatch).clip(doubtful["shape"])
         return self._updated(pairs, doubtful, shape=shape, registered=True)
 
     def _updated(self, pairs: pd.DataFrame, some: pd.DataFrame, **evidence: Any) -> pd.DataFrame:
@@ -192,12 +205,12 @@ class _Search:
         return pairs[is_open[0, source] & is_open[1, target]]
 
     def _measured(self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame) -> np.ndarray:
-        sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
-        vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
         if pairs.empty:
             return np.empty(0)
+        sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
+        vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
         tasks = [(sources[rows], targets[rows], self.ground) for rows in chunks(vertices)]
-        return np.concatenate(self.runner.map(measure, tasks, "Comparing shapes"))
+        return np.concatenate(self.runner.map(measure, tasks, STAGE))
 
 
 def _ranked(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -22,7 +22,7 @@ SAMPLED_STEPS, ASSUMED_STEPS = 500, 20
 # Another id's outline this close, in radii, and this alike in area is the same thing.
 DOUBLE_DISTANCE, DOUBLE_AREA = 0.5, 1.5
 # What grew in place by this factor and is still about its largest has spread, as a fire does.
-SPREAD, STILL_LARGEST = 1.25, 0.9
+SPREAD, STILL_LARGEST = 1.05, 0.9
 # A wind-driven fire runs off from its origin by up to this many times the growth of its radius.
 RUN = 3.0
 
@@ -39,14 +39,17 @@ def absences(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
     return ends[is_gone], looks[is_gone]
 
 
-def has_spread(seen: Sightings, ends: np.ndarray) -> np.ndarray:
-    """Which of these objects only grew where they were. Their mapping stops; they do not vanish."""
-    firsts, first = np.flatnonzero(seen.is_first), seen.first[ends]
-    largest = np.maximum.reduceat(seen.area, firsts)[np.searchsorted(firsts, first)]
-    has_grown = seen.area[ends] >= np.maximum(SPREAD * seen.area[first], STILL_LARGEST * largest)
-    return has_grown & (
-        seen.distance(first, ends) <= RUN * (seen.radius[ends] - seen.radius[first])
-    )
+def disappearances(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
+    """The `absences`, less those of things that spread: their mapping stops, but they remain."""
+    ends, looks = absences(seen)
+    first, last = np.flatnonzero(seen.is_first), np.flatnonzero(seen.is_last)
+    largest = np.maximum.reduceat(seen.area, first)
+    has_spread = seen.area[last] >= np.maximum(SPREAD * seen.area[first], STILL_LARGEST * largest)
+    has_spread &= seen.distance(first, last) <= RUN * (seen.radius[last] - seen.radius[first])
+    # Among fires, one that was mapped too briefly to grow is a fire too.
+    has_spread |= 2 * has_spread.sum() > np.sum(first < last)
+    is_gone = ~has_spread[np.searchsorted(last, ends)]
+    return ends[is_gone], looks[is_gone]
 
 
 def _looks_needed(seen: Sightings) -> int:

@@ -10,7 +10,7 @@ import pandas as pd
 from ..measure.ground import Ground
 from .assembly import FILLED, LEAST_SHARE, LOOSELY_FILLED, Roles
 from .likeness import ground_in_common
-from .presence import absences
+from .presence import disappearances
 from .sightings import Limits, Sightings, levels_for, nearest_later
 
 # Candidate pieces for each whole.
@@ -44,8 +44,10 @@ def suspects(
     found = [_recent(seen, wholes, pieces)]
     if engulfs and has_grown.any():
         # A fire that is no longer mapped is still there for another to reach.
-        grown, lasting = np.flatnonzero(has_grown), np.flatnonzero(ends & ~seen.is_first)
-        lasting = np.setdiff1d(lasting, absences(seen)[0])
+        grown, lasting = (
+            np.flatnonzero(has_grown),
+            np.setdiff1d(np.flatnonzero(ends), disappearances(seen)[0]),
+        )
         birth = seen.time[seen.first[grown]]
         found.append(_earlier(seen, grown, lasting, birth, WITHIN * seen.radius[grown]))
     whole, piece = np.concatenate(found, axis=1)
