@@ -62,7 +62,7 @@ def tally_events(
 
 
 def link_plainly(outlines: gpd.GeoDataFrame, by: str) -> gpd.GeoDataFrame:
-    """Ids for outlines of two dates, by the best assignment on squared "distance" or on "overlap"."""
+    """Ids for outlines of two dates, assigned on squared "distance" or on "overlap"."""
     from scipy.optimize import linear_sum_assignment
 
     is_later = (outlines["time"] > outlines["time"].min()).to_numpy()

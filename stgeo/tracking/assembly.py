@@ -123,7 +123,7 @@ def _in_place(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Asse
     """The pieces that lie in the whole as they are."""
     area = shapely.area(pieces)
     inside = shapely.area(shapely.intersection(pieces, whole)) / area
-    # A piece of another date may be elsewhere by now, unless one shows that these keep their ground.
+    # A piece of another date may be elsewhere by now, unless one shows that they stay put.
     least = np.where(roles.is_coeval, LOOSELY_INSIDE, INSIDE)
     is_inside = inside >= (SKETCHED_INSIDE if inside.max() >= WHOLLY_INSIDE else least)
     if roles.has_keeper and not is_inside[0]:

@@ -17,9 +17,10 @@ from .sightings import Sightings, nearest
 
 # Most objects are seen again, and most outlines were seen before.
 PRIOR = 2.5
-# The evidence that the best of some strangers has by luck. Where links have little more, the
-# outlines may be unrelated, and the prior sinks as far as the least.
-LUCK, LEAST_PRIOR = 1.5, -1.0
+# The evidence that the best of some strangers has by luck. Where links have little more, and
+# their shapes differ by more than redrawing does (in radii), the outlines may be unrelated:
+# the prior then sinks, as far as the least.
+LUCK, SAME_SHAPE, LEAST_PRIOR = 1.5, 0.06, -1.0
 # A link with this score is sure.
 SURE = 5.0
 # New objects turn up among the old, so even an empty scene has one within this many radii.
@@ -102,9 +103,11 @@ class Habits:
             interval=np.where(np.isnan(interval), np.median(duration), interval),
             size_change=max(float(np.median(changes)), LEAST_SIZE_CHANGE),
             rigid_share=float(np.clip(rigid_share, *RIGID_SHARES)),
-            prior=0.0,
+            prior=PRIOR,
         )
-        evidence = np.median(habits.score(links))
+        if np.median(self.shapes.mismatch(source, target)) < SAME_SHAPE:
+            return habits
+        evidence = np.median(habits.score(links)) - PRIOR
         return replace(habits, prior=float(np.clip(evidence - LUCK, LEAST_PRIOR, PRIOR)))
 
     def expected(self, rows: np.ndarray, dates_ahead: float) -> np.ndarray:

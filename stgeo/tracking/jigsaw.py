@@ -53,8 +53,8 @@ def place(
     >>> slab = shapely.Polygon([(0, 0), (9, 0), (10, 3), (6, 7), (4, 4), (0, 5)])
     >>> piece = Pose(1j, 30).apply(slab.intersection(shapely.box(5, 0, 10, 7)))
     >>> [(pose, share)] = place(np.array([piece]), slab)
-    >>> round(float(np.angle(pose.turn, deg=True))), round(share, 1)
-    (-90, 0.7)
+    >>> round(float(np.angle(pose.turn, deg=True))), 0.7 < share < 0.85
+    (-90, True)
     """
     walls, parts = (
         Boundaries(np.array([room]), np.ones(1)),

@@ -73,11 +73,14 @@ class Shapes:
     def traits(self) -> np.ndarray:
         return np.abs(self.spectra[:, TRAITS])
 
+    def mismatch(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+        return _mismatch(self.spectra, these, those)
+
     def evidence(
         self, these: np.ndarray, those: np.ndarray, mismatch: np.ndarray | None = None
     ) -> np.ndarray:
         """From a `mismatch` in radii: by default the quick one, of the rings' correlation."""
-        mismatch = _mismatch(self.spectra, these, those) if mismatch is None else mismatch
+        mismatch = self.mismatch(these, those) if mismatch is None else mismatch
         usual = np.minimum(self.strangeness[these], self.strangeness[those])
         closer = np.hypot(usual, LEAST_MISMATCH) / np.hypot(mismatch, LEAST_MISMATCH)
         return np.minimum(DIMENSIONS * np.log(closer) + ORDINARY, MOST_EVIDENCE)

@@ -35,7 +35,7 @@ class Sightings:
     @classmethod
     def of(cls, outlines: gpd.GeoDataFrame, ground: Ground, units: Units) -> Self:
         """Centres and areas are rough: only each outline's box is projected, not its vertices."""
-        geometry, times = outlines.geometry.to_numpy(), outlines["time"].values
+        geometry, times = outlines.geometry.to_numpy(), outlines["time"]
         west, south, east, north = shapely.bounds(geometry).T
         x, y, side = (west + east) / 2, (south + north) / 2, (north - south) / 4
         corners = np.array([[x, y], [x + side, y], [x, y + side]]).transpose(0, 2, 1)
@@ -49,7 +49,7 @@ class Sightings:
             row=np.arange(len(outlines)),
             object=pd.factorize(outlines["object"])[0],
             time=units.elapsed(times.min(), times),
-            date=np.unique(times, return_inverse=True)[1],
+            date=pd.factorize(times, sort=True)[0],
             geometry=geometry,
             centre=middle,
             area=shapely.area(geometry) * stretch,
