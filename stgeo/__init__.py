@@ -11,6 +11,7 @@ from .errors import Cancelled, StgeoError
 if TYPE_CHECKING:
     from .evaluation.metrics import m1, m2
     from .events.thresholds import Thresholds
+    from .partitioned import detect_partitioned
     from .pipeline import detect, read, track
     from .registration.pairwise import register
     from .result import Result, load
@@ -23,6 +24,7 @@ __all__ = [
     "StgeoError",
     "Thresholds",
     "detect",
+    "detect_partitioned",
     "load",
     "m1",
     "m2",
@@ -35,6 +37,7 @@ _HOMES = {
     "Result": "result",
     "Thresholds": "events.thresholds",
     "detect": "pipeline",
+    "detect_partitioned": "partitioned",
     "load": "result",
     "m1": "evaluation.metrics",
     "m2": "evaluation.metrics",

@@ -71,7 +71,7 @@ class Analysis:
         if self.units.dated:
             events = events.assign(**{name: events[name].astype("int64") for name in _TIMES})
         return {
-            "options": {name: _plain(value) for name, value in self.options.keywords().items()},
+            "options": plain_options(self.options),
             "notices": [asdict(notice) for notice in self.notices],
             "choices": self.choices,
             "lineage": events.astype(object).where(events.notna(), None).to_dict("list"),
@@ -105,8 +105,12 @@ class Analysis:
         )
 
 
+def plain_options(options: Options) -> dict[str, Any]:
+    """The options that are set, in a form that JSON holds and that they read back."""
+    return {name: _plain(value) for name, value in options.keywords().items()}
+
+
 def _plain(value: Any) -> Any:
-    """An option's value in a form that JSON holds and the option reads back."""
     if isinstance(value, np.generic):
         return _plain(value.item())
     if isinstance(value, shapely.Point):

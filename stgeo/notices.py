@@ -1,5 +1,7 @@
 """What a run repaired, merged, skipped or doubted."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # Enough ids to find the fault by; the notice itself keeps them all.
@@ -34,3 +36,20 @@ def counted(count: int, noun: str) -> str:
     ('1 outline', '1,200 outlines')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def combined(notices: Iterable[Notice]) -> list[Notice]:
+    """Notices about parts of an input, as notices about the whole.
+
+    >>> print(*combined([Notice("k", "Skipped 1 row", ("a",)), Notice("k", "Skipped 1 row", ("b",))]))
+    Skipped 2 rows (features a, b)
+    """
+    features: dict[tuple[str, ...], list[str]] = {}
+    for notice in notices:
+        parts = re.split(r"\b[\d,]+ (row|outline|step)s?\b", notice.message, maxsplit=1)
+        key = (notice.kind, *(parts if notice.features else [notice.message]))
+        features.setdefault(key, []).extend(notice.features)
+    return [
+        Notice(kind, f"{head}{counted(len(ids), rest[0])}{rest[1]}" if rest else head, tuple(ids))
+        for (kind, head, *rest), ids in features.items()
+    ]

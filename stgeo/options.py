@@ -36,21 +36,25 @@ class _Group:
 class ReadOptions(_Group):
     time: str | tuple[str, str] | None = _option(
         "Time field",
-        "The field that dates each outline, or a date and a time field as 'day,clock'. "
+        "The field that dates each outline; a date and a time field as 'day,clock'; or 'filename'. "
         "Found by itself where only one fits.",
         "field",
     )
     id: str | Literal[False] | None = _option(
         "Id field",
-        "The field that names each object. Found by itself where only one fits.",
+        "The field that names each object, or 'filename'. Found by itself where only one fits.",
         "field",
     )
-    layer: str | None = _option("Layer", "The layer to read, where a file holds several.")
+    layer: str | None = _option(
+        "Layer", "The layer to read, where a file holds several; or 'a,b', or 'ice_*'."
+    )
     crs: Any = _option(
         "CRS of the input", "The CRS of input that has none, such as EPSG:3413, or 'planar'.", "crs"
     )
     time_format: str | None = _option(
-        "Time format", "number, year, epoch_s, epoch_ms, or a pattern such as %d/%m/%Y."
+        "Time format",
+        "number, year, epoch_s, epoch_ms, spreadsheet, day_first, month_first, year_first, "
+        "or a pattern such as %d/%m/%Y.",
     )
     timezone: str | None = _option(
         "Time zone", "The zone of times that name none, such as America/Denver. UTC if unset."
@@ -100,6 +104,9 @@ class FitOptions(_Group):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.weights is not None and not METHODS[self.method].needs:
+            learned = " or ".join(name for name, each in METHODS.items() if each.needs)
+            raise StgeoError(f"{self.method} has no weights. They are for {learned}.")
         if self.model not in METHODS[self.method].models:
             able = ", ".join(name for name, each in METHODS.items() if self.model in each.models)
             raise StgeoError(f"{self.method} has no {self.model} model. Use one of: {able}.")

@@ -13,7 +13,7 @@ from .errors import StgeoError, require
 from .events.finding import find_events
 from .events.thresholds import Thresholds
 from .io.saved import read_saved
-from .io.writing import check_destination, write_layers
+from .io.writing import write_layers
 from .layers import DEFAULT_LAYERS, layer_names
 from .runner import Runner
 from .summary import Summary, summarise
@@ -38,7 +38,7 @@ class Result:
         runner: Runner | None = None,
         layers: tuple[str, ...] = DEFAULT_LAYERS,
     ) -> None:
-        self._analysis, self._layers = analysis, layers
+        self.analysis, self._layers = analysis, layers
         # A Result outlives its run's executor and progress display.
         self._runner = Runner(runner.workers if runner else None)
         self.outlines, self.steps = analysis.outlines, analysis.steps
@@ -60,17 +60,17 @@ class Result:
 
     @property
     def changes(self) -> gpd.GeoDataFrame:
-        return self._analysis.draw("changes", self._runner)
+        return self.analysis.draw("changes", self._runner)
 
     @property
     def fronts(self) -> gpd.GeoDataFrame:
-        return self._analysis.draw("fronts", self._runner)
+        return self.analysis.draw("fronts", self._runner)
 
     def rethreshold(
         self, thresholds: Thresholds | Mapping[str, Any] | str | PathLike[str] | None = None
     ) -> "Result":
         """A new Result from the same measures. With no thresholds, each object's defaults."""
-        return Result(self._analysis, Thresholds.of(thresholds), self._runner, self._layers)
+        return Result(self.analysis, Thresholds.of(thresholds), self._runner, self._layers)
 
     def write(
         self,
@@ -86,14 +86,12 @@ class Result:
         and `fronts` are left out, unless the result was loaded with them.
         """
         names = self._layers if layers is None else layer_names(layers)
-        check_destination(path, names, overwrite)
-        record = self._analysis.record() | {"thresholds": self.thresholds.to_mapping()}
+        record = self.analysis.record() | {"thresholds": self.thresholds.to_mapping()}
         tables = {name: getattr(self, name) for name in names}
         return write_layers(path, tables, record, overwrite=overwrite)
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about this result."""
-        require("matplotlib", "The report")
         from .plot.report import write_report
 
         return write_report(self, path, overwrite=overwrite)

@@ -1,6 +1,8 @@
 """A result in a few lines, for a terminal, a notebook or a script."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from html import escape
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
@@ -23,8 +25,8 @@ class Summary:
     objects: int
     outlines: int
     steps: int
-    start: str
-    end: str
+    start: Any
+    end: Any
     choices: dict[str, str]
     motion: dict[str, int]
     thresholds: dict[str, str]
@@ -41,7 +43,7 @@ class Summary:
             counted(self.steps, "step"),
         )
         found = counted(sum(self.events.values()), "event") if self.events else "No events"
-        return f"{found} in {', '.join(sizes)}, from {self.start} to {self.end}"
+        return f"{found} in {', '.join(sizes)}, from {_spelt(self.start)} to {_spelt(self.end)}"
 
     def rows(self) -> list[tuple[str, str]]:
         """Each line below the headline, with its label."""
@@ -49,9 +51,9 @@ class Summary:
         if self.motion:
             counts = (f"{count:,} {MOTION_WORDS[name]}" for name, count in self.motion.items())
             rows.append(("steps", ", ".join(counts)))
-        if self.thresholds:
-            limits = "; ".join(f"{name} {words}" for name, words in self.thresholds.items())
-            rows.append(("thresholds", "each object's own: " * self.default_thresholds + limits))
+        limits = "; ".join(f"{name} {words}" for name, words in self.thresholds.items())
+        whose = ["each object's own"] if self.default_thresholds else []
+        rows.append(("thresholds", ": ".join(filter(None, [*whose, limits]))))
         found = ", ".join(f"{count:,} {name}" for name, count in self.events.items())
         rows.append(("events", found or f"none: {self.why_no_events}"))
         return rows + [("notice", str(notice)) for notice in self.notices]
@@ -89,8 +91,8 @@ def summarise(result: "Result") -> Summary:
         objects=result.outlines["object"].nunique(),
         outlines=len(result.outlines),
         steps=len(steps),
-        start=_spelt(times.min()),
-        end=_spelt(times.max()),
+        start=times.min() if units.dated else times.min().item(),
+        end=times.max() if units.dated else times.max().item(),
         choices={**result.choices, "method": f"{fit.method}, {fit.model}"},
         motion=_counts(steps["motion"], MOTION_WORDS),
         thresholds=describe_thresholds(steps, thresholds, units),
@@ -101,7 +103,26 @@ def summarise(result: "Result") -> Summary:
     )
 
 
-def _counts(values: pd.Series, order: Any) -> dict[str, int]:
+def overall(parts: Sequence[Summary], notices: list[Notice]) -> Summary:
+    """The summary of a result that was made in parts, each of other objects."""
+    first = parts[0]
+    events = sum((Counter(part.events) for part in parts), Counter[str]())
+    return replace(
+        first,
+        objects=sum(part.objects for part in parts),
+        outlines=sum(part.outlines for part in parts),
+        steps=sum(part.steps for part in parts),
+        start=min(part.start for part in parts),
+        end=max(part.end for part in parts),
+        motion=dict(sum((Counter(part.motion) for part in parts), Counter[str]())),
+        thresholds={} if first.default_thresholds else first.thresholds,
+        events={name: events[name] for name in EVENT_TYPES if name in events},
+        why_no_events=None if events else f"in the first part, {first.why_no_events}",
+        notices=notices,
+    )
+
+
+def _counts(values: pd.Series, order: Iterable[str]) -> dict[str, int]:
     counts = values.value_counts()
     return {name: int(counts[name]) for name in order if name in counts}
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from .cluster import detect_on_cluster
 from .flags import (
     RULES_EPILOG,
     option_flags,
@@ -21,13 +22,21 @@ from .output import Delivery, progress_bar
 @option_flags("read", "track", "fit", "measure")
 @threshold_flags
 @workers_flag
-def detect(inputs: tuple[str, ...], **flags: Any) -> None:
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run on this Dask cluster, from partitioned GeoParquet with ids to -o NAME.parquet.",
+)
+def detect(inputs: tuple[str, ...], scheduler: str | None, **flags: Any) -> None:
     """Find what happened to dated outlines, when and by how much.
 
     INPUT is a GeoPackage, a shapefile or any other vector file; a folder, a glob or a zip of
     them; or stfX's dataset.json.
     """
     delivery, thresholds = Delivery.take(flags), take_thresholds(flags)
+    if scheduler:
+        detect_on_cluster(scheduler, inputs, delivery, thresholds, flags)
+        return
     delivery.check()
     from .. import pipeline
 

@@ -63,6 +63,6 @@ class Delivery:
 
 def announce(text: str, facts: dict[str, Any], files: Sequence[Path], as_json: bool) -> None:
     if as_json:
-        click.echo(json.dumps({**facts, "files": list(map(str, files))}, indent=2))
+        click.echo(json.dumps({**facts, "files": files}, indent=2, default=str))
     else:
         click.echo("\n".join([text, *(f"Wrote {file}" for file in files)]))

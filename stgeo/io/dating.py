@@ -59,18 +59,25 @@ class Dating:
 
 def choose_time(rows: Rows, options: ReadOptions, ledger: Ledger) -> Dating:
     """The time that the user named, or else the only one that fits."""
+    values = time_values(rows, options, ledger)
+    return Dating(values, decide_reader(values, options, ledger))
+
+
+def time_values(rows: Rows, options: ReadOptions, ledger: Ledger) -> pd.Series:
     stems = [origin.stem for origin in rows.origins]
     from_names = rows.by_origin(times_in_names(stems, options.time_format))
     if options.time is None:
-        values = _only_candidate(rows, from_names, options, ledger)
-    elif rows.means_file_name(options.time):
-        values = from_names
-    else:
-        names = [options.time] if options.time in rows.all_fields else split_names(options.time)
-        parts = [rows.column(name, "time field") for name in names or [""]]
-        values = _filled(joined(parts), from_names, rows)
+        return _only_candidate(rows, from_names, options, ledger)
+    if rows.means_file_name(options.time):
+        return from_names
+    names = [options.time] if options.time in rows.all_fields else split_names(options.time)
+    parts = [rows.column(name, "time field") for name in names or [""]]
+    return _filled(joined(parts), from_names, rows)
+
+
+def decide_reader(values: pd.Series, options: ReadOptions, ledger: Ledger) -> TimeReader:
     try:
-        return Dating(values, TimeReader.decide(values, options.time_format, options.timezone))
+        return TimeReader.decide(values, options.time_format, options.timezone)
     except StgeoError as error:
         raise type(error)(f"{ledger.input}: {error}") from None
 

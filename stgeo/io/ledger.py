@@ -11,6 +11,10 @@ class Undecided(StgeoError):
     """The input is sound, and can be read in several ways: the user must choose."""
 
 
+class NothingLeft(StgeoError):
+    """Every row was left out. That ends a run, but not one part of it."""
+
+
 @dataclass
 class Ledger:
     """Collects notices about `input`, and decides whether a fault ends the reading."""

@@ -14,11 +14,11 @@ from ..options import ReadOptions
 from . import stfx
 from .attributes import output_names, read_accuracy
 from .crs import off_the_map
-from .dating import choose_time
+from .dating import Dating, choose_time
 from .fields import folded, id_rank, split_names, time_parts
 from .gathering import Rows, gather
 from .ids import find_ids, settle_objects, without_strays
-from .ledger import Ledger
+from .ledger import Ledger, NothingLeft
 from .merging import merge_rows
 from .repair import repair
 from .seams import Cylinder
@@ -50,7 +50,7 @@ def read_outlines(
 ) -> Reading:
     """Read a path, folder, glob, zip, list of those, or GeoDataFrame, which is left as it is."""
     ledger = Ledger(skip_unreadable=bool(options.skip_unreadable))
-    rows = gather(source, options, _wanted_columns(options, track, accuracy_field), ledger)
+    rows = gather(source, options, wanted_columns(options, track, accuracy_field), ledger)
     return read_rows(rows, options, ledger, track=track, accuracy_field=accuracy_field)
 
 
@@ -61,21 +61,25 @@ def read_rows(
     *,
     track: bool | None = None,
     accuracy_field: str | None = None,
+    dating: Dating | None = None,
 ) -> Reading:
-    """Date, name and clean the rows that were gathered."""
+    """Date, name and clean the rows that were gathered.
+
+    A part of an input, which must hold whole objects, is given the `dating` decided for all of it.
+    """
     if rows.is_stfx:
         options = replace(options, time_format=options.time_format or "number")
     if set(rows.all_fields) >= _OWN_FIELDS:
         own_id = options.id if track or options.id is not None else "object"
         options = replace(options, time=options.time or "time", id=own_id)
-    dating = choose_time(rows, options, ledger)
+    dating = dating or choose_time(rows, options, ledger)
     times = dating.read(rows, ledger)
     rows, times = rows.take(times.notna().to_numpy()), times.dropna()
     ids = find_ids(rows, times, options.id, track, ledger)
     inside = dating.reader.within(times, options.since, options.until)
     if not inside.any():
         fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
-        raise ledger.refusal(fault, (), "Widen the period.")
+        raise NothingLeft(f"{ledger.input}: {fault}. Widen the period.")
 
     kept = [rows.column(name, "field to keep") for name in split_names(options.keep)]
     kept += [ids] if track and ids is not None and options.id is not False else []
@@ -94,7 +98,9 @@ def read_rows(
     outlines = clean(table, rows.crs, ledger)
     if outlines.empty:
         why = "; ".join(map(str, ledger.notices))
-        raise ledger.refusal(f"no outline is left. {why}", (), "Give polygons or closed lines.")
+        raise NothingLeft(
+            f"{ledger.input}: no outline is left. {why}. Give polygons or closed lines."
+        )
     outlines, how = settle_objects(outlines, ids, track, ledger)
     anchor = stfx.default_anchor(outlines.geometry.iloc[0]) if rows.is_stfx else None
     choices = {**rows.choices, "time": str(dating), "id": how}
@@ -102,10 +108,7 @@ def read_rows(
 
 
 def clean(table: pd.DataFrame, crs: CRS | None, ledger: Ledger) -> gpd.GeoDataFrame:
-    """Repair, merge and sort rows of object, time, source, any attributes, and geometry.
-
-    Parts of an input can be cleaned apart, so long as each holds whole objects.
-    """
+    """Repair, merge and sort rows of object, time, source, any attributes, and geometry."""
     cylinder, features = Cylinder.of(crs), pd.Index(table["source"])
     geometry = repair(table["geometry"].to_numpy(), features, cylinder, ledger)
     lost = off_the_map(geometry, crs)
@@ -118,7 +121,7 @@ def clean(table: pd.DataFrame, crs: CRS | None, ledger: Ledger) -> gpd.GeoDataFr
     return gpd.GeoDataFrame(merged, geometry="geometry", crs=crs)
 
 
-def _wanted_columns(options: ReadOptions, track: bool | None, accuracy_field: str | None) -> Picker:
+def wanted_columns(options: ReadOptions, track: bool | None, accuracy_field: str | None) -> Picker:
     """Picks the fields that the options name, and the candidates for those they leave open."""
     given = filter(None, (options.time, options.id, options.keep, accuracy_field))
     named = {folded(name) for option in given for name in (option, *split_names(option))}

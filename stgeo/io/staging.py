@@ -71,7 +71,7 @@ def check_place(path: Path) -> None:
             raise StgeoError(f"The folder {path.parent} does not exist. Create it first.")
         if path.exists() and not os.access(path, os.W_OK):
             raise StgeoError(f"{path} is read-only. Choose another file.")
-        _new_folder(path.parent, path.name).rmdir()
+        new_folder(path.parent, path.name).rmdir()
     except OSError as fault:
         raise StgeoError(f"Cannot write {path}: {fault.strerror}. Choose another place.") from fault
 
@@ -84,7 +84,7 @@ def exists_already(what: object) -> StgeoError:
 
 
 def _staged(parent: Path, name: str, stage: Step) -> Path:
-    folder = _new_folder(parent, name)
+    folder = new_folder(parent, name)
     try:
         stage(folder)
         for file in folder.iterdir():
@@ -107,7 +107,7 @@ def _settle(file: Path) -> None:
         os.fsync(opened.fileno())
 
 
-def _new_folder(parent: Path, name: str) -> Path:
+def new_folder(parent: Path, name: str) -> Path:
     # Not mkdtemp: on Windows, files made there stay private to their owner once moved.
     folder = parent / f"{name}.{secrets.token_hex(4)}.tmp"
     folder.mkdir()

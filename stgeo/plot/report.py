@@ -12,6 +12,7 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
+from ..analysis import plain_options
 from ..io.writing import check_file, write_file
 from ..notices import counted
 from .report_data import page_data
@@ -82,9 +83,7 @@ def _source(result: "Result") -> str:
 
 def _command(result: "Result") -> str:
     lines = [f"stgeo detect {shlex.quote(_source(result))} -o events.gpkg"]
-    for name, value in (
-        result._analysis.record()["options"] | result.thresholds.to_mapping()
-    ).items():
+    for name, value in (plain_options(result.options) | result.thresholds.to_mapping()).items():
         flag = name.replace("_", "-")
         if isinstance(value, bool) and name != "id":
             lines.append(f"--{flag}" if value else f"--no-{flag}")
@@ -100,7 +99,7 @@ def _as_flag(value: Any) -> str:
 
 
 def _python(result: "Result") -> str:
-    keywords = result._analysis.record()["options"]
+    keywords = plain_options(result.options)
     if thresholds := result.thresholds.to_mapping():
         keywords["thresholds"] = thresholds
     arguments = [repr(_source(result)), *(f"{name}={value!r}" for name, value in keywords.items())]

@@ -40,7 +40,7 @@ SHORTEST_ARROW = 0.15
 def draw_step(result: "Result", objects: pd.Index, number: int | None, ax: Axes | None) -> Axes:
     step = _chosen(of_objects(result.steps, objects), number)
     ends = np.array([step["outline"]])
-    before, after = step_geometries(result.outlines, ends, result._analysis.lineage.starts)
+    before, after = step_geometries(result.outlines, ends, result.analysis.lineage.starts)
     before, after, origins = result.ground.pair(before, after)
     centre = centroids(before)
     # The plane is turned so that true north is up, as it is for dx and dy.
