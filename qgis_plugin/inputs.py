@@ -11,7 +11,6 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 from qgis.core import Qgis, QgsWkbTypes
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
@@ -19,6 +18,7 @@ from . import stgeo
 from .stgeo.io import geopackage
 from .stgeo.io.formats import free_name
 from .stgeo.io.saved import own_layers
+from .stgeo.io.tables import decoded_wkb
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Features:
         return result
 
     def frame(self) -> gpd.GeoDataFrame:
-        shapes = shapely.from_wkb(np.array(self.shapes, dtype=object), on_invalid="ignore")
+        shapes = decoded_wkb(np.array(self.shapes, dtype=object))
         name = free_name("geometry", self.names)
         return gpd.GeoDataFrame(self.table().assign(**{name: shapes}), geometry=name, crs=self.crs)
 

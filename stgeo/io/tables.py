@@ -148,7 +148,7 @@ def _from_gdal(file: File, layer: str | None, pick: Picker) -> Table:
         head = read_head(file, layer)
     columns = None if head is None else pick(head)
     crs, fields, wkb = _through_gdal(file, layer, columns=columns)
-    geometry = None if wkb is None else _decoded(wkb)
+    geometry = None if wkb is None else decoded_wkb(wkb)
     if geometry is None or file.suffix in spreadsheets.SUFFIXES:
         ids = fields.index
         fields, wkt, srid = spreadsheets.split_wkt(fields)
@@ -190,7 +190,7 @@ def _typed(texts: pd.Series) -> pd.Series:
     return times if zoned.any() else times.dt.tz_localize(None)
 
 
-def _decoded(wkb: np.ndarray) -> np.ndarray:
+def decoded_wkb(wkb: np.ndarray) -> np.ndarray:
     """Decodes in place and in blocks, so that bytes and geometries are never both held whole."""
     block = 16_384
     for start in range(0, len(wkb), block):

@@ -110,7 +110,10 @@ class TimeReader:
         moment = read_moment(text[0], reader.format) if self.dated and name == "until" else None
         if moment is None or moment.unit == "ms" or (reader.format, moment.unit) == ("year", "M"):
             return bound
-        last = (np.datetime64(moment.at).astype(f"M8[{moment.unit}]") + 1).astype("M8[ms]") - 1
+        after = np.datetime64(moment.at).astype(f"M8[{moment.unit}]") + np.timedelta64(
+            1, moment.unit
+        )
+        last = after.astype("M8[ms]") - np.timedelta64(1, "ms")
         return TimeReader(None, reader.timezone).read(pd.Series([last]))[0]
 
     def _instants(self, distinct: pd.Series) -> np.ndarray:
@@ -225,7 +228,9 @@ def _from_numbers(numbers: np.ndarray, unit: str) -> np.ndarray:
     numbers = np.where(known, numbers, 0)
     if unit == "year":
         year = (np.floor(numbers) - 1970).astype(np.int64).astype("M8[Y]")
-        start, end = (edge.astype("M8[ms]").astype(np.int64) for edge in (year, year + 1))
+        start, end = (
+            edge.astype("M8[ms]").astype(np.int64) for edge in (year, year + np.timedelta64(1, "Y"))
+        )
         ticks = start + numbers % 1 * (end - start)
     elif unit == "spreadsheet":
         ticks = np.round((numbers - _SPREADSHEET_1970) * 86_400) * 1000

@@ -93,7 +93,8 @@ def _deepest(rims: Rims, depth: np.ndarray, outward: np.ndarray) -> tuple[np.nda
     peak = depth + rise * along
     estimate = rims.largest(peak)
     best = rims.largest(np.where(peak == estimate[rims.outline], np.arange(len(peak)), 0))
-    return rims.point[best] + along[best] * rims.edge[best], estimate
+    # A peak is equally far from two places; a hair before it, rounding no longer picks which.
+    return rims.point[best] + along[best] * (1 - 1e-5) * rims.edge[best], estimate
 
 
 def _longest_skip(old: Rims, new: Side, distance: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -217,7 +217,8 @@ def _canonical_segments(
 
     first = _run_starts(ring)
     counts = np.diff(first, append=len(ring))
-    reach = np.abs(points)
+    # The slight lean settles ties by place, and not by the order of the vertices.
+    reach = np.abs(points) + 1e-7 * (points * np.exp(1j)).real
     is_farthest = reach == np.repeat(np.maximum.reduceat(reach, first), counts)
     farthest = np.minimum.reduceat(np.where(is_farthest, _ranks(counts), len(ring)), first)
     area = np.add.reduceat((points.conj() * points[_following(ring)]).imag, first)

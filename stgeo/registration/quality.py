@@ -16,8 +16,9 @@ CORRELATED_SAMPLES = 6
 # Residuals miss the error that both outlines share, such as cut corners. Set so that the
 # 95% intervals cover 95% of simulated redrawings.
 UNSEEN_ERROR = 1.1
-# A shape is round if it leaves a circle by less than twice its noise, or than a 20-gon does.
-ROUND_IN_SIGMAS, ROUND_IN_RADII = 2.0, 0.004
+# A shape is round if it leaves a circle by less than twice its noise. A 20-gon always is, and an
+# ellipse of 5 by 4 never.
+ROUND_IN_SIGMAS, ROUND_IN_RADII = 2.0, (0.004, 0.075)
 
 
 def misfit(pairs: Pairs, found: Transforms) -> np.ndarray:
@@ -36,8 +37,8 @@ def assess(
     weights = residuals.closeness(apart, residuals.TUKEY * residuals.noise(apart)[:, None]) ** 2
     sigma, errors = _errors(residuals.jacobian(points, sources.normals, model), across, weights)
 
-    is_round = _departure_from_circle(points, weights) < np.maximum(
-        ROUND_IN_SIGMAS * sigma, ROUND_IN_RADII
+    is_round = _departure_from_circle(points, weights) < np.clip(
+        ROUND_IN_SIGMAS * sigma, *ROUND_IN_RADII
     )
     has_turn = ~is_round | (model == "translation")
     travel = (found.shift + pairs.offset) * unit

@@ -59,6 +59,7 @@ def test_a_pair_without_area_is_null_and_harms_no_other(bad):
         (gpd.GeoSeries([shapely.Polygon(WEDGE)], crs=4326), WEDGE, {}, "in degrees"),
         (WEDGE, WEDGE, {"method": "countour"}, "Did you mean 'contour'"),
         (WEDGE, WEDGE, {"model": "deformable"}, "cpd, gmmreg"),
+        (WEDGE, WEDGE, {"weights": "mine.npz"}, "prnet or dcp"),
         (WEDGE, WEDGE, {"workers": 0}, "workers"),
     ],
 )

@@ -1,0 +1,56 @@
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, Phase, settings
+
+ROOT = Path(__file__).parent
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a whole run takes minutes
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+# These run inside QGIS's own Python: see .ci/run.
+collect_ignore = [] if find_spec("qgis") else ["tests/in_qgis"]
+# Doctests import every module, and these import torch.
+if not find_spec("torch"):
+    sources = ROOT.glob("stgeo/**/*.py")
+    collect_ignore += [path for path in sources if "\nimport torch" in path.read_text("utf-8")]
+
+
+@pytest.fixture(scope="session")
+def reference_data():
+    folder = Path(os.environ.get("STGEO_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("set STGEO_REFERENCE_DATA to the reference data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample_data():
+    return ROOT / "sample_data"
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _failed_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _failed_if_skipped((yield))
+
+
+def _failed_if_skipped(report):
+    if report.skipped and os.environ.get("STGEO_FORBID_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped where every test must run: {report.longrepr}"
+    return report
