@@ -17,6 +17,8 @@ NOISE_REACH = 5.0
 ROUNDING = 1e-9
 # Front that faces back toward the old ground, as a share of the depth, that may hide a longer way.
 HIDDEN_SHARE = 0.005
+# Redrawing tilts an edge back by up to two sigma, but seldom more steeply than this.
+JITTER_SLOPE = 0.5
 # The share of the depth by which the estimate from vertices may miss the exact distance.
 ESTIMATE_ERROR = 0.005
 
@@ -66,7 +68,9 @@ def _reach(
     gained = (shapely.area(new_outlines) - common) / units**2
     overrun = old.rims.largest(np.abs(old.offset) * old.inside)
     shallow = (np.maximum(estimate, overrun) <= noise) & (gained <= noise)
-    facing_back = np.maximum(-cross(outward, new.rims.edge), 0) * (depth > sigma[new.rims.outline])
+    jitter = np.minimum(2 * sigma[new.rims.outline], JITTER_SLOPE * np.abs(new.rims.edge))
+    facing_back = np.maximum(-cross(outward, new.rims.edge) - jitter, 0)
+    facing_back *= depth > sigma[new.rims.outline]
     hidden = new.rims.total(facing_back)
     # A hidden run may go out, along and back again, and still be shorter than the straight one.
     detour = 2 * new.rims.largest(depth * (facing_back > 0)) + hidden

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from ..options import FitOptions
 from .boundaries import SAMPLES, Boundaries, Pairs, as_complex, as_xy
-from .networks import Network, batches, family_of, perceptron
+from .networks import Network, batches, family_of, on_one_thread, perceptron
 from .point_sets import joined
 from .residuals import QUIET_SHARE, closeness
 from .transforms import Transforms
@@ -62,6 +62,7 @@ class DCP(Network):
         return SHARPNESS * (sources @ targets.mT - self.unmatched)
 
 
+@on_one_thread
 def fit(pairs: Pairs, options: FitOptions) -> Transforms:
     network = DCP.load(options.weights)
     sides = (*sampled(pairs.sources), *sampled(pairs.targets))

@@ -4,9 +4,11 @@ A file of weights is a NumPy .npz archive with an array for each parameter and n
 """
 
 from collections.abc import Iterator
+from contextlib import ContextDecorator
 from io import BytesIO
 from itertools import pairwise
 from pathlib import Path
+from threading import Lock
 from typing import ClassVar, Self
 from zipfile import BadZipFile
 from zlib import error as BadCompression
@@ -58,6 +60,32 @@ class Network(nn.Module):
     def tensor(self, values: np.ndarray) -> Tensor:
         """Real values in the network's precision, on its device."""
         return torch.from_numpy(values).to(next(self.parameters()))
+
+
+class _OneThread(ContextDecorator):
+    """Keeps torch to the calling thread, and restores its setting afterwards.
+
+    On operations this small, its own threads gain nothing, and beside any other work they spin:
+    a fit then takes forty times as long. The runner's threads use the cores.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._threads = Lock(), 0, 1
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._callers:
+                self._threads = torch.get_num_threads()
+            self._callers += 1
+            torch.set_num_threads(1)
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._callers -= 1
+            torch.set_num_threads(self._threads)
+
+
+on_one_thread = _OneThread()
 
 
 def perceptron(*widths: int) -> nn.Sequential:

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from ..options import FitOptions
 from .boundaries import Pairs, as_complex, as_xy
-from .networks import Network, batches, family_of, perceptron
+from .networks import Network, batches, family_of, on_one_thread, perceptron
 from .point_sets import PointSets, fit_point_sets, joined
 from .residuals import FREEDOM
 from .splines import ThinPlate
@@ -100,6 +100,7 @@ def normalised(
     return (points - mean) / radius, mean, radius
 
 
+@on_one_thread
 def fit(pairs: Pairs, options: FitOptions) -> Transforms:
     network, samples = PRNet.load(options.weights), pairs.sources.samples.points
 
