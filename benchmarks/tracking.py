@@ -25,8 +25,8 @@ from stgeo.tracking.lineage import find_lineage
 from stgeo.tracking.linking import link
 from stgeo.units import Units
 
-# Not the seeds that the tests use.
-SEEDS = range(100, 120)
+# Seeds that neither the tests use nor any constant was chosen on.
+SEEDS = range(1000, 1020)
 
 
 def settings(outlines: gpd.GeoDataFrame) -> tuple:

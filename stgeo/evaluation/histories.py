@@ -109,6 +109,7 @@ class Ice:
         halves = cracked(body.shape, self.rng, self.rng.uniform(0.02, 0.06))
         body.shape = halves[0]
         self.ghosts.append((-1, len(self.dates) - 1, self.parted(body, halves)[1].shape))
+        self.record("calving", truth)
 
     def haunt(self) -> None:
         """A false detection."""

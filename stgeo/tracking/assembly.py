@@ -27,12 +27,15 @@ DISTINCT = 0.3
 FIRST_COINCIDING, LATER_COINCIDING = 0.35, 0.55
 # The share of the whole that rigid pieces fill, and that others do when no id vouches for one.
 FILLED, LOOSELY_FILLED = 0.8, 0.5
+# The share of the whole's boundary that rigid pieces trace; strangers manage about half.
+TRACED, PLACES = 0.75, np.linspace(0, 1, 48, endpoint=False)
 # In radii of the whole: slivers and cracks thinner than twice this are the drawing's.
 CRACK = 0.025
 # In radii of the whole: how far pieces that no id vouches for may have drifted together.
 DRIFT = 3.0
-# In radii of the whole: the widest gap between pieces that have no shape to be known by.
-BESIDE = 1.0
+# In radii of the whole: the widest gap between pieces that have no shape to be known by,
+# and that at which they count as touching, so that their areas need not add up.
+BESIDE, TOUCHING = 1.0, 0.25
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ class Assembly:
     @property
     def filled(self) -> float:
         return min(float(self.inside @ shapely.area(self.laid)) / self.whole.area, 1.0)
+
+    @property
+    def traced(self) -> float:
+        """The share of the whole's boundary along which a piece's runs."""
+        places = shapely.line_interpolate_point(self.whole.boundary, PLACES, normalized=True)
+        apart = shapely.distance(places[:, None], shapely.boundary(self.laid)).min(axis=1)
+        return float(np.mean(apart <= 2 * self.crack))
 
     def joined(self, index: int) -> shapely.Geometry:
         """One piece where it was, with the others laid beside it as they lie in the whole."""
@@ -82,6 +92,7 @@ class Roles(NamedTuple):
     has_keeper: bool  # the first has the whole's id
     may_be_small: np.ndarray  # it counts at any size, if the whole simply covers it
     is_coeval: np.ndarray  # it has the first's date
+    leeway: float  # the log ratio by which an area may change in a step for no reason
 
 
 def assemble(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
@@ -91,7 +102,7 @@ def assemble(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assem
     if still and still.inside.min() >= WHOLLY_INSIDE:
         return still
     rigid = _rigidly(whole, pieces)
-    if len(rigid.poses) > 1 and rigid.filled >= FILLED:
+    if len(rigid.poses) > 1 and rigid.filled >= FILLED and rigid.traced >= TRACED:
         return rigid
     return still or _adrift(whole, pieces, roles)
 
@@ -145,7 +156,8 @@ def _adrift(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assemb
     chosen = [0]
     for index in np.argsort(gap[1:], kind="stable") + 1:
         before, after = area[chosen].sum(), area[chosen].sum() + area[index]
-        is_closer = abs(np.log(after / whole.area)) < abs(np.log(before / whole.area))
+        leeway = 2 * roles.leeway * (gap[index] <= TOUCHING * radius)
+        is_closer = abs(np.log(after / whole.area)) < abs(np.log(before / whole.area)) + leeway
         if gap[index] <= BESIDE * radius and is_closer and area[index] >= LEAST_SHARE * after:
             chosen.append(int(index))
     if len(chosen) < 2 or _repeats(pieces[chosen]).any():

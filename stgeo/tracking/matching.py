@@ -32,6 +32,8 @@ BATCH = 20_000
 CLEAR = 3.0
 # The evidence of shape, or the overlap, that makes a link more than a guess from its place.
 RECOGNISED, IN_PLACE = 3.0, 0.5
+# Under this share of the usual score, even a match of shape may be luck.
+WEAK = 0.6
 # Nothing that is yet to be learnt makes up for this lead.
 BEATEN = -10.0
 # No registered fit lifts a pair from below this score, nor does it teach the first habits.
@@ -64,7 +66,8 @@ def match(
     source, target = ends(links)
     # Where shapes last, or across a missed date, place alone is a poor reason.
     needs_more = (seen.date[target] > seen.date[source] + 1) | (search.habits.rigid_share > 0.5)
-    is_guess = needs_more & (links["shape"] < RECOGNISED) & ~(links["overlap"] > IN_PLACE)
+    is_weak = (links["shape"] < RECOGNISED) | (links["score"] < WEAK * links["score"].median())
+    is_guess = needs_more & is_weak & ~(links["overlap"] > IN_PLACE)
     return links.assign(quality=quality, is_guess=is_guess), search.limits
 
 

@@ -7,7 +7,7 @@ from shapely import box
 
 import stgeo
 from stgeo.evaluation.floes import floe_sample
-from stgeo.evaluation.histories import cracked, floe_history
+from stgeo.evaluation.histories import cracked, floe_history, storm_history
 from stgeo.evaluation.links import summed, tally_events
 from stgeo.evaluation.shapes import moved
 from stgeo.tracking.jigsaw import Pose
@@ -176,3 +176,16 @@ def test_of_greenlands_icebergs_only_those_without_a_second_outline_go(lineage, 
     events = lineage(outlines).events
     assert set(events["type"]) == {"disappearance"}
     assert (outlines["object"].value_counts()[events["object"]] == 1).all()
+
+
+def test_no_two_floes_of_the_sample_overlap():
+    sample = floe_sample()
+    assert sample.dissolve("date").area.sum() == pytest.approx(sample.area.sum())
+
+
+def test_cells_that_swell_and_shrink_split_and_merge(track, lineage):
+    outlines, true = storm_history(np.random.default_rng(0), cells=16, eventful=0.06)
+    outlines = track(outlines).outlines
+    events = lineage(outlines).events
+    tally = summed([tally_events(outlines, events, true, kind) for kind in ("split", "merge")])
+    assert min(tally.precision, tally.recall) >= 0.9
