@@ -20,8 +20,9 @@ from threadpoolctl import threadpool_limits
 from stgeo.evaluation.pairs import known_pairs
 from stgeo.evaluation.shapes import random_shape
 from stgeo.options import FitOptions
+from stgeo.plane import as_complex, as_xy
 from stgeo.registration import cpd
-from stgeo.registration.boundaries import Pairs, as_complex, as_xy
+from stgeo.registration.boundaries import Pairs
 
 REPEATS = 3
 PYCPD = {

@@ -23,10 +23,10 @@ from typing import Any
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import registration
 import shapely
 from inputs import SHAPES, write_input
 
-import registration
 import stgeo
 from stgeo.io.formats import FORMATS
 from stgeo.registration.methods import METHODS

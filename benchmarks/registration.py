@@ -17,7 +17,8 @@ from threadpoolctl import threadpool_limits
 
 import stgeo
 from stgeo.evaluation.pairs import KINDS, KnownPairs, known_pairs
-from stgeo.registration.boundaries import Pairs, as_xy
+from stgeo.plane import as_xy
+from stgeo.registration.boundaries import Pairs
 from stgeo.registration.transforms import Transforms
 
 Timed = tuple[pd.DataFrame, float]

@@ -19,7 +19,7 @@ from stgeo.evaluation.links import Tally, link_plainly, summed, tally_events, ta
 from stgeo.evaluation.shapes import random_shape, redrawn
 from stgeo.measure.ground import ground_of
 from stgeo.options import TrackOptions
-from stgeo.registration.boundaries import as_complex, as_xy
+from stgeo.plane import as_complex, as_xy
 from stgeo.runner import Runner
 from stgeo.tracking.lineage import find_lineage
 from stgeo.tracking.linking import link

@@ -41,7 +41,7 @@ def counted(count: int, noun: str) -> str:
 def combined(notices: Iterable[Notice]) -> list[Notice]:
     """Notices about parts of an input, as notices about the whole.
 
-    >>> print(*combined([Notice("k", "Skipped 1 row", ("a",)), Notice("k", "Skipped 1 row", ("b",))]))
+    >>> print(*combined(Notice("empty", "Skipped 1 row", (feature,)) for feature in "ab"))
     Skipped 2 rows (features a, b)
     """
     features: dict[tuple[str, ...], list[str]] = {}

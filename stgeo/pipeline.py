@@ -60,7 +60,7 @@ def analyse(
     outlines = reading.outlines
     units = Units.of(outlines, options.measure.time_unit)
     anchor = anchor_point(options.measure.anchor, reading.anchor)
-    strays, doubts = find_strays(outlines, ground, options.fit)
+    strays, doubts = find_strays(outlines, ground, options.fit, runner)
     if options.measure.cumulative:
         outlines, strays = accumulated(outlines[~strays], runner), strays[~strays]
     lineage = Lineage.none(outlines)

@@ -101,7 +101,7 @@ def result_flags(command: Command) -> Command:
         click.option(
             "--layers",
             metavar="NAME,...",
-            help=f"Of {', '.join(DEFAULT_LAYERS)} (the default), {', '.join(DRAWN_LAYERS)}; or all.",
+            help=f"Of {', '.join(DEFAULT_LAYERS)} (default), {', '.join(DRAWN_LAYERS)}; or all.",
         ),
         click.option("--report", metavar="FILE", help="Also write this HTML report."),
     )(command)

@@ -30,8 +30,8 @@ def register(pairs: BinaryIO, output: Path | None, overwrite: bool, **flags: Any
     unknown is null.
     """
     from ..io.writing import check_file, write_file
+    from ..plane import centroids
     from ..registration import pairwise
-    from ..registration.boundaries import centroids
 
     if output:
         check_file(output, overwrite)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..registration.boundaries import centroids
+from ..plane import centroids
 
 
 class Tally(NamedTuple):

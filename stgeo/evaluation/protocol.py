@@ -17,7 +17,7 @@ from ..measure.ground import ground_of
 from ..measure.steps import measure_steps
 from ..options import Options
 from ..pipeline import detect, read
-from ..registration.boundaries import as_complex, as_xy
+from ..plane import as_complex, as_xy
 from ..result import Result
 from ..runner import Progress, Runner
 from ..tracking.lineage import Lineage

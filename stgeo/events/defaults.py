@@ -9,8 +9,8 @@ from .groups import bounds
 from .quantities import QUANTITIES, Quantity
 from .thresholds import Limit
 
-# A default lies at least this many standard errors above nothing.
-ERRORS = 3.0
+# A default lies at least this many standard errors above nothing. One cut corner takes more area.
+ERRORS, AREA_ERRORS = 3.0, 8.0
 # One or two quiet steps are a pause. This many typical ones, or a whole series, are immutability.
 RESTING_STEPS = 3
 
@@ -31,7 +31,8 @@ def default_thresholds(steps: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame(index=typical.index)
     for key, quantity in QUANTITIES.items():
         size = typical["radius"] if quantity.kind == "length" else 1.0
-        table[key] = np.fmax(quantity.default * size, ERRORS * typical[key])
+        errors = AREA_ERRORS if quantity.kind == "area" else ERRORS
+        table[key] = np.fmax(quantity.default * size, errors * typical[key])
     first, _ = bounds(series_starts(steps))
     series = pd.Series(np.add.reduceat(measured["duration"], first))
     longest = series.groupby(objects[first]).max()

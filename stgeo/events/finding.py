@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from ..measure.motion import bearing_of
+from ..plane import bearing_of
 from ..units import Units
 from .channels import Channel
 from .quantities import EVENT_TYPES, FIRING_RULES, QUANTITIES, Quantity
@@ -89,17 +89,13 @@ def _measured(channel: Channel, tally: Tally, quantity: Quantity) -> Columns:
             "amount": np.abs(net),
             "dx": net.real,
             "dy": net.imag,
-            "bearing": _bearing(net),
+            "bearing": bearing_of(net),
         }
     elif channel.bearing is not None:
         moves = np.nan_to_num(change * np.exp(1j * np.radians(90 - channel.bearing[rows])))
-        measures["bearing"] = _bearing(np.add.reduceat(moves, first))
+        measures["bearing"] = bearing_of(np.add.reduceat(moves, first))
     rise, fall = (EVENT_TYPES.index(channel.types[end]) for end in (0, -1))
     return _columns(spans, np.where(net.real < 0, fall, rise), rules, **measures)
-
-
-def _bearing(vectors: np.ndarray) -> np.ndarray:
-    return np.where(vectors == 0, np.nan, bearing_of(vectors))
 
 
 def _layer(

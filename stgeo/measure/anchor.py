@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 
 from ..errors import StgeoError
-from ..registration.boundaries import centroids
+from ..plane import centroids
 from .ground import Ground
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import shapely
 
 from ..options import FitOptions
-from ..registration.boundaries import centroids
+from ..plane import centroids
 from ..registration.pairwise import fit_pairs
 from .ground import Ground
 from .verdicts import judge

@@ -8,8 +8,9 @@ import pandas as pd
 import shapely
 from shapely.errors import GEOSException
 
+from ..plane import bearing_of
 from .routes import MINOR_SHARE, find_routes
-from .spread import NewGround, bearing_of, quick_look, without_slivers
+from .spread import NewGround, quick_look, without_slivers
 from .straight import NOISE_REACH
 
 # Of each kind in one step: advance, retreat, and the spots of either.

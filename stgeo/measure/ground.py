@@ -15,7 +15,7 @@ import pyproj
 import shapely
 
 from ..errors import StgeoError
-from ..registration.boundaries import as_complex, as_xy, centroids
+from ..plane import as_complex, as_xy, centroids
 
 # A grid whose scale is this close to 1 wherever there is data counts as ground metres.
 SCALE_ERROR = 1e-3

@@ -1,5 +1,7 @@
 """Which steps' fits are real motion, decided from each object's whole history."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 
@@ -9,9 +11,27 @@ from .verdicts import Verdict
 KEY_LAGS = (16, 256, 4096)
 # A shift fits its neighbour's if their velocities differ by less than this share of it.
 SAME_COURSE = 0.75
+_JUDGED = ("verdict", "proves", "changed")
 
 
-def key_pairs(steps: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def decided(
+    steps: pd.DataFrame, motion: str, compare: Callable[[np.ndarray, np.ndarray], pd.DataFrame]
+) -> pd.DataFrame:
+    """Add `counts`, for fits that are real motion, and `unknown`, for steps that tell nothing.
+
+    `compare(first, last)` judges the start of the steps `first` against the end of those `last`.
+    """
+    steps, doubted = steps.copy(), steps["doubted"]
+    steps.loc[doubted, list(_JUDGED)] = Verdict.ELSEWHERE, False, False
+    if motion != "auto":
+        return steps.assign(counts=motion == "drifting", unknown=doubted)
+    first, last = _key_pairs(steps.assign(series=steps["series"] + doubted.cumsum())[~doubted])
+    keys = compare(first, last)[list(_JUDGED)].assign(object=steps["object"].array[first])
+    counts = _believed(steps, keys) | (steps["verdict"] == Verdict.ELSEWHERE)
+    return steps.assign(counts=counts, unknown=doubted | _lone_leaps(steps))
+
+
+def _key_pairs(steps: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """The first and last step of each long comparison, for series whose steps leave a doubt."""
     in_doubt = steps[~steps["proves"].groupby(steps["series"]).transform("any")]
     rows = in_doubt.index.to_series()
@@ -24,7 +44,7 @@ def key_pairs(steps: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return ends["first"].to_numpy(int), ends["last"].to_numpy(int)
 
 
-def believed(steps: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
+def _believed(steps: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
     """Whether each step's fit measures a body's motion, however small, and is no invention."""
     both = pd.concat([steps[keys.columns], keys] if len(keys) else [steps[keys.columns]])
     verdict, objects = steps["verdict"], steps["object"]
@@ -47,10 +67,11 @@ def believed(steps: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
         | (verdict.isin([Verdict.POSSIBLE, Verdict.LIKELY]) & travels)
         | ((verdict == Verdict.SWELLED) & (travels | swells))
         | ((verdict == Verdict.QUIET) & creeps)
+        | (steps["holds"] & (verdict != Verdict.SWELLED) & creeps)
     )
 
 
-def lone_leaps(steps: pd.DataFrame) -> np.ndarray:
+def _lone_leaps(steps: pd.DataFrame) -> np.ndarray:
     """Steps that went elsewhere unexplained, with no neighbouring step to bear them out."""
     leaps = steps["verdict"] == Verdict.ELSEWHERE
     velocity = (steps["shift"] / steps["duration"]).to_numpy()

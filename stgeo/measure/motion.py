@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..plane import bearing_of
 from .trend import SURE, trend
 from .verdicts import Verdict
 
@@ -21,8 +22,10 @@ def with_centroid_shifts(steps: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def motion_columns(steps: pd.DataFrame, counts: np.ndarray, unknown: np.ndarray) -> pd.DataFrame:
-    """Motion and its trends. `counts` marks fits that are real; `unknown`, steps that tell nothing."""
+def motion_columns(steps: pd.DataFrame) -> pd.DataFrame:
+    """What each step was, its motion, the trends of that, and the part that moved a body."""
+    failed = (steps["verdict"] == Verdict.FAILED).to_numpy()
+    counts, unknown = steps["counts"].to_numpy(), steps["unknown"].to_numpy() | failed
     travel, durations = steps["travel"].to_numpy(), steps["duration"].to_numpy()
     in_place = ~counts & ~unknown
     # A step in place is rest, so no trend may reach across it.
@@ -42,6 +45,10 @@ def motion_columns(steps: pd.DataFrame, counts: np.ndarray, unknown: np.ndarray)
     moved = travels | (np.abs(rotation) > 0) | (np.abs(growth) > 0)
     uncertain = unknown | (counts & (steps["verdict"] == Verdict.ELSEWHERE))
 
+    # What swelled around its old outline, as a model fire does, has its fronts where they are.
+    as_body = (moved | uncertain) & ~failed & ~steps["engulfs"]
+    body = np.where(as_body, steps["centroid_travel"], 0)
+
     follows = (steps["series"].shift() == steps["series"]).to_numpy()
     goes_on = follows & travels & np.roll(travels, 1)
     transport = np.roll(steps["transport"].to_numpy(), 1)
@@ -59,7 +66,7 @@ def motion_columns(steps: pd.DataFrame, counts: np.ndarray, unknown: np.ndarray)
             "dx": travel.real,
             "dy": travel.imag,
             "distance": np.abs(travel),
-            "bearing": np.where(np.abs(travel) > 0, bearing_of(travel), np.nan),
+            "bearing": bearing_of(travel),
             "speed": speed,
             "accel": np.where(follows & (travels | np.roll(travels, 1)), accel, np.nan),
             "turn": np.where(goes_on, _turn(travel, transport), np.nan),
@@ -68,13 +75,11 @@ def motion_columns(steps: pd.DataFrame, counts: np.ndarray, unknown: np.ndarray)
             "trend_rot": rotation,
             "trend_scl": np.exp(growth),
             "trend_turn": np.where(goes_on & is_sure, sure_turn, 0.0),
+            "body_dx": body.real,
+            "body_dy": body.imag,
+            "body_rot": steps["rotation"].where(as_body).fillna(0),
         }
     )
-
-
-def bearing_of(vectors: np.ndarray) -> np.ndarray:
-    # The second modulo is for a hair west of north, which the first rounds up to 360.
-    return (90 - np.angle(vectors, deg=True)) % 360 % 360
 
 
 def _turn(vectors: np.ndarray, transport: np.ndarray) -> np.ndarray:

@@ -6,11 +6,14 @@ import numpy as np
 import pandas as pd
 
 from ..registration.quality import LEAST_ERROR
+from ..units import Units
 from .verdicts import GRAINS
 
 # In radii. Where a shape changed all round, its misfit overstates the noise: that is then taken
 # as half the vertex spacing at most, within these bounds.
 NOISE_BOUNDS = (0.01, 0.05)
+# Between two rasters of one boundary, in cells, though most of their edges coincide exactly.
+PIXEL_NOISE = 6**-0.5
 # Stretches of a boundary whose drawing errors are independent.
 INDEPENDENT_STRETCHES = 24
 # As a share of the noise: by how much a fit may lean one way at every step. Slower creep is lost.
@@ -25,11 +28,18 @@ def accuracy_field(accuracy: Any) -> str | None:
     return accuracy if is_name else None
 
 
+def stated_accuracy(outlines: pd.DataFrame, units: Units, accuracy: Any) -> np.ndarray:
+    if accuracy_field(accuracy):
+        return outlines["accuracy"].to_numpy(float, na_value=np.nan)
+    return np.full(len(outlines), units.length(accuracy or 0, "accuracy"))
+
+
 def with_precision(steps: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
-    """Set `sigma`, `slip`, `bias` and `se_area`, and raise all errors to the outlines' stated accuracy."""
+    """Set `sigma`, `slip`, `bias` and `se_area`, and raise errors to the stated accuracies."""
     radius = steps["radius"]
     coarsest = (steps["spacing"] / 2).clip(*(share * radius for share in NOISE_BOUNDS))
     drawn = np.minimum(steps["sigma"], np.minimum(GRAINS * steps["grain"], coarsest))
+    drawn = np.maximum(drawn, PIXEL_NOISE * steps["pixel"])
     stated = np.hypot(np.nan_to_num(before), np.nan_to_num(after)) / CIRCLE_OF_95
     sigma = np.fmax(drawn, np.maximum(stated, LEAST_ERROR * radius))
     # Cut corners and smooth slips bias an area by more than the jitter shows.

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..registration.boundaries import as_complex, as_xy, centroids
+from ..plane import as_complex, as_xy, centroids
 from .ground import Ground
 from .spread import measure_spread
 from .trend import SURE, trend
@@ -21,31 +21,26 @@ def laid_together(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The earlier outline after its motion as a body, the later one, and their planes' origins."""
     targets, sources, origins = ground.pair(after, before)
-    moved = np.flatnonzero(steps[["body_dx", "body_dy", "body_rot"]].any(axis=1))
-    body = steps.iloc[moved]
-    north = ground.to_true_north(centroids(sources[moved]), origins[moved])
-    shift = (body["body_dx"] + 1j * body["body_dy"]).to_numpy() / north
-    sources = sources.copy()
-    turn = np.exp(1j * np.radians(body["body_rot"].to_numpy()))
-    sources[moved] = _about_centroids(sources[moved], turn, shift)
-    return sources, targets, origins
+    return _as_bodies(ground, sources, origins, steps), targets, origins
 
 
 def measure_shapes(
     ground: Ground, before: np.ndarray, after: np.ndarray, steps: pd.DataFrame
 ) -> pd.DataFrame:
     """Gain, loss, fronts and `deform` for one chunk of steps."""
-    sources, targets, origins = laid_together(ground, before, after, steps)
-    table = measure_spread(sources, targets, steps["sigma"].to_numpy())
+    targets, sources, origins = ground.pair(after, before)
+    laid = _as_bodies(ground, sources, origins, steps)
+    table = measure_spread(laid, targets, steps["sigma"].to_numpy())
     for name in ("adv_bear", "ret_bear"):
         table[name] = true_bearings(ground, table[name], targets, origins)
 
     shared = shapely.area(targets) - table["gained"].to_numpy()
     scaled = np.flatnonzero(np.abs(steps["trend_scl"] - 1) > 0)
-    scale = steps["scale"].to_numpy()[scaled]
-    sources[scaled] = _about_centroids(sources[scaled], scale, np.zeros(len(scaled)))
-    shared[scaled] = shared_area(sources[scaled], targets[scaled])
-    union = shapely.area(sources) + shapely.area(targets) - shared
+    fit = steps.iloc[scaled]
+    motion = fit["centroid_travel"], fit["rotation"].fillna(0), fit["scale"]
+    laid[scaled] = _carried(ground, sources[scaled], origins[scaled], *motion)
+    shared[scaled] = shared_area(laid[scaled], targets[scaled])
+    union = shapely.area(laid) + shapely.area(targets) - shared
     return table.assign(deform=np.clip(1 - shared / union, 0, 1))
 
 
@@ -56,8 +51,9 @@ def true_bearings(
     return (bearings - np.angle(ground.to_true_north(centroids(places), origins), deg=True)) % 360
 
 
-def shape_columns(steps: pd.DataFrame, unknown: np.ndarray) -> pd.DataFrame:
+def shape_columns(steps: pd.DataFrame) -> pd.DataFrame:
     """The rates and trends of area, fronts and deformation."""
+    unknown = steps["unknown"]
     change, duration = steps["area"] - steps["area_from"], steps["duration"]
     area, _ = trend(
         *(each.to_numpy() for each in (change.mask(unknown), steps["se_area"], duration)),
@@ -73,7 +69,7 @@ def shape_columns(steps: pd.DataFrame, unknown: np.ndarray) -> pd.DataFrame:
     }
     return (
         pd.DataFrame(columns)
-        .mask(pd.Series(unknown), axis=0)
+        .mask(unknown, axis=0)
         .assign(
             d_area=change,
             area_rate=change / duration,
@@ -92,8 +88,28 @@ def _front_trend(steps: pd.DataFrame, name: str, growth: np.ndarray) -> np.ndarr
     return np.where(depth > np.where(growth > 0, SURE, CUT_CORNER), steps[name], creep)
 
 
-def _about_centroids(polygons: np.ndarray, linear: np.ndarray, shift: np.ndarray) -> np.ndarray:
+def _as_bodies(
+    ground: Ground, sources: np.ndarray, origins: np.ndarray, steps: pd.DataFrame
+) -> np.ndarray:
+    moved = np.flatnonzero(steps[["body_dx", "body_dy", "body_rot"]].any(axis=1))
+    body, laid = steps.iloc[moved], sources.copy()
+    travel = body["body_dx"] + 1j * body["body_dy"]
+    laid[moved] = _carried(ground, sources[moved], origins[moved], travel, body["body_rot"])
+    return laid
+
+
+def _carried(
+    ground: Ground,
+    polygons: np.ndarray,
+    origins: np.ndarray,
+    travel: pd.Series,
+    rotation: pd.Series,
+    scale: pd.Series | float = 1.0,
+) -> np.ndarray:
+    """The polygons turned and scaled about their centroids, then shifted by east + i north."""
     xy, row = shapely.get_coordinates(polygons, return_index=True)
     centre = centroids(polygons)
-    points = (as_complex(xy) - centre[row]) * linear[row] + (centre + shift)[row]
+    landing = centre + travel.to_numpy() / ground.to_true_north(centre, origins)
+    linear = (scale * np.exp(1j * np.radians(rotation))).to_numpy()
+    points = (as_complex(xy) - centre[row]) * linear[row] + landing[row]
     return shapely.set_coordinates(polygons.copy(), as_xy(points))

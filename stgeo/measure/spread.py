@@ -13,6 +13,7 @@ import pandas as pd
 import shapely
 from shapely.errors import GEOSException
 
+from ..plane import bearing_of
 from .routes import find_routes
 from .straight import NOISE_REACH, ROUNDING, survey
 
@@ -127,11 +128,6 @@ def quick_look(
         travel[:, small] = [reach.travel for reach in reaches]
         trusted[:, small] = [reach.trusted for reach in reaches]
     return common, travel, trusted
-
-
-def bearing_of(travel: np.ndarray) -> np.ndarray:
-    """Degrees clockwise from +y of vectors given as complex numbers, from 0 up to 360."""
-    return np.round(np.degrees(np.arctan2(travel.real, travel.imag)), 9) % 360
 
 
 def _longest_route(old: shapely.Geometry, ground: NewGround, sigma: float) -> tuple[float, complex]:

@@ -14,13 +14,13 @@ from ..notices import Notice, counted
 from ..options import Options
 from ..runner import Runner, chunks
 from ..units import Units
-from . import history
 from .anchor import at_anchor, offsets
 from .fitting import fit_steps
 from .ground import Ground
+from .history import decided
 from .motion import motion_columns, with_centroid_shifts
 from .outlines import connected, describe_outlines
-from .precision import accuracy_field, with_precision
+from .precision import stated_accuracy, with_precision
 from .shape import measure_shapes, shape_columns
 from .verdicts import Verdict
 
@@ -62,47 +62,33 @@ def measure_steps(
     """
     if anchor is not None and outlines["object"].nunique() > 1:
         raise StgeoError("anchor names a point of one object, and the input holds several.")
+    accuracy = stated_accuracy(outlines, units, options.measure.accuracy)
     ends = np.flatnonzero(connected(outlines, units, options.track.max_gap))
-    shapes = outlines.geometry.to_numpy()
+    observed = outlines.geometry.to_numpy()[ends - 1]
     before, after = step_geometries(outlines, ends, starts)
-    strays = np.zeros(len(outlines), bool) if strays is None else strays
-    doubted = strays[ends] | strays[ends - 1]
 
     def fitted(first: np.ndarray, second: np.ndarray, stage: str) -> pd.DataFrame:
         return in_chunks(fit_steps, ground, first, second, options.fit, runner, stage)
 
     steps = _intervals(outlines, ends, units).join(fitted(before, after, "Registering"))
-    steps.loc[doubted, ["verdict", "proves", "changed"]] = Verdict.ELSEWHERE, False, False
-    if options.measure.motion == "auto":
-        first, last = history.key_pairs(
-            steps[~doubted].assign(series=steps["series"] + doubted.cumsum())
-        )
-        keys = fitted(shapes[ends[first] - 1], after[last], "Weighing histories")
-        keys = keys[["verdict", "proves", "changed"]].assign(object=steps["object"].array[first])
-        counts = history.believed(steps, keys) | (steps["verdict"] == Verdict.ELSEWHERE).to_numpy()
-        unknown = doubted | history.lone_leaps(steps)
-    else:
-        counts, unknown = np.full(len(steps), options.measure.motion == "drifting"), doubted
-    failed = (steps["verdict"] == Verdict.FAILED).to_numpy()
-
-    accuracy = _accuracy(outlines, units, options)
+    steps["doubted"] = False if strays is None else strays[ends] | strays[ends - 1]
+    steps = decided(
+        steps,
+        options.measure.motion,
+        lambda first, last: fitted(observed[first], after[last], "Weighing histories"),
+    )
     steps = with_precision(with_centroid_shifts(steps), accuracy[ends - 1], accuracy[ends])
-    body = steps["travel"].to_numpy()
+    steps["centroid_travel"] = steps["travel"]
     if anchor is not None and len(steps):
-        offset = offsets(ground, shapes[ends[:1] - 1], np.array([anchor]))[0]
-        steps = at_anchor(steps, offset, offsets(ground, shapes[ends - 1], before))
-    steps = steps.join(motion_columns(steps, counts, unknown | failed))
-
-    moved = (steps["motion"] != "in_place") & ~failed
-    steps["body_dx"], steps["body_dy"] = np.where(moved, [body.real, body.imag], 0)
-    steps["body_rot"] = steps["rotation"].where(moved).fillna(0)
+        offset = offsets(ground, observed[:1], np.array([anchor]))[0]
+        steps = at_anchor(steps, offset, offsets(ground, observed, before))
+    steps = steps.join(motion_columns(steps))
     steps = steps.join(in_chunks(measure_shapes, ground, before, after, steps, runner, "Comparing"))
-    steps = steps.join(shape_columns(steps, unknown))
+    steps = steps.join(shape_columns(steps))
 
     described, lines = describe_outlines(outlines, ends, ground, units, runner)
-    notices = _notices(outlines["source"].to_numpy()[ends], unknown & ~doubted, failed)
     layer = gpd.GeoDataFrame(steps[list(COLUMNS)], geometry=lines, crs=outlines.crs)
-    return Measured(described, layer, notices)
+    return Measured(described, layer, _notices(steps, outlines["source"].to_numpy()[ends]))
 
 
 def step_geometries(
@@ -154,13 +140,8 @@ def _intervals(outlines: gpd.GeoDataFrame, ends: np.ndarray, units: Units) -> pd
     )
 
 
-def _accuracy(outlines: gpd.GeoDataFrame, units: Units, options: Options) -> np.ndarray:
-    if accuracy_field(options.measure.accuracy):
-        return outlines["accuracy"].to_numpy(float, na_value=np.nan)
-    return np.full(len(outlines), units.length(options.measure.accuracy or 0, "accuracy"))
-
-
-def _notices(features: np.ndarray, leaps: np.ndarray, failed: np.ndarray) -> list[Notice]:
+def _notices(steps: pd.DataFrame, features: np.ndarray) -> list[Notice]:
+    leaps, failed = steps["unknown"] & ~steps["doubted"], steps["verdict"] == Verdict.FAILED
     doubts = {
         "uncertain": (leaps, "jumped to an unlike outline and gave no event: check the ids"),
         "failed": (failed, "could not be registered and gave no motion"),

@@ -7,13 +7,15 @@ import shapely
 
 from ..notices import Notice, counted
 from ..options import FitOptions
+from ..runner import Runner
 from .fitting import fit_steps
 from .ground import Ground
+from .steps import in_chunks
 from .verdicts import Verdict
 
 
 def find_strays(
-    outlines: gpd.GeoDataFrame, ground: Ground, options: FitOptions
+    outlines: gpd.GeoDataFrame, ground: Ground, options: FitOptions, runner: Runner
 ) -> tuple[np.ndarray, list[Notice]]:
     """Rows that lie apart from, and look unlike, an object that otherwise keeps its ground."""
     shapes, objects = outlines.geometry.to_numpy(), pd.factorize(outlines["object"])[0]
@@ -28,11 +30,13 @@ def find_strays(
     for witness in (near, other):
         suspects = suspects[~shapely.intersects(shapes[suspects], shapes[witness[suspects]])]
     suspects = suspects[shapely.intersects(shapes[near[suspects]], shapes[other[suspects]])]
-    kept_ground = fit_steps(ground, shapes[near[suspects]], shapes[other[suspects]], options)
-    leap = fit_steps(ground, shapes[near[suspects]], shapes[suspects], options)
-    strays = np.isin(
-        rows, suspects[(leap["verdict"] == Verdict.ELSEWHERE) & ~kept_ground["proves"]]
-    )
+
+    def judged(against: np.ndarray) -> pd.DataFrame:
+        first, second = shapes[near[suspects]], shapes[against]
+        return in_chunks(fit_steps, ground, first, second, options, runner, "Checking ids")
+
+    suspects = suspects[judged(suspects)["verdict"] == Verdict.ELSEWHERE]
+    strays = np.isin(rows, suspects[~judged(other[suspects])["proves"]])
 
     message = (
         f"{counted(strays.sum(), 'outline')} lay apart from the rest of the object and gave no "

@@ -13,6 +13,8 @@ SURE = 5.0
 # An outline's error enters two steps with opposite signs, so up to this share of a step's
 # variance cancels. The rest wanders.
 CANCELLING = 0.95
+# In this many steps, jitter of up to this many times the stated errors is noise, not change.
+LONG_SERIES, MOST_WIDENING = 100, 3
 
 
 def trend(
@@ -20,25 +22,37 @@ def trend(
     errors: np.ndarray,
     durations: np.ndarray,
     series: np.ndarray,
-    biases: np.ndarray | float = 0.0,
+    biases: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each step's share of the sure change, and the net change of the piece that it lies in.
 
     `changes` are real or complex; where they or their errors are NaN, so is the answer.
     Steps follow one another without a break while `series` stays the same. `biases` bound the
-    part of each error that may be the same at every step.
+    part of each error that may be the same at every step. Without them the sum itself is taken
+    as true, and a sure change makes up what the rests before it left out.
 
-    >>> steps = np.array([0.1, -0.1, 0.1, 9.0, -0.1, 0.1])
+    >>> steps = np.array([0.1, -0.2, 0.1, 9.0, -0.1, 0.1])
     >>> trend(steps, np.full(6, 0.2), np.ones(6), np.zeros(6))[0]
     array([0., 0., 0., 9., 0., 0.])
     """
     known = np.isfinite(changes) & np.isfinite(errors)
     shares, nets = np.full_like(changes, np.nan), np.full_like(changes, np.nan)
     if known.any():
-        path = _Path(changes[known], errors[known], durations[known], series[known])
-        biases = np.broadcast_to(biases, known.shape)[known]
+        changes, series = changes[known], series[known]
+        path = _Path(changes, _widened(errors[known], changes, series), durations[known], series)
+        biases = None if biases is None else biases[known]
         shares[known], nets[known] = path.pieces(path.corners(), biases)
     return shares, nets
+
+
+def _widened(errors: np.ndarray, changes: np.ndarray, series: np.ndarray) -> np.ndarray:
+    """Errors raised to the jitter that a long series shows, as smooth slips of the pen cause."""
+    jitter = np.abs(np.diff(changes, prepend=0).real) / np.maximum(errors, np.finfo(float).eps)
+    by_series = pd.Series(jitter).groupby(series)
+    # Successive steps share an outline, so their difference has three times a step's variance.
+    factor = by_series.transform("median").to_numpy() / (0.6745 * np.sqrt(3))
+    is_noise = (by_series.transform("size").to_numpy() >= LONG_SERIES) & (factor < MOST_WIDENING)
+    return errors * np.where(is_noise, np.maximum(factor, 1), 1)
 
 
 class _Path:
@@ -103,21 +117,37 @@ class _Path:
         )
         return np.abs(off) / (SURE * np.sqrt(variance) + np.finfo(float).tiny ** 0.5), along
 
-    def pieces(self, corner: np.ndarray, biases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def pieces(
+        self, corner: np.ndarray, biases: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
         first = np.flatnonzero(corner[self.end_node - 1])
-        counts = np.diff(first, append=len(self.changes))
-        start, end = self.end_node[first] - 1, self.end_node[first + counts - 1]
-        net, lasted = (np.add.reduceat(each, first) for each in (self.changes, self.durations))
-        limit = SURE * np.sqrt(
-            self.variance[start] + self.variance[end] + self.wander[end] - self.wander[start]
-        )
-        sure = np.abs(net) > limit + np.add.reduceat(biases, first)
+        sure = self._judged(first, biases)[-1]
+        # Unsure pieces in a row are one piece, which may well be sure.
+        first = first[sure | np.roll(sure, 1) | self.is_end[self.end_node[first] - 1]]
+        start, end, net, limit, sure = self._judged(first, biases)
+        counts, lasted = end - start, np.add.reduceat(self.durations, first)
 
         # A piece too short to show the pace on both sides of it is no evidence of rest.
         pace = np.where(sure, net / lasted, 0)
         before, after = np.roll(pace, 1), np.roll(pace, -1)
         onward = ((before * after.conj()).real > 0) & ~self.is_end[start] & ~self.is_end[end]
         bridged = onward & (np.abs(net - (before + after) / 2 * lasted) < limit)
+        kept = np.flatnonzero(sure | bridged)
         net = np.where(sure | bridged, net, 0)
+        if biases is None:
+            # Else slips that are sure one way and unsure on the way back would add up.
+            series, reached = np.cumsum(self.is_end[start])[kept], self.place[end[kept]]
+            net[kept] = reached - np.roll(reached, 1) * (np.diff(series, prepend=0) == 0)
         shares = np.repeat(net, counts) * (self.durations / np.repeat(lasted, counts))
         return shares, np.repeat(net, counts)
+
+    def _judged(self, first: np.ndarray, biases: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        """For the pieces from these steps on: nodes, net change, its limit, and if it is sure."""
+        start = self.end_node[first] - 1
+        end = start + np.diff(first, append=len(self.changes))
+        net = np.add.reduceat(self.changes, first)
+        limit = SURE * np.sqrt(
+            self.variance[start] + self.variance[end] + self.wander[end] - self.wander[start]
+        )
+        lean = 0 if biases is None else np.add.reduceat(biases, first)
+        return start, end, net, limit, np.abs(net) > limit + lean

@@ -30,7 +30,9 @@ SHARP = 0.015
 # The share of the gap that is left by a fit which explains everything, much, and something.
 ALL_EXPLAINED, MUCH_EXPLAINED, SOME_EXPLAINED = 0.03, 0.5, 0.85
 # Shares of a boundary.
-MOST, NEARLY_ALL = 0.6, 0.9
+MOST, NEARLY_ALL, ALL = 0.6, 0.9, 0.97
+# A change of scale under this is none, however exact the fit.
+LEAST_SWELL = 0.002
 # Misfit up to this many times its grain is noise.
 GRAINS = 1.6
 # Under this share of the changed ground on the lesser side, the change is one-sided.
@@ -42,27 +44,35 @@ RECOGNISED_GAP, RECOGNISED_SCALE = 0.1, 1.5
 
 
 def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.DataFrame:
-    """Each pair's `verdict`; whether its outline `changed`; whether that `proves` it travels."""
+    """Each pair's `verdict`, and what its history will want to know.
+
+    changed: the outlines differ beyond noise. proves: this alone shows that the object travels.
+    holds: most of the boundary fits. engulfs: one outline is a scaled copy within the other.
+    """
     at = fits.to_records()
+    shift, swell = np.hypot(at.dx, at.dy), np.abs(at.scale - 1)
+    scaled = swell > np.maximum(SURE * at.se_scale, LEAST_SWELL)
     significant = (
-        (np.hypot(at.dx, at.dy) > SURE * np.maximum(at.se_dx, at.se_dy))
+        (shift > SURE * np.maximum(at.se_dx, at.se_dy))
         | (np.abs(at.rotation) > SURE * at.se_rot)
-        | (np.abs(at.scale - 1) > SURE * at.se_scale + 1e-9)
+        | (swell > SURE * at.se_scale)
     )
     left = at.gap / np.maximum(at.gap_stay, np.finfo(float).tiny)
     sharp = at.sigma < SHARP * at.radius * at.scale
-    coincides = sharp & (at.on > MOST) & (at.on_stay < MOST * at.on)
-    unscaled = np.abs(at.scale - 1) < np.maximum(SURE * at.se_scale, 0.002)
+    holds = sharp & (at.on > MOST)
+    coincides = significant & holds & (at.on_stay < MOST * at.on)
+    copied = significant & sharp & (at.on > ALL) & (left < ALL_EXPLAINED)
     # A body may lose a piece as it moves, but what also changes size must fit as a whole.
-    plainly_moved = significant & sharp & (left < ALL_EXPLAINED)
-    plainly_moved |= significant & coincides & unscaled
+    plainly_moved = copied | (coincides & ~scaled)
     changed = significant | (at.gap_stay > 2 * np.minimum(at.sigma, GRAINS * at.grain))
 
+    # An overlay costs as much as the fit, so it is left out where it can change nothing.
     shared = np.full(len(fits), np.nan)
-    asked = changed & ~plainly_moved
+    asked = (changed & ~plainly_moved) | (scaled & (shift < 2 * swell * at.radius))
     shared[asked] = shared_area(sources[asked], targets[asked])
     gained, lost = at.area - shared, at.area_from - shared
-    nested = np.minimum(gained, lost) < ONE_SIDED * (gained + lost)
+    lesser_side = np.minimum(gained, lost) / np.maximum(gained + lost, np.finfo(float).tiny)
+    nested = lesser_side < ONE_SIDED
     elsewhere = shared < LEFT_GROUND * np.minimum(at.area, at.area_from)
     recognised = (at.gap < RECOGNISED_GAP * at.radius * at.scale) & (
         np.abs(np.log(at.scale)) < np.log(RECOGNISED_SCALE)
@@ -70,9 +80,7 @@ def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.Da
 
     verdicts = {
         Verdict.FAILED: np.isnan(at.scale),
-        Verdict.MOVED: plainly_moved
-        | (significant & coincides & ~nested)
-        | (elsewhere & recognised),
+        Verdict.MOVED: plainly_moved | (coincides & ~nested) | (elsewhere & recognised),
         Verdict.ELSEWHERE: elsewhere,
         Verdict.QUIET: ~significant & (sharp | ~changed),
         Verdict.SWELLED: nested & sharp & (at.on > NEARLY_ALL) & (at.sigma < GRAINS * at.grain),
@@ -83,7 +91,9 @@ def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.Da
         {
             "verdict": np.select(list(verdicts.values()), list(verdicts), Verdict.STAYED),
             "changed": changed,
-            "proves": elsewhere | (significant & (left < ALL_EXPLAINED)),
+            "proves": elsewhere | copied,
+            "holds": holds,
+            "engulfs": scaled & (lesser_side < ONE_SIDED / 10),
         }
     )
 

@@ -14,7 +14,7 @@ from shapely import affinity
 from ..colours import EVENT_COLOURS, FAINT, INK
 from ..errors import StgeoError
 from ..measure.steps import step_geometries
-from ..registration.boundaries import centroids
+from ..plane import centroids
 from ..units import Units
 from . import style
 from .canvas import Canvas

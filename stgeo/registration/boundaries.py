@@ -12,6 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
+from ..plane import as_complex, as_xy, centroids
+
 SAMPLES = 128
 # Radians. Above the rounding of a densified edge, far below the bend of any drawn curve.
 STRAIGHT = 1e-7
@@ -94,7 +96,7 @@ class Boundaries:
 
     @cached_property
     def normals(self) -> np.ndarray:
-        """Inward unit normals at the `samples`, from their neighbours: steadier than a segment's."""
+        """Inward unit normals at the `samples`, from their neighbours, which steady them."""
         points, segments, _ = self.samples
         ring = self.ring[segments]
         ahead = (np.roll(points, -1, axis=1) - points) * (np.roll(ring, -1, axis=1) == ring)
@@ -186,18 +188,6 @@ def nearest_index(points: np.ndarray, others: np.ndarray) -> np.ndarray:
         rows = slice(start, start + batch)
         np.argmax(left[rows] @ right[rows], axis=2, out=index[rows])
     return index
-
-
-def as_complex(xy: np.ndarray) -> np.ndarray:
-    return np.ascontiguousarray(xy, dtype=float).view(complex)[..., 0]
-
-
-def as_xy(points: np.ndarray) -> np.ndarray:
-    return np.stack([points.real, points.imag], axis=-1)
-
-
-def centroids(geometries: np.ndarray) -> np.ndarray:
-    return as_complex(shapely.get_coordinates(shapely.centroid(geometries)))
 
 
 def _canonical_segments(

@@ -138,7 +138,7 @@ def _refine(
 
 
 class _Matcher:
-    """Gauss-Newton steps in float32 from every `stride`-th source sample to the nearest target's."""
+    """Gauss-Newton steps in float32 from every `stride`-th source sample to the target."""
 
     def __init__(self, pairs: Pairs, rows: np.ndarray, stride: int, model: str) -> None:
         points = pairs.sources.samples.points[rows, ::stride].astype(np.complex64)

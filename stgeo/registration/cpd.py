@@ -14,8 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..options import FitOptions
+from ..plane import as_complex, as_xy
 from .annealing import Level, Stage, anneal
-from .boundaries import Pairs, as_complex, as_xy
+from .boundaries import Pairs
 from .gaussians import DOUBLE, ROUGH, Precision, kernels, moments, squared
 from .normalising import chained, inverse
 from .point_sets import PointSets

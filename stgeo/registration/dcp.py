@@ -11,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from ..options import FitOptions
-from .boundaries import SAMPLES, Boundaries, Pairs, as_complex, as_xy
+from ..plane import as_complex, as_xy
+from .boundaries import SAMPLES, Boundaries, Pairs
 from .networks import Network, batches, family_of, on_one_thread, perceptron
 from .point_sets import joined
 from .residuals import QUIET_SHARE, closeness

@@ -3,11 +3,13 @@
 import numpy as np
 
 from . import residuals
-from .boundaries import Pairs
+from .boundaries import Boundaries, Pairs
 from .quality import LEAST_ERROR, misfit
 from .transforms import Transforms
 
-COLUMNS = ("gap", "gap_stay", "on", "on_stay", "grain", "spacing")
+COLUMNS = ("gap", "gap_stay", "on", "on_stay", "grain", "spacing", "pixel")
+# A traced raster has at least this many edges, on average at most this many cells long.
+STAIRCASE_EDGES, STAIRCASE_STRIDE = 32, 4
 
 
 def weigh(pairs: Pairs, found: Transforms, across: np.ndarray) -> dict[str, np.ndarray]:
@@ -22,6 +24,8 @@ def weigh(pairs: Pairs, found: Transforms, across: np.ndarray) -> dict[str, np.n
         change of shape does not, so a misfit well above its grain is real.
     spacing
         The mean distance between the vertices of the coarser outline.
+    pixel
+        The size of the cells that either outline was traced from, or 0.
     """
     sides = pairs.sources, pairs.targets
     unit = pairs.sources.unit
@@ -38,4 +42,18 @@ def weigh(pairs: Pairs, found: Transforms, across: np.ndarray) -> dict[str, np.n
         "on_stay": np.mean(apart_stay < reach, axis=1),
         "grain": residuals.noise(jitter) * length[:, 0],
         "spacing": np.maximum(*(side.perimeter / side.vertex_counts for side in sides)) * unit,
+        "pixel": np.maximum(*map(_pixel, sides)) * unit,
     }
+
+
+def _pixel(outlines: Boundaries) -> np.ndarray:
+    """A staircase has many short edges, all at multiples of 45 degrees to one another."""
+    first, counts = outlines.first[:-1], outlines.vertex_counts
+    shortest = np.minimum.reduceat(outlines.length, first)
+    alignment = np.abs(np.add.reduceat(np.square(np.square(np.square(outlines.tangent))), first))
+    is_staircase = (
+        (alignment > 0.99 * counts)
+        & (counts >= STAIRCASE_EDGES)
+        & (outlines.perimeter < STAIRCASE_STRIDE * shortest * counts)
+    )
+    return shortest * is_staircase

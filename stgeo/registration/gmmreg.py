@@ -10,9 +10,10 @@ from functools import partial
 import numpy as np
 
 from ..options import FitOptions
+from ..plane import as_complex, as_xy
 from .annealing import anneal
 from .bfgs import minimise
-from .boundaries import Pairs, as_complex, as_xy
+from .boundaries import Pairs
 from .gaussians import SINGLE, Precision
 from .overlap import LEVELS, Mismatch, refine
 from .point_sets import PointSets

@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..plane import as_complex, as_xy
 from .annealing import Level, Stage
 from .bfgs import minimise
-from .boundaries import as_complex, as_xy
 from .gaussians import Precision, kernels, moments
 from .point_sets import PointSets
 from .transforms import Transforms

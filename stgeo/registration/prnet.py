@@ -12,7 +12,8 @@ import torch
 from torch import Tensor, nn
 
 from ..options import FitOptions
-from .boundaries import Pairs, as_complex, as_xy
+from ..plane import as_complex, as_xy
+from .boundaries import Pairs
 from .networks import Network, batches, family_of, on_one_thread, perceptron
 from .point_sets import PointSets, fit_point_sets, joined
 from .residuals import FREEDOM

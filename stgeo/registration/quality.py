@@ -3,8 +3,9 @@
 import numpy as np
 import shapely
 
+from ..plane import as_xy
 from . import residuals
-from .boundaries import SAMPLES, Pairs, as_xy
+from .boundaries import SAMPLES, Pairs
 from .transforms import Transforms
 
 # In radii. Boundary within this of the other outline counts towards `fit`.

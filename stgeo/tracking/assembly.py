@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 
-from ..registration.boundaries import centroids
+from ..plane import centroids
 from .jigsaw import Pose, place
 from .likeness import overlap
 

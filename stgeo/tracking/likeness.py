@@ -12,7 +12,8 @@ import shapely
 
 from ..measure.ground import Ground
 from ..options import FitOptions
-from ..registration.boundaries import SAMPLES, Boundaries, as_xy
+from ..plane import as_xy
+from ..registration.boundaries import SAMPLES, Boundaries
 from ..registration.pairwise import fit_pairs
 from .sightings import Sightings
 

@@ -7,7 +7,8 @@ import numpy as np
 import shapely
 
 from ..evaluation.shapes import bulged, calved, centred, largest_part, random_shape
-from ..registration.boundaries import Boundaries, Pairs, as_complex, as_xy
+from ..plane import as_complex, as_xy
+from ..registration.boundaries import Boundaries, Pairs
 from ..registration.point_sets import FEW_VERTICES
 
 # Each shape is held as this many points, which is also the most that a drawing of it has.

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..plane import as_xy
 from ..registration import dcp, prnet
-from ..registration.boundaries import as_xy
 from ..registration.point_sets import PointSets, has_few_vertices, sample_sets, vertex_sets
 from .examples import Examples
 

@@ -101,7 +101,7 @@ def test_every_option_has_a_flag(run):
 def test_help_loads_no_numerical_library():
     script = (
         "import sys; from stgeo.cli.main import main\n"
-        f"for command in ([], *zip({COMMANDS})): main([*command, '--help'], standalone_mode=False)\n"
+        f"for words in ([], *zip({COMMANDS})): main([*words, '--help'], standalone_mode=False)\n"
         "sys.exit(' '.join({'numpy', 'pandas', 'torch', 'rich'} & set(sys.modules)) or None)"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -78,8 +78,17 @@ def test_what_spreads_or_retreats_does_not_move(berg, detect, rng, how, noise, d
     assert result.steps["dx"].notna().all()
 
 
-def test_a_buffered_rectangle_advances_in_place(detect):
-    box = shapely.box(0, 0, 1000, 600)
+def test_an_elliptical_fire_runs_at_its_head_rate(detect):
+    ellipse = affinity.translate(affinity.scale(shapely.Point(0, 0).buffer(1, 64), 500, 300), 400)
+    steps = detect([affinity.scale(ellipse, day, day, origin=(0, 0)) for day in (1, 2, 3)]).steps
+    assert steps[["adv_rate", "adv_bear", "lost"]].to_numpy() == pytest.approx(
+        np.array([[900, 90, 0]] * 2), abs=0.5
+    )
+
+
+@pytest.mark.parametrize("height", [600, 1000])
+def test_a_buffered_rectangle_advances_in_place(detect, height):
+    box = shapely.box(0, 0, 1000, height)
     step = detect([box, box.buffer(100)]).steps.iloc[0]
     assert (step["motion"], step["advance"]) == ("in_place", pytest.approx(100, rel=0.01))
 

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 
 import stgeo
 from stgeo.evaluation.shapes import moved, redrawn
@@ -58,6 +59,25 @@ def test_a_sudden_move_is_dated_to_its_step(berg, daily, rng):
     assert events[["t_start", "t_end"]].map(str).to_numpy().tolist() == [
         ["2020-05-30 00:00:00+00:00", "2020-05-31 00:00:00+00:00"]
     ]
+
+
+def test_a_slow_trip_out_and_back_is_two_events(berg, daily, rng):
+    frame = daily([redrawn(moved(berg, 10 * min(day, 100 - day)), rng) for day in range(101)])
+    events = stgeo.detect(frame, crs="planar").events.query("type == 'translation'")
+    assert events["dx"].tolist() == pytest.approx([500, -500], rel=0.05)
+
+
+def test_slips_that_are_sure_only_one_way_do_not_add_up():
+    sawtooth = np.tile([-9.0, 4.5, 0, 0, 0, 0, 0, 0, 4.5, 0, 0, 0, 0, 0, 0], 50)
+    assert abs(of_steps(sawtooth).sum()) <= 9
+
+
+def test_the_flicker_of_a_raster_is_no_event(berg, daily, rng):
+    x, y = np.mgrid[-2500:2500:50, -2500:2500:50].reshape(2, -1)
+    cells = shapely.box(x - 25, y - 25, x + 25, y + 25)
+    seen = [shapely.contains_xy(moved(berg, complex(*rng.normal(0, 8, 2))), x, y) for _ in range(8)]
+    result = stgeo.detect(daily([shapely.union_all(cells[on]) for on in seen]), crs="planar")
+    assert result.events["type"].tolist() == ["immutability"]
 
 
 def test_slow_melting_is_shrinkage_and_no_motion(berg, daily, rng):

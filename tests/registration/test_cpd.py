@@ -4,8 +4,9 @@ import pytest
 
 from stgeo.evaluation.pairs import known_pairs
 from stgeo.evaluation.shapes import random_shape
+from stgeo.plane import as_complex, as_xy
 from stgeo.registration import cpd
-from stgeo.registration.boundaries import Pairs, as_complex, as_xy
+from stgeo.registration.boundaries import Pairs
 from stgeo.registration.point_sets import PointSets
 
 START_VARIANCE = 0.5

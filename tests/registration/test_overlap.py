@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from stgeo.plane import as_complex
 from stgeo.registration.annealing import Stage
-from stgeo.registration.boundaries import as_complex
 from stgeo.registration.gaussians import DOUBLE
 from stgeo.registration.gmmreg import SPLINE, SplineProblem, l2_distance
 from stgeo.registration.kcreg import decorrelation

@@ -1,0 +1,26 @@
+"""Points and vectors of the plane as complex numbers: x + iy, or east + i north."""
+
+import numpy as np
+import shapely
+
+
+def as_complex(xy: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(xy, dtype=float).view(complex)[..., 0]
+
+
+def as_xy(points: np.ndarray) -> np.ndarray:
+    return np.stack([points.real, points.imag], axis=-1)
+
+
+def centroids(geometries: np.ndarray) -> np.ndarray:
+    return as_complex(shapely.get_coordinates(shapely.centroid(geometries)))
+
+
+def bearing_of(vectors: np.ndarray) -> np.ndarray:
+    """Degrees clockwise from north, from 0 up to 360. A vector of no length has none.
+
+    >>> bearing_of(np.array([1j, 1, -1 + 1j, -1e-20 + 1j, 0]))
+    array([  0.,  90., 315.,   0.,  nan])
+    """
+    degrees = np.round(90 - np.angle(vectors, deg=True), 9) % 360
+    return np.where(vectors == 0, np.nan, degrees)
