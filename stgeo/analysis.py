@@ -43,6 +43,7 @@ class Analysis:
     options: Options
     notices: list[Notice]
     choices: dict[str, str]
+    paths: tuple[str, ...]
     # The layers `changes` and `fronts`, once someone has asked for them.
     drawn: dict[str, gpd.GeoDataFrame] = field(default_factory=dict)
 
@@ -74,6 +75,7 @@ class Analysis:
             "options": plain_options(self.options),
             "notices": [asdict(notice) for notice in self.notices],
             "choices": self.choices,
+            "paths": self.paths,
             "lineage": events.astype(object).where(events.notna(), None).to_dict("list"),
             "starts": {str(row): shape.wkb_hex for row, shape in starts.items()},
         }
@@ -101,6 +103,7 @@ class Analysis:
             Options.from_keywords(record["options"]),
             [Notice(**{**each, "features": tuple(each["features"])}) for each in record["notices"]],
             record["choices"],
+            tuple(record["paths"]),
             {name: layers[name] for name in ("changes", "fronts") if name in layers},
         )
 

@@ -78,7 +78,9 @@ def analyse(
     )
     notices = [*reading.notices, *doubts, *measured.notices]
     choices = {**reading.choices, "measured": str(ground)}
-    return Analysis(measured.outlines, measured.steps, lineage, options, notices, choices)
+    return Analysis(
+        measured.outlines, measured.steps, lineage, options, notices, choices, reading.paths
+    )
 
 
 def read(source: Any, **options: Any) -> gpd.GeoDataFrame:

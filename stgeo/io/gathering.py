@@ -87,7 +87,7 @@ def gather(source: Any, options: ReadOptions, pick: Picker, ledger: Ledger) -> R
         check_rows(_FRAME, len(source))
     else:
         paths = paths_of(source)
-        ledger.input = listed(paths, most=2)
+        ledger.input, ledger.paths = listed(paths, most=2), tuple(map(str, paths))
         with TemporaryDirectory(prefix="stgeo-") as scratch:
             files = find_files(paths, Path(scratch), ledger)
             tables, layers = _read_files(files, options, pick, ledger)

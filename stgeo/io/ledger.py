@@ -22,6 +22,7 @@ class Ledger:
     input: str = "the input"
     skip_unreadable: bool = False
     notices: list[Notice] = field(default_factory=list)
+    paths: tuple[str, ...] = ()
 
     def note(self, kind: str, message: str) -> None:
         self.notices.append(Notice(kind, message))

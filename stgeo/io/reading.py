@@ -39,6 +39,7 @@ class Reading:
     notices: list[Notice]
     choices: dict[str, str]
     anchor: tuple[float, float] | None = None
+    paths: tuple[str, ...] = ()  # as they were given; none for a GeoDataFrame
 
 
 def read_outlines(
@@ -104,7 +105,7 @@ def read_rows(
     outlines, how = settle_objects(outlines, ids, track, ledger)
     anchor = stfx.default_anchor(outlines.geometry.iloc[0]) if rows.is_stfx else None
     choices = {**rows.choices, "time": str(dating), "id": how}
-    return Reading(outlines, ledger.notices, choices, anchor)
+    return Reading(outlines, ledger.notices, choices, anchor, ledger.paths)
 
 
 def clean(table: pd.DataFrame, crs: CRS | None, ledger: Ledger) -> gpd.GeoDataFrame:

@@ -110,9 +110,8 @@ class TimeReader:
         moment = read_moment(text[0], reader.format) if self.dated and name == "until" else None
         if moment is None or moment.unit == "ms" or (reader.format, moment.unit) == ("year", "M"):
             return bound
-        after = np.datetime64(moment.at).astype(f"M8[{moment.unit}]") + np.timedelta64(
-            1, moment.unit
-        )
+        start = np.datetime64(moment.at).astype(f"M8[{moment.unit}]")
+        after = start + np.ones((), f"m8[{moment.unit}]")
         last = after.astype("M8[ms]") - np.timedelta64(1, "ms")
         return TimeReader(None, reader.timezone).read(pd.Series([last]))[0]
 

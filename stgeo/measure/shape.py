@@ -55,10 +55,9 @@ def shape_columns(steps: pd.DataFrame) -> pd.DataFrame:
     """The rates and trends of area, fronts and deformation."""
     unknown = steps["unknown"]
     change, duration = steps["area"] - steps["area_from"], steps["duration"]
-    area, _ = trend(
-        *(each.to_numpy() for each in (change.mask(unknown), steps["se_area"], duration)),
-        steps["series"].to_numpy(),
-    )
+    series = steps["series"].to_numpy()
+    known_change, errors = change.mask(unknown).to_numpy(), steps["se_area"].to_numpy()
+    area, _ = trend(known_change, errors, duration.to_numpy(), series)
     band = steps["deform"] * np.maximum(steps["area"], steps["area_from"]) / steps["perimeter"]
     deformed = band > DEFORMED_BAND * steps["slip"]
     columns = {

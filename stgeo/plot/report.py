@@ -1,7 +1,6 @@
 """The report: one HTML page that holds all its own data, style and script."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterable
 from html import escape
@@ -76,13 +75,8 @@ def _wrapped(tag: str, texts: Iterable[str]) -> str:
     return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 
 
-def _source(result: "Result") -> str:
-    """The input's name, less the count of its layers."""
-    return re.sub(r" \([\d,]+ layers\)$", "", result.choices["input"])
-
-
 def _command(result: "Result") -> str:
-    lines = [f"stgeo detect {shlex.quote(_source(result))} -o events.gpkg"]
+    lines = [f"stgeo detect {shlex.join(result.analysis.paths) or 'INPUT'} -o events.gpkg"]
     for name, value in (plain_options(result.options) | result.thresholds.to_mapping()).items():
         flag = name.replace("_", "-")
         if isinstance(value, bool) and name != "id":
@@ -102,7 +96,9 @@ def _python(result: "Result") -> str:
     keywords = plain_options(result.options)
     if thresholds := result.thresholds.to_mapping():
         keywords["thresholds"] = thresholds
-    arguments = [repr(_source(result)), *(f"{name}={value!r}" for name, value in keywords.items())]
+    paths = list(result.analysis.paths)
+    source = repr(paths[0] if len(paths) == 1 else paths) if paths else "outlines"
+    arguments = [source, *(f"{name}={value!r}" for name, value in keywords.items())]
     if not keywords:
         return f"stgeo.detect({arguments[0]})"
     return "stgeo.detect(\n" + "".join(f"    {each},\n" for each in arguments) + ")"
