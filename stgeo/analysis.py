@@ -43,7 +43,7 @@ class Analysis:
     options: Options
     notices: list[Notice]
     choices: dict[str, str]
-    paths: tuple[str, ...]
+    paths: tuple[str, ...] = ()
     # The layers `changes` and `fronts`, once someone has asked for them.
     drawn: dict[str, gpd.GeoDataFrame] = field(default_factory=dict)
 
