@@ -71,6 +71,11 @@ class ReadOptions(_Group):
         default=False,
     )
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.time_format, str | None):
+            raise StgeoError(f"time_format is text, such as 'year', not {self.time_format!r}.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrackOptions(_Group):
@@ -165,7 +170,10 @@ class Options:
             if name not in group_of:
                 raise unknown("option", name, [*group_of, "thresholds", "workers", "progress"])
             if value is not None:
-                grouped[group_of[name]][name] = value
+                # An array or an Index cannot say whether it equals a default.
+                grouped[group_of[name]][name] = (
+                    value.tolist() if hasattr(value, "tolist") else value
+                )
         blank = cls()
         return cls(**{name: type(getattr(blank, name))(**given) for name, given in grouped.items()})
 

@@ -32,6 +32,10 @@ class Runner:
     def __post_init__(self) -> None:
         if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
             raise StgeoError(f"workers is a whole number from 1 up, not {self.workers!r}.")
+        if not (self.progress is None or callable(self.progress)):
+            raise StgeoError(f"progress is a function of (fraction, stage), not {self.progress!r}.")
+        if not (self.executor is None or hasattr(self.executor, "submit")):
+            raise StgeoError(f"executor is a concurrent.futures executor, not {self.executor!r}.")
 
     def report(self, fraction: float, stage: str) -> None:
         if self.progress is not None and self.progress(fraction, stage) is False:

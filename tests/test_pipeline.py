@@ -166,3 +166,32 @@ def test_any_outlines_give_a_result_or_a_refusal(rows, crs, options):
         return
     assert all((layer["t_start"] < layer["t_end"]).all() for layer in layers)
     assert len(found.steps) <= len(found.outlines) - found.summary().objects
+
+
+def test_a_blank_id_takes_that_of_the_object_it_continues(result, bergs):
+    blanked = bergs.assign(name=bergs["name"].mask(bergs.index.isin([0, 41])))
+    assert_same(stgeo.detect(blanked, id="name", keep="origin"), result, ["events"])
+
+
+def test_a_repeat_without_ids_is_no_new_object(bergs):
+    early = bergs[bergs["date"] < "2024-01-20"].drop(columns="name")
+    again = early[early["date"] == early["date"].max()]
+    again = again.assign(date=again["date"] + pd.Timedelta("68ms"), geometry=again.translate(1e-4))
+    assert stgeo.track(pd.concat([early, again], ignore_index=True))["object"].nunique() == 4
+
+
+@pytest.mark.parametrize("bad", [{"progress": True}, {"executor": "dask"}, {"time_format": -1}])
+def test_an_option_of_the_wrong_kind_is_refused(bergs, bad):
+    with pytest.raises(stgeo.StgeoError, match=next(iter(bad))):
+        stgeo.detect(bergs, **bad)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_kept_bytes_and_zoned_times_are_saved(bergs, tmp_path):
+    seen = pd.Timestamp("2020-01-01 12:00", tz="Europe/Oslo")
+    frame = bergs[:8].assign(seen=seen, blob=b"\xff")
+    stgeo.detect(frame, time="date", keep=frame.columns[-2:]).write(tmp_path / "out.gpkg")
+    assert stgeo.load(tmp_path / "out.gpkg").outlines[["seen", "blob"]].iloc[0].tolist() == [
+        seen,
+        "ff",
+    ]

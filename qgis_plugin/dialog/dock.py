@@ -29,7 +29,7 @@ from qgis.PyQt.QtWidgets import (
 
 from .. import messages, stgeo
 from ..stgeo.io.formats import FORMATS
-from ..stgeo.io.writing import check_destination, check_file
+from ..stgeo.io.writing import check_destination, check_report
 from ..stgeo.notices import counted
 from . import files
 from .events_page import EventsPage
@@ -155,7 +155,7 @@ class Dock(QgsDockWidget):
 
     def _report(self) -> None:
         with self.session.reporting():
-            if answer := files.ask_destination(self, "HTML report", ".html", check_file):
+            if answer := files.ask_destination(self, "HTML report", ".html", check_report):
                 self.session.report(*answer)
 
     def _show_job(self) -> None:

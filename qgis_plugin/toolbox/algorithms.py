@@ -135,7 +135,7 @@ class ResultAlgorithm(Algorithm):
         def work(progress: Progress) -> tuple[str, int, Any]:
             writing.check_destination(path, chosen or DEFAULT_LAYERS, overwrite)
             if report:
-                writing.check_file(report, overwrite)
+                writing.check_report(report, overwrite)
             result = make(stgeo.Thresholds.of(file or None).merged(typed), progress)
             if not progress(1.0, "Writing"):
                 raise stgeo.Cancelled("The run was cancelled.")

@@ -47,11 +47,11 @@ class Delivery:
         return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
 
     def check(self) -> None:
-        from ..io.writing import check_destination, check_file
+        from ..io.writing import check_destination, check_report
 
         check_destination(self.output, layer_names(self.layers or DEFAULT_LAYERS), self.overwrite)
         if self.report:
-            check_file(self.report, self.overwrite)
+            check_report(self.report, self.overwrite)
 
     def deliver(self, result: "Result") -> None:
         files = result.write(self.output, layers=self.layers, overwrite=self.overwrite)

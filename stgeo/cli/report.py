@@ -14,10 +14,10 @@ def report(result: str, output: str, gif: str | None, overwrite: bool) -> None:
     It holds a summary in sentences, a map with a time slider, charts, the table of events, the
     notices about the input and the settings of the run.
     """
-    from ..io.writing import check_file
+    from ..io.writing import check_report
     from ..result import load
 
-    check_file(output, overwrite)
+    check_report(output, overwrite)
     loaded = load(result)
     files = [loaded.plot.animate(gif, overwrite=overwrite)] if gif else []
     for file in (loaded.report(output, overwrite=overwrite), *files):

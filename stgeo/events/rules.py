@@ -73,6 +73,9 @@ class Rulebook:
             for key, quantity in QUANTITIES.items()
         }
         self.counts = {key: list(map(self._counts, each)) for key, each in self.channels.items()}
+        # Travel that is noise has no heading to turn from.
+        ignored = ~self.counts["translation"][0] & (self.channels["translation"][0].own.change != 0)
+        self.counts["turn"][0] &= ~(ignored | np.roll(ignored, 1))
 
     def can_fire(self, key: str) -> bool:
         return any(rule in self.limits[key] for rule in FIRING_RULES)

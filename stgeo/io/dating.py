@@ -1,7 +1,6 @@
 """Where each row's time comes from: a field, several together, or the name of its file."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -13,6 +12,7 @@ from ..options import ReadOptions
 from . import fields as kinds
 from .fields import folded, split_names
 from .gathering import FILE_NAME, Rows
+from .joining import joined, mapped
 from .ledger import Ledger, Undecided, listed
 from .names import holds_time, times_in_names
 from .spellings import read_any_moment, spelt
@@ -38,7 +38,7 @@ class Dating:
         """The times, which are null in the rows that are skipped."""
         times, field = self.reader.read(self.values), self.values.name
         missing = times.isna().to_numpy()
-        texts = _mapped(self.values[missing], str)
+        texts = mapped(self.values[missing], str)
         bad = texts.dropna()
         hint = " (the clocks may have skipped or repeated it)" * bool(self.reader.timezone)
         fault = f"{field} holds {listed([*map(repr, bad.unique())])}, which is no time"
@@ -93,43 +93,19 @@ def time_candidates(fields: pd.DataFrame) -> list[pd.Series]:
     clocks = [values for values in others if days and kinds.could_be_clock(values)]
     paired = days | {clock.name for clock in clocks} if clocks else set()
     groups = [[values] for values in times if values.name not in paired]
-    groups += [[day, clock] for day in times if day.name in days for clock in clocks]
-    groups += [[fields[name] for name in calendar]] if calendar else []
+    minutes = [values for values in others if folded(values.name) == "minute"]
+    groups += [
+        [day, clock, *minutes * (folded(clock.name) in kinds.HOUR_NAMES)]
+        for day in times
+        if day.name in days
+        for clock in clocks
+    ]
+    if calendar:
+        day = [fields[name] for name in calendar]
+        clocks = [values for values in others if len(day) == 3 and kinds.could_be_clock(values)]
+        groups = [group for group in groups if not any(group[0] is each for each in clocks)]
+        groups += [[*day, clock] for clock in clocks] or [day]
     return [joined(group) for group in groups]
-
-
-def joined(parts: list[pd.Series]) -> pd.Series:
-    """One time from a date and a clock field, or from year, month, day and so on.
-
-    >>> joined([pd.Series(["3 May 2024"], name="day"), pd.Series([905], name="at")])[0]
-    '3 May 2024 09:05'
-    """
-    first, *others = parts
-    if not others:
-        return first
-    text = _mapped(first, partial(re.sub, r"T00:00:00(\+00:00)?$", ""))
-    if text.dropna().astype(str).str.fullmatch(r"\d{4}").all():
-        for form, part in zip(("-{}", "-{}", " {}h", "{:0>2}", ":{:0>2}"), others, strict=False):
-            text = text + _mapped(part, form.format, blank="")
-        text = text.str.replace("h$", "h00", regex=True) if len(others) == 3 else text
-    else:
-        in_hours = folded(others[0].name) in kinds.HOUR_NAMES
-        text = text + _mapped(others[0], partial(_clock, in_hours=in_hours), blank="")
-    return text.rename(",".join(str(part.name) for part in parts))
-
-
-def _clock(text: str, in_hours: bool) -> str:
-    if not text.isdecimal():
-        # Spreadsheets and geodatabases hang a time of day on some day in 1899.
-        return " " + re.sub(r"^\d{4}-\d\d-\d\d[T ]", "", text)
-    digits = text.zfill(2) + "00" if in_hours else text.zfill(4 if len(text) <= 4 else 6)
-    return " " + ":".join(re.findall("..?", digits))
-
-
-def _mapped(values: pd.Series, change: Callable[[str], str], blank: object = np.nan) -> pd.Series:
-    codes, distinct = pd.factorize(values)
-    texts = [change(text) if text else blank for text in map(spelt, distinct.astype(object))]
-    return pd.Series(np.array([*texts, blank], dtype=object)[codes], values.index, dtype=object)
 
 
 def _files_with(values: pd.Series, rows: Rows) -> np.ndarray:

@@ -92,7 +92,10 @@ def time_parts(fields: pd.DataFrame, time_format: str | None = None) -> set[str]
     return set(calendar_fields(fields)) | {
         name
         for name, values in fields.items()
-        if could_be_time(values) or could_be_clock(values) or fits_pattern(values, time_format)
+        if could_be_time(values)
+        or could_be_clock(values)
+        or fits_pattern(values, time_format)
+        or folded(name) == "minute"
     }
 
 

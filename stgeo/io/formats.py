@@ -92,6 +92,8 @@ def storable(table: pd.DataFrame) -> pd.DataFrame:
     for name, dtype in table.dtypes.items():
         if dtype.name != "geometry" and dtype.kind not in "biufM":
             table[name] = _typed(table[name])
+        if isinstance(table[name].dtype, pd.DatetimeTZDtype):
+            table[name] = table[name].dt.tz_convert("UTC")
     return table.rename(columns=stored_names(table))
 
 
@@ -148,6 +150,8 @@ def _typed(column: pd.Series) -> pd.Series:
     """A column of Python objects as the one type that they share, or else as text."""
     if isinstance(column.dtype, pd.StringDtype):
         return column
+    if pd.api.types.infer_dtype(column) == "bytes":
+        column = column.map(bytes.hex, na_action="ignore")
     typed = column.astype(object).convert_dtypes()
     return typed if typed.dtype.kind in "biufM" else typed.astype("string")
 

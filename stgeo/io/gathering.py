@@ -27,6 +27,8 @@ from .tables import Picker, Table, from_frame, list_layers, read_head, read_tabl
 
 # Stands for the names of files and layers, wherever a field is asked for.
 FILE_NAME = "filename"
+# Outlines that stgeo has read or tracked before say themselves what their time and id are.
+OWN_FIELDS = {"object", "time", "source"}
 _FRAME = "the GeoDataFrame"
 # Every broken file is named, up to a screenful.
 _FAULTS_SHOWN = 20
@@ -94,6 +96,7 @@ def gather(source: Any, options: ReadOptions, pick: Picker, ledger: Ledger) -> R
             causes = {file.name: _why_no_crs(file) for file in files if file.suffix == ".shp"}
         choices = {"layer": listed(layers)} if layers else {}
     tables = _with_outlines(tables, ledger)
+    _refuse_tracked_beside_input(tables, ledger)
     placed = place({o.name: table for o, table in tables.items()}, causes, options.crs, ledger)
     several = f" ({counted(len(tables), 'layer')})" * (len(tables) > 1)
     spelling = {folded(f): f for table in reversed(tables.values()) for f in table.all_fields}
@@ -192,6 +195,15 @@ def _report(faults: dict[str, StgeoError], others: bool, ledger: Ledger) -> None
         remedy = "Mend or remove them" + ", or go on without them with --skip-unreadable" * others
         raise StgeoError(
             f"Cannot read {counted(len(lines), 'file')} of {ledger.input}:{shown}\n{remedy}."
+        )
+
+
+def _refuse_tracked_beside_input(tables: dict[Origin, Table], ledger: Ledger) -> None:
+    tracked = [o.name for o, table in tables.items() if set(table.all_fields) >= OWN_FIELDS]
+    if 0 < len(tracked) < len(tables):
+        raise Undecided(
+            f"{ledger.input} holds outlines that stgeo tracked ({listed(tracked)}) beside others, "
+            "so each might count twice. Name the one or the other."
         )
 
 

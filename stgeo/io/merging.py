@@ -26,6 +26,7 @@ def merge_rows(rows: pd.DataFrame, cylinder: Cylinder | None, ledger: Ledger) ->
         rows["time"] = stated.array[_first_of_moment(objects, stated.astype(np.int64).to_numpy())]
         message = "Dated {rows} as the outline of a moment before, being repeats of it"
         ledger.note_rows("repeats", message, rows["source"][rows["time"] != stated])
+        rows, stated, objects = _without_old_versions(rows, stated, objects)
     geometry = rows["geometry"].to_numpy()
     place = np.where(objects[:, None] < 0, _fingerprints(geometry, objects < 0), 0)
     keys = pd.DataFrame(place).assign(object=objects, time=rows["time"])
@@ -44,7 +45,8 @@ def merge_rows(rows: pd.DataFrame, cylinder: Cylinder | None, ledger: Ledger) ->
     sources, order = rows["source"].to_numpy(), stated.rank().to_numpy()
     merged["source"] = [",".join(sources[each]) for each in members]
     merged["geometry"] = [
-        united(_current(geometry[each], order[each]), cylinder) for each in members
+        united(geometry[each][~_superseded(geometry[each], order[each])], cylinder)
+        for each in members
     ]
     if "accuracy" in rows:
         merged["accuracy"] = groups["accuracy"].max().to_numpy()
@@ -72,12 +74,27 @@ def _first_of_moment(objects: np.ndarray, ticks: np.ndarray) -> np.ndarray:
     return np.where(burst, np.arange(len(ticks)), np.flatnonzero(~close)[moment])
 
 
-def _current(shapes: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """The shapes that no later one replaces."""
+def _without_old_versions(
+    rows: pd.DataFrame, stated: pd.Series, objects: np.ndarray
+) -> tuple[pd.DataFrame, pd.Series, np.ndarray]:
+    """Where no id pairs a repeat with its original, their overlap does."""
+    nameless = rows[objects < 0]
+    repeated = nameless["time"].isin(nameless["time"][nameless["time"] != stated[objects < 0]])
+    current = np.ones(len(rows), bool)
+    for _, moment in nameless[repeated].groupby("time"):
+        order = stated[moment.index].rank().to_numpy()
+        current[moment.index] = ~_superseded(moment["geometry"].to_numpy(), order)
+    rows, stated = (each[current].reset_index(drop=True) for each in (rows, stated))
+    return rows, stated, objects[current]
+
+
+def _superseded(shapes: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Which shapes later ones replace."""
     if order[0] == order[-1] or not shapely.is_valid(shapes).all():
-        return shapes
-    covered = [
-        shape.intersection(shapely.union_all(shapes[order > rank])).area
-        for shape, rank in zip(shapes, order, strict=True)
-    ]
-    return shapes[covered <= _SUPERSEDING * shapely.area(shapes)]
+        return np.zeros(len(shapes), bool)
+    old, new = shapely.STRtree(shapes).query(shapes)
+    old, new = old[order[new] > order[old]], new[order[new] > order[old]]
+    covered = np.bincount(
+        old, shapely.area(shapely.intersection(shapes[old], shapes[new])), len(shapes)
+    )
+    return covered > _SUPERSEDING * shapely.area(shapes)

@@ -14,8 +14,8 @@ _SHAPES = [
         (r"\d{4}[-_./]\d\d?[-_./]\d\d?|\d{8}", True),
         (rf"\d\d?[-_.]\d\d?[-_.]\d{{4}}|\d\d?[-_ ]?{_MONTH}[-_ ]?\d{{4}}", True),
         (rf"\d{{4}}[-_ ]?{_MONTH}[-_ ]?\d\d?|{_MONTH}[-_ ]?\d\d?[-_ ,]+\d{{4}}", True),
-        (r"\d{10}|\d{7}", False),
-        (rf"\d{{4}}[-_.]\d\d|\d{{6}}|{_MONTH}[-_ ]?\d{{4}}|\d{{4}}[-_ ]?{_MONTH}", False),
+        (r"\d{10}|\d{7}|\d{4}[-_.]\d{3}", False),
+        (rf"\d{{4}}[-_.]\d\d?|\d{{6}}|{_MONTH}[-_ ]?\d{{4}}|\d{{4}}[-_ ]?{_MONTH}", False),
         (r"\d{4}", False),
     )
 ]
@@ -79,6 +79,7 @@ def _times_in(name: str, time_format: str | None) -> list[str]:
 def _as_date(match: re.Match[str]) -> str | None:
     """The match in a spelling that the time reader knows, if it is a date at all."""
     day = match["day"].replace("_", "-")
+    day = re.sub(r"^(\d{4})[-.](\d{3})$", r"\1\2", day)
     moment = read_any_moment(day)
     if moment is None or not YEARS[0] <= moment.at.year <= YEARS[1]:
         return None

@@ -16,16 +16,13 @@ from .attributes import output_names, read_accuracy
 from .crs import off_the_map
 from .dating import Dating, choose_time
 from .fields import folded, id_rank, split_names, time_parts
-from .gathering import Rows, gather
+from .gathering import OWN_FIELDS, Rows, gather
 from .ids import find_ids, settle_objects, without_strays
 from .ledger import Ledger, NothingLeft
 from .merging import merge_rows
 from .repair import repair
 from .seams import Cylinder
 from .tables import Picker
-
-# Outlines that stgeo has read or tracked before say themselves what their time and id are.
-_OWN_FIELDS = {"object", "time", "source"}
 
 
 @dataclass(frozen=True)
@@ -70,7 +67,7 @@ def read_rows(
     """
     if rows.is_stfx:
         options = replace(options, time_format=options.time_format or "number")
-    if set(rows.all_fields) >= _OWN_FIELDS:
+    if set(rows.all_fields) >= OWN_FIELDS:
         own_id = options.id if track or options.id is not None else "object"
         options = replace(options, time=options.time or "time", id=own_id)
     dating = dating or choose_time(rows, options, ledger)

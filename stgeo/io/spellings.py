@@ -112,7 +112,12 @@ def _day(text: str, order: str | None) -> Moment:
     if not months and len(numbers) == 1 and len(numbers[0]) == 8:
         return _compact(numbers[0])
     if len(months) == 1:
-        roles = {"y": "y", "ny": "dy", "yn": "yd", "nn": "dy"}.get(sizes)
+        roles = {
+            "y": "y",
+            "ny": "dy",
+            "yn": "yd",
+            "nn": "yd" if order == "year_first" else "dy",
+        }.get(sizes)
     elif sizes == "nnn" or (sizes == "nny" and order != "year_first"):
         roles = ORDERS.get(order or "")
     else:

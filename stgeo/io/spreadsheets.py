@@ -50,5 +50,8 @@ def split_wkt(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series, str | None]
             "Give it a header, and put the WKT in quotes"
         )
     srid = re.findall(_WKT, first[holding[0]])[0]
+    srids = cells[holding[0]].dropna().astype(str).str.extract(r"(?i)^SRID=(\d+);")[0].dropna()
+    if srids.nunique() > 1:
+        raise StgeoError(f"its rows are in several CRSs (SRID {', '.join(srids.unique())})")
     wkt = cells[holding[0]].fillna("").astype(str).str.replace(r"(?i)^SRID=\d+;", "", regex=True)
     return cells.drop(columns=holding), wkt, f"EPSG:{srid}" if srid else None

@@ -174,7 +174,11 @@ def _through_gdal(file: File, layer: str | None, **reading: Any) -> tuple[Any, p
         DATE_AS_STRING="YES",
         **reading,
     )
-    fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), index=ids)
+    named: dict[str, np.ndarray] = {}
+    for name, values in zip(meta["fields"], columns, strict=True):
+        if not pd.Series(named.setdefault(name, values)).equals(pd.Series(values)) and name.strip():
+            raise StgeoError(f"it has two columns named {name!r} that differ. Rename one")
+    fields = pd.DataFrame(named, index=ids)
     for name, declared in zip(meta["fields"], meta.get("dtypes", ()), strict=False):
         if str(declared) == "datetime64[ms]":
             fields[name] = _typed(fields[name])

@@ -26,6 +26,8 @@ _EPOCH_SIZES = {"epoch_s": (1e8, 1e11), "epoch_ms": (1e11, 1e14)}
 _SPREADSHEET_1970 = 25_569
 # The years 1 to 9999, which every output format can hold, in epoch milliseconds.
 _CALENDAR = (-62_135_510_400_000, 253_402_214_400_000)
+# What stands for a missing year, and the year before which such numbers may well be frames.
+_NO_DATA, _RECENT_YEAR = (0, -1, -99, -999, -9999, 9999), 1800
 # Beyond this, neighbouring whole numbers are one float.
 _LARGEST_EXACT = 2**53
 
@@ -153,6 +155,14 @@ def _format_of(distinct: pd.Series, field: str) -> str | None:
     numbers = _numbers(distinct)
     if not is_numeric_dtype(distinct):
         texts = _texts(distinct)
+        # 03.2024 is a month, though it reads as a number.
+        if len(texts) and texts.str.fullmatch(r"(?:0[1-9]|1[0-2])\.(?:19|20)\d\d").all():
+            return None
+        if len(texts) > 1 and texts.str.fullmatch(r"(?:19|20)\d\d\.(?:0[1-9]|1[0-2])").all():
+            raise Undecided(
+                f"{field} has values such as {texts[0]!r}, which could be a month or a fraction "
+                "of a year. Say which with --time-format %Y.%m or --time-format year."
+            )
         words = texts[np.isnan(numbers)]
         if words.str.match(_ISO).all() and len(words):
             return None
@@ -165,8 +175,16 @@ def _format_of(distinct: pd.Series, field: str) -> str | None:
         return "number"
     if ((numbers >= YEARS[0]) & (numbers <= YEARS[1])).all():
         return "year"
-    if numbers.min() > 9999 and all(n % 1 == 0 and read_moment(spelt(n)) for n in numbers):
+    dated = np.array([n > 9999 and n % 1 == 0 and bool(read_moment(spelt(n))) for n in numbers])
+    # A typo or a no-data marker among dates is refused by row; it makes no numbers of the rest.
+    if dated.all() or (dated.mean() > 0.5 and numbers[dated].min() > 1e7):
         return None
+    real = numbers[~np.isin(numbers, _NO_DATA)]
+    if len(real) > 1 and ((real >= _RECENT_YEAR) & (real <= YEARS[1])).all():
+        raise Undecided(
+            f"{field} holds {spelt(np.setdiff1d(numbers, real)[0])} among what seem to be years. "
+            "Blank it, or confirm with --time-format number."
+        )
     sizes = np.abs(numbers)
     for unit, (low, high) in _EPOCH_SIZES.items():
         if low <= np.median(sizes) < high:

@@ -43,6 +43,13 @@ def check_file(path: PathLike, overwrite: bool) -> Path:
     return path
 
 
+def check_report(path: PathLike, overwrite: bool) -> Path:
+    """Refuse, before any work, a place that is not for a report."""
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise StgeoError(f"A report is a web page: give {path} the suffix .html.")
+    return check_file(path, overwrite)
+
+
 def write_layers(
     path: PathLike,
     layers: Mapping[str, gpd.GeoDataFrame],

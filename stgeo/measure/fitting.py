@@ -10,6 +10,9 @@ from ..registration.pairwise import fit_pairs
 from .ground import Ground
 from .verdicts import judge
 
+# An outline with fewer vertices has one at each of its corners.
+TRACED_VERTICES = 24
+
 
 def fit_steps(
     ground: Ground, before: np.ndarray, after: np.ndarray, options: FitOptions
@@ -25,6 +28,7 @@ def fit_steps(
     north = ground.to_true_north(start, origins)
     fits["area_from"], fits["area"] = shapely.area(sources), shapely.area(targets)
     fits["perimeter"] = (shapely.length(sources) + shapely.length(targets)) / 2
+    fits["stride"] = np.maximum(_stride(sources), _stride(targets))
     fits["radius"] = np.sqrt(fits["area_from"] / np.pi)
     fits["travel"] = (fits["dx"] + 1j * fits["dy"]) * north
     fits["shift"] = (end - start) * north
@@ -36,3 +40,9 @@ def fit_steps(
     fits["se_dx"] = np.sqrt(along * x_variance + across * y_variance)
     fits["se_dy"] = np.sqrt(across * x_variance + along * y_variance)
     return fits.drop(columns=["dx", "dy"])
+
+
+def _stride(outlines: np.ndarray) -> np.ndarray:
+    """The mean way between the vertices of a traced outline, which may step across a corner."""
+    vertices = shapely.get_num_coordinates(outlines)
+    return shapely.length(outlines) / vertices * (vertices > TRACED_VERTICES)

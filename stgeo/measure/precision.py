@@ -44,6 +44,8 @@ def with_precision(steps: pd.DataFrame, before: np.ndarray, after: np.ndarray) -
     sigma = np.fmax(drawn, np.maximum(stated, LEAST_ERROR * radius))
     # Cut corners and smooth slips bias an area by more than the jitter shows.
     slip = np.fmax(np.minimum(steps["sigma"], coarsest), sigma)
+    cut_corner = steps["stride"] ** 2 / 8
+    slip = np.maximum(slip, cut_corner * np.sqrt(INDEPENDENT_STRETCHES) / steps["perimeter"])
     return steps.assign(
         sigma=sigma,
         slip=slip,

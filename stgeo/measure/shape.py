@@ -10,8 +10,8 @@ from .spread import measure_spread
 from .trend import SURE, trend
 from .verdicts import shared_area
 
-# In sigmas: the deepest gap that redrawing leaves, where a coarse outline cuts a sharp corner.
-CUT_CORNER = 15
+# The deepest gap that redrawing leaves where it cuts a sharp corner: in sigmas, and in strides.
+CUT_CORNER, CUT_STRIDES = 15, 1.0
 # Redrawing alone leaves a band of 0.8 sigma between two boundaries. This much is deformation.
 DEFORMED_BAND = 2.5
 
@@ -82,9 +82,9 @@ def shape_columns(steps: pd.DataFrame) -> pd.DataFrame:
 
 def _front_trend(steps: pd.DataFrame, name: str, growth: np.ndarray) -> np.ndarray:
     """A front that redrawing cannot explain, or else the creep that the area's trend implies."""
-    depth = steps[name] / steps["sigma"]
+    cut = np.maximum(CUT_CORNER * steps["sigma"], CUT_STRIDES * steps["stride"])
     creep = np.minimum(np.maximum(growth, 0) / steps["perimeter"], steps[name])
-    return np.where(depth > np.where(growth > 0, SURE, CUT_CORNER), steps[name], creep)
+    return np.where(steps[name] > cut.mask(growth > 0, SURE * steps["sigma"]), steps[name], creep)
 
 
 def _as_bodies(

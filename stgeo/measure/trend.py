@@ -47,12 +47,14 @@ def trend(
 
 def _widened(errors: np.ndarray, changes: np.ndarray, series: np.ndarray) -> np.ndarray:
     """Errors raised to the jitter that a long series shows, as smooth slips of the pen cause."""
+    by_series = pd.Series(errors).groupby(series)
+    is_long = by_series.transform("size").to_numpy() >= LONG_SERIES
+    # An error that came out small by luck would make a slip sure.
+    errors = np.maximum(errors, by_series.transform("median").to_numpy() * is_long)
     jitter = np.abs(np.diff(changes, prepend=0).real) / np.maximum(errors, np.finfo(float).eps)
-    by_series = pd.Series(jitter).groupby(series)
     # Successive steps share an outline, so their difference has three times a step's variance.
-    factor = by_series.transform("median").to_numpy() / (0.6745 * np.sqrt(3))
-    is_noise = (by_series.transform("size").to_numpy() >= LONG_SERIES) & (factor < MOST_WIDENING)
-    return errors * np.where(is_noise, np.maximum(factor, 1), 1)
+    factor = pd.Series(jitter).groupby(series).transform("median").to_numpy() / (0.6745 * 3**0.5)
+    return errors * np.where(is_long & (factor < MOST_WIDENING), np.maximum(factor, 1), 1)
 
 
 class _Path:
@@ -62,7 +64,7 @@ class _Path:
         self, changes: np.ndarray, errors: np.ndarray, durations: np.ndarray, series: np.ndarray
     ) -> None:
         opens = np.append(True, series[1:] != series[:-1])
-        self.changes, self.durations = changes, durations
+        self.changes, self.errors, self.durations = changes, errors, durations
         self.end_node = np.arange(len(changes)) + np.cumsum(opens)
         count = self.end_node[-1] + 1
         self.is_end = np.zeros(count, bool)
@@ -91,6 +93,9 @@ class _Path:
         corner = self.is_end.copy()
         inner = np.flatnonzero(~corner)
         corner[inner] = self._strain(inner, inner - 1, inner + 1)[0] > 1
+        # A chord passes within half of a jump, which may be sure all the same.
+        jumps = self.end_node[np.abs(self.changes) > SURE * self.errors]
+        corner[jumps] = corner[jumps - 1] = True
         inner = np.flatnonzero(~corner)
         while len(inner):
             ends = np.flatnonzero(corner)

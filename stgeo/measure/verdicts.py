@@ -20,15 +20,17 @@ class Verdict(IntEnum):
     STAYED = 2  # the fit is no better than staying put
     POSSIBLE = 3  # it is somewhat better
     SWELLED = 4  # nested, yet a similarity explains it to within the noise
-    LIKELY = 5  # it traded ground, and the fit halves the gap
+    LIKELY = 5  # it traded ground, and the fit explains much of the gap
     MOVED = 6  # the boundary coincides under the fit and not without it
     ELSEWHERE = 7  # it left its ground, and no fit explains it
 
 
 # In radii. A misfit above this is no longer just the way two people draw one thing.
 SHARP = 0.015
-# The share of the gap that is left by a fit which explains everything, much, and something.
-ALL_EXPLAINED, MUCH_EXPLAINED, SOME_EXPLAINED = 0.03, 0.5, 0.85
+# The share of the gap that is left by a fit which explains everything, much, half, or something.
+ALL_EXPLAINED, MUCH_EXPLAINED, HALF_EXPLAINED, SOME_EXPLAINED = 0.03, 1 / 3, 0.5, 0.85
+# A body keeps its area to within this share, which a retreating glacier does not.
+KEPT_AREA = 0.1
 # Shares of a boundary.
 MOST, NEARLY_ALL, ALL = 0.6, 0.9, 0.97
 # A change of scale under this is none, however exact the fit.
@@ -62,6 +64,8 @@ def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.Da
     holds = sharp & (at.on > MOST)
     coincides = significant & holds & (at.on_stay < MOST * at.on)
     copied = significant & sharp & (at.on > ALL) & (left < ALL_EXPLAINED)
+    # What slides along its length coincides with itself anyway, but for its ends.
+    slid = significant & ~scaled & sharp & (at.on > NEARLY_ALL) & (left < HALF_EXPLAINED)
     # A body may lose a piece as it moves, but what also changes size must fit as a whole.
     plainly_moved = copied | (coincides & ~scaled)
     changed = significant | (at.gap_stay > 2 * np.minimum(at.sigma, GRAINS * at.grain))
@@ -73,6 +77,7 @@ def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.Da
     gained, lost = at.area - shared, at.area_from - shared
     lesser_side = np.minimum(gained, lost) / np.maximum(gained + lost, np.finfo(float).tiny)
     nested = lesser_side < ONE_SIDED
+    kept_area = np.abs(np.log(at.area / at.area_from)) < KEPT_AREA
     elsewhere = shared < LEFT_GROUND * np.minimum(at.area, at.area_from)
     recognised = (at.gap < RECOGNISED_GAP * at.radius * at.scale) & (
         np.abs(np.log(at.scale)) < np.log(RECOGNISED_SCALE)
@@ -80,11 +85,11 @@ def judge(fits: pd.DataFrame, sources: np.ndarray, targets: np.ndarray) -> pd.Da
 
     verdicts = {
         Verdict.FAILED: np.isnan(at.scale),
-        Verdict.MOVED: plainly_moved | (coincides & ~nested) | (elsewhere & recognised),
+        Verdict.MOVED: plainly_moved | ((coincides | slid) & ~nested) | (elsewhere & recognised),
         Verdict.ELSEWHERE: elsewhere,
         Verdict.QUIET: ~significant & (sharp | ~changed),
         Verdict.SWELLED: nested & sharp & (at.on > NEARLY_ALL) & (at.sigma < GRAINS * at.grain),
-        Verdict.LIKELY: ~nested & (left < MUCH_EXPLAINED),
+        Verdict.LIKELY: ~nested & (left < np.where(kept_area, HALF_EXPLAINED, MUCH_EXPLAINED)),
         Verdict.POSSIBLE: (left < SOME_EXPLAINED) | coincides | ~significant,
     }
     return pd.DataFrame(

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from ..analysis import plain_options
-from ..io.writing import check_file, write_file
+from ..io.writing import check_report, write_file
 from ..notices import counted
 from .report_data import page_data
 from .wording import Calendar, called, typeset
@@ -25,7 +25,7 @@ STORIES_SHOWN = 6
 
 
 def write_report(result: "Result", path: str | PathLike[str], *, overwrite: bool = False) -> Path:
-    check_file(path, overwrite)
+    check_report(path, overwrite)
     return write_file(path, page_of(result).encode(errors="replace"), overwrite=overwrite)
 
 

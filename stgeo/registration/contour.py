@@ -16,6 +16,9 @@ from .transforms import Transforms
 FIRST_STEPS, MOST_STEPS, FALLING = 4, 20, 0.985
 # In radii. Quieter than this, a segment's own normal is better than a smoothed one.
 CRISP = 1.5e-3
+# The least noise assumed, in radii, narrows with each step. Else a slab's long sides, which fit
+# wherever it lies, would make outliers of its ends.
+FIRST_NOISE, NARROWING = 0.005, 0.3
 # A step under this share of the noise is lost in the fit's standard error.
 SETTLED = 0.05
 # Arcs follow the points between searches, which therefore need not run at every step.
@@ -23,6 +26,8 @@ STEPS_PER_SEARCH = 4
 # The loss that a quarter turn must save: more than redrawing makes between two equal fits.
 TURN_PRICE = 0.1
 SCALE_PRICE = 0.3
+# Degrees between fits that tell different stories, and radii within which fits are equally good.
+OTHER_TURN, TIED = 30, 1e-4
 
 
 def fit(pairs: Pairs, options: FitOptions) -> Transforms:
@@ -35,6 +40,13 @@ def fit(pairs: Pairs, options: FitOptions) -> Transforms:
     crisp = np.flatnonzero((residuals.noise(distances) < CRISP) | (options.model == "affine"))
     own_normals = 1j * sources.tangent[sources.samples.segments]
     _polish(pairs, rows, found, distances, crisp, own_normals, options)
+
+    # A rival of less turn may have stuck along a weak axis, where the winner shows it the way.
+    winner = _winners(pairs, rows, found, distances)[rows]
+    rivals = np.flatnonzero(np.abs(found.rotation[winner]) - np.abs(found.rotation) > OTHER_TURN)
+    found.shift[rivals] = found.shift[winner[rivals]]
+    found.linear[rivals] *= found.scale[winner[rivals]] / found.scale[rivals]
+    _polish(pairs, rows, found, distances, rivals, own_normals, options)
     return found[_winners(pairs, rows, found, distances)]
 
 
@@ -61,7 +73,8 @@ def _polish(
         way *= 1 / found.linear[active, None]
         distances[active] = apart = np.abs(way)
         sigma = residuals.noise(apart)
-        weights = residuals.closeness(apart, residuals.TUKEY * sigma[:, None]) ** 2
+        tolerated = np.maximum(sigma, FIRST_NOISE * NARROWING**step)
+        weights = residuals.closeness(apart, residuals.TUKEY * tolerated[:, None]) ** 2
 
         weighted = (slopes * weights[..., None]).transpose(0, 2, 1)
         damping = 1e-3 * np.eye(slopes.shape[-1])
@@ -76,8 +89,9 @@ def _polish(
         found.linear[active] *= np.exp(np.clip(change[:, 3], -0.2, 0.2) + 1j * change[:, 2])
 
         going = np.abs(change).max(axis=1) > SETTLED * sigma
-        going &= (step + 1 < FIRST_STEPS) | (sigma < FALLING * noise_before)
-        noise_before = sigma[going]
+        going &= (step + 1 < FIRST_STEPS) | (tolerated < FALLING * noise_before)
+        going |= ((weights > 0) & (apart > residuals.TUKEY * sigma[:, None])).any(axis=1)
+        noise_before = tolerated[going]
         if not going.all():
             active, points, normals = active[going], points[going], normals[going]
             slopes, arcs = slopes[going], arcs[going]
@@ -89,7 +103,7 @@ def _winners(
     """Each pair's best candidate; of equally good ones, that which moves least."""
     first = np.searchsorted(rows, np.arange(len(pairs)))
     sigma = np.minimum.reduceat(residuals.noise(distances), first)[rows]
-    loss = residuals.loss(distances, residuals.TUKEY * sigma[:, None])
+    loss = residuals.loss(distances, residuals.TUKEY * np.maximum(sigma, TIED)[:, None])
     price = (
         TURN_PRICE * np.sqrt(np.abs(found.rotation) / 90)
         + SCALE_PRICE * np.minimum(np.abs(np.log(found.scale)), 0.2)

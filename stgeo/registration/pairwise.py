@@ -107,7 +107,8 @@ def _polygon(item: Any) -> shapely.Geometry | None:
     if item is None or isinstance(item, shapely.Polygon | shapely.MultiPolygon):
         return item
     if not isinstance(item, shapely.Geometry):
-        return shapely.polygons(np.asarray(item, float))
+        with np.errstate(invalid="ignore"):
+            return shapely.polygons(np.asarray(item, float))
     if not item.is_closed:
         raise ValueError(f"got a {item.geom_type} that encloses nothing")
     return shapely.build_area(item)

@@ -39,18 +39,19 @@ def link(
     New ids count up in order of first time and then of place.
     """
     given = Limits.of(options, units)
-    nameless = np.flatnonzero(outlines["object"].isna())
-    seen, spectra = _described(outlines.iloc[nameless], ground, units, runner)
+    seen, spectra = _described(outlines, ground, units, runner)
     before, quality, limits = np.full(len(seen), -1), np.full(len(seen), np.nan), given
     if seen.date.any():
         links, limits = match(seen, Shapes.of(seen, spectra), ground, given, runner)
         links = _through_families(links, seen, ground, limits, runner)
         before[links["target"]], quality[links["target"]] = links["source"], links["quality"]
 
-    rows = nameless[seen.row]
-    qualities = np.full(len(outlines), np.nan)
-    qualities[rows] = quality
-    linked = outlines.assign(object=_ids(outlines["object"], rows, _tracks(before)), link=qualities)
+    by_row = np.argsort(seen.row)
+    ids = _inherited(outlines["object"].iloc[seen.row], _tracks(before), seen.date).sort_index()
+    nameless = np.flatnonzero(ids.isna())
+    tracks = np.unique(_tracks(before)[by_row][nameless], return_inverse=True)[1]
+    qualities = np.where(outlines["object"].isna(), quality[by_row], np.nan)
+    linked = outlines.assign(object=_ids(ids, nameless, tracks), link=qualities)
     linked = linked.sort_values(["object", "time"], ignore_index=True)
     return Linked(linked, _notices(linked), _choices(given, limits, units))
 
@@ -97,6 +98,18 @@ def _through_families(
     kept = links[~links["source"].isin(sources) & ~links["target"].isin(targets)]
     through = pd.DataFrame(mended, columns=["source", "target", "quality"])
     return pd.concat([kept, through.drop_duplicates("source").drop_duplicates("target")])
+
+
+def _inherited(ids: pd.Series, tracks: np.ndarray, dates: np.ndarray) -> pd.Series:
+    """A blank takes an id of its track, unless that object has an outline at the date already."""
+    codes, names = pd.factorize(ids)
+    known = pd.Series(codes, ids.index).where(codes >= 0)
+    filled = known.groupby(tracks).ffill().groupby(tracks).bfill()
+    clashes = pd.DataFrame({"id": filled, "date": dates}).duplicated(keep=False)
+    adopted = (codes < 0) & filled.notna() & ~clashes
+    ids = ids.copy()
+    ids[adopted] = names[filled[adopted].astype(int)]
+    return ids
 
 
 def _ids(given: pd.Series, rows: np.ndarray, tracks: np.ndarray) -> pd.Series:

@@ -60,6 +60,11 @@ def test_tracked_outlines_give_the_events_of_tracking(run):
     assert {"split", "merge", "appearance", "disappearance"} <= direct.keys()
 
 
+def test_tracked_outlines_beside_their_input_do_not_count_twice(run):
+    run("track floes.gpkg -o floes-tracked.shp")
+    assert "count twice" in run("detect floes* -o e.gpkg").stderr
+
+
 def test_id_false_makes_one_object(run):
     done = run("detect icebergs.gpkg -o e.gpkg --id false --until 2024-01-15 --json")
     assert json.loads(done.stdout)["objects"] == 1
@@ -75,6 +80,7 @@ def test_id_false_makes_one_object(run):
         ("detect icebergs.gpkg -o e.gpkg --layers event", "Did you mean 'events'"),
         ("detect icebergs.gpkg -o e.gpkg --anchor 0,0", "several"),
         ("detect icebergs.gpkg -o e.gpkg --report nowhere/r.html", "nowhere"),
+        ("detect icebergs.gpkg -o e.gpkg --report input.csv --overwrite", ".html"),
         ("events icebergs.gpkg -o e.gpkg", "icebergs.gpkg"),
         ("detcet", "Did you mean 'detect'"),
     ],

@@ -170,3 +170,26 @@ def test_deform_is_what_the_fit_leaves(berg, detect):
     other = random_shape(np.random.default_rng(4), 1000)
     steps = detect([berg, moved(berg, 200, 10, 1.2), moved(other, 200)]).steps
     assert steps["deform"][0] < 1e-6 < 0.05 < steps["deform"][1]
+
+
+def test_a_slab_that_slides_along_its_length_has_moved(detect, rng):
+    slab = shapely.box(0, 0, 3000, 600)
+    events = detect([redrawn(moved(slab, 30 * day), rng) for day in range(8)]).events
+    assert events.query("type == 'translation'")["dx"].sum() == pytest.approx(210, abs=20)
+
+
+@pytest.mark.parametrize("vertices", [30, None])
+@pytest.mark.parametrize("shape", [shapely.box(0, 0, 2000, 1000), shapely.Point(0, 0).buffer(900)])
+def test_corners_that_retracing_cuts_are_no_change(detect, rng, shape, vertices):
+    assert types(detect([redrawn(shape, rng, 0, vertices) for _ in range(12)])) == {"immutability"}
+
+
+def test_a_jump_just_above_the_accuracy_keeps_its_date(berg, detect):
+    events = detect([moved(berg, 120 * (day >= 30)) for day in range(60)], accuracy=30).events
+    assert events.query("type == 'translation'")["duration"].tolist() == [1]
+
+
+def test_jitter_below_the_noise_has_no_heading(berg, detect, rng):
+    limits = {"translation": {"directed": 500, "noise": 200}, "turn": 90, "immutability": 10}
+    shapes = [moved(berg, complex(*rng.normal(0, 15, 2))) for _ in range(30)]
+    assert detect(shapes, thresholds=limits).events["type"].tolist() == ["immutability"]

@@ -109,10 +109,11 @@ def test_of_equal_fits_the_least_turn_wins(shape, turn, least):
     assert answer(shape, moved(shape, 9, turn))["rotation"] == pytest.approx(least, abs=1e-6)
 
 
-@pytest.mark.parametrize("width", [1, 2.5])
-def test_a_redrawn_rectangle_never_flips(width):
+@pytest.mark.parametrize("noise", [0, 0.005])
+@pytest.mark.parametrize("width", [1, 2.5, 5])
+def test_a_redrawn_rectangle_never_flips(width, noise):
     rng = np.random.default_rng(5)
-    drawings = [redrawn(shapely.box(0, 0, width, 1), rng) for _ in range(400)]
+    drawings = [redrawn(shapely.box(0, 0, width, 1), rng, noise) for _ in range(400)]
     assert stgeo.register(drawings[:-1], drawings[1:])["rotation"].abs().max() < 2
 
 
