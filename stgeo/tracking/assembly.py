@@ -125,7 +125,9 @@ def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly:
         if not fitting:
             break
         _, index, poses[index], laid = max(fitting)
-        room, left = _offset_and_back(room.difference(laid), -crack), left[left != index]
+        # Offsetting takes seconds on detail that is far finer than a crack.
+        rest = shapely.simplify(room.difference(laid), crack / 50)
+        room, left = _offset_and_back(rest, -crack), left[left != index]
     least = LEAST_SHARE * area[list(poses)].sum()
     return Assembly(whole, pieces, {i: p for i, p in poses.items() if area[i] >= least}, crack)
 
