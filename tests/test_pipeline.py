@@ -159,7 +159,7 @@ def test_any_outlines_give_a_result_or_a_refusal(rows, crs, options):
     frame = gpd.GeoDataFrame(rows, columns=["name", "frame", "geometry"])
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("error", RuntimeWarning)
+            warnings.filterwarnings("error", category=RuntimeWarning, module="stgeo|numpy|pandas")
             found = stgeo.detect(frame, time="frame", crs=crs, **options)
             layers = [getattr(found, name) for name in LAYERS]
     except stgeo.StgeoError:

@@ -153,7 +153,8 @@ def _typed(column: pd.Series) -> pd.Series:
     if pd.api.types.infer_dtype(column) == "bytes":
         column = column.map(bytes.hex, na_action="ignore")
     typed = column.astype(object).convert_dtypes()
-    return typed if typed.dtype.kind in "biufM" else typed.astype("string")
+    is_typed = typed.dtype.kind in "biufM" and column.notna().any()
+    return typed if is_typed else typed.astype("string")
 
 
 def _has_early_fractions(table: pd.DataFrame) -> bool:

@@ -24,7 +24,7 @@ from .sources import File
 from .times import TimeReader
 
 # Columns of a dealt file, under names that no user's field has.
-_FEATURE, _SHAPE = "\0feature", "\0shape"
+_FEATURE, _SHAPE = "stgeo:feature", "stgeo:shape"
 
 
 @dataclass(frozen=True)

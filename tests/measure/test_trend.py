@@ -56,9 +56,8 @@ def test_creep_too_slow_for_any_step_is_one_event(berg, daily, rng):
 def test_a_sudden_move_is_dated_to_its_step(berg, daily, rng):
     frame = daily([redrawn(moved(berg, 400 * (day > 150)), rng) for day in range(200)])
     events = stgeo.detect(frame, crs="planar", thresholds={"translation": {"absolute": 300}}).events
-    assert events[["t_start", "t_end"]].map(str).to_numpy().tolist() == [
-        ["2020-05-30 00:00:00+00:00", "2020-05-31 00:00:00+00:00"]
-    ]
+    assert events["t_start"].dt.strftime("%F").tolist() == ["2020-05-30"]
+    assert events["duration"].tolist() == [1]
 
 
 def test_a_slow_trip_out_and_back_is_two_events(berg, daily, rng):

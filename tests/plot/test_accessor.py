@@ -34,7 +34,8 @@ def scale_bar(ax):
 
 @pytest.fixture(scope="module")
 def awkward(drifters):
-    numbered = drifters([1]).set_crs(None, allow_override=True).assign(date=range(4))
+    numbered = drifters([1]).assign(date=range(4))
+    numbered.geometry.array.crs = None
     return {
         "no events": stgeo.detect(drifters("a"), thresholds={"translation": "900 km"}),
         "still": stgeo.detect(drifters("ab", speed=0), id="name"),

@@ -100,7 +100,8 @@ def test_a_report_with_no_events_says_why(opened, drifters):
 
 
 def test_lone_outlines_at_plain_times_make_a_report(opened, drifters):
-    frame = drifters("ab", days=1).assign(date=7).set_crs(None, allow_override=True)
+    frame = drifters("ab", days=1).assign(date=7)
+    frame.geometry.array.crs = None
     with opened(stgeo.detect(frame, id="name", time="date", crs="planar")) as page:
         assert "a was seen once, at time 7." in page.inner_text("#summary")
         assert page.locator("#map [data-object]").count() >= 2

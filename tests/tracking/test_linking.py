@@ -175,7 +175,8 @@ def test_row_order_changes_nothing(track, history):
 def test_other_processes_give_the_same_links(track, history):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         elsewhere = track(history, runner=Runner(executor=pool)).outlines
-    pd.testing.assert_frame_equal(elsewhere, track(history).outlines, check_exact=True)
+    # Old NumPy rounds the last bit by where an array lies in memory.
+    pd.testing.assert_frame_equal(elsewhere, track(history).outlines, rtol=0, atol=1e-12)
 
 
 def test_tracking_can_be_cancelled(track, history):
