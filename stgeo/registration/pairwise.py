@@ -19,6 +19,8 @@ COLUMNS = (
     *("dx", "dy", "rotation", "scale", "rmse", "fit", "sigma"),
     *("se_dx", "se_dy", "se_rot", "se_scale"),
 )
+# Pairs fitted at once: their arrays then stay in the cache.
+PAIRS = 192
 # Thinner than this, as area over squared perimeter, an outline is a line.
 LEAST_PLUMPNESS = 1e-9
 
@@ -53,7 +55,7 @@ def register(
     if len(sources) != len(targets):
         raise StgeoError(f"There are {len(sources)} sources and {len(targets)} targets: pair them.")
     vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
-    tasks = [(sources[rows], targets[rows], options) for rows in chunks(vertices)]
+    tasks = [(sources[rows], targets[rows], options) for rows in chunks(vertices, PAIRS)]
     return pd.concat(Runner(workers).map(fit_pairs, tasks, "Registering"), ignore_index=True)
 
 
@@ -104,7 +106,7 @@ def _polygons(given: Any, name: str) -> np.ndarray:
 
 
 def _polygon(item: Any) -> shapely.Geometry | None:
-    if item is None or isinstance(item, shapely.Polygon | shapely.MultiPolygon):
+    if item is None or isinstance(item, (shapely.Polygon, shapely.MultiPolygon)):
         return item
     if not isinstance(item, shapely.Geometry):
         with np.errstate(invalid="ignore"):
