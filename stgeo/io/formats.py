@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,8 @@ import pandas as pd
 import pyogrio
 import shapely
 from shapely import GeometryType
+
+from ..runner import chunks
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +37,8 @@ CREATION_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 MILLISECONDS = "datetime64[ms]"
+
+BATCH_ROWS = 8192
 
 LINE_LAYERS = ("steps", "tracks", "fronts")
 
@@ -71,19 +76,45 @@ def write_table(path: Path, name: str, table: pd.DataFrame, **options: str) -> N
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.filterwarnings("ignore", "'crs' was not provided")
-        pyogrio.write_dataframe(
+        write = _stream if has_arrow() and not _has_early_fractions(table) else _write_rows
+        write(
             table,
             path,
             layer=name if suffix == ".gpkg" else path.stem,
             driver=FORMATS[suffix],
             geometry_type=geometry_type,
-            promote_to_multi=False,
-            **({"use_arrow": True} if has_arrow() and not _has_early_fractions(table) else {}),
             **CREATION_OPTIONS.get(suffix, {}),
             **options,
         )
     for warning in caught[:1]:
         log.warning("%s: %s", path.name, warning.message)
+
+
+def _write_rows(table: pd.DataFrame, path: Path, **settings: Any) -> None:
+    pyogrio.write_dataframe(table, path, promote_to_multi=False, **settings)
+
+
+def _stream(table: pd.DataFrame, path: Path, **settings: Any) -> None:
+    """Through Arrow, a batch at a time: all the geometry as bytes would triple the memory."""
+    import pyarrow as pa
+
+    if not isinstance(table, gpd.GeoDataFrame):
+        pyogrio.write_arrow(pa.Table.from_pandas(table, preserve_index=False), path, **settings)
+        return
+    column, shapes = table.geometry.name, table.geometry.to_numpy()
+    fields = pa.Table.from_pandas(pd.DataFrame(table).drop(columns=column), preserve_index=False)
+    schema = fields.schema.append(pa.field(column, pa.binary()))
+
+    def batches() -> Iterator[Any]:
+        for rows in chunks(shapely.get_num_coordinates(shapes), BATCH_ROWS):
+            wkb = pa.array(shapely.to_wkb(shapes[rows]), pa.binary())
+            yield from fields[rows].append_column(column, wkb).to_batches()
+
+    # GDAL knows a CRS best by its code.
+    code = table.crs and table.crs.to_epsg(100)
+    crs = f"EPSG:{code}" if code else table.crs and table.crs.to_wkt()
+    reader = pa.RecordBatchReader.from_batches(schema, batches())
+    pyogrio.write_arrow(reader, path, geometry_name=column, crs=crs, **settings)
 
 
 def storable(table: pd.DataFrame) -> pd.DataFrame:

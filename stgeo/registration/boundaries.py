@@ -5,9 +5,10 @@ vertex, the ring direction, the order of the parts or vertices that lie on a str
 A place on a boundary is an *arc*: the outline's row plus the share of its perimeter up to there.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -20,6 +21,8 @@ STRAIGHT = 1e-7
 # Past these, the nearest of the SAMPLES no longer leads to the nearest segment.
 PLAIN_SEGMENTS = 512
 PLAIN_PERIMETER_IN_RADII = 16
+# Among more places than this, a tree finds the nearest sooner than a matrix product.
+TREE_PLACES = 2048
 # Distances held at once by `nearest_index`, so that they stay in the processor's cache.
 CACHED_DISTANCES = 100_000
 
@@ -62,7 +65,7 @@ class Boundaries:
         self.arc = np.cumsum(share) - share
         self.arc += (np.arange(len(polygons)) - self.arc[self.first[:-1]])[self.row]
         self.ring_arc = np.append(self.arc[_run_starts(self.ring)], len(polygons))
-        self._trees: dict[int, tuple[Any, np.ndarray]] = {}
+        self._finders: dict[int, Callable[[np.ndarray], np.ndarray]] = {}
 
     def __len__(self) -> int:
         return len(self.polygons)
@@ -111,8 +114,9 @@ class Boundaries:
         nearest = nearest_index(points[plain], self.samples.points[rows[plain]])
         arcs[plain] = rows[plain, None] + (nearest + 0.5) / SAMPLES
         for index in np.flatnonzero(~plain):
-            tree, tree_arcs = self._tree(rows[index])
-            arcs[index] = tree_arcs[tree.query(as_xy(points[index]))[1]]
+            if rows[index] not in self._finders:
+                self._finders[rows[index]] = self._finder(rows[index])
+            arcs[index] = self._finders[rows[index]](points[index])
         return self.project(points, rows, arcs)[1]
 
     def project(
@@ -135,20 +139,21 @@ class Boundaries:
     def _segments_at(self, arcs: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.arc, arcs, side="right") - 1
 
-    def _tree(self, row: int) -> tuple[Any, np.ndarray]:
-        """A search tree on the middles of the segments, the long ones cut into pieces."""
+    def _finder(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
+        """From points to the arcs of the nearest middles of segments, the long ones cut up."""
+        segments = np.arange(self.first[row], self.first[row + 1])
+        longest = self.perimeter[row] / max(len(segments), PLAIN_SEGMENTS)
+        pieces = np.ceil(self.length[segments] / longest).astype(int)
+        segments = np.repeat(segments, pieces)
+        along = (_ranks(pieces) + 0.5) / np.repeat(pieces, pieces) * self.length[segments]
+        places = self.start[segments] + along * self.tangent[segments]
+        arcs = self.arc[segments] + along / self.perimeter[row]
+        if len(places) <= TREE_PLACES:
+            return lambda points: arcs[nearest_index(points[None], places[None])[0]]
         from scipy.spatial import cKDTree
 
-        if row not in self._trees:
-            segments = np.arange(self.first[row], self.first[row + 1])
-            longest = self.perimeter[row] / max(len(segments), PLAIN_SEGMENTS)
-            pieces = np.ceil(self.length[segments] / longest).astype(int)
-            segments = np.repeat(segments, pieces)
-            along = (_ranks(pieces) + 0.5) / np.repeat(pieces, pieces) * self.length[segments]
-            points = as_xy(self.start[segments] + along * self.tangent[segments])
-            tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
-            self._trees[row] = tree, self.arc[segments] + along / self.perimeter[row]
-        return self._trees[row]
+        tree = cKDTree(as_xy(places), balanced_tree=False, compact_nodes=False)
+        return lambda points: arcs[tree.query(as_xy(points))[1]]
 
 
 @dataclass(frozen=True)
