@@ -172,6 +172,8 @@ def _through_gdal(file: File, layer: str | None, **reading: Any) -> tuple[Any, p
         return_fids=True,
         datetime_as_string=True,
         DATE_AS_STRING="YES",
+        # A CSV names no encoding, and pyogrio would take the computer's.
+        encoding="UTF-8" if file.suffix in spreadsheets.SUFFIXES else None,
         **reading,
     )
     named: dict[str, np.ndarray] = {}
