@@ -46,7 +46,8 @@ def draw_step(result: "Result", objects: pd.Index, number: int | None, ax: Axes 
     # The plane is turned so that true north is up, as it is for dx and dy.
     north = result.ground.to_true_north(centre, origins)[0]
     before, after = (_moved(each[0], centre[0], north, 0) for each in (before, after))
-    shift = complex(*step[["dx", "dy"] if step["motion"] == "in_place" else ["body_dx", "body_dy"]])
+    # Under an anchor, dx and dy are not the centroid's; but not every step moves a body.
+    shift = complex(*step[["body_dx", "body_dy"]]) or complex(*step[["dx", "dy"]])
     linear = np.nan_to_num(step["scale"], nan=1) * np.exp(
         1j * np.radians(np.nan_to_num(step["rotation"]))
     )
