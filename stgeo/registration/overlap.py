@@ -13,11 +13,10 @@ from .annealing import Level, Stage
 from .bfgs import minimise
 from .gaussians import Precision, kernels, moments
 from .point_sets import PointSets
+from .residuals import FREEDOM
 from .transforms import Transforms
 
 LEVELS = (Level(32, 0.12, 6, 6), Level(64, 0.06, 10, 2), Level(128, 0.033, 12, 1))
-# How many of x, y, turn, log scale and the two shears a model may change.
-FREEDOM = {"translation": 2, "rigid": 3, "similarity": 4, "affine": 6}
 
 # From the overlaps of the source with itself and with the target, both as shares of the target's
 # with itself, to the cost and its derivatives by those two.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-# Each model uses this many of the columns of `jacobian`.
+# How many of x, y, turn, log scale and the two shears each model may change.
 FREEDOM = {"translation": 2, "rigid": 3, "similarity": 4, "affine": 6, "deformable": 4}
 
 # Tukey's biweight keeps 95% efficiency when it ends at this many standard deviations.
