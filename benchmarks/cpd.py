@@ -19,8 +19,8 @@ from threadpoolctl import threadpool_limits
 
 from stgeo.evaluation.pairs import known_pairs
 from stgeo.evaluation.shapes import random_shape
+from stgeo.geometry.plane import as_complex, as_xy
 from stgeo.options import FitOptions
-from stgeo.plane import as_complex, as_xy
 from stgeo.registration import cpd
 from stgeo.registration.boundaries import Pairs
 

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 import stgeo
 from stgeo.evaluation.pairs import KINDS, KnownPairs, known_pairs
-from stgeo.plane import as_xy
+from stgeo.geometry.plane import as_xy
 from stgeo.registration.boundaries import Pairs
 from stgeo.registration.transforms import Transforms
 

@@ -8,7 +8,7 @@ from time import process_time
 import numpy as np
 import shapely
 
-from stgeo.measure.spread import measure_spread
+from stgeo.measure.fronts.spread import measure_spread
 
 RADIUS, BATCH, REPEATS = 1000.0, 512, 3
 

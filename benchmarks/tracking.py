@@ -17,11 +17,11 @@ from stgeo.evaluation.floes import crowded_field
 from stgeo.evaluation.histories import floe_history, grid, storm_history
 from stgeo.evaluation.links import Tally, link_plainly, summed, tally_events, tally_links
 from stgeo.evaluation.shapes import random_shape, redrawn
-from stgeo.measure.ground import ground_of
+from stgeo.geometry.plane import as_complex, as_xy
+from stgeo.geometry.projection import ground_of
+from stgeo.lineage.finding import find_lineage
 from stgeo.options import TrackOptions
-from stgeo.plane import as_complex, as_xy
 from stgeo.runner import Runner
-from stgeo.tracking.lineage import find_lineage
 from stgeo.tracking.linking import link
 from stgeo.units import Units
 

@@ -15,10 +15,10 @@ from qgis.core import Qgis, QgsWkbTypes
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from . import stgeo
-from .stgeo.io import geopackage
-from .stgeo.io.formats import free_name
-from .stgeo.io.saved import own_layers
-from .stgeo.io.tables import decoded_wkb
+from .stgeo.io.read.readers import decoded_wkb
+from .stgeo.io.write import geopackage
+from .stgeo.io.write.drivers import free_name
+from .stgeo.io.write.result_file import own_layers
 
 
 @dataclass(frozen=True)

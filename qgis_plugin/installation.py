@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
-from .stgeo.registration.methods import METHODS
+from .stgeo.methods import METHODS
 
 FOLDER = Path(__file__).parent
 ICON = FOLDER / "icon.svg"

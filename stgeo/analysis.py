@@ -11,12 +11,12 @@ import pandas as pd
 import shapely
 
 from .errors import StgeoError
+from .geometry.projection import Ground, ground_of
+from .lineage.finding import Lineage
 from .measure.change_layers import change_layer
-from .measure.ground import Ground, ground_of
 from .notices import Notice
 from .options import Options
 from .runner import Runner
-from .tracking.lineage import Lineage
 from .units import Units
 
 # The fields of the outlines layer that are not the user's.

@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from .errors import StgeoError, unknown
-from .registration.methods import METHODS, MODELS
+from .methods import METHODS, MODELS
 
 Kind = Literal["text", "field", "fields", "flag", "choice", "crs", "file"]
 

@@ -11,15 +11,15 @@ from typing import Any
 from .analysis import plain_options
 from .errors import StgeoError
 from .events.thresholds import Thresholds
-from .io import datasets
+from .geometry.projection import Ground, ground_of
 from .io.ledger import Ledger, NothingLeft, listed
-from .io.manifests import layer_file
-from .io.saved import describe
-from .io.shuffling import Agreement, deal
-from .io.sources import File, find_files, paths_of
+from .io.read.discovery import File, find_files, paths_of
+from .io.read.shuffle import Agreement, deal
+from .io.write import datasets
+from .io.write.manifests import layer_file
+from .io.write.result_file import describe
 from .layers import DEFAULT_LAYERS, layer_names
-from .measure.ground import Ground, ground_of
-from .measure.precision import accuracy_field
+from .measure.uncertainty import accuracy_field
 from .notices import Notice, combined
 from .options import Options
 from .pipeline import analyse

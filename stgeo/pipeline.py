@@ -10,17 +10,17 @@ import geopandas as gpd
 
 from .analysis import Analysis
 from .events.thresholds import Thresholds
-from .io.reading import Reading, read_outlines
+from .geometry.projection import Ground, ground_of
+from .io.read.outlines import Reading, read_outlines
+from .lineage.finding import Lineage, find_lineage
 from .measure.anchor import anchor_point
 from .measure.cumulative import accumulated
-from .measure.ground import Ground, ground_of
-from .measure.precision import accuracy_field
+from .measure.outliers import find_strays
 from .measure.steps import measure_steps
-from .measure.strays import find_strays
+from .measure.uncertainty import accuracy_field
 from .options import Options
 from .result import Result
 from .runner import Progress, Runner
-from .tracking.lineage import Lineage, find_lineage
 from .tracking.linking import link
 from .units import Units
 

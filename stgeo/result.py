@@ -12,12 +12,12 @@ from .analysis import Analysis
 from .errors import StgeoError, require
 from .events.finding import find_events
 from .events.thresholds import Thresholds
-from .io.saved import read_saved
-from .io.writing import write_layers
+from .io.write.result_file import read_saved
+from .io.write.writer import write_layers
 from .layers import DEFAULT_LAYERS, layer_names
+from .measure.tracks import track_lines
 from .runner import Runner
 from .summary import Summary, summarise
-from .tracking.tracks import track_lines
 
 if TYPE_CHECKING:
     from .plot.accessor import Plots

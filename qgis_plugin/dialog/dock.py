@@ -28,8 +28,8 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from .. import messages, stgeo
-from ..stgeo.io.formats import FORMATS
-from ..stgeo.io.writing import check_destination, check_report
+from ..stgeo.io.write.drivers import FORMATS
+from ..stgeo.io.write.writer import check_destination, check_report
 from ..stgeo.notices import counted
 from . import files
 from .events_page import EventsPage

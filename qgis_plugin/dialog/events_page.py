@@ -20,7 +20,7 @@ from .. import canvas, stgeo, times
 from ..settings import THRESHOLD_FILES
 from ..stgeo.events.explaining import rule_series, suggested_thresholds
 from ..stgeo.events.quantities import QUANTITIES, RULES
-from ..stgeo.io.writing import write_file
+from ..stgeo.io.write.writer import write_file
 from .chart import Chart, Plot
 from .editors import Choice
 from .events_table import EventsTable

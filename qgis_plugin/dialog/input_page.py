@@ -10,9 +10,9 @@ from ..canvas import RESULT_PROPERTY
 from ..inputs import Features
 from ..installation import why_unavailable
 from ..settings import MAIN, SETTINGS
-from ..stgeo.io.fields import propose_fields
+from ..stgeo.io.read.fields import propose_fields
 from ..stgeo.layers import DEFAULT_LAYERS, DRAWN_LAYERS, LAYERS
-from ..stgeo.registration.methods import METHODS, MODELS
+from ..stgeo.methods import METHODS, MODELS
 from .editors import Field, Several, editor_of
 
 GROUP_TITLES = {

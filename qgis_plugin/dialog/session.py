@@ -17,8 +17,8 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from .. import canvas, messages, stgeo, times
 from ..background import Job, Progress, in_python_thread
 from ..inputs import Features, load_result
-from ..stgeo.io.saved import own_layers
-from ..stgeo.io.writing import write_layers
+from ..stgeo.io.write.result_file import own_layers
+from ..stgeo.io.write.writer import write_layers
 from ..stgeo.layers import LAYERS
 
 # The layers that follow from the thresholds.

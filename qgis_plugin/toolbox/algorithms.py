@@ -124,7 +124,8 @@ class ResultAlgorithm(Algorithm):
     def deliver(self, make: Any, given: dict[str, Any], context: Any, feedback: Any) -> dict:
         """Write the result of `make(thresholds, progress)`."""
         from .. import times
-        from ..stgeo.io import saved, writing
+        from ..stgeo.io.write import result_file as saved
+        from ..stgeo.io.write import writer as writing
 
         path, overwrite = self.destination(given, context)
         report = self.parameterAsFileOutput(given, "REPORT", context)
@@ -229,7 +230,7 @@ class Track(Algorithm):
         self.addOutput(QgsProcessingOutputVectorLayer("TRACKED", "Tracked outlines"))
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
-        from ..stgeo.io import writing
+        from ..stgeo.io.write import writer as writing
 
         path, overwrite = self.destination(given, context)
         writing.check_outlines_destination(path, overwrite)

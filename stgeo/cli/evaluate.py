@@ -8,8 +8,8 @@ import click
 
 from ..errors import StgeoError, unknown
 from ..evaluation.studies import IMMUTABILITY_STUDY, STUDIES
+from ..methods import METHODS
 from ..options import FitOptions
-from ..registration.methods import METHODS
 from .flags import option_flags
 from .output import announce, progress_bar
 
@@ -49,7 +49,7 @@ def evaluate(
     """
     from ..evaluation.comparison import Comparison, file_names
     from ..evaluation.experiments import read_experiments
-    from ..io.writing import check_file, write_file
+    from ..io.write.writer import check_file, write_file
 
     methods, studies = _names(method, "method", tuple(METHODS)), _names(study, "study", ALL_STUDIES)
     options = {name: value for name, value in flags.items() if value is not None}

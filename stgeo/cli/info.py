@@ -11,7 +11,7 @@ from ..options import Options
 from .flags import option_flags
 
 if TYPE_CHECKING:
-    from ..io.survey import Survey
+    from ..io.read.inspect import Survey
 
 NAMES_SHOWN = 12
 
@@ -25,7 +25,7 @@ def info(inputs: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 
     Lists the layers, the candidate time and id fields, the objects, the dates and the notices.
     """
-    from ..io.survey import survey
+    from ..io.read.inspect import survey
 
     options = Options.from_keywords(flags)
     found = survey(list(inputs), options.read, track=options.track.track)

@@ -47,7 +47,7 @@ class Delivery:
         return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
 
     def check(self) -> None:
-        from ..io.writing import check_destination, check_report
+        from ..io.write.writer import check_destination, check_report
 
         check_destination(self.output, layer_names(self.layers or DEFAULT_LAYERS), self.overwrite)
         if self.report:

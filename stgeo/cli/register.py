@@ -29,8 +29,8 @@ def register(pairs: BinaryIO, output: Path | None, overwrite: bool, **flags: Any
     turning it counter-clockwise about the origin, then translating it, lays it on y. What is
     unknown is null.
     """
-    from ..io.writing import check_file, write_file
-    from ..plane import centroids
+    from ..geometry.plane import centroids
+    from ..io.write.writer import check_file, write_file
     from ..registration import pairwise
 
     if output:

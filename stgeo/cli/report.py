@@ -14,7 +14,7 @@ def report(result: str, output: str, gif: str | None, overwrite: bool) -> None:
     It holds a summary in sentences, a map with a time slider, charts, the table of events, the
     notices about the input and the settings of the run.
     """
-    from ..io.writing import check_report
+    from ..io.write.writer import check_report
     from ..result import load
 
     check_report(output, overwrite)

@@ -23,7 +23,7 @@ def track(
     Correct any link by editing the field `object`, then run detect on the output.
     """
     from .. import pipeline
-    from ..io.writing import check_outlines_destination, write_outlines
+    from ..io.write.writer import check_outlines_destination, write_outlines
 
     check_outlines_destination(output, overwrite)
     with progress_bar() as progress:

@@ -8,9 +8,9 @@ from typing import Any, Self
 import pandas as pd
 
 from ..errors import require
-from ..io.formats import spreadsheet_safe
+from ..io.write.drivers import spreadsheet_safe
+from ..methods import METHODS
 from ..options import FitOptions
-from ..registration.methods import METHODS
 from ..runner import Progress
 from .experiments import Experiment
 from .immutability import immutability_study

@@ -9,7 +9,7 @@ import geopandas as gpd
 
 from ..errors import StgeoError
 from ..events.thresholds import Thresholds
-from ..io.stfx import read_dataset
+from ..io.read.stfx import read_dataset
 
 _STFX_TYPES = {
     "TRANSLATION": "translation",

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..plane import as_xy, centroids
+from ..geometry.plane import as_xy, centroids
 from .shapes import largest_part, moved, radius_of, random_shape, redrawn
 
 OPEN_SPACING = 9.0  # radii

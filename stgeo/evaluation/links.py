@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..plane import centroids
+from ..geometry.plane import centroids
 
 
 class Tally(NamedTuple):

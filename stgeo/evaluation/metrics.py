@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from ..errors import StgeoError
-from ..plane import as_complex, as_xy, centroids
+from ..geometry.plane import as_complex, as_xy, centroids
 
 # A timeline or an events layer, or rows of (types, start, end).
 Stretches: TypeAlias = pd.DataFrame | Iterable[tuple[str | Iterable[str], Any, Any]]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..plane import centroids
+from ..geometry.plane import centroids
 from .shapes import bulged, calved, centred, moved, radius_of, redrawn
 
 KINDS = ("nudged", "spun", "calved", "anchored")

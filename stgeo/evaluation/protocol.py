@@ -11,16 +11,16 @@ from ..analysis import Analysis
 from ..errors import StgeoError, unknown
 from ..events.quantities import QUANTITIES
 from ..events.thresholds import Thresholds
-from ..io.stfx import default_anchor
+from ..geometry.plane import as_complex, as_xy
+from ..geometry.projection import ground_of
+from ..io.read.stfx import default_anchor
+from ..lineage.finding import Lineage
 from ..measure.anchor import anchor_point
-from ..measure.ground import ground_of
 from ..measure.steps import measure_steps
 from ..options import Options
 from ..pipeline import detect, read
-from ..plane import as_complex, as_xy
 from ..result import Result
 from ..runner import Progress, Runner
-from ..tracking.lineage import Lineage
 from ..units import LARGEST, Units
 from .experiments import Experiment
 from .metrics import m1, m2, replay

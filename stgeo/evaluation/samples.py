@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..plane import as_complex, as_xy
+from ..geometry.plane import as_complex, as_xy
 from .shapes import calved, largest_part, moved, random_shape, redrawn
 
 WEDDELL_SEA = "+proj=aeqd +lat_0=-66 +lon_0=-50 +datum=WGS84"

@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from ..events.thresholds import Thresholds
-from ..plane import as_complex, as_xy
+from ..geometry.plane import as_complex, as_xy
 from .experiments import Experiment
 
 # Lopsided, so that it has one best fit. It turns and scales about the origin, off its centroid.

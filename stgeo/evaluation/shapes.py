@@ -6,7 +6,7 @@ A shape's radius is that of the circle with its area.
 import numpy as np
 import shapely
 
-from ..plane import as_complex, as_xy, centroids
+from ..geometry.plane import as_complex, as_xy, centroids
 
 DRAWN_VERTICES = 256
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from ..plane import bearing_of
+from ..geometry.plane import bearing_of
 from ..units import Units
 from .channels import Channel
 from .quantities import EVENT_TYPES, FIRING_RULES, QUANTITIES, Quantity

@@ -7,8 +7,8 @@ import pandas as pd
 import shapely
 
 from ..errors import StgeoError
-from ..plane import centroids
-from .ground import Ground
+from ..geometry.plane import centroids
+from ..geometry.projection import Ground
 
 
 def anchor_point(anchor: Any, default: tuple[float, float] | None) -> shapely.Point | None:

@@ -4,11 +4,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from ..geometry.projection import Ground
 from ..runner import Runner
-from .fronts import front_arrows
-from .ground import Ground
+from .fronts.arrows import front_arrows
+from .fronts.spread import changed_ground
 from .shape import laid_together, true_bearings
-from .spread import changed_ground
 from .steps import in_chunks, step_geometries
 
 

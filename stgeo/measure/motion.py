@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..plane import bearing_of
-from .trend import SURE, trend
+from ..geometry.plane import bearing_of
+from .changepoints import SURE, trend
 from .verdicts import Verdict
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..geometry.projection import Ground
 from ..runner import Runner, chunks
 from ..units import Units
-from .ground import Ground
 
 
 def connected(outlines: gpd.GeoDataFrame, units: Units, max_gap: Any = None) -> np.ndarray:

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..plane import as_complex, as_xy, centroids
-from .ground import Ground
-from .spread import measure_spread
-from .trend import SURE, trend
+from ..geometry.plane import as_complex, as_xy, centroids
+from ..geometry.projection import Ground
+from .changepoints import SURE, trend
+from .fronts.spread import measure_spread
 from .verdicts import shared_area
 
 # The deepest gap that redrawing leaves where it cuts a sharp corner: in sigmas, and in strides.

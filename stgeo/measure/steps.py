@@ -10,18 +10,18 @@ import pandas as pd
 import shapely
 
 from ..errors import StgeoError
+from ..geometry.projection import Ground
 from ..notices import Notice, counted
 from ..options import Options
 from ..runner import Runner, chunks
 from ..units import Units
 from .anchor import at_anchor, offsets
-from .fitting import fit_steps
-from .ground import Ground
+from .fits import fit_steps
 from .history import decided
 from .motion import motion_columns, with_centroid_shifts
 from .outlines import connected, describe_outlines
-from .precision import stated_accuracy, with_precision
 from .shape import measure_shapes, shape_columns
+from .uncertainty import stated_accuracy, with_precision
 from .verdicts import Verdict
 
 COLUMNS = (

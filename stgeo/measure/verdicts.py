@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from .trend import SURE
+from .changepoints import SURE
 
 
 class Verdict(IntEnum):

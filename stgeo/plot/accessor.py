@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from ..errors import StgeoError
-from ..io.writing import check_file, write_file
+from ..io.write.writer import check_file, write_file
 from .animation import animation
 from .lineage import draw_lineage
 from .maps import draw_map

@@ -9,7 +9,7 @@ import pyproj
 import shapely
 
 from ..errors import StgeoError
-from ..measure.ground import ground_of
+from ..geometry.projection import ground_of
 
 # Nearer a pole than this latitude, a map in degrees is too stretched to read.
 POLAR = 84.0

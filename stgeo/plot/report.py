@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from ..analysis import plain_options
-from ..io.writing import check_report, write_file
+from ..io.write.writer import check_report, write_file
 from ..notices import counted
 from .report_data import page_data
 from .wording import Calendar, called, typeset

@@ -13,8 +13,8 @@ from shapely import affinity
 
 from ..colours import EVENT_COLOURS, FAINT, INK
 from ..errors import StgeoError
+from ..geometry.plane import centroids
 from ..measure.steps import step_geometries
-from ..plane import centroids
 from ..units import Units
 from . import style
 from .canvas import Canvas

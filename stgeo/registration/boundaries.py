@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..plane import as_complex, as_xy, centroids
+from ..geometry.plane import as_complex, as_xy, centroids
 
 SAMPLES = 128
 # Radians. Above the rounding of a densified edge, far below the bend of any drawn curve.

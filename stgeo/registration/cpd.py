@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.plane import as_complex, as_xy
 from ..options import FitOptions
-from ..plane import as_complex, as_xy
 from .annealing import Level, Stage, anneal
 from .boundaries import Pairs
 from .gaussians import DOUBLE, ROUGH, Precision, kernels, moments, squared

@@ -9,8 +9,8 @@ from functools import partial
 
 import numpy as np
 
+from ..geometry.plane import as_complex, as_xy
 from ..options import FitOptions
-from ..plane import as_complex, as_xy
 from .annealing import anneal
 from .bfgs import minimise
 from .boundaries import Pairs

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..plane import as_complex, as_xy
+from ..geometry.plane import as_complex, as_xy
 from .annealing import Level, Stage
 from .bfgs import minimise
 from .gaussians import Precision, kernels, moments

@@ -8,11 +8,11 @@ import pandas as pd
 import shapely
 
 from ..errors import StgeoError, require
+from ..methods import METHODS
 from ..options import FitOptions
 from ..runner import Runner, chunks
 from . import evidence
 from .boundaries import Pairs
-from .methods import METHODS
 from .quality import assess, misfit
 
 COLUMNS = (

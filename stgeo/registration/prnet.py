@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..geometry.plane import as_complex, as_xy
 from ..options import FitOptions
-from ..plane import as_complex, as_xy
 from .boundaries import Pairs
 from .networks import Network, batches, family_of, on_one_thread, perceptron
 from .point_sets import PointSets, fit_point_sets, joined

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from ..plane import as_xy
+from ..geometry.plane import as_xy
 from . import residuals
 from .boundaries import SAMPLES, Pairs
 from .transforms import Transforms

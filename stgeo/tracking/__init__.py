@@ -1,1 +1,1 @@
-"""Which outline continues which; splits and merges."""
+"""Which outline continues which."""

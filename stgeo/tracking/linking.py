@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..measure.ground import Ground
+from ..detections import Limits, Sightings
+from ..geometry.projection import Ground
+from ..lineage.split_merge import find_families
 from ..notices import Notice, counted
 from ..options import TrackOptions
 from ..runner import Runner, chunks
 from ..units import Units
-from .families import find_families
-from .likeness import Shapes, describe
-from .matching import match
-from .sightings import Limits, Sightings
+from .association import match
+from .descriptors import Shapes, describe
 
 # Links of lower quality than this are worth a look.
 DOUBTFUL = 0.75

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from ..evaluation.shapes import bulged, calved, centred, largest_part, random_shape
-from ..plane import as_complex, as_xy
+from ..geometry.plane import as_complex, as_xy
 from ..registration.boundaries import Boundaries, Pairs
 from ..registration.point_sets import FEW_VERTICES
 

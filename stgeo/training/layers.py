@@ -5,11 +5,11 @@ from typing import Any
 import geopandas as gpd
 import shapely
 
-from ..io.gathering import gather
+from ..geometry.antimeridian import Cylinder
+from ..geometry.projection import ground_of
 from ..io.ledger import Ledger
-from ..io.repair import repair
-from ..io.seams import Cylinder
-from ..measure.ground import ground_of
+from ..io.read.concat import gather
+from ..io.read.repair import repair
 from ..notices import Notice
 from ..options import ReadOptions
 

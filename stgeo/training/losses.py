@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..plane import as_xy
+from ..geometry.plane import as_xy
 from ..registration import dcp, prnet
 from ..registration.point_sets import PointSets, has_few_vertices, sample_sets, vertex_sets
 from .examples import Examples

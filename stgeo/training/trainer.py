@@ -9,7 +9,7 @@ import shapely
 import torch
 
 from ..errors import StgeoError, unknown
-from ..io.writing import check_file, write_file
+from ..io.write.writer import check_file, write_file
 from ..registration.dcp import DCP
 from ..registration.networks import Network
 from ..registration.prnet import PRNet

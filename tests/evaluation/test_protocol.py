@@ -10,7 +10,7 @@ from stgeo.evaluation.experiments import read_experiments
 from stgeo.evaluation.immutability import immutability_study
 from stgeo.evaluation.protocol import evaluate, without_vertices
 from stgeo.evaluation.scenarios import scenarios
-from stgeo.io.stfx import default_anchor
+from stgeo.io.read.stfx import default_anchor
 
 
 @pytest.fixture(scope="module")

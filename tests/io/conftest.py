@@ -2,7 +2,7 @@ import geopandas as gpd
 import pytest
 import shapely
 
-from stgeo.io.reading import read_outlines
+from stgeo.io.read.outlines import read_outlines
 from stgeo.options import ReadOptions
 
 

@@ -7,8 +7,8 @@ import shapely
 
 from stgeo.evaluation.pairs import known_pairs
 from stgeo.evaluation.shapes import moved, random_shape, redrawn
-from stgeo.plane import as_complex, as_xy
-from stgeo.registration.methods import METHODS
+from stgeo.geometry.plane import as_complex, as_xy
+from stgeo.methods import METHODS
 from stgeo.registration.pairwise import register
 
 NAMES = ("cpd", "gmmreg", "kcreg")

@@ -4,7 +4,7 @@ import pytest
 
 from stgeo.evaluation.pairs import known_pairs
 from stgeo.evaluation.shapes import random_shape
-from stgeo.plane import as_complex, as_xy
+from stgeo.geometry.plane import as_complex, as_xy
 from stgeo.registration import cpd
 from stgeo.registration.boundaries import Pairs
 from stgeo.registration.point_sets import PointSets

@@ -10,9 +10,9 @@ import shapely
 from stgeo import StgeoError
 from stgeo.evaluation.pairs import known_pairs
 from stgeo.evaluation.shapes import moved, random_shape, redrawn
+from stgeo.methods import METHODS
 from stgeo.options import FitOptions
 from stgeo.registration.boundaries import Pairs
-from stgeo.registration.methods import METHODS
 from stgeo.registration.pairwise import register
 
 torch = pytest.importorskip("torch")

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from stgeo.plane import as_complex
+from stgeo.geometry.plane import as_complex
 from stgeo.registration.annealing import Stage
 from stgeo.registration.gaussians import DOUBLE
 from stgeo.registration.gmmreg import SPLINE, SplineProblem, l2_distance

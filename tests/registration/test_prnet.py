@@ -5,7 +5,7 @@ import pytest
 import shapely
 
 from stgeo.evaluation.shapes import random_shape
-from stgeo.plane import as_complex, as_xy
+from stgeo.geometry.plane import as_complex, as_xy
 from stgeo.registration.pairwise import register
 from stgeo.registration.transforms import Transforms
 

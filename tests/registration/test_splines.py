@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.interpolate import RBFInterpolator
 
-from stgeo.plane import as_complex, as_xy
+from stgeo.geometry.plane import as_complex, as_xy
 from stgeo.registration.splines import ThinPlate
 
 SPLINE = ThinPlate(side=4, reach=1.5)

@@ -1,0 +1,1 @@
+"""Outlines as shapes on the ground. Knows no time, id or file."""

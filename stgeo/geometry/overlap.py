@@ -1,0 +1,21 @@
+"""The ground that two outlines share."""
+
+import numpy as np
+import shapely
+
+from .projection import Ground
+
+
+def ground_in_common(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
+    pairs = ground.pair(sources, targets)
+    return overlap(pairs.sources, pairs.targets)
+
+
+def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """The share of the smaller of two planar outlines that lies in the larger.
+
+    >>> float(overlap(shapely.box(0, 0, 9, 9), shapely.box(8, 0, 10, 2)))
+    0.5
+    """
+    common = shapely.area(shapely.intersection(these, those))
+    return common / np.minimum(shapely.area(these), shapely.area(those))

@@ -1,0 +1,275 @@
+"""Planes in which coordinates are ground metres.
+
+A true-to-scale grid is used as it is. Anything else is laid on planes that touch the ellipsoid
+at the outlines themselves, which have no pole, no antimeridian and no distortion to speak of.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pyproj
+import shapely
+
+from ..errors import StgeoError
+from .plane import as_complex, as_xy, centroids
+
+# A grid whose scale is this close to 1 wherever there is data counts as ground metres.
+SCALE_ERROR = 1e-3
+# Metres. Wide enough to close the cut of a shape at the antimeridian, too thin to be ground.
+SEAM = 1e-3
+
+
+class PlanarPairs(NamedTuple):
+    """Each source and target in one plane, which lies about `origins`."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    origins: np.ndarray
+
+
+@dataclass(frozen=True)
+class Ground(ABC):
+    """Holds its CRSs as text: pyproj's own objects must not outlive or cross threads."""
+
+    crs: str | None
+
+    @abstractmethod
+    def centres(self, geometries: np.ndarray) -> np.ndarray:
+        """An (n, 3) point in metres near the middle of each geometry."""
+
+    @abstractmethod
+    def flatten(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """Each geometry in the plane about its origin, which is a row of `centres`."""
+
+    @abstractmethod
+    def lift(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """The inverse of `flatten`."""
+
+    @abstractmethod
+    def pair(self, sources: np.ndarray, targets: np.ndarray) -> PlanarPairs:
+        """Both in the source's plane, with their true shapes, distance and direction."""
+
+    @abstractmethod
+    def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        """The unit factor that turns a vector at each plane's complex point into east + i north."""
+
+
+def ground_of(geometry: gpd.GeoSeries, measure_crs: Any = None) -> Ground:
+    crs = geometry.crs
+    if crs is None or crs.geodetic_crs is None:
+        if measure_crs is not None:
+            raise StgeoError("measure_crs needs input with a CRS: name the input's with crs.")
+        return Grid(None, None, 1.0 if crs is None else _unit_of(crs))
+    if measure_crs is not None:
+        try:
+            grid = pyproj.CRS(measure_crs)
+        except pyproj.exceptions.CRSError as error:
+            raise StgeoError(f"measure_crs {measure_crs!r} is no known CRS.") from error
+        if not grid.is_projected:
+            raise StgeoError(f"measure_crs must be a projected CRS, and {grid.name} is not.")
+        return Grid(crs.to_wkt(), grid.to_wkt(), _unit_of(grid))
+    if crs.is_projected and _is_true_to_scale(crs, geometry.total_bounds):
+        return Grid(crs.to_wkt(), crs.to_wkt())
+    geodetic = crs.geodetic_crs
+    axes = geodetic.ellipsoid.semi_major_metre, geodetic.ellipsoid.semi_minor_metre
+    return Globe(crs.to_wkt(), geodetic.to_wkt(), _unit_of(geodetic), *axes)
+
+
+def _unit_of(crs: pyproj.CRS) -> float:
+    """Metres, or radians, in one unit of the coordinates."""
+    return crs.axis_info[0].unit_conversion_factor
+
+
+@dataclass(frozen=True)
+class Grid(Ground):
+    """One plane for everything: the input's own, or that of `measure_crs`."""
+
+    grid: str | None
+    metres_per_unit: float = 1.0
+
+    def __str__(self) -> str:
+        return "in the input's plane" if self.grid is None else f"in {pyproj.CRS(self.grid).name}"
+
+    def centres(self, geometries: np.ndarray) -> np.ndarray:
+        middle = centroids(self.flatten(geometries))
+        return np.column_stack([as_xy(middle), np.zeros(len(middle))])
+
+    def flatten(self, geometries: np.ndarray, origins: np.ndarray | None = None) -> np.ndarray:
+        if self.grid == self.crs and self.metres_per_unit == 1:
+            return geometries
+        project = _projection(self.crs, self.grid)
+        flat = shapely.transform(geometries, lambda xy: project(xy) * self.metres_per_unit)
+        if not np.isfinite(shapely.length(flat)).all():
+            raise StgeoError("Some outlines lie outside measure_crs. Leave it unset.")
+        return flat
+
+    def lift(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        project = _projection(self.grid, self.crs)
+        return shapely.transform(geometries, lambda xy: project(xy / self.metres_per_unit))
+
+    def pair(self, sources: np.ndarray, targets: np.ndarray) -> PlanarPairs:
+        return PlanarPairs(self.flatten(sources), self.flatten(targets), self.centres(sources))
+
+    def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        if self.grid is None:
+            return np.ones(len(origins), complex)
+        _, north = _ground_steps(pyproj.CRS(self.grid), as_xy(points) / self.metres_per_unit)
+        return north / np.abs(north) / 1j
+
+
+@dataclass(frozen=True)
+class Globe(Ground):
+    """Equal-area azimuthal planes: a point lies in its true direction, at its chord's length."""
+
+    geodetic: str
+    radians_per_unit: float
+    equator: float
+    polar: float
+
+    def __str__(self) -> str:
+        return "on the ground, in a plane local to each step"
+
+    def centres(self, geometries: np.ndarray) -> np.ndarray:
+        space = self._on_ellipsoid(*self._vertices(geometries)[:2])
+        return self._middles(space, shapely.get_num_coordinates(geometries))
+
+    def flatten(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        longitude, latitude, row = self._vertices(geometries)
+        points = self._in_plane(self._on_ellipsoid(longitude, latitude), origins, row)
+        return _rebuilt(geometries, points, longitude)
+
+    def lift(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        xy, row = shapely.get_coordinates(geometries, return_index=True)
+        longitude, latitude = self._angles(self._off_plane(xy, origins, row))
+        # Longitudes run on past 180, so that no line is drawn around the world.
+        home = self._angles(origins.T)[0][row]
+        longitude = home + (longitude - home + np.pi) % (2 * np.pi) - np.pi
+        angles = np.column_stack([longitude, latitude]) / self.radians_per_unit
+        return shapely.set_coordinates(
+            geometries.copy(), _projection(self.geodetic, self.crs)(angles)
+        )
+
+    def pair(self, sources: np.ndarray, targets: np.ndarray) -> PlanarPairs:
+        both, count = np.concatenate([sources, targets]), len(sources)
+        longitude, latitude, row = self._vertices(both)
+        counts = shapely.get_num_coordinates(both)
+        space = self._on_ellipsoid(longitude, latitude)
+        origins = self._middles(space, counts)
+        here, there = origins[:count], origins[count:]
+
+        # Outlines that may overlap share a plane, so that shared vertices stay shared.
+        reach = np.linalg.norm(np.subtract(*_boxes(space, counts)), axis=0) / 2
+        near = np.linalg.norm(there - here, axis=1) <= reach[:count] + reach[count:]
+        there[near] = here[near]
+        # The others keep their own, and the globe is rolled from the one to the other.
+        shift, turn = self._roll(here, there)
+        points = self._in_plane(space, origins, row)
+        later = slice(counts[:count].sum(), None)
+        points[later] = points[later] * turn[row[later] - count] + shift[row[later] - count]
+        flat = _rebuilt(both, points, longitude)
+        return PlanarPairs(flat[:count], flat[count:], here)
+
+    def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
+        out = np.pi / 2 - np.angle(points)
+        *_, back = self._geod().fwd(*self._angles(origins.T), out, np.abs(points), radians=True)
+        return -np.exp(1j * (out - back))
+
+    def _geod(self) -> pyproj.Geod:
+        return pyproj.Geod(a=self.equator, b=self.polar)
+
+    def _vertices(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Longitudes and latitudes in radians, and the row that each belongs to."""
+        xy, row = shapely.get_coordinates(geometries, return_index=True)
+        angles = _projection(self.crs, self.geodetic)(xy)
+        return angles[:, 0] * self.radians_per_unit, angles[:, 1] * self.radians_per_unit, row
+
+    def _on_ellipsoid(self, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
+        """Earth-centred coordinates, as (3, n)."""
+        squash, sin, cos = (self.polar / self.equator) ** 2, np.sin(latitude), np.cos(latitude)
+        normal = self.equator / np.sqrt(cos**2 + squash * sin**2)
+        ring = normal * cos
+        return np.stack([ring * np.cos(longitude), ring * np.sin(longitude), normal * squash * sin])
+
+    def _angles(self, space: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        x, y, z = space
+        return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y) * (self.polar / self.equator) ** 2)
+
+    def _middles(self, space: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        """The ground under the middle of each box in space, which no seam or vertex order moves."""
+        return self._on_ellipsoid(*self._angles(np.add(*_boxes(space, counts)))).T.copy()
+
+    def _axes(self, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        longitude, latitude = self._angles(origins.T)
+        east = np.stack([-np.sin(longitude), np.cos(longitude), np.zeros(len(origins))])
+        up = np.stack([east[1] * np.cos(latitude), -east[0] * np.cos(latitude), np.sin(latitude)])
+        return east, np.cross(up, east, axis=0), up
+
+    def _in_plane(self, space: np.ndarray, origins: np.ndarray, row: np.ndarray) -> np.ndarray:
+        east, north, _ = self._axes(origins)
+        chord = space - origins.T.take(row, axis=1)
+        x, y = (np.einsum("ij,ij->j", chord, axis.take(row, axis=1)) for axis in (east, north))
+        stretch = np.sqrt(np.einsum("ij,ij->j", chord, chord) / np.maximum(x * x + y * y, 1e-30))
+        return as_complex(np.column_stack([x * stretch, y * stretch]))
+
+    def _off_plane(self, xy: np.ndarray, origins: np.ndarray, row: np.ndarray) -> np.ndarray:
+        east, north, up = (axis[:, row] for axis in self._axes(origins))
+        chord_squared = (xy**2).sum(axis=1)
+        drop = chord_squared / (2 * np.linalg.norm(origins, axis=1)[row])
+        level = np.sqrt(np.maximum(1 - drop**2 / np.maximum(chord_squared, 1e-30), 0))
+        return origins.T[:, row] + (east * xy[:, 0] + north * xy[:, 1]) * level - up * drop
+
+    def _roll(self, here: np.ndarray, there: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where the plane about `there` lies in that about `here`, along the geodesic between."""
+        out, back, distance = self._geod().inv(
+            *self._angles(here.T), *self._angles(there.T), radians=True
+        )
+        turn = np.where(distance > 0, -np.exp(1j * (back - out)), 1)
+        return 1j * distance * np.exp(-1j * out), turn
+
+
+def _boxes(space: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    first = np.cumsum(counts) - counts
+    return np.maximum.reduceat(space, first, axis=1), np.minimum.reduceat(space, first, axis=1)
+
+
+def _rebuilt(geometries: np.ndarray, points: np.ndarray, longitude: np.ndarray) -> np.ndarray:
+    """The geometries on new points. What was cut at a seam or closed through a pole is joined."""
+    flat = shapely.set_coordinates(geometries.copy(), as_xy(points))
+    counts = shapely.get_num_coordinates(geometries)
+    drawn = np.flatnonzero(counts)
+    east, west = _boxes(longitude[None], counts[drawn])
+    seamed = drawn[(east - west > np.pi)[0] & (shapely.get_dimensions(geometries[drawn]) == 2)]
+    swollen = shapely.buffer(shapely.make_valid(flat[seamed]), SEAM, join_style="mitre")
+    flat[seamed] = shapely.buffer(swollen, -SEAM, join_style="mitre")
+    return flat
+
+
+def _is_true_to_scale(crs: pyproj.CRS, bounds: np.ndarray) -> bool:
+    west, south, east, north = bounds
+    probes = np.mgrid[west:east:9j, south:north:9j].reshape(2, -1).T
+    along_x, along_y = _ground_steps(crs, probes)
+    # The two semi-axes of Tissot's indicatrix are turn + skew and turn - skew.
+    turn, skew = np.abs(along_x - 1j * along_y) / 2, np.abs(along_x + 1j * along_y) / 2
+    return bool(np.all(np.abs(turn - 1) + skew < SCALE_ERROR))
+
+
+def _ground_steps(crs: pyproj.CRS, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Where one unit along x, and one along y, lead on the ground, as east + i north."""
+    geodetic: Any = crs.geodetic_crs
+    unproject = _projection(crs, geodetic)
+    per_unit = _unit_of(geodetic)
+    here, *steps = (unproject(xy + step).T * per_unit for step in ((0, 0), (1, 0), (0, 1)))
+    legs = (geodetic.get_geod().inv(*here, *step, radians=True) for step in steps)
+    along_x, along_y = (1j * length * np.exp(-1j * bearing) for bearing, _, length in legs)
+    return along_x, along_y
+
+
+def _projection(source: Any, target: Any) -> Callable[[np.ndarray], np.ndarray]:
+    if source == target:
+        return lambda xy: xy
+    transformer = pyproj.Transformer.from_crs(source, target, always_xy=True, force_over=True)
+    return lambda xy: np.column_stack(transformer.transform(*xy.T.copy()))

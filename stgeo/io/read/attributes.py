@@ -1,0 +1,59 @@
+"""The attributes that travel with the outlines: kept fields, and the accuracy."""
+
+from collections.abc import Iterable
+from itertools import count
+
+import numpy as np
+import pandas as pd
+
+from ..ledger import Ledger, listed
+from ..time.spellings import read_number, spelt
+
+# Shapefiles cut a field's name to this many bytes.
+_NAME_BYTES = 10
+# The fields of the layers that kept fields go to, and the columns that formats add.
+_OUTPUT_FIELDS = (
+    "object", "time", "t_start", "t_end", "area", "perimeter", "source", "link", "accuracy",
+    "type", "duration", "rule", "t_trigger", "amount", "total", "unit", "rate", "dx", "dy",
+    "bearing", "parents", "children", "fid", "geom", "geometry", "wkt",
+)  # fmt: skip
+
+
+def output_names(kept: Iterable[str], ledger: Ledger) -> dict[str, str]:
+    """For each kept field, a name that no format confuses with another.
+
+    >>> output_names(["AREA", "poly_DateCurrent", "poly_DateCreated"], Ledger())
+    {'AREA': 'AREA_1', 'poly_DateCurrent': 'poly_DateCurrent', 'poly_DateCreated': 'poly_Dat_1'}
+    """
+    names = {field: field for field in kept}
+    taken = set(_OUTPUT_FIELDS)
+    clashing = []
+    for field in names:
+        if _cut(field).casefold() in taken:
+            clashing.append(field)
+        taken.add(_cut(field).casefold())
+    for field in clashing:
+        offers = (_cut(field, f"_{number}") for number in count(1))
+        names[field] = next(offer for offer in offers if offer.casefold() not in taken)
+        taken.add(names[field].casefold())
+    if clashing:
+        pairs = listed([f"{field} as {names[field]}" for field in clashing], most=len(clashing))
+        ledger.note("renamed", f"Kept {pairs}, so that no two fields share a name")
+    return names
+
+
+def _cut(name: str, suffix: str = "") -> str:
+    return name.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
+
+
+def read_accuracy(values: pd.Series, ledger: Ledger) -> np.ndarray:
+    """Metres, or planar units; NaN where blank."""
+    codes, distinct = pd.factorize(values.astype(str).where(values.notna()))
+    texts = [spelt(value).removesuffix("m") for value in distinct]
+    numbers = np.array([*map(read_number, texts), np.nan])
+    bad = np.array([*map(bool, texts), False]) & ~(np.isfinite(numbers) & (numbers >= 0))
+    if bad.any():
+        shown = listed([repr(text) for text in distinct[bad[:-1]]])
+        fault = f"{values.name} holds {shown}, which is no accuracy"
+        raise ledger.refusal(fault, values.index[bad[codes]], "Give metres, or leave it blank.")
+    return numbers[codes]

@@ -1,0 +1,156 @@
+"""Which object each row belongs to."""
+
+import re
+import unicodedata
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..ledger import Ledger, Undecided, listed
+from ..time.filenames import without_time
+from ..time.spellings import spelt
+from .concat import Rows
+from .fields import could_be_time, id_rank
+
+# The id of the object in input that holds only one.
+ONLY_OBJECT = 1
+_ALL_ONE = "none (one object)"
+
+_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
+# By the rank of a field's name: the share of rows that it must follow through time, and the share
+# that it must keep apart from the other rows of their time. A telling name needs less evidence.
+_LEAST_SHARES = {3: (0.0, 0.0), 2: (0.1, 0.5), 1: (0.5, 0.9)}
+
+
+def find_ids(
+    rows: Rows, times: pd.Series, option: object, track: bool | None, ledger: Ledger
+) -> pd.Series | None:
+    """The ids that the user named, or else those of the only field that fits, if one does."""
+    if option is False:
+        return _all_one(rows)
+    if option is None:
+        option = None if track else _only_candidate(rows, times, ledger)
+    if option is None:
+        return _all_one(rows) if not track and times.is_unique else None
+    if rows.means_file_name(option):
+        return read_ids(rows.by_origin([without_time(each.stem) for each in rows.origins]), ledger)
+    return read_ids(rows.column(option, "id field"), ledger)
+
+
+def _all_one(rows: Rows) -> pd.Series:
+    return pd.Series(ONLY_OBJECT, rows.fields.index, name=_ALL_ONE)
+
+
+def read_ids(values: pd.Series, ledger: Ledger) -> pd.Series:
+    """Whole numbers if all ids are, else text; null where blank. Case and outer spaces are ignored.
+
+    >>> read_ids(pd.Series(["007", " Ice", "ICE", "Ice", ""]), Ledger()).fillna("-").tolist()
+    ['007', 'Ice', 'Ice', 'Ice', '-']
+    """
+    if values.dtype.kind == "i":
+        return values.astype("Int64")
+    codes, distinct = pd.factorize(values)
+    raw = pd.Series(np.asarray(distinct, dtype=object), dtype=object)
+    texts = raw.map(lambda value: unicodedata.normalize("NFC", spelt(value))).astype(object)
+    keys = texts.map(str.casefold)
+    commonest = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(raw)), kind="stable")
+    names = texts.iloc[commonest].groupby(keys).transform("first").sort_index().astype(object)
+
+    respelt = (keys.duplicated(keep=False) & (keys != "") & (raw != names)).to_numpy()
+    pairs = listed([f"{raw[each]!r} as {names[each]!r}" for each in np.flatnonzero(respelt)])
+    message = f"Ids that differ only by case or outer spaces are one object: read {pairs}"
+    ledger.note_rows("ids_merged", message, values.index[np.append(respelt, False)[codes]])
+
+    whole = all(_INTEGER.fullmatch(name) for name in names if name)
+    ids = [(int(name) if whole else name) if name else None for name in names]
+    dtype = "Int64" if whole else object
+    return pd.Series(pd.array([*ids, None], dtype)[codes], values.index, dtype, values.name)
+
+
+def without_strays(
+    table: pd.DataFrame, field: str, track: bool | None, ledger: Ledger
+) -> pd.DataFrame:
+    """Rows with no id are left to tracking, or skipped where that is forbidden."""
+    stray = table["object"].isna()
+    fate = "Left {rows} to tracking" if track is None else "Skipped {rows}"
+    ledger.note_rows("no_id", f"{fate}, for a blank {field}", table["source"][stray])
+    return table if track is None else table[~stray]
+
+
+def settle_objects(
+    outlines: gpd.GeoDataFrame, ids: pd.Series | None, track: bool | None, ledger: Ledger
+) -> tuple[gpd.GeoDataFrame, str]:
+    """With no id, one outline at a time is one object. Also says in words what tells objects."""
+    if track or ids is not None:
+        return outlines, "by tracking" if track or ids is None else str(ids.name)
+    crowded = outlines["time"].duplicated(keep=False)
+    if not crowded.any():
+        return outlines.assign(object=ONLY_OBJECT), _ALL_ONE
+    if track is False:
+        raise ledger.refusal(
+            "several outlines share a time, and no field says which object each is",
+            outlines["source"][crowded],
+            "Name one with --id, say that all are one object (id=False), or allow --track.",
+        )
+    return outlines, "none (by tracking)"
+
+
+def _only_candidate(rows: Rows, times: pd.Series, ledger: Ledger) -> str | None:
+    moments = pd.factorize(times)[0]
+    crowded = len(moments) > moments.max() + 1
+    ranks = {name: id_rank(values) for name, values in rows.fields.items()}
+    groupings: dict[str, np.ndarray] = {}
+    for name in sorted(ranks, key=lambda name: (-ranks[name], "name" not in name.casefold())):
+        # Text under any name may be an id, but only where nothing better tells outlines apart.
+        if ranks[name] < (2 if not crowded or any(ranks[each] > 1 for each in groupings) else 1):
+            break
+        if ranks[name] < 3 and could_be_time(rows.fields[name]):
+            continue
+        ids = read_ids(rows.fields[name], Ledger())
+        if _follows_objects(ids, moments, rows.origin, ranks[name], ledger):
+            groupings[name] = pd.factorize(ids)[0]
+    groupings = {name: codes for name, codes in groupings.items() if codes.max() > 0} or groupings
+    distinct = list({groupings[name].tobytes(): name for name in reversed(groupings)}.values())
+    if len(distinct) > 1:
+        counts = [f"{n} ({groupings[n].max() + 1:,} objects)" for n in groupings if n in distinct]
+        raise Undecided(
+            f"{ledger.input}: several fields could be the id, with different results: "
+            f"{', '.join(counts)}. Choose one with --id, or link by shape with --track."
+        )
+    return distinct[0] if distinct else None
+
+
+def _follows_objects(
+    ids: pd.Series, moments: np.ndarray, origin: np.ndarray, rank: int, ledger: Ledger
+) -> bool:
+    codes, distinct = pd.factorize(ids)
+    # ArcGIS gives every feature of a new shapefile an Id of 0.
+    if len(distinct) < 2 and list(distinct) in ([], [0]):
+        return False
+    known, times = codes >= 0, moments.max() + 1
+    outlines = np.unique(codes[known] * times + moments[known])
+    followed = (np.bincount(outlines // times) > 1)[codes[known]].sum() / len(codes)
+    least_followed, least_apart = _LEAST_SHARES[rank]
+    if times == len(codes):
+        # With one outline at a time, a label that recurs by chance must not break up the series.
+        least_followed = _LEAST_SHARES[1][0]
+    if followed <= least_followed and (times > 1 or rank < 2):
+        return False
+    if _numbers_rows(ids, origin):
+        doubt = "only numbers the rows of each file"
+    elif len(outlines) / known.sum() <= least_apart:
+        doubt = "has several rows to an id and time"
+    else:
+        return True
+    if rank > 1:
+        ledger.note("id_passed_over", f"{ids.name} {doubt}, so it is the id only if --id names it")
+    return False
+
+
+def _numbers_rows(ids: pd.Series, origin: np.ndarray) -> bool:
+    if ids.dtype.kind != "i" or ids.isna().any():
+        return False
+    position = np.arange(len(origin)) - np.searchsorted(origin, origin)
+    start = ids.to_numpy(dtype=np.int64) - position
+    return bool(position.any() and (start == start[0]).all() and start[0] in (0, 1))

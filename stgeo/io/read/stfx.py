@@ -1,0 +1,41 @@
+"""stfX's dataset.json: the snapshots of one planar outline, evenly spaced in time."""
+
+import json
+from pathlib import Path
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from ...errors import StgeoError
+
+TIME_FIELD = "time"
+
+
+def read_dataset(path: Path) -> gpd.GeoDataFrame:
+    """A row a snapshot, at `startTime + i * timePeriod`."""
+    try:
+        document = json.loads(path.read_bytes())
+        metadata = document.get("metadata", {})
+        start, period = metadata.get("startTime", 0), metadata.get("timePeriod", 1)
+        with np.errstate(invalid="ignore"):
+            outlines = [shapely.Polygon(ring) for ring in document["dataset"]]
+        times = float(start) + float(period) * np.arange(len(outlines))
+        if not float(period) > 0:
+            raise ValueError(f"timePeriod is {period}, and must be above zero")
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        shapely.errors.ShapelyError,
+    ) as error:
+        raise StgeoError(
+            f"it is no sound stfX dataset ({error}). 'dataset' must list rings of [x, y] pairs"
+        ) from error
+    return gpd.GeoDataFrame({TIME_FIELD: times}, geometry=outlines)
+
+
+def default_anchor(first_outline: shapely.Geometry) -> tuple[float, float] | None:
+    """stfX turns and scales about the origin, which is a fair anchor if it is in the object."""
+    return (0.0, 0.0) if shapely.intersects_xy(first_outline, 0, 0) else None

@@ -1,0 +1,1 @@
+"""Times, as files and people spell them."""

@@ -1,0 +1,292 @@
+"""Times: decide once how a whole field is read, then read it, or any part of it."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
+
+from ...errors import StgeoError, unknown
+from ..ledger import Undecided
+from .spellings import ORDERS, YEARS, read_moment, read_number, spelt
+
+NUMERIC_FORMATS = {
+    "number": "plain numbers",
+    "year": "years",
+    "epoch_s": "epoch seconds",
+    "epoch_ms": "epoch milliseconds",
+    "spreadsheet": "spreadsheet day numbers",
+}
+# As seconds, 1e8 is in 1973; as milliseconds, 1e11 is. Smaller numbers are frames or days.
+_EPOCH_SIZES = {"epoch_s": (1e8, 1e11), "epoch_ms": (1e11, 1e14)}
+# The day on which spreadsheets count 1 January 1970.
+_SPREADSHEET_1970 = 25_569
+# The years 1 to 9999, which every output format can hold, in epoch milliseconds.
+_CALENDAR = (-62_135_510_400_000, 253_402_214_400_000)
+# What stands for a missing year, and the year before which such numbers may well be frames.
+_NO_DATA, _RECENT_YEAR = (0, -1, -99, -999, -9999, 9999), 1800
+# Beyond this, neighbouring whole numbers are one float.
+_LARGEST_EXACT = 2**53
+
+_ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
+_ISO_ZONED = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)"
+_NEVER = np.datetime64("NaT", "ms")
+
+
+@dataclass(frozen=True)
+class TimeReader:
+    """How the values of a time field are read.
+
+    >>> reader = TimeReader.decide(pd.Series(["01/02/2024", "13/02/2024"]))
+    >>> print(reader, "|", reader.read(pd.Series(["03/04/2024"]))[0])
+    day first | 2024-04-03 00:00:00+00:00
+    """
+
+    # A key of NUMERIC_FORMATS or ORDERS, a strftime pattern, or None for dates with one reading.
+    format: str | None = None
+    timezone: str | None = None
+    whole: bool = False
+
+    @classmethod
+    def decide(
+        cls, values: pd.Series, time_format: str | None = None, timezone: str | None = None
+    ) -> Self:
+        """The one reading that fits all `values`. Refuses dates that have several."""
+        _check_settings(time_format, timezone)
+        if is_datetime64_any_dtype(values):
+            return cls(None, timezone)
+        distinct = pd.Series(values.dropna().unique())
+        chosen = time_format or _format_of(distinct, str(values.name))
+        if chosen != "number":
+            return cls(chosen, timezone)
+        numbers = _numbers(distinct)
+        return cls(chosen, whole=bool((numbers[~np.isnan(numbers)] % 1 == 0).all()))
+
+    @property
+    def dated(self) -> bool:
+        return self.format != "number"
+
+    def __str__(self) -> str:
+        spelling = self.format or "dates"
+        words = spelling.replace("_", " ") if spelling in ORDERS else spelling
+        zone = f", {self.timezone}" if self.timezone else ""
+        return NUMERIC_FORMATS.get(spelling, words + zone)
+
+    def read(self, values: pd.Series) -> pd.Series:
+        """UTC datetimes or plain numbers; null where a value is null or cannot be read."""
+        codes, distinct = pd.factorize(values)
+        distinct = pd.Series(distinct)
+        if not self.dated:
+            numbers = np.append(_numbers(distinct), np.nan)[codes]
+            numbers[np.abs(numbers) > _LARGEST_EXACT] = np.nan
+            return pd.Series(numbers, values.index).astype("Int64" if self.whole else float)
+        instants = np.append(self._instants(distinct), _NEVER)
+        ticks = instants.astype(np.int64)
+        instants[(ticks < _CALENDAR[0]) | (ticks > _CALENDAR[1])] = _NEVER
+        return pd.Series(instants[codes], values.index).dt.tz_localize("UTC")
+
+    def within(self, times: pd.Series, since: Any, until: Any) -> np.ndarray:
+        """Which times lie in the period. An `until` of a day, month or year includes all of it."""
+        inside = np.ones(len(times), dtype=bool)
+        if since is not None:
+            inside &= (times >= self._bound("since", since)).to_numpy(dtype=bool)
+        if until is not None:
+            inside &= (times <= self._bound("until", until)).to_numpy(dtype=bool)
+        return inside
+
+    def _bound(self, name: str, value: Any) -> Any:
+        text = pd.Series([spelt(value)], name=name)
+        bound, reader = _numbers(text)[0], self
+        if self.dated:
+            # A limit may be a date or a year, however the field spells its own.
+            if self.format in NUMERIC_FORMATS or self.read(text).isna().all():
+                own = self.decide(text, None, None if self.format == "year" else self.timezone)
+                reader = own if own.dated else self
+            bound = reader.read(text)[0]
+        if pd.isna(bound):
+            kind = "a date, such as 2024-05-31" if self.dated else "a plain number, like the times"
+            raise StgeoError(f"{name} is {text[0]!r}, which cannot be read. Give {kind}.")
+        moment = read_moment(text[0], reader.format) if self.dated and name == "until" else None
+        if moment is None or moment.unit == "ms" or (reader.format, moment.unit) == ("year", "M"):
+            return bound
+        start = np.datetime64(moment.at).astype(f"M8[{moment.unit}]")
+        after = start + np.ones((), f"m8[{moment.unit}]")
+        last = after.astype("M8[ms]") - np.timedelta64(1, "ms")
+        return TimeReader(None, reader.timezone).read(pd.Series([last]))[0]
+
+    def _instants(self, distinct: pd.Series) -> np.ndarray:
+        if isinstance(distinct.dtype, pd.DatetimeTZDtype):
+            return _milliseconds(distinct)
+        if is_datetime64_any_dtype(distinct):
+            return self._from_local(distinct.to_numpy().astype("M8[ms]"))
+        if self.format in NUMERIC_FORMATS:
+            return _from_numbers(_numbers(distinct), self.format)
+        instants, zoned = _from_text(_texts(distinct), self.format)
+        instants[~zoned] = self._from_local(instants[~zoned])
+        return instants
+
+    def _from_local(self, wall: np.ndarray) -> np.ndarray:
+        if self.timezone is None:
+            return wall
+        # A time that the clocks skip or repeat is unreadable, but for the midnight of a bare date.
+        local = pd.Series(wall).dt
+        exact = local.tz_localize(self.timezone, ambiguous="NaT", nonexistent="NaT")
+        summer = np.ones(len(wall), dtype=bool)
+        dawn = local.tz_localize(self.timezone, ambiguous=summer, nonexistent="shift_forward")
+        return np.where(wall == wall.astype("M8[D]"), _milliseconds(dawn), _milliseconds(exact))
+
+
+def _check_settings(time_format: str | None, timezone: str | None) -> None:
+    named = [*NUMERIC_FORMATS, *ORDERS]
+    if time_format is not None and time_format not in named and "%" not in str(time_format):
+        raise unknown("time_format", time_format, [*named, "a pattern such as %d/%m/%Y"])
+    try:
+        pd.Timestamp(0).tz_localize(timezone)
+    except (LookupError, ValueError, TypeError, OSError) as error:
+        raise StgeoError(
+            f"Unknown timezone {timezone!r}. Give a name such as America/Denver, or +02:00."
+        ) from error
+
+
+def _format_of(distinct: pd.Series, field: str) -> str | None:
+    numbers = _numbers(distinct)
+    if not is_numeric_dtype(distinct):
+        texts = _texts(distinct)
+        # 03.2024 is a month, though it reads as a number.
+        if len(texts) and texts.str.fullmatch(r"(?:0[1-9]|1[0-2])\.(?:19|20)\d\d").all():
+            return None
+        if len(texts) > 1 and texts.str.fullmatch(r"(?:19|20)\d\d\.(?:0[1-9]|1[0-2])").all():
+            raise Undecided(
+                f"{field} has values such as {texts[0]!r}, which could be a month or a fraction "
+                "of a year. Say which with --time-format %Y.%m or --time-format year."
+            )
+        words = texts[np.isnan(numbers)]
+        if words.str.match(_ISO).all() and len(words):
+            return None
+        unsettled = words[np.isnat(_from_text(words, None)[0])]
+        order = _order_of(unsettled, field)
+        if order or len(unsettled) < len(words) or len(words) == len(texts):
+            return order
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers):
+        return "number"
+    if ((numbers >= YEARS[0]) & (numbers <= YEARS[1])).all():
+        return "year"
+    dated = np.array([n > 9999 and n % 1 == 0 and bool(read_moment(spelt(n))) for n in numbers])
+    # A typo or a no-data marker among dates is refused by row; it makes no numbers of the rest.
+    if dated.all() or (dated.mean() > 0.5 and numbers[dated].min() > 1e7):
+        return None
+    real = numbers[~np.isin(numbers, _NO_DATA)]
+    if len(real) > 1 and ((real >= _RECENT_YEAR) & (real <= YEARS[1])).all():
+        raise Undecided(
+            f"{field} holds {spelt(np.setdiff1d(numbers, real)[0])} among what seem to be years. "
+            "Blank it, or confirm with --time-format number."
+        )
+    sizes = np.abs(numbers)
+    for unit, (low, high) in _EPOCH_SIZES.items():
+        if low <= np.median(sizes) < high:
+            # No-data markers, or seconds among milliseconds, would all land in January 1970.
+            if sizes.min() < low / 30:
+                raise Undecided(
+                    f"{field} holds {spelt(numbers[sizes.argmin()])} among what seem to be "
+                    f"{NUMERIC_FORMATS[unit]}. Correct that, or confirm with --time-format {unit}."
+                )
+            return unit
+    return "number"
+
+
+def _order_of(texts: pd.Series, field: str) -> str | None:
+    """The one order of day, month and year that reads every date which any order reads."""
+    readings = pd.DataFrame({order: _from_text(texts, order)[0] for order in ORDERS}, texts)
+    readings = readings.dropna(how="all")
+    if readings.empty:
+        return None
+    fitting = readings.dropna(axis="columns")
+    if fitting.empty:
+        read = readings.notna()
+        best = read.sum().idxmax()
+        odd = read.index[~read[best]][0]
+        rival = read.loc[odd].idxmax()
+        raise StgeoError(
+            f"{field} mixes two orders of day and month: {read.index[~read[rival]][0]!r} and "
+            f"{odd!r}. Write its dates one way, best as 2024-05-31."
+        )
+    differing = fitting.index[fitting.nunique(axis="columns") > 1]
+    if len(differing):
+        ways = " or ".join(order.replace("_", " ") for order in fitting)
+        raise Undecided(
+            f"{field} has dates such as {differing[0]!r}, which could be {ways}. Say which with "
+            f"--time-format: {', '.join(fitting)}, or a pattern such as %d/%m/%Y."
+        )
+    return str(fitting.columns[0])
+
+
+def _texts(distinct: pd.Series) -> pd.Series:
+    return pd.Series([spelt(value) for value in distinct.to_numpy(dtype=object)], dtype=str)
+
+
+def _numbers(distinct: pd.Series) -> np.ndarray:
+    if is_numeric_dtype(distinct) and not is_bool_dtype(distinct):
+        numbers = distinct.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        texts = _texts(distinct)
+        numbers = np.full(len(texts), np.nan)
+        maybe = ~texts.str.match(_ISO).to_numpy(dtype=bool)
+        numbers[maybe] = [read_number(text) for text in texts[maybe]]
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _from_numbers(numbers: np.ndarray, unit: str) -> np.ndarray:
+    limit = {"year": 9999, "spreadsheet": 1e7}.get(unit, _CALENDAR[1])
+    known = np.abs(numbers) <= limit
+    numbers = np.where(known, numbers, 0)
+    if unit == "year":
+        year = (np.floor(numbers) - 1970).astype(np.int64).astype("M8[Y]")
+        start, end = (
+            edge.astype("M8[ms]").astype(np.int64) for edge in (year, year + np.timedelta64(1, "Y"))
+        )
+        ticks = start + numbers % 1 * (end - start)
+    elif unit == "spreadsheet":
+        ticks = np.round((numbers - _SPREADSHEET_1970) * 86_400) * 1000
+    else:
+        ticks = numbers * (1000 if unit == "epoch_s" else 1)
+    return np.where(known, np.round(ticks).astype(np.int64).astype("M8[ms]"), _NEVER)
+
+
+def _from_text(texts: pd.Series, spelling: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """The times, in UTC where they name a zone and as on the wall elsewhere, and which name one."""
+    instants, zoned = np.full(len(texts), _NEVER), np.zeros(len(texts), dtype=bool)
+    pattern = spelling if spelling and "%" in spelling else None
+    if pattern is None:
+        zoned |= texts.str.fullmatch(_ISO_ZONED).to_numpy(dtype=bool)
+        for iso in (zoned, texts.str.fullmatch(_ISO).to_numpy(dtype=bool)):
+            parsed = pd.to_datetime(texts[iso], format="ISO8601", utc=True, errors="coerce")
+            instants[iso] = _milliseconds(parsed)
+    rest = np.flatnonzero(np.isnat(instants))
+    for row, text in zip(rest, texts.iloc[rest], strict=True):
+        if at := _by_pattern(text, pattern) if pattern else _by_spelling(text, spelling):
+            zoned[row] = at.tzinfo is not None
+            instants[row] = np.datetime64(at.replace(tzinfo=None)) - np.timedelta64(
+                at.utcoffset() or 0
+            )
+    return instants, zoned
+
+
+def _by_spelling(text: str, order: str | None) -> datetime | None:
+    moment = read_moment(text, order)
+    return moment.at if moment else None
+
+
+def _by_pattern(text: str, pattern: str) -> datetime | None:
+    try:
+        return datetime.strptime(text, pattern)
+    except (ValueError, re.error):
+        return None
+
+
+def _milliseconds(zoned: pd.Series) -> np.ndarray:
+    """In UTC, with the zone dropped."""
+    return zoned.array.to_numpy(dtype="M8[ms]")

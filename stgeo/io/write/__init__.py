@@ -1,0 +1,1 @@
+"""Layers into files, so that nothing is lost."""

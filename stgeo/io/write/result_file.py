@@ -1,0 +1,132 @@
+"""What a GeoPackage records of a result, and reading it back as it was written."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyogrio import raw
+from pyogrio.errors import DataLayerError, DataSourceError
+
+from ... import __version__
+from ...errors import StgeoError
+from . import geopackage, manifests
+from .drivers import MILLISECONDS, has_arrow, stored_names
+
+RECORD_TABLE = "stgeo_record"
+
+# Raised whenever an older stgeo would misread the file.
+FORMAT_VERSION = 1
+
+
+def describe(layers: Mapping[str, gpd.GeoDataFrame], record: Mapping[str, Any]) -> dict[str, Any]:
+    """All that is kept beside the layers: versions, the run's record, and what GDAL forgets."""
+    return {
+        "format_version": FORMAT_VERSION,
+        "stgeo_version": __version__,
+        "record": record,
+        "layers": {name: _schema(layer) for name, layer in layers.items()},
+    }
+
+
+def record_table(description: Mapping[str, Any]) -> pd.DataFrame:
+    values = [json.dumps(value, ensure_ascii=False) for value in description.values()]
+    return pd.DataFrame({"name": list(description), "json": values})
+
+
+def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame], dict[str, Any]]:
+    """The layers and the record of a GeoPackage that stgeo wrote, but for layers deleted since."""
+    path = Path(path).expanduser()
+    if not path.is_file():
+        raise StgeoError(f"There is no file {path}.")
+    try:
+        with geopackage.opened(path) as database:
+            description, names = _description(database), result_tables(database)
+        if not description:
+            raise StgeoError(f"{path} holds no stgeo result. Make one with 'stgeo detect'.")
+        if description["format_version"] > FORMAT_VERSION:
+            version = description["stgeo_version"]
+            raise StgeoError(f"{path} is from the newer stgeo {version}. Upgrade stgeo to read it.")
+        schemas = {name: each for name, each in description["layers"].items() if name in names}
+        layers = {name: _read_layer(path, name, schema) for name, schema in schemas.items()}
+        return layers, description["record"]
+    except (sqlite3.Error, DataSourceError, DataLayerError, KeyError, TypeError, ValueError) as why:
+        raise StgeoError(
+            f"Cannot load {path} ({why}). Give a GeoPackage as 'stgeo detect' wrote it."
+        ) from why
+
+
+def own_layers(path: str | os.PathLike[str]) -> set[str]:
+    """The layers of a file that belong to a result of stgeo's. Any other file has none."""
+    path = Path(path)
+    if not path.is_file():
+        return set()
+    if path.suffix.lower() != ".gpkg":
+        return {path.stem} if manifests.is_result_file(path) else set()
+    try:
+        with geopackage.opened(path) as database:
+            return result_tables(database)
+    except sqlite3.Error:
+        return set()
+
+
+def result_tables(database: sqlite3.Connection) -> set[str]:
+    """The tables that are both marked and recorded: a renamed copy is the user's."""
+    listed = _description(database).get("layers", ())
+    return geopackage.marked_tables(database) & {RECORD_TABLE, *listed}
+
+
+def _description(database: sqlite3.Connection) -> dict[str, Any]:
+    if RECORD_TABLE not in geopackage.marked_tables(database):
+        return {}
+    rows = database.execute("SELECT name, json FROM main.stgeo_record").fetchall()
+    try:
+        return {name: json.loads(value) for name, value in rows}
+    except (TypeError, ValueError) as fault:
+        raise sqlite3.DataError(f"its table {RECORD_TABLE} is damaged") from fault
+
+
+def _schema(layer: gpd.GeoDataFrame) -> dict[str, Any]:
+    stored = stored_names(layer)
+    return {
+        "fields": [[name, stored[name], str(dtype)] for name, dtype in layer.dtypes.items()],
+        "crs": layer.crs and layer.crs.to_wkt(),
+        "promoted": len(np.unique(shapely.get_type_id(layer.geometry.dropna().values))) > 1,
+    }
+
+
+def _read_layer(path: Path, name: str, schema: Mapping[str, Any]) -> gpd.GeoDataFrame:
+    # Not read_dataframe, which under pandas 2 cannot parse a year before 1678.
+    if has_arrow():
+        meta, table = raw.read_arrow(path, layer=name)
+        stored = table.to_pandas(integer_object_nulls=True)
+        wkb = stored[meta["geometry_name"]].to_numpy()
+    else:
+        meta, _, wkb, values = raw.read(path, layer=name)
+        stored = pd.DataFrame(dict(zip(meta["fields"], values, strict=True)))
+    shapes = shapely.from_wkb(wkb)
+    if schema["promoted"]:
+        lone = shapely.get_num_geometries(shapes) == 1
+        shapes[lone] = shapely.get_geometry(shapes[lone], 0)
+    columns = {
+        field: shapes if dtype == "geometry" else _restored(stored[stored_name], dtype)
+        for field, stored_name, dtype in schema["fields"]
+    }
+    return gpd.GeoDataFrame(columns, geometry="geometry", crs=schema["crs"])
+
+
+def _restored(column: pd.Series, dtype: str) -> pd.Series:
+    if dtype.startswith("datetime64"):
+        times = pd.Series(column.to_numpy(MILLISECONDS))
+        zone = getattr(pd.api.types.pandas_dtype(dtype), "tz", None)
+        return (times.dt.tz_localize("UTC") if zone else times).astype(dtype)
+    if dtype in ("object", "str"):
+        # Under pandas 2, "str" would spell the nulls out.
+        return column.astype(dtype).where(column.notna(), None)
+    return column.astype(dtype)

@@ -1,0 +1,1 @@
+"""Splits, merges, appearances and disappearances."""

@@ -1,0 +1,112 @@
+"""The events of existence: split, merge, appearance and disappearance."""
+
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..detections import Limits, Sightings
+from ..geometry.projection import Ground
+from ..options import TrackOptions
+from ..runner import Runner
+from ..units import Units
+from .birth_death import absences, disappearances
+from .split_merge import Family, find_families
+
+
+class Lineage(NamedTuple):
+    """`events` has object, type, t_start, t_end, outline (the row to show), parents and children.
+
+    `starts` holds, by the row that a step starts at, the outline to measure it from instead:
+    the parent less the pieces that left, or the object joined by what it merged with.
+    """
+
+    events: pd.DataFrame
+    starts: pd.Series
+
+    @classmethod
+    def none(cls, outlines: gpd.GeoDataFrame) -> "Lineage":
+        return cls(_table([], outlines), pd.Series([], np.empty(0, int), object))
+
+
+class _Event(NamedTuple):
+    """Rows of the outlines, which give the event its object, its times and its geometry."""
+
+    type: str
+    object: int
+    t_start: int
+    t_end: int
+    outline: int
+    parents: str | None = None
+    children: str | None = None
+
+
+def find_lineage(
+    outlines: gpd.GeoDataFrame,
+    ground: Ground,
+    units: Units,
+    options: TrackOptions,
+    runner: Runner,
+    ignored: np.ndarray | None = None,
+) -> Lineage:
+    """Lineage among outlines in order of object and time, leaving out the `ignored` rows."""
+    limits, ids = Limits.of(options, units), outlines["object"].to_numpy()
+    kept = np.arange(len(outlines)) if ignored is None else np.flatnonzero(~ignored)
+    if not len(kept) or ids[kept[0]] == ids[kept[-1]]:
+        return Lineage.none(outlines)
+    everything = Sightings.of(outlines, ground, units)
+    seen = everything[kept]
+    families = find_families(seen, ground, limits, runner)
+    events = [_family_event(family, everything, ids) for family in families]
+    events += _comings_and_goings(seen, families)
+    starts = {row: start for family in families for row, start in family.starts.items()}
+    rows = np.array(sorted(starts), int)
+    return Lineage(_table(events, outlines), pd.Series([starts[r] for r in rows], rows, object))
+
+
+def _family_event(family: Family, seen: Sightings, ids: np.ndarray) -> _Event:
+    """The event is the whole's object's, and spans its step or else that to the nearest piece."""
+    whole, pieces = family.whole, family.pieces
+    other = min(
+        pieces, key=lambda row: (ids[row] != ids[whole], abs(seen.time[row] - seen.time[whole]))
+    )
+    one, many = str(ids[whole]), ",".join(str(ids[row]) for row in pieces)
+    if family.type == "merge":
+        return _Event("merge", whole, other, whole, whole, parents=many, children=one)
+    return _Event("split", whole, whole, other, whole, parents=one, children=many)
+
+
+def _comings_and_goings(seen: Sightings, families: list[Family]) -> list[_Event]:
+    """Of objects whose first or last outline no split or merge accounts for."""
+    before: set[int] = set()
+    after: set[int] = set()
+    for family in families:
+        (after if family.type == "merge" else before).add(family.whole)
+        (before if family.type == "merge" else after).update(family.pieces)
+
+    backwards = seen.backwards()
+    firsts, earlier = (backwards.row[rows] for rows in absences(backwards))
+    lasts, later = (seen.row[rows] for rows in disappearances(seen))
+    return [
+        _Event("appearance", row, look, row, row)
+        for row, look in zip(firsts, earlier, strict=True)
+        if row not in after
+    ] + [
+        _Event("disappearance", row, row, look, row)
+        for row, look in zip(lasts, later, strict=True)
+        if row not in before
+    ]
+
+
+def _table(events: list[_Event], outlines: gpd.GeoDataFrame) -> pd.DataFrame:
+    rows = pd.DataFrame(events, columns=_Event._fields).astype(
+        dict.fromkeys(("object", "t_start", "t_end", "outline"), np.int64)
+    )
+    table = rows.assign(
+        object=outlines["object"].array[rows["object"]],
+        t_start=outlines["time"].array[rows["t_start"]],
+        t_end=outlines["time"].array[rows["t_end"]],
+    )
+    table = table.sort_values(["object", "t_start", "type"], ignore_index=True)
+    return table[["object", "type", "t_start", "t_end", "outline", "parents", "children"]]

@@ -1,0 +1,138 @@
+"""Finds where a broken piece belongs in its parent, however it has moved and turned.
+
+Only part of a piece's boundary was the parent's, so stretches of it are slid along the parent's
+whole boundary, and the poses in which one fits are refined on all that then coincides.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..geometry.plane import as_complex, as_xy
+from ..registration import residuals
+from ..registration.boundaries import Boundaries, nearest_index
+
+PIECE_SAMPLES, ROOM_SAMPLES = 64, 1024
+# Of the piece's samples: a stretch is about a third of its boundary, and one starts every few.
+STRETCH, STRIDE = 20, 4
+POSES_PER_STRETCH, POSES_REFINED = 3, 5
+# Every n-th of the room's samples serves the search; their tangents bridge the gaps.
+COARSE_STRIDE = 6
+# In radii of the piece: the reach of the weight at each step, and what then counts as coinciding.
+REACHES = (0.2, 0.12, 0.12, 0.08, 0.06)
+COINCIDING = 0.06
+# The winner is polished with a reach that narrows to the noise, or at the least to this.
+FINE_STEPS, LEAST_REACH = 3, 0.003
+# Keeps a piece that touches along one straight edge from sliding.
+DAMPING = 0.1
+# The share of the boundary that a pose must gain for each radius by which it moves the piece.
+MOTION_PRICE = 0.025
+
+
+class Pose(NamedTuple):
+    """The rigid motion z -> turn z + shift."""
+
+    turn: complex = 1
+    shift: complex = 0
+
+    def apply(self, shape: shapely.Geometry) -> shapely.Geometry:
+        return shapely.transform(shape, lambda xy: as_xy(as_complex(xy) * self.turn + self.shift))
+
+    def undo(self, shape: shapely.Geometry) -> shapely.Geometry:
+        return Pose(1 / self.turn, -self.shift / self.turn).apply(shape)
+
+
+def place(
+    pieces: np.ndarray, room: shapely.Geometry, drift: complex = 0
+) -> list[tuple[Pose, float]]:
+    """Each piece's best pose inside `room`, and the share of its boundary that then coincides.
+
+    Of poses that fit equally well, as in a rectangle, that nearest to a shift by `drift` wins.
+
+    >>> slab = shapely.Polygon([(0, 0), (9, 0), (10, 3), (6, 7), (4, 4), (0, 5)])
+    >>> piece = Pose(1j, 30).apply(slab.intersection(shapely.box(5, 0, 10, 7)))
+    >>> [(pose, share)] = place(np.array([piece]), slab)
+    >>> round(float(np.angle(pose.turn, deg=True))), 0.7 < share < 0.85
+    (-90, True)
+    """
+    walls, parts = (
+        Boundaries(np.array([room]), np.ones(1)),
+        Boundaries(pieces, np.ones(len(pieces))),
+    )
+    rim, origin = walls.sample(ROOM_SAMPLES).points[0], walls.centroid[0]
+    spacings = parts.perimeter / PIECE_SAMPLES / walls.perimeter[0] * ROOM_SAMPLES
+    found = []
+    for points, centre, radius, spacing in zip(
+        parts.sample(PIECE_SAMPLES).points,
+        parts.centroid,
+        np.sqrt(parts.area / np.pi),
+        spacings,
+        strict=True,
+    ):
+        starts = _poses(points / radius, rim / radius, max(spacing, 1))
+        plain = (centre + drift - origin) / radius
+        turn, shift, share = _refined(points / radius, rim / radius, *starts, plain)
+        found.append((Pose(turn, shift * radius + origin - turn * centre), share))
+    return found
+
+
+def _poses(points: np.ndarray, rim: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """The turns and shifts that best lay each stretch of `points` on some stretch of `rim`."""
+    ours = sliding_window_view(np.append(points, points[: STRETCH - 1]), STRETCH)[::STRIDE]
+    places = np.arange(0, len(rim), spacing / 2)[:, None] + spacing * np.arange(STRETCH)
+    theirs = rim[places.astype(int) % len(rim)]
+    here, there = ours.mean(axis=1), theirs.mean(axis=1)
+    ours, theirs = ours - here[:, None], theirs - there[:, None]
+    correlation = ours.conj() @ theirs.T
+    misfit = (np.abs(theirs) ** 2).sum(axis=1) - 2 * np.abs(correlation)
+    is_dip = (misfit <= np.roll(misfit, 1, axis=1)) & (misfit <= np.roll(misfit, -1, axis=1))
+    best = np.argsort(np.where(is_dip, misfit, np.inf), axis=1)[:, :POSES_PER_STRETCH]
+    turn = np.exp(1j * np.angle(np.take_along_axis(correlation, best, axis=1)))
+    return turn.ravel(), (there[best] - turn * here[:, None]).ravel()
+
+
+def _refined(
+    points: np.ndarray, rim: np.ndarray, turn: np.ndarray, shift: np.ndarray, plain: complex
+) -> tuple[complex, complex, float]:
+    """The best of these starts and of the `plain` shift, and the share that it lays on the rim."""
+    turn, shift = np.append(turn, 1), np.append(shift, plain)
+    coarse = _Rim.of(rim[::COARSE_STRIDE])
+    for reach in REACHES:
+        turn, shift, apart, is_outside = coarse.step(points, turn, shift, reach)
+        merit = 1 - residuals.loss(apart, reach) - (is_outside & (apart > reach)).mean(axis=1)
+        merit -= MOTION_PRICE * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
+        best = np.argsort(-merit, kind="stable")[:POSES_REFINED]
+        turn, shift = turn[best], shift[best]
+    fine, turn, shift, reach = _Rim.of(rim), turn[:1], shift[:1], COINCIDING
+    for _ in range(FINE_STEPS):
+        turn, shift, apart, _ = fine.step(points, turn, shift, reach)
+        reach = min(residuals.TUKEY * residuals.noise(apart)[0] + LEAST_REACH, COINCIDING)
+    return complex(turn[0]), complex(shift[0]), float(np.mean(apart < COINCIDING))
+
+
+class _Rim(NamedTuple):
+    points: np.ndarray
+    inward: np.ndarray
+    half_spacing: float
+
+    @classmethod
+    def of(cls, points: np.ndarray) -> "_Rim":
+        chord = np.roll(points, -1) - np.roll(points, 1)
+        return cls(points, 1j * np.exp(1j * np.angle(chord)), float(np.median(np.abs(chord))) / 4)
+
+    def step(
+        self, points: np.ndarray, turn: np.ndarray, shift: np.ndarray, reach: float
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+        """One of Gauss-Newton: better poses, and how far off and on which side each point lay."""
+        turned = turn[:, None] * points
+        moved = turned + shift[:, None]
+        closest = nearest_index(moved.reshape(1, -1), self.points[None]).reshape(moved.shape)
+        way = (self.points[closest] - moved) * self.inward[closest].conj()
+        apart = np.hypot(way.real, np.maximum(np.abs(way.imag) - self.half_spacing, 0))
+        slopes = residuals.jacobian(turned, self.inward[closest], "rigid")
+        weighted = (slopes * residuals.closeness(apart, reach)[..., None] ** 2).swapaxes(1, 2)
+        normal = weighted @ slopes + DAMPING * np.eye(3)
+        x, y, angle = np.linalg.solve(normal, weighted @ way.real[..., None])[..., 0].T
+        return turn * np.exp(1j * angle), shift + x + 1j * y, apart, way.real > 0

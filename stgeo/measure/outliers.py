@@ -1,0 +1,46 @@
+"""Rows that seem to carry the outline of another object."""
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..geometry.projection import Ground
+from ..notices import Notice, counted
+from ..options import FitOptions
+from ..runner import Runner
+from .fits import fit_steps
+from .steps import in_chunks
+from .verdicts import Verdict
+
+
+def find_strays(
+    outlines: gpd.GeoDataFrame, ground: Ground, options: FitOptions, runner: Runner
+) -> tuple[np.ndarray, list[Notice]]:
+    """Rows that lie apart from, and look unlike, an object that otherwise keeps its ground."""
+    shapes, objects = outlines.geometry.to_numpy(), pd.factorize(outlines["object"])[0]
+    rows = np.arange(len(shapes))
+    first = np.searchsorted(objects, objects)
+    last = np.searchsorted(objects, objects, side="right") - 1
+    # Each row's two nearest in time: one either side, or at an end the next two.
+    near = np.where(rows == first, rows + 1, rows - 1)
+    other = np.select([rows == first, rows == last], [rows + 2, rows - 2], rows + 1)
+
+    suspects = rows[last - first >= 2]
+    for witness in (near, other):
+        suspects = suspects[~shapely.intersects(shapes[suspects], shapes[witness[suspects]])]
+    suspects = suspects[shapely.intersects(shapes[near[suspects]], shapes[other[suspects]])]
+
+    def judged(against: np.ndarray) -> pd.DataFrame:
+        first, second = shapes[near[suspects]], shapes[against]
+        return in_chunks(fit_steps, ground, first, second, options, runner, "Checking ids")
+
+    suspects = suspects[judged(suspects)["verdict"] == Verdict.ELSEWHERE]
+    strays = np.isin(rows, suspects[~judged(other[suspects])["proves"]])
+
+    message = (
+        f"{counted(strays.sum(), 'outline')} lay apart from the rest of the object and gave no "
+        "event: check the ids"
+    )
+    notice = Notice("stray", message, tuple(outlines["source"][strays]))
+    return strays, [notice] if strays.any() else []

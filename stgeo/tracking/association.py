@@ -1,0 +1,232 @@
+"""Finds the links: propose pairs, examine the doubtful, assign, learn from the result, and again.
+
+All dates are solved together. Most pairs are settled by the rings' correlation in microseconds,
+and only outlines that it leaves in doubt pay for a wider search, overlap and a registered fit.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..detections import ROUNDING, Limits, Sightings, levels_for, nearest_later
+from ..geometry.overlap import ground_in_common
+from ..geometry.projection import Ground
+from ..runner import Runner, chunks
+from .assignment import assign, ends, lead
+from .descriptors import Shapes, registered_mismatch
+from .motion_model import SURE, Habits
+
+STAGE = "Tracking"
+ROUNDS = 3
+# How many of the nearest outlines are tried first, how many next, and how many that look alike.
+NEAREST, NEARBY, ALIKE = 4, 24, 4
+# Pairs kept for each outline from one search, and those of them that are registered.
+KEPT, REGISTERED = 4, 2
+# Outlines searched for at once.
+BATCH = 20_000
+# A sure pair with this lead over every rival needs no further look.
+CLEAR = 3.0
+# The evidence of shape, or the overlap, that makes a link more than a guess from its place.
+RECOGNISED, IN_PLACE = 3.0, 0.5
+# Under this share of the usual score, even a match of shape may be luck.
+WEAK = 0.6
+# Nothing that is yet to be learnt makes up for this lead.
+BEATEN = -10.0
+# No registered fit lifts a pair from below this score, nor does it teach the first habits.
+HOPELESS, PLAUSIBLE = -7.0, -2.0
+# Outlines with a link look for a better one this many usual steps ahead, and at least dates.
+RIVAL_STEPS, RIVAL_DATES = 2.2, 2
+SINGLE_STEP = 1.5  # usual steps
+# In the sum of two radii: few outlines are so long as to overlap from farther apart.
+TOUCHING = 2.0
+# Limits are derived from the links with this score, as multiples of the fastest
+# and of the usual step, so that two dates may be missed.
+LIKELY = 1.5
+SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
+
+
+def match(
+    seen: Sightings, shapes: Shapes, ground: Ground, given: Limits, runner: Runner
+) -> tuple[pd.DataFrame, Limits]:
+    """Links (source, target, quality, is_guess), and the limits, derived where not given."""
+    search = _Search(Habits.unknown(seen, shapes), ground, given, _in_round(runner, 0))
+    pairs = search.extended(search.proposed(*np.empty((2, 0), int)))
+    least = PLAUSIBLE
+    for turn in range(1, ROUNDS):
+        links = pairs.loc[assign(pairs.assign(score=pairs["score"] - least)).index]
+        habits, limits, least = search.habits.learnt(links), _derived(seen, links, given), 0
+        search = _Search(habits, ground, limits, _in_round(runner, turn))
+        pairs = search.extended(search.scored(pairs))
+    links = assign(_ranked(pairs))
+    quality = (1 + np.tanh(links["lead"] / 2)) / 2
+    source, target = ends(links)
+    # Where shapes last, or across a missed date, place alone is a poor reason.
+    needs_more = (seen.date[target] > seen.date[source] + 1) | (search.habits.rigid_share > 0.5)
+    is_weak = (links["shape"] < RECOGNISED) | (links["score"] < WEAK * links["score"].median())
+    is_guess = needs_more & is_weak & ~(links["overlap"] > IN_PLACE)
+    return links.assign(quality=quality, is_guess=is_guess), search.limits
+
+
+def _in_round(runner: Runner, turn: int) -> Runner:
+    """The many short tasks of a round show as one stage, and can still be cancelled."""
+    return replace(runner, progress=lambda *_: runner.report(turn / ROUNDS, STAGE))
+
+
+def _derived(seen: Sightings, links: pd.DataFrame, given: Limits) -> Limits:
+    if links.empty:
+        return given
+    source, target = ends(links)
+    duration = seen.time[target] - seen.time[source]
+    # With a radius to spare, so that among things that keep still one may yet shift.
+    speed = (seen.distance(source, target) + seen.radius[target]) / duration
+    is_likely = (links["score"] >= min(LIKELY, links["score"].median())).to_numpy()
+    # However late, a date at which most outlines of an earlier one are found again is a revisit.
+    visit = pd.DataFrame({"left": seen.date[source], "came": seen.date[target]})[is_likely]
+    found_again = visit.groupby(["left", "came"])["left"].transform("size").to_numpy()
+    is_revisit = 2 * found_again > np.bincount(seen.date)[visit["left"]]
+    gap = duration[is_likely][is_revisit].max(initial=GAP_MARGIN * np.median(duration[is_likely]))
+    return Limits(
+        given.speed if given.speed < inf else SPEED_MARGIN * speed[is_likely].max(),
+        given.gap if given.gap < inf else gap,
+    )
+
+
+@dataclass(frozen=True)
+class _Search:
+    habits: Habits
+    ground: Ground
+    limits: Limits
+    runner: Runner
+
+    @property
+    def seen(self) -> Sightings:
+        return self.habits.seen
+
+    def extended(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """With more pairs for the outlines that are in doubt, at ever later dates."""
+        seen, habits = self.seen, self.habits
+        traits = np.column_stack([np.log(seen.radius), habits.shapes.traits])
+        for level, with_time in enumerate(levels_for(self._dates_within(self.limits.gap))):
+            for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
+                pairs = _ranked(pairs)
+                sources, targets = self._searching(pairs, level)
+                sources = np.intersect1d(sources, with_time, assume_unique=True)
+                expected = habits.expected(sources, dates_ahead=min(level + 1, 2))
+                found = [
+                    self._found(sources, targets, level, expected, seen.centre[targets], count)
+                ]
+                if count == NEARBY:
+                    alike = traits[sources], traits[targets], ALIKE
+                    found.append(self._found(sources, targets, level, *alike))
+                pairs = pd.concat([pairs, *found], ignore_index=True)
+                pairs = pairs.drop_duplicates(["source", "target"], ignore_index=True)
+            pairs = self._with_overlaps(_ranked(pairs))
+        return self._with_fits(_ranked(pairs))
+
+    def _searching(self, pairs: pd.DataFrame, level: int) -> tuple[np.ndarray, np.ndarray]:
+        """The sources and the targets for which a better pair may yet be found at this level."""
+        seen, (source, target), interval = self.seen, ends(pairs), self.habits.interval
+        # A step of two intervals may have jumped over an outline of the same object.
+        is_single = seen.time[target] - seen.time[source] < SINGLE_STEP * interval[source]
+        is_single |= seen.date[target] == seen.date[source] + 1
+        seeks, is_free = self._untouched(pairs[_is_settled(pairs) & is_single])
+        patience = np.maximum(self._dates_within(RIVAL_STEPS * interval), RIVAL_DATES)
+        seeks &= (patience > (1 << level) // 2) | self._untouched(pairs[pairs["lead"] > 0])[0]
+        return np.flatnonzero(seeks), np.flatnonzero(is_free)
+
+    def _dates_within(self, duration: np.ndarray | float) -> np.ndarray:
+        seen = self.seen
+        last = np.searchsorted(seen.time, seen.time + duration * (1 + ROUNDING), "right") - 1
+        return seen.date[last] - seen.date
+
+    def _untouched(self, pairs: pd.DataFrame) -> np.ndarray:
+        """Which outlines are none of the sources of `pairs`, and which none of the targets."""
+        is_open = np.ones((2, len(self.seen)), bool)
+        is_open[0, pairs["source"]] = is_open[1, pairs["target"]] = False
+        return is_open
+
+    def _found(
+        self,
+        sources: np.ndarray,
+        targets: np.ndarray,
+        level: int,
+        points: np.ndarray,
+        others: np.ndarray,
+        count: int,
+    ) -> pd.DataFrame:
+        """The best few pairs of each source among its nearest targets."""
+        date, found = self.seen.date, [self.proposed(sources[:0], targets[:0])]
+        for start in range(0, len(sources), BATCH):
+            self.runner.report(start / len(sources), STAGE)
+            rows = slice(start, start + BATCH)
+            dates = date[sources[rows]]
+            blocks = date[targets] >> level
+            later = slice(*np.searchsorted(blocks, (dates[[0, -1]] >> level) + np.array([1, 2])))
+            these, those = nearest_later(
+                points[rows], dates, others[later], date[targets[later]], level, count
+            )
+            pairs = self.proposed(sources[rows][these], targets[later][those])
+            found.append(pairs[(_rank(pairs, "source") < KEPT) | self._may_touch(pairs)])
+        return pd.concat(found)
+
+    def proposed(self, source: np.ndarray, target: np.ndarray) -> pd.DataFrame:
+        shape = self.habits.shapes.evidence(source, target)
+        pairs = {"source": source, "target": target, "shape": shape}
+        return self.scored(pd.DataFrame(pairs).assign(overlap=np.nan, registered=False))
+
+    def scored(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        pairs = pairs[self.limits.allow(self.seen, *ends(pairs))]
+        return pairs.assign(score=self.habits.score(pairs))
+
+    def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:
+        seen, (source, target) = self.seen, ends(pairs)
+        radii = seen.radius[source] + seen.radius[target]
+        return seen.distance(source, target) < TOUCHING * radii
+
+    def _with_overlaps(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        doubtful = self._doubtful(pairs)
+        doubtful = doubtful[doubtful["overlap"].isna() & self._may_touch(doubtful)]
+        return self._updated(pairs, doubtful, overlap=self._measured(ground_in_common, doubtful))
+
+    def _with_fits(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        doubtful = self._doubtful(pairs)
+        is_likely = np.minimum(_rank(doubtful, "source"), _rank(doubtful, "target")) < REGISTERED
+        doubtful = doubtful[is_likely & ~doubtful["registered"] & (doubtful["score"] > HOPELESS)]
+        mismatch = self._measured(registered_mismatch, doubtful)
+        shape = self.habits.shapes.evidence(*ends(doubtful), mismatch).clip(doubtful["shape"])
+        return self._updated(pairs, doubtful, shape=shape, registered=True)
+
+    def _updated(self, pairs: pd.DataFrame, some: pd.DataFrame, **evidence: Any) -> pd.DataFrame:
+        return pd.concat([pairs.drop(some.index), self.scored(some.assign(**evidence))])
+
+    def _doubtful(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        is_open, (source, target) = self._untouched(pairs[_is_settled(pairs)]), ends(pairs)
+        return pairs[is_open[0, source] & is_open[1, target]]
+
+    def _measured(self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame) -> np.ndarray:
+        if pairs.empty:
+            return np.empty(0)
+        sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
+        vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
+        tasks = [(sources[rows], targets[rows], self.ground) for rows in chunks(vertices)]
+        return np.concatenate(self.runner.map(measure, tasks, STAGE))
+
+
+def _ranked(pairs: pd.DataFrame) -> pd.DataFrame:
+    """With each pair's `lead`, and without those that a sure rival has left far behind."""
+    pairs = pairs.assign(lead=lead(pairs))
+    return pairs[(pairs["lead"] > BEATEN) | (pairs["score"] - pairs["lead"] < SURE)]
+
+
+def _is_settled(pairs: pd.DataFrame) -> pd.Series:
+    return (pairs["score"] >= SURE) & (pairs["lead"] >= CLEAR)
+
+
+def _rank(pairs: pd.DataFrame, end: str) -> np.ndarray:
+    """Each pair's place, from 0, among those with the same outline at this end."""
+    return pairs.groupby(end)["score"].rank(method="first", ascending=False).to_numpy() - 1

@@ -1,0 +1,105 @@
+"""Evidence from two outlines' shapes that they show one object, as log likelihood ratios.
+
+A match counts for as much as it is closer than the outline's match with strangers. So among
+round or identical shapes no match counts for anything, and position decides.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import shapely
+
+from ..detections import Sightings
+from ..geometry.plane import as_xy
+from ..geometry.projection import Ground
+from ..options import FitOptions
+from ..registration.boundaries import SAMPLES, Boundaries
+from ..registration.pairwise import fit_pairs
+
+# Finer waves of a boundary than these are mostly the hand that drew it.
+HARMONICS = np.array([*range(1, 13), *range(-12, 0)])
+LAGS = np.exp(2j * np.pi * np.outer(HARMONICS, np.arange(SAMPLES) / SAMPLES)).astype(np.complex64)
+# The strongest waves after the circle's. Their sizes do not depend on the turn or the start.
+TRAITS = [1, 2, 3, -1, -2, -3]
+STRANGERS = 6
+# In radii: what sampling leaves between two copies of one shape.
+LEAST_MISMATCH = 0.01
+# The share of strangers that match within a distance grows as about this power of it.
+DIMENSIONS = 6
+# A match no closer than a stranger's speaks this much against a link.
+ORDINARY = -2.0
+# No shape is so rare as to outweigh any distance.
+MOST_EVIDENCE = 14.0
+# Strangers' mismatch by the correlation, over that by the registered fit, on real icebergs.
+REGISTERED_TO_QUICK = 1.35
+# Pairs correlated at once, so that they stay in the processor's cache.
+BATCH = 2048
+
+
+def describe(geometry: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each outline's centroid, area, and unit spectrum of its boundary."""
+    origins = ground.centres(geometry)
+    flat = ground.flatten(geometry, origins)
+    boundaries = Boundaries(flat)
+    centres = ground.centres(ground.lift(shapely.points(as_xy(boundaries.centroid)), origins))
+    spectra = np.fft.fft(boundaries.samples.points)[:, HARMONICS]
+    spectra /= np.linalg.norm(spectra, axis=1, keepdims=True)
+    return centres, shapely.area(flat), spectra.astype(np.complex64)
+
+
+@dataclass(frozen=True)
+class Shapes:
+    spectra: np.ndarray
+    strangeness: np.ndarray  # each outline's usual mismatch with another object
+    size_spread: np.ndarray  # and the usual log ratio of their areas
+
+    @classmethod
+    def of(cls, seen: Sightings, spectra: np.ndarray) -> Self:
+        """Strangers are others of its date, or an ellipse. Needs the rows in order of date."""
+        first = np.searchsorted(seen.date, seen.date)[:, None]
+        count = np.bincount(seen.date)[seen.date, None]
+        rows, places = np.arange(len(seen))[:, None], np.arange(1, STRANGERS + 1)
+        others = first + np.mod(rows - first + places, count, dtype=int)
+        apart = _mismatch(spectra, np.repeat(rows, STRANGERS), others.ravel()).reshape(others.shape)
+        from_ellipse = np.linalg.norm(spectra[:, 1:-1], axis=1, keepdims=True)
+        sizes = np.abs(np.log(seen.area[others] / seen.area[rows]))
+        return cls(
+            spectra,
+            np.median(np.where(others == rows, from_ellipse, apart), axis=1),
+            np.mean(np.where(others == rows, 1, sizes), axis=1),
+        )
+
+    @property
+    def traits(self) -> np.ndarray:
+        return np.abs(self.spectra[:, TRAITS])
+
+    def mismatch(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+        return _mismatch(self.spectra, these, those)
+
+    def evidence(
+        self, these: np.ndarray, those: np.ndarray, mismatch: np.ndarray | None = None
+    ) -> np.ndarray:
+        """From a `mismatch` in radii: by default the quick one, of the rings' correlation."""
+        mismatch = self.mismatch(these, those) if mismatch is None else mismatch
+        usual = np.minimum(self.strangeness[these], self.strangeness[those])
+        closer = np.hypot(usual, LEAST_MISMATCH) / np.hypot(mismatch, LEAST_MISMATCH)
+        return np.minimum(DIMENSIONS * np.log(closer) + ORDINARY, MOST_EVIDENCE)
+
+
+def _mismatch(spectra: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """The Procrustes distance of two rings at their best start, turn and scale."""
+    peak = np.empty(len(these))
+    for start in range(0, len(these), BATCH):
+        rows = slice(start, start + BATCH)
+        peak[rows] = np.abs((spectra[these[rows]].conj() * spectra[those[rows]]) @ LAGS).max(axis=1)
+    return np.sqrt(np.maximum(1 - peak**2, 0))
+
+
+def registered_mismatch(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
+    """As the quick mismatch, but of a robust rigid fit, which sees past a piece that is lost."""
+    pairs = ground.pair(sources, targets)
+    fits = fit_pairs(pairs.sources, pairs.targets, FitOptions(model="rigid"))
+    radius = np.sqrt(shapely.area(pairs.sources) / np.pi)
+    mismatch = REGISTERED_TO_QUICK * np.sqrt(fits["sigma"] * fits["rmse"]).to_numpy() / radius
+    return np.nan_to_num(mismatch, nan=1.0)

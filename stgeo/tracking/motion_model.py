@@ -1,0 +1,168 @@
+"""How the objects of this data move and change, learnt from links, and the odds of a link.
+
+A link's score is the log of the odds that its two outlines show one object, against that the
+one ended and the other began (as in Reid 1979). It is a sum of evidence from position, from
+shape and area or else overlap, and from the time between.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from ..detections import Sightings, nearest
+from .assignment import ends
+from .descriptors import Shapes
+
+# Most objects are seen again, and most outlines were seen before.
+PRIOR = 2.5
+# The evidence that the best of some strangers has by luck. Where links have little more, and
+# their shapes differ by more than redrawing does (in radii), the outlines may be unrelated:
+# the prior then sinks, as far as the least.
+LUCK, SAME_SHAPE, LEAST_PRIOR = 1.5, 0.06, -1.0
+# A link with this score is sure.
+SURE = 5.0
+# New objects turn up among the old, so even an empty scene has one within this many radii.
+WIDEST_SPACING = 5.0
+NEIGHBOURS = 6
+# In radii: redrawing and calving shift a centroid by this much.
+LEAST_ERROR = 0.3
+# The share of a predicted travel by which it may miss, however steady the drift has been.
+LEAST_DRIFT_ERROR = 0.1
+# The weights of staying put and of going anywhere, beside 1 for each prediction from drift.
+STAYING, ROAMING = 0.3, 0.3
+# Going anywhere is as likely in each tenfold range of distance; this norms it over two of them.
+ROAMING_NORM = 10.0
+# As a log ratio of areas: the usual change until links show it, and the least.
+FIRST_SIZE_CHANGE, LEAST_SIZE_CHANGE = 0.15, 0.04
+# The share of links that keep their shape is never taken to be outside these.
+RIGID_SHARES = (0.2, 0.99)
+# What it says for a link that one outline lies wholly in the other, and the power of the
+# overlap by which that fades.
+CONTAINED, CONTAINED_POWER = 4.0, 6
+# The cost of a step, per e-fold of the usual time between looks, and its cap.
+GAP_COST, MOST_GAP_COST = 2.5, 4.0
+
+
+@dataclass(frozen=True)
+class Habits:
+    """Velocities are (sightings, 3) arrays that are NaN where nothing is known."""
+
+    seen: Sightings
+    shapes: Shapes
+    spacing: np.ndarray  # the radius of the ground that each outline has to itself
+    arriving: np.ndarray  # the velocity of the link into each outline
+    leaving: np.ndarray  # and of that out of it
+    unsteadiness: float  # the usual difference between those two
+    flow: np.ndarray  # the velocity of the neighbours
+    scatter: np.ndarray  # and their usual difference from it
+    interval: np.ndarray  # the usual time to the next look
+    size_change: float = FIRST_SIZE_CHANGE
+    rigid_share: float = 0.5
+    prior: float = PRIOR
+
+    @classmethod
+    def unknown(cls, seen: Sightings, shapes: Shapes) -> Self:
+        around = nearest(seen.centre, seen.date, seen.centre, seen.date, NEIGHBOURS + 1)
+        count = (around[:, 1:] >= 0).sum(axis=1)
+        rows = np.arange(len(seen))
+        farthest = seen.distance(rows, around[rows, count])
+        spacing = np.where(count > 0, farthest / np.sqrt(np.maximum(count, 1)), np.inf)
+        velocity, blank = np.full((len(seen), 3), np.nan), np.full(len(seen), np.nan)
+        interval = np.full(len(seen), np.median(np.diff(np.unique(seen.time))))
+        return cls(seen, shapes, spacing, velocity, velocity, np.nan, velocity, blank, interval)
+
+    def learnt(self, links: pd.DataFrame) -> Self:
+        """No link vouches for itself: its odds come from the links before, after and beside it."""
+        seen, (source, target) = self.seen, ends(links)
+        if links.empty:
+            return self
+        duration = seen.time[target] - seen.time[source]
+        velocity = (seen.centre[target] - seen.centre[source]) / duration[:, None]
+        arriving, leaving = np.full((2, len(seen), 3), np.nan)
+        arriving[target], leaving[source] = velocity, velocity
+
+        near = nearest(seen.centre, seen.date, seen.centre[source], seen.date[source], NEIGHBOURS)
+        is_other = (near >= 0) & (source[near] != np.arange(len(seen))[:, None])
+        around = np.where(is_other[..., None], velocity[near], np.nan)
+        flow = _median(around.swapaxes(1, 2))
+        scatter = _median(np.linalg.norm(around - flow[:, None], axis=2))
+        interval = _median(np.where(is_other, duration[near], np.nan))
+
+        changes = np.abs(np.log(seen.area[target] / seen.area[source]))
+        trust = np.clip(links["score"] / SURE, 0, 1) ** 2
+        rigid_share = (trust[links["shape"] > 0].sum() + 0.5) / (trust.sum() + 1)
+        habits = replace(
+            self,
+            arriving=arriving,
+            leaving=leaving,
+            unsteadiness=float(_median(np.linalg.norm(leaving - arriving, axis=1))),
+            flow=flow,
+            scatter=scatter,
+            interval=np.where(np.isnan(interval), np.median(duration), interval),
+            size_change=max(float(np.median(changes)), LEAST_SIZE_CHANGE),
+            rigid_share=float(np.clip(rigid_share, *RIGID_SHARES)),
+            prior=PRIOR,
+        )
+        if np.median(self.shapes.mismatch(source, target)) < SAME_SHAPE:
+            return habits
+        evidence = np.median(habits.score(links)) - PRIOR
+        return replace(habits, prior=float(np.clip(evidence - LUCK, LEAST_PRIOR, PRIOR)))
+
+    def expected(self, rows: np.ndarray, dates_ahead: float) -> np.ndarray:
+        """Where these outlines should be after so many of their usual intervals."""
+        velocity = np.where(np.isnan(self.arriving[rows]), self.flow[rows], self.arriving[rows])
+        travel = np.nan_to_num(velocity) * self.interval[rows, None] * dates_ahead
+        return self.seen.centre[rows] + travel
+
+    def score(self, pairs: pd.DataFrame) -> np.ndarray:
+        """The log odds of pairs with a source, a target, `shape` evidence and an `overlap`."""
+        seen, (source, target) = self.seen, ends(pairs)
+        growth = np.abs(np.log(seen.area[target] / seen.area[source]))
+        spread = np.maximum(self.shapes.size_spread[source], 2 * self.size_change)
+        size = spread / self.size_change / (1 + (growth / self.size_change) ** 2)
+        shape = self.rigid_share * np.exp(pairs["shape"].to_numpy()) + 1 - self.rigid_share
+        overlap = np.nan_to_num(pairs["overlap"].to_numpy())
+        in_place = np.exp(CONTAINED) * overlap**CONTAINED_POWER / (1 + growth) ** 2
+
+        lateness = np.log((seen.time[target] - seen.time[source]) / self.interval[source])
+        skips = seen.date[target] - seen.date[source] > 1
+        gap = np.clip(GAP_COST * lateness, 0, MOST_GAP_COST) * skips
+        return self.prior + np.log(self._position(source, target) * (size * shape + in_place)) - gap
+
+    def _position(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """The density of the object at the target's place, over that of strangers there."""
+        seen = self.seen
+        travel = seen.centre[target] - seen.centre[source]
+        duration = seen.time[target] - seen.time[source]
+        radius = np.maximum(seen.radius[source], seen.radius[target])
+
+        def density(miss: np.ndarray, error: np.ndarray) -> np.ndarray:
+            """Student's t in the plane, with two degrees of freedom: half miss by under `error`."""
+            room = np.clip(self.spacing[target], radius, WIDEST_SPACING * np.fmax(radius, error))
+            return (room / error / (1 + (miss / error) ** 2)) ** 2
+
+        distance = np.linalg.norm(travel, axis=1)
+        room = np.clip(self.spacing[target], radius, WIDEST_SPACING * radius)
+        total = ROAMING * room**2 / (distance**2 + radius**2) / ROAMING_NORM
+        total += STAYING * density(distance, radius)
+        weight = np.full(len(source), ROAMING + STAYING)
+        for velocity, doubt in (
+            (self.arriving[source], self.unsteadiness),
+            (self.leaving[target], self.unsteadiness),
+            (self.flow[source], self.scatter[source]),
+        ):
+            way = velocity * duration[:, None]
+            doubt = np.fmax(doubt * duration, LEAST_DRIFT_ERROR * np.linalg.norm(way, axis=1))
+            miss = np.linalg.norm(travel - way, axis=1)
+            total += np.nan_to_num(density(miss, np.hypot(doubt, LEAST_ERROR * radius)))
+            weight += ~np.isnan(miss)
+        return total / weight
+
+
+def _median(values: np.ndarray) -> np.ndarray:
+    """Along the last axis and past NaNs, as `np.nanmedian` but faster and without its warning."""
+    ordered, count = np.sort(values), (~np.isnan(values)).sum(axis=-1, keepdims=True)
+    middle = np.concatenate([np.maximum(count - 1, 0) // 2, count // 2], axis=-1)
+    return np.take_along_axis(ordered, middle, axis=-1).mean(axis=-1)

@@ -1,0 +1,53 @@
+import geopandas as gpd
+import numpy as np
+import pytest
+
+from stgeo.evaluation.histories import cracked
+from stgeo.evaluation.shapes import random_shape
+from stgeo.geometry.projection import ground_of
+from stgeo.lineage.finding import find_lineage
+from stgeo.options import TrackOptions
+from stgeo.runner import Runner
+from stgeo.tracking.linking import link
+from stgeo.units import Units
+
+
+def as_frame(rows, crs=None):
+    """From a frame, or from rows of (time, shape) or (object, time, shape)."""
+    if isinstance(rows, gpd.GeoDataFrame):
+        return rows
+    return gpd.GeoDataFrame(rows, columns=["object", "time", "geometry"][-len(rows[0]) :], crs=crs)
+
+
+@pytest.fixture(scope="session")
+def track():
+    def tracked(rows, crs=None, runner=None, **options):
+        outlines = as_frame(rows, crs).reset_index(drop=True)
+        outlines = outlines.assign(object=outlines.get("object"), source=outlines.index.astype(str))
+        ground, units = ground_of(outlines.geometry), Units.of(outlines)
+        return link(outlines, ground, units, TrackOptions(**options), runner or Runner(1))
+
+    return tracked
+
+
+@pytest.fixture(scope="session")
+def lineage():
+    def found(rows, crs=None, ignored=None, **options):
+        outlines = as_frame(rows, crs).sort_values(["object", "time"], ignore_index=True)
+        ground, units = ground_of(outlines.geometry), Units.of(outlines)
+        return find_lineage(outlines, ground, units, TrackOptions(**options), Runner(1), ignored)
+
+    return found
+
+
+@pytest.fixture(scope="session")
+def floes():
+    """Distinct shapes of radius 100 about the origin."""
+    rng = np.random.default_rng(1)
+    return [random_shape(rng, 100) for _ in range(40)]
+
+
+@pytest.fixture(scope="session")
+def halves(floes):
+    """The first of the floes in two, of about 65% and 35%."""
+    return cracked(floes[0], np.random.default_rng(2), 0.35)

@@ -1,0 +1,191 @@
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from shapely import box
+
+import stgeo
+from stgeo.evaluation.floes import floe_sample
+from stgeo.evaluation.histories import cracked, floe_history, storm_history
+from stgeo.evaluation.links import summed, tally_events
+from stgeo.evaluation.shapes import moved
+from stgeo.lineage.partial_matching import Pose
+
+# The parent's travel in the step in which it breaks.
+CARRIED = Pose(np.exp(1j * np.radians(70)), 500 + 60j)
+FIRE = {"time": "poly_DateCurrent", "id": "poly_IncidentName"}
+
+
+def kinship(found):
+    events = found.events[found.events["type"].isin(["split", "merge"])]
+    return events[["type", "t_start", "t_end", "parents", "children"]].to_numpy().tolist()
+
+
+def mismatch(first, second):
+    return first.symmetric_difference(second).area / second.area
+
+
+@pytest.fixture
+def apart(halves):
+    return CARRIED.apply(halves[0]), moved(CARRIED.apply(halves[1]), 90 + 60j, -25)
+
+
+def test_simulated_splits_and_merges_are_found(track, lineage):
+    runs = []
+    for seed in range(3):
+        outlines, true = floe_history(np.random.default_rng(seed))
+        outlines = track(outlines).outlines
+        runs.append((outlines, lineage(outlines).events, true))
+    for kind in ("split", "merge"):
+        tally = summed([tally_events(*run, kind) for run in runs])
+        assert min(tally.precision, tally.recall) >= 0.95
+
+
+def test_a_step_through_a_split_starts_from_the_piece_that_stays(lineage, floes, halves, apart):
+    found = lineage([("A", 0, floes[0]), ("A", 1, apart[0]), ("B", 1, apart[1])])
+    assert kinship(found) == [["split", 0, 1, "A", "A,B"]]
+    assert len(found.events) == len(found.starts) == 1
+    assert mismatch(found.starts[0], halves[0]) < 0.01
+
+
+def test_a_step_through_a_merge_starts_from_the_pieces_joined(lineage, floes, apart):
+    found = lineage([("A", 0, apart[0]), ("A", 1, floes[0]), ("B", 0, apart[1])])
+    assert kinship(found) == [["merge", 0, 1, "A,B", "A"]]
+    assert mismatch(found.starts[0], CARRIED.apply(floes[0])) < 0.01
+
+
+def test_area_that_left_by_a_split_is_not_shrinkage_or_motion():
+    shapes = [box(0, 0, 1000, 400), box(0, 0, 600, 400), box(650, 0, 1050, 400)]
+    outlines = gpd.GeoDataFrame({"t": [0, 1, 1]}, geometry=shapes)
+    result = stgeo.detect(outlines, crs="planar")
+    assert set(result.events["type"]) - {"immutability"} == {"split"}
+    assert result.steps[["dx", "dy", "d_area"]].to_numpy() == pytest.approx(0, abs=1)
+
+
+def test_three_pieces_are_one_split(lineage, floes, halves, apart):
+    first, second = cracked(halves[0], np.random.default_rng(0), 0.35)
+    pieces = [moved(first, 400, -20), apart[1], moved(second, 500 + 300j, 100)]
+    found = lineage([("A", 0, floes[0]), *zip("ABC", [1, 1, 1], pieces, strict=True)])
+    assert kinship(found) == [["split", 0, 1, "A", "A,B,C"]]
+
+
+def test_pieces_may_all_have_new_ids(lineage, floes, apart):
+    found = lineage(
+        [("P", 0, floes[0]), ("P", 1, floes[0]), ("a", 2, apart[0]), ("b", 2, apart[1])]
+    )
+    assert kinship(found) == [["split", 1, 2, "P", "a,b"]]
+    assert found.starts.empty
+
+
+@pytest.mark.parametrize(("share", "splits"), [(0.08, 0), (0.12, 1)])
+def test_a_bit_under_a_tenth_is_loss(lineage, share, splits):
+    cut = 1000 * (1 - share)
+    rows = [("A", 0, box(0, 0, 1000, 400)), ("A", 1, box(0, 0, cut, 400))]
+    assert len(kinship(lineage([*rows, ("B", 1, box(cut + 20, 0, 1020, 400))]))) == splits
+
+
+def test_a_stranger_of_the_right_size_is_no_piece(lineage, floes, halves, apart):
+    stranger = moved(floes[1], 900, scale=np.sqrt(halves[1].area / floes[1].area))
+    assert kinship(lineage([("A", 0, floes[0]), ("A", 1, apart[0]), ("B", 1, stranger)])) == []
+
+
+def test_a_piece_that_is_missed_for_a_date_is_still_recognised(lineage, floes, apart):
+    rows = [("A", 0, floes[0]), ("A", 1, apart[0]), ("A", 2, apart[0]), ("B", 2, apart[1])]
+    assert kinship(lineage(rows)) == [["split", 0, 1, "A", "A,B"]]
+    assert kinship(lineage(rows, max_gap=1)) == []
+
+
+def test_a_drifting_cell_splits_without_a_shape_to_be_known_by(lineage):
+    cell, larger, smaller = shapely.buffer(shapely.points([0, 300, 450], 0), [100, 80, 60])
+    found = lineage([("A", 0, cell), ("A", 1, larger), ("B", 1, smaller)])
+    assert kinship(found) == [["split", 0, 1, "A", "A,B"]]
+    assert found.starts[0].area == pytest.approx(larger.area, rel=0.05)
+
+
+@pytest.mark.parametrize("lag", [0, 0.5])
+def test_two_ids_that_carry_one_merged_outline_merge_once(lineage, lag):
+    west, east = box(0, 0, 600, 400), box(700, 0, 1100, 400)
+    both = [box(-50, -50, 1200, 450), box(-200, -200, 1500, 700)]
+    rows = [("A", t, shape) for t, shape in enumerate([west, *both])]
+    found = lineage(rows + [("B", t + lag, shape) for t, shape in enumerate([east, *both])])
+    assert kinship(found) == [["merge", 0, 1, "A,B", "A"]]
+    assert found.starts.index.tolist() == [0, 3]
+    assert all(start.covers(west | east) for start in found.starts)
+
+
+def test_a_fire_merges_with_a_small_one_whose_mapping_stopped_long_before(lineage):
+    small = [("B", 0, box(2000, 0, 2050, 50)), ("B", 1, box(2000, 0, 2100, 100))]
+    large = [("A", t, box(0, -100, 300 + 100 * t, 400)) for t in range(8)]
+    found = lineage([*small, *large, ("A", 8, box(0, -100, 2200, 400))])
+    assert found.events["type"].tolist() == ["merge"]
+    assert kinship(found) == [["merge", 7, 8, "A,B", "A"]]
+
+
+def test_ignored_rows_take_no_part(lineage, floes, apart):
+    rows = [
+        ("A", 0, floes[0]),
+        ("A", 1, apart[0]),
+        ("B", 1, apart[1]),
+        ("C", 0, box(9e4, 0, 1e5, 9)),
+    ]
+    assert kinship(lineage(rows, ignored=np.array([False, False, True, False]))) == []
+
+
+def test_starts_are_in_the_inputs_crs(lineage, floes, halves, apart):
+    shapes = gpd.GeoSeries([floes[0], *apart, halves[0]], crs="+proj=laea +lat_0=-70 +lon_0=20")
+    *degrees, stays = shapes.to_crs(4326)
+    found = lineage(list(zip("AAB", (0, 1, 1), degrees, strict=True)), crs=4326)
+    assert mismatch(found.starts[0], stays) < 0.01
+
+
+def test_the_sample_shows_one_event_of_each_kind_and_again_when_fed_back():
+    sample = floe_sample()
+    tracked, again = (stgeo.detect(rows).events for rows in (sample, stgeo.track(sample)))
+    existence = tracked.loc[tracked["rule"] == "lineage", "type"]
+    assert sorted(existence) == ["appearance", "disappearance", "merge", "split"]
+    pd.testing.assert_frame_equal(again, tracked)
+
+
+def test_the_fires_of_hermits_peak_merge_once_and_neither_grows_by_the_other(reference_data):
+    result = stgeo.detect(reference_data / "real/fire_hermits_peak", **FIRE)
+    [merge] = result.events[result.events["rule"] == "lineage"].itertuples()
+    assert (merge.type, merge.parents) == ("merge", "Calf Canyon,Hermits Peak")
+    assert (merge.t_start.day, merge.t_end.day) == (22, 23)
+    steps = result.steps[result.steps["t_end"].dt.day == 23].groupby("object").first()
+    acres = steps["d_area"] / 4046.86
+    # From 31,010 and 7,562 acres to 42,340.
+    assert acres.to_dict() == pytest.approx({"Calf Canyon": 3768, "Hermits Peak": 0}, abs=100)
+
+
+@pytest.mark.parametrize(
+    ("folder", "options"),
+    [
+        ("fire_los_angeles", FIRE),
+        ("glaciers_montana/*.json", {"time": "Year", "id": "GLACNAME"}),
+        ("floes", {"time": "passtime", "id": "ID", "crs": "planar"}),
+    ],
+)
+def test_nothing_is_invented_in_real_data(lineage, reference_data, folder, options):
+    assert lineage(stgeo.read(reference_data / "real" / folder, **options)).events.empty
+
+
+def test_of_greenlands_icebergs_only_those_without_a_second_outline_go(lineage, reference_data):
+    path = reference_data / "real/icebergs_greenland/icebergs.gpkg"
+    outlines = stgeo.read(path, time="date", id="id")
+    events = lineage(outlines).events
+    assert set(events["type"]) == {"disappearance"}
+    assert (outlines["object"].value_counts()[events["object"]] == 1).all()
+
+
+def test_no_two_floes_of_the_sample_overlap():
+    sample = floe_sample()
+    assert sample.dissolve("date").area.sum() == pytest.approx(sample.area.sum())
+
+
+def test_cells_that_swell_and_shrink_split_and_merge(track, lineage):
+    outlines, true = storm_history(np.random.default_rng(0), cells=16, eventful=0.06)
+    outlines = track(outlines).outlines
+    events = lineage(outlines).events
+    tally = summed([tally_events(outlines, events, true, kind) for kind in ("split", "merge")])
+    assert min(tally.precision, tally.recall) >= 0.9

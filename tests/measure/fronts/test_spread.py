@@ -1,0 +1,185 @@
+import numpy as np
+import pytest
+import shapely
+from shapely import LineString, Point, affinity, box
+
+from stgeo.measure.fronts import spread
+from stgeo.measure.fronts.arrows import MOST_ARROWS, front_arrows
+from stgeo.measure.fronts.spread import changed_ground, measure_spread
+
+SQUARE = box(0, 0, 100, 100)
+DISC = Point(0, 0).buffer(100, 64)
+
+
+def run(*corners, width=2):
+    return LineString(corners).buffer(width / 2, cap_style="flat", join_style="mitre")
+
+
+# name: before, after, advance, its bearing (None where many are equal)
+ON_PAPER = {
+    "buffered disc": (DISC, DISC.buffer(20, 64), 20, None),
+    "buffered square": (SQUARE, SQUARE.buffer(7, 32), 7, None),
+    "larger square": (SQUARE, box(0, 0, 130, 140), 50, np.degrees(np.arctan2(30, 40))),
+    "ellipse": (DISC, affinity.translate(affinity.scale(DISC, 3, 1.6), 150), 350, 90),
+    "narrow run": (SQUARE, SQUARE | run((50, 0), (50, -300), width=0.5), 300, 180),
+    # Out 49 to the inner corner, 32 between the two inner corners, 39 back and 2 across.
+    "run that turns back": (
+        SQUARE,
+        SQUARE | run((100, 20), (150, 20), (150, 54), (110, 54)),
+        49 + 32 + np.hypot(39, 2),
+        None,
+    ),
+    "thin hairpin": (
+        SQUARE,
+        SQUARE | run((100, 20), (300, 20), (300, 23), (140, 23)),
+        199 + 1 + np.hypot(159, 2),
+        None,
+    ),
+    # Along the inner wall: 150 down, 60 across, and up the far arm to its outer corner.
+    "U-shaped burn": (
+        box(0, 170, 20, 200),
+        box(0, 0, 100, 200) - box(20, 20, 80, 200),
+        150 + 60 + np.hypot(180, 20),
+        None,
+    ),
+    "round hole closes": (DISC - Point(20, 10).buffer(30, 64), DISC, 30, None),
+    "oblong hole closes": (SQUARE - box(10, 10, 83, 47), SQUARE, 18.5, None),
+    "thin ring fills": (DISC - Point(0, 0).buffer(99, 64), DISC, 99, None),
+    "bay fills": (SQUARE - box(33, 80, 71, 100), SQUARE, 19, None),
+    "crack fills": (SQUARE - box(50, 20, 51, 100), SQUARE, 0.5, None),
+    "flask fills": (SQUARE - box(20, 20, 80, 80) - box(48, 80, 52, 100), SQUARE, 30, None),
+    "two parts join": (box(0, 0, 30, 100) | box(77, 0, 100, 100), SQUARE, 23.5, None),
+}
+DRAWINGS = {
+    "as drawn": lambda shape: shape,
+    "dense": lambda shape: shapely.segmentize(shape, shape.length / 700),
+    "very dense": lambda shape: shapely.segmentize(shape, shape.length / 2500),
+    "in UTM, reversed": lambda shape: affinity.translate(shape.reverse(), 512_345.6, 7_654_321.1),
+}
+
+
+def step(before, after, sigma=0.0):
+    return measure_spread([before], [after], [sigma]).iloc[0]
+
+
+def redrawn(random, count, noise=0.5):
+    """Pairs of drawings of one lobed shape of radius 100, with different vertices."""
+    turn = (np.arange(160) + random.uniform(size=(2, count, 1))) * 2 * np.pi / 160
+    lobes = random.normal(size=(3, count, 1)) * 8
+    radius = 100 + sum(size * np.cos(k * turn + k) for k, size in enumerate(lobes, 2))
+    xy = np.stack([radius * np.cos(turn), radius * np.sin(turn)], axis=-1)
+    return shapely.buffer(shapely.polygons(xy + random.normal(size=xy.shape) * noise), 0)
+
+
+@pytest.mark.parametrize("drawing", DRAWINGS)
+@pytest.mark.parametrize("case", ON_PAPER)
+def test_fronts_match_cases_worked_out_on_paper(case, drawing):
+    before, after, advance, bearing = ON_PAPER[case]
+    before, after = DRAWINGS[drawing](before), DRAWINGS[drawing](after)
+    grown, shrunk = measure_spread([before, after], [after, before], [0, 0]).itertuples()
+    assert grown.advance == pytest.approx(advance, rel=0.003)
+    assert shrunk.retreat == pytest.approx(advance, rel=0.003)
+    assert grown.gained == pytest.approx(after.area - before.area, rel=1e-6)
+    assert grown.lost == pytest.approx(0, abs=1e-6)
+    assert (grown.retreat, grown.ret_mean) == (0, 0)
+    assert np.isnan(grown.ret_bear)
+    if bearing is not None:
+        assert grown.adv_bear == pytest.approx(bearing, abs=1)
+        assert shrunk.ret_bear == pytest.approx((bearing + 180) % 360, abs=1)
+
+
+@pytest.mark.parametrize("case", ON_PAPER)
+def test_arrows_keep_to_the_burnt_ground_and_the_longest_is_the_advance(case):
+    before, after, advance, _ = ON_PAPER[case]
+    arrows = front_arrows([before], [after], [0])
+    lines = arrows.geometry.to_numpy()
+    assert 1 <= len(arrows) <= MOST_ARROWS
+    assert set(arrows.change) == {"advance"}
+    assert arrows.distance.iloc[0] == pytest.approx(advance, rel=0.003)
+    assert shapely.covers((after - before).buffer(0.01), lines).all()
+    assert shapely.distance(before, shapely.get_point(lines, 0)).max() < 1e-6
+
+
+def test_a_retreat_arrow_runs_from_the_old_boundary_inward():
+    arrow = front_arrows([SQUARE | run((50, 0), (50, -300))], [SQUARE], [0]).iloc[0]
+    assert (arrow.change, arrow.bearing) == ("retreat", pytest.approx(0, abs=1e-6))
+    assert [y for _, y in arrow.geometry.coords] == pytest.approx([-300, 0])
+
+
+@pytest.mark.parametrize("shape", [DISC, SQUARE])
+def test_a_buffer_has_its_width_as_the_mean(shape):
+    assert step(shape, shape.buffer(12, 64)).adv_mean == pytest.approx(12, rel=1e-3)
+    assert step(shape.buffer(12, 64), shape).ret_mean == pytest.approx(12, rel=1e-3)
+
+
+def test_a_spot_fire_is_gained_ground_but_not_spread():
+    grown = SQUARE.buffer(5, 32)
+    pair = [SQUARE], [grown | box(400, 0, 420, 20)], [0.1]
+    measured = measure_spread(*pair).iloc[0]
+    assert measured.gained == pytest.approx(grown.area - SQUARE.area + 400)
+    assert (measured.advance, measured.adv_mean) == pytest.approx((5, 5), rel=1e-3)
+    assert changed_ground(*pair).query("spot").area.tolist() == [400]
+    leap = front_arrows(*pair).query("spot")
+    assert leap[["distance", "bearing"]].to_numpy().tolist() == [[300, 90]]
+
+
+def test_outlines_that_do_not_meet_have_no_front():
+    measured = step(SQUARE, box(200, 0, 250, 50))
+    assert measured.iloc[:6].tolist() == pytest.approx([2500, 10_000, 0, 0, 0, 0])
+
+
+def test_an_unchanged_outline_has_no_change_at_all():
+    assert step(DISC, DISC).iloc[:6].tolist() == [0] * 6
+    assert changed_ground([DISC], [DISC], [0]).empty
+    assert front_arrows([DISC], [DISC], [0]).empty
+
+
+def test_areas_agree_with_geos_where_edges_coincide_and_parts_touch():
+    random = np.random.default_rng(1)
+    x, y = random.integers(0, 7, size=(2, 2, 60, 25))
+    before, after = shapely.union_all(shapely.box(x, y, x + 1, y + 1), axis=2)
+    measured = measure_spread(before, after, np.full(60, 1.0))
+    assert measured.gained.tolist() == pytest.approx(shapely.area(after - before), abs=1e-6)
+    change = shapely.area(after) - shapely.area(before)
+    assert (measured.gained - measured.lost).tolist() == pytest.approx(change, abs=1e-12)
+
+
+def test_the_quick_measure_agrees_with_following_the_routes(monkeypatch):
+    before, after = redrawn(np.random.default_rng(2), 24)
+    after[:8] -= box(60, -200, 200, 200)
+    after[8:16] -= Point(95, 0).buffer(35)
+    after[16:] = np.roll(after[16:], 1)
+    sigma = np.full(24, 0.5)
+    quick = measure_spread(before, after, sigma)
+    monkeypatch.setattr(spread, "SURVEY_VERTICES", 0)
+    slow = measure_spread(before, after, sigma)
+    np.testing.assert_allclose(quick[["gained", "lost"]], slow[["gained", "lost"]], rtol=1e-6)
+    np.testing.assert_allclose(quick.iloc[:, 2:6], slow.iloc[:, 2:6], atol=0.5)
+
+
+def test_redrawing_leaves_no_changes_and_no_arrows_but_calving_does():
+    before, after = redrawn(np.random.default_rng(3), 12)
+    after[5] -= box(60, -200, 200, 200)
+    sigma = np.full(12, 0.5)
+    assert changed_ground(before, after, sigma)[["pair", "change"]].values.tolist() == [[5, "lost"]]
+    arrows = front_arrows(before, after, sigma)
+    assert set(zip(arrows.pair, arrows.change, strict=True)) == {(5, "retreat")}
+
+
+def test_a_pair_that_geos_cannot_overlay_is_unknown_and_spares_the_rest(monkeypatch):
+    def fail(*_):
+        raise shapely.errors.GEOSException("TopologyException")
+
+    monkeypatch.setattr(shapely, "difference", fail)
+    huge = shapely.segmentize(DISC, 0.1)
+    measured = measure_spread([huge, SQUARE], [SQUARE, box(0, 0, 110, 100)], [0, 0])
+    assert measured.iloc[0].isna().all()
+    assert measured.advance[1] == pytest.approx(10)
+
+
+@pytest.mark.parametrize("measure", [measure_spread, changed_ground, front_arrows])
+def test_no_pairs_give_an_empty_table_with_its_columns(measure):
+    nothing = np.array([], object)
+    empty, full = measure(nothing, nothing, []), measure([DISC], [SQUARE], [0])
+    assert empty.empty
+    assert list(empty) == list(full)
