@@ -1,4 +1,4 @@
-"""Outlines as places in space and time, and the search for those that lie near in both."""
+"""Detections: outlines as points in space and time, and the search for those near in both."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -9,6 +9,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import ArrayLike
 
 from .geometry.projection import Ground
 from .options import TrackOptions
@@ -21,7 +22,7 @@ ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
-class Sightings:
+class Detections:
     """Arrays with an entry for each outline. Lengths are metres, and `time` is in time units."""
 
     row: np.ndarray  # in the outlines
@@ -80,7 +81,7 @@ class Sightings:
 
     @cached_property
     def first(self) -> np.ndarray:
-        """For each sighting, the first of its object."""
+        """For each detection, the first of its object."""
         return np.flatnonzero(self.is_first)[np.cumsum(self.is_first) - 1]
 
     @cached_property
@@ -98,13 +99,11 @@ class Limits(NamedTuple):
     @classmethod
     def of(cls, options: TrackOptions, units: Units) -> "Limits":
         speed, gap = options.max_speed, options.max_gap
-        return cls(
-            inf if speed is None else units.speed(speed, "max_speed"),
-            inf if gap is None else units.duration(gap, "max_gap"),
-        )
+        speed = inf if speed is None else units.speed(speed, "max_speed")
+        return cls(speed, inf if gap is None else units.duration(gap, "max_gap"))
 
     def allow(
-        self, seen: Sightings, source: np.ndarray, target: np.ndarray, slack: np.ndarray | float = 0
+        self, seen: Detections, source: np.ndarray, target: np.ndarray, slack: ArrayLike = 0
     ) -> np.ndarray:
         duration = np.abs(seen.time[target] - seen.time[source])
         is_soon = duration <= self.gap * (1 + ROUNDING)

@@ -1,3 +1,5 @@
+"""Fixtures that the tests of tracking and of lineage share."""
+
 import geopandas as gpd
 import numpy as np
 import pytest
@@ -21,6 +23,8 @@ def as_frame(rows, crs=None):
 
 @pytest.fixture(scope="session")
 def track():
+    """`link` on bare rows, with the options as keywords."""
+
     def tracked(rows, crs=None, runner=None, **options):
         outlines = as_frame(rows, crs).reset_index(drop=True)
         outlines = outlines.assign(object=outlines.get("object"), source=outlines.index.astype(str))
@@ -32,6 +36,8 @@ def track():
 
 @pytest.fixture(scope="session")
 def lineage():
+    """`find_lineage` on bare rows, in any order."""
+
     def found(rows, crs=None, ignored=None, **options):
         outlines = as_frame(rows, crs).sort_values(["object", "time"], ignore_index=True)
         ground, units = ground_of(outlines.geometry), Units.of(outlines)

@@ -27,7 +27,7 @@ DISTINCT = 0.3
 FIRST_COINCIDING, LATER_COINCIDING = 0.35, 0.55
 # The share of the whole that rigid pieces fill, and that others do when no id vouches for one.
 FILLED, LOOSELY_FILLED = 0.8, 0.5
-# The share of the whole's boundary that rigid pieces trace; strangers manage about half.
+# The share of the whole's boundary that rigid pieces trace; impostors manage about half.
 TRACED, PLACES = 0.75, np.linspace(0, 1, 48, endpoint=False)
 # In radii of the whole: slivers and cracks thinner than twice this are the drawing's.
 CRACK = 0.025
@@ -86,25 +86,25 @@ class Assembly:
         return shapely.union_all(parts)
 
 
-class Roles(NamedTuple):
+class Prior(NamedTuple):
     """What ids and dates say of the candidate pieces."""
 
-    has_keeper: bool  # the first has the whole's id
+    continues: bool  # the first has the whole's id
     may_be_small: np.ndarray  # it counts at any size, if the whole simply covers it
     is_coeval: np.ndarray  # it has the first's date
     leeway: float  # the log ratio by which an area may change in a step for no reason
 
 
-def assemble(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
+def assemble(whole: shapely.Geometry, pieces: np.ndarray, prior: Prior) -> Assembly | None:
     """The two or more of `pieces` that make up the whole, if any do."""
     whole, pieces = _valid(whole), _valid(pieces)
-    still = _in_place(whole, pieces, roles)
+    still = _in_place(whole, pieces, prior)
     if still and still.inside.min() >= WHOLLY_INSIDE:
         return still
     rigid = _rigidly(whole, pieces)
     if len(rigid.poses) > 1 and rigid.filled >= FILLED and rigid.traced >= TRACED:
         return rigid
-    return still or _adrift(whole, pieces, roles)
+    return still or _adrift(whole, pieces, prior)
 
 
 def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly:
@@ -132,33 +132,33 @@ def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly:
     return Assembly(whole, pieces, {i: p for i, p in poses.items() if area[i] >= least}, crack)
 
 
-def _in_place(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
+def _in_place(whole: shapely.Geometry, pieces: np.ndarray, prior: Prior) -> Assembly | None:
     """The pieces that lie in the whole as they are."""
     area = shapely.area(pieces)
     inside = shapely.area(shapely.intersection(pieces, whole)) / area
     # A piece of another date may be elsewhere by now, unless one shows that they stay put.
-    least = np.where(roles.is_coeval, LOOSELY_INSIDE, INSIDE)
+    least = np.where(prior.is_coeval, LOOSELY_INSIDE, INSIDE)
     is_inside = inside >= (SKETCHED_INSIDE if inside.max() >= WHOLLY_INSIDE else least)
-    if roles.has_keeper and not is_inside[0]:
+    if prior.continues and not is_inside[0]:
         return None
     chosen = np.flatnonzero(is_inside)
     chosen = chosen[~_repeats(pieces[chosen])]
-    counts = (area[chosen] >= LEAST_SHARE * area[chosen].sum()) | roles.may_be_small[chosen]
-    chosen = chosen[counts | (roles.has_keeper & (chosen == 0))]
+    counts = (area[chosen] >= LEAST_SHARE * area[chosen].sum()) | prior.may_be_small[chosen]
+    chosen = chosen[counts | (prior.continues & (chosen == 0))]
     if len(chosen) < 2:
         return None
     found = Assembly(whole, pieces, dict.fromkeys(chosen.tolist(), Pose()))
-    return found if roles.has_keeper or found.filled >= LOOSELY_FILLED else None
+    return found if prior.continues or found.filled >= LOOSELY_FILLED else None
 
 
-def _adrift(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assembly | None:
+def _adrift(whole: shapely.Geometry, pieces: np.ndarray, prior: Prior) -> Assembly | None:
     """The first piece and those beside it, as far as they account for the whole's area."""
     area, radius = shapely.area(pieces), np.sqrt(whole.area / np.pi)
-    gap = np.where(roles.is_coeval, shapely.distance(pieces[0], pieces), np.inf)
+    gap = np.where(prior.is_coeval, shapely.distance(pieces[0], pieces), np.inf)
     chosen = [0]
     for index in np.argsort(gap[1:], kind="stable") + 1:
         before, after = area[chosen].sum(), area[chosen].sum() + area[index]
-        leeway = 2 * roles.leeway * (gap[index] <= TOUCHING * radius)
+        leeway = 2 * prior.leeway * (gap[index] <= TOUCHING * radius)
         is_closer = abs(np.log(after / whole.area)) < abs(np.log(before / whole.area)) + leeway
         if gap[index] <= BESIDE * radius and is_closer and area[index] >= LEAST_SHARE * after:
             chosen.append(int(index))
@@ -171,7 +171,7 @@ def _adrift(whole: shapely.Geometry, pieces: np.ndarray, roles: Roles) -> Assemb
     places = middle + np.exp(1j * np.angle(centre - joint)) * np.minimum(abs(centre - joint), room)
     poses = {index: Pose(1, shift) for index, shift in zip(chosen, places - centre, strict=True)}
     found = Assembly(whole, pieces, poses)
-    is_vouched = roles.has_keeper or (
+    is_vouched = prior.continues or (
         abs(middle - joint) <= DRIFT * radius and found.filled >= FILLED
     )
     return found if is_vouched and found.inside.min() >= LOOSELY_INSIDE else None

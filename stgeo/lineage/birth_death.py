@@ -6,7 +6,7 @@ at its last date, and seen again at a later one.
 
 import numpy as np
 
-from ..detections import Sightings, nearest
+from ..detections import Detections, nearest
 
 WITNESSES = 8
 # In radii of the larger of the two: farther off, an object says nothing about this place.
@@ -20,26 +20,26 @@ MERELY_MISSED, MOST_LOOKS = 0.05, 4
 # The steps from which the rate of misses is read, and the steps without one that are assumed.
 SAMPLED_STEPS, ASSUMED_STEPS = 500, 20
 # Another id's outline this close, in radii, and this alike in area is the same thing.
-DOUBLE_DISTANCE, DOUBLE_AREA = 0.5, 1.5
+RELABEL_DISTANCE, RELABEL_AREA = 0.5, 1.5
 # What grew in place by this factor and is still about its largest has spread, as a fire does.
 SPREAD, STILL_LARGEST = 1.05, 0.9
 # A wind-driven fire runs off from its origin by up to this many times the growth of its radius.
 RUN = 3.0
 
 
-def absences(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
-    """The last sightings of objects that then were evidently gone, and a sighting that dates it."""
+def absences(seen: Detections) -> tuple[np.ndarray, np.ndarray]:
+    """The last detections of objects that were then evidently gone, and one that dates it."""
     ends = np.flatnonzero(seen.is_last & (seen.date < seen.date.max()))
     if not len(ends):
         return ends, ends
     looks = _looks(seen, ends, _looks_needed(seen))
     is_gone = looks[:, -1] >= 0
     ends, looks = ends[is_gone], looks[is_gone, 0]
-    is_gone = ~_has_double(seen, ends, looks)
+    is_gone = ~_is_relabelled(seen, ends, looks)
     return ends[is_gone], looks[is_gone]
 
 
-def disappearances(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
+def disappearances(seen: Detections) -> tuple[np.ndarray, np.ndarray]:
     """The `absences`, less those of things that spread: their mapping stops, but they remain."""
     ends, looks = absences(seen)
     first, last = np.flatnonzero(seen.is_first), np.flatnonzero(seen.is_last)
@@ -52,7 +52,7 @@ def disappearances(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
     return ends[is_gone], looks[is_gone]
 
 
-def _looks_needed(seen: Sightings) -> int:
+def _looks_needed(seen: Detections) -> int:
     """More, the more often objects are absent at a look and turn up again."""
     skips = np.flatnonzero(~seen.is_last & (np.roll(seen.date, -1) > seen.date + 1))
     if not len(skips):
@@ -67,8 +67,8 @@ def _looks_needed(seen: Sightings) -> int:
     return 1 + int(np.sum(rate ** np.arange(1, MOST_LOOKS) > MERELY_MISSED))
 
 
-def _looks(seen: Sightings, rows: np.ndarray, count: int) -> np.ndarray:
-    """A sighting of each of the next `count` dates at which a row's place was observed, or -1."""
+def _looks(seen: Detections, rows: np.ndarray, count: int) -> np.ndarray:
+    """A detection of each of the next `count` dates at which a row's place was observed, or -1."""
     present = np.flatnonzero(np.isin(seen.date, seen.date[rows]))
     near = nearest(
         seen.centre[rows], seen.date[rows], seen.centre[present], seen.date[present], WITNESSES + 1
@@ -83,7 +83,7 @@ def _looks(seen: Sightings, rows: np.ndarray, count: int) -> np.ndarray:
         ..., None
     ]
 
-    # The witnesses' next sightings propose dates, and all are asked whether they were seen then.
+    # The witnesses' next detections propose dates, and all are asked whether they were seen then.
     proposed = np.hstack([others + ahead + 1 for ahead in range(count)])
     is_proposed = np.tile(is_witness, count) & (proposed <= np.tile(seen.last[others], count))
     proposed = np.where(is_proposed, proposed, 0)
@@ -105,12 +105,12 @@ def _looks(seen: Sightings, rows: np.ndarray, count: int) -> np.ndarray:
     return looks
 
 
-def _has_double(seen: Sightings, ends: np.ndarray, looks: np.ndarray) -> np.ndarray:
+def _is_relabelled(seen: Detections, ends: np.ndarray, looks: np.ndarray) -> np.ndarray:
     """Whether its like is in its place at the look, under an id not seen elsewhere at its end."""
     present = np.flatnonzero(np.isin(seen.date, seen.date[looks]))
     here = seen.centre[ends], seen.date[looks]
     other = present[nearest(*here, seen.centre[present], seen.date[present], 1)[:, 0]]
     was_there = ~seen.is_first[other] & (seen.date[other - 1] == seen.date[ends])
     other -= was_there
-    is_alike = np.abs(np.log(seen.area[other] / seen.area[ends])) < np.log(DOUBLE_AREA)
-    return is_alike & (seen.distance(ends, other) < DOUBLE_DISTANCE * seen.radius[ends])
+    is_alike = np.abs(np.log(seen.area[other] / seen.area[ends])) < np.log(RELABEL_AREA)
+    return is_alike & (seen.distance(ends, other) < RELABEL_DISTANCE * seen.radius[ends])

@@ -7,10 +7,10 @@ lineage costs next to nothing where nothing splits or merges.
 import numpy as np
 import pandas as pd
 
-from ..detections import Limits, Sightings, levels_for, nearest_later
+from ..detections import Detections, Limits, levels_for, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
-from .assembly import FILLED, LEAST_SHARE, LOOSELY_FILLED, Roles
+from .assembly import FILLED, LEAST_SHARE, LOOSELY_FILLED, Prior
 from .birth_death import disappearances
 
 # Candidate pieces for each whole.
@@ -30,12 +30,12 @@ WITHIN, BEFORE_DRIFT = 4.0, 8.0
 # And farther by this many of the data's longer steps.
 STEPS_OF_DRIFT = 2.0
 # In radii of the whole: where no id leads to a piece, it must lie this near another.
-MATES = 6.0
+SIBLINGS = 6.0
 
 
-def suspects(
-    seen: Sightings, ground: Ground, limits: Limits, engulfs: bool
-) -> list[tuple[np.ndarray, Roles]]:
+def find_candidates(
+    seen: Detections, ground: Ground, limits: Limits, engulfs: bool
+) -> list[tuple[np.ndarray, Prior]]:
     """For each possible whole: its row, then its own earlier row if any, then the pieces' rows.
 
     Where a whole `engulfs`, it may spread over an object of any size, mapped however long ago.
@@ -57,11 +57,11 @@ def suspects(
         birth = seen.time[seen.first[grown]]
         found.append(_earlier(seen, grown, lasting, birth, WITHIN * seen.radius[grown]))
     whole, piece = np.concatenate(found, axis=1)
-    return _grouped(seen, _fitting(seen, whole, piece, ground, limits, engulfs, leeway), leeway)
+    return _sets(seen, _fitting(seen, whole, piece, ground, limits, engulfs, leeway), leeway)
 
 
 def _fitting(
-    seen: Sightings,
+    seen: Detections,
     whole: np.ndarray,
     piece: np.ndarray,
     ground: Ground,
@@ -70,15 +70,15 @@ def _fitting(
     leeway: float,
 ) -> pd.DataFrame:
     """The pairs whose areas, speed and ids allow a merge, each whole's nearest piece first."""
-    keeper = _keepers(seen, whole)
-    may_be_small = engulfs & (keeper < whole) & ~seen.is_first[piece]
+    previous = _previous(seen, whole)
+    may_be_small = engulfs & (previous < whole) & ~seen.is_first[piece]
     may_be_small &= seen.distance(whole, piece) <= WITHIN * seen.radius[whole]
-    gain = seen.area[whole] - np.where(keeper < whole, seen.area[keeper], 0)
-    far = seen.distance(keeper, piece)
-    is_beside = far < BESIDE * (seen.radius[keeper] + seen.radius[piece])
-    is_beside &= seen.date[keeper] == seen.date[piece]
+    gain = seen.area[whole] - np.where(previous < whole, seen.area[previous], 0)
+    far = seen.distance(previous, piece)
+    is_beside = far < BESIDE * (seen.radius[previous] + seen.radius[piece])
+    is_beside &= seen.date[previous] == seen.date[piece]
     gain += seen.area[whole] * np.expm1(leeway) * is_beside
-    least = LEAST_SHARE * np.minimum(FILLED * seen.area[whole], seen.area[keeper])
+    least = LEAST_SHARE * np.minimum(FILLED * seen.area[whole], seen.area[previous])
     fits = (seen.area[piece] <= MOST_OF_GAIN * gain) & (may_be_small | (seen.area[piece] >= least))
     # The middles of a whole and its piece lie apart though neither moved.
     fits &= limits.allow(seen, piece, whole, slack=WITHIN / 2 * seen.radius[whole])
@@ -89,7 +89,7 @@ def _fitting(
     return table.drop_duplicates().sort_values(["whole", "far"])
 
 
-def _leeway(seen: Sightings) -> float:
+def _leeway(seen: Detections) -> float:
     """How far areas may fail to add up, as a log ratio: storm cells swell and shrink anyway."""
     steps = np.flatnonzero(~seen.is_first)
     changes = np.log(seen.area[steps] / seen.area[steps - 1])
@@ -100,12 +100,12 @@ def _leeway(seen: Sightings) -> float:
     return float(max(min(-low, high), 0))
 
 
-def _keepers(seen: Sightings, wholes: np.ndarray) -> np.ndarray:
+def _previous(seen: Detections, wholes: np.ndarray) -> np.ndarray:
     """Each whole's own earlier outline, or itself if it is the first."""
     return wholes - ~seen.is_first[wholes]
 
 
-def _recent(seen: Sightings, wholes: np.ndarray, pieces: np.ndarray) -> np.ndarray:
+def _recent(seen: Detections, wholes: np.ndarray, pieces: np.ndarray) -> np.ndarray:
     steps = np.flatnonzero(~seen.is_first)
     usual, drift = np.diff(np.unique(seen.time)).max(), np.inf
     if len(steps):
@@ -117,21 +117,21 @@ def _recent(seen: Sightings, wholes: np.ndarray, pieces: np.ndarray) -> np.ndarr
 
 
 def _earlier(
-    seen: Sightings, wholes: np.ndarray, pieces: np.ndarray, since: np.ndarray, reach: np.ndarray
+    seen: Detections, wholes: np.ndarray, pieces: np.ndarray, since: np.ndarray, reach: np.ndarray
 ) -> np.ndarray:
     """Rows of wholes, over those of other objects' earlier pieces within their time and reach."""
-    keepers, found = _keepers(seen, wholes), [np.empty((2, 0), int)]
+    previous, found = _previous(seen, wholes), [np.empty((2, 0), int)]
     span = seen.date[wholes] - np.searchsorted(np.unique(seen.time), since)
     for level, rows in enumerate(levels_for(span) if len(pieces) else []):
         these, those = nearest_later(
-            *(seen.centre[keepers[rows]], -seen.date[wholes[rows]]),
+            *(seen.centre[previous[rows]], -seen.date[wholes[rows]]),
             *(seen.centre[pieces], -seen.date[pieces]),
             level,
             CANDIDATES,
             reach[rows].max(),
         )
         these, piece = rows[these], pieces[those]
-        is_near = seen.distance(keepers[these], piece) <= reach[these]
+        is_near = seen.distance(previous[these], piece) <= reach[these]
         is_near &= (seen.time[piece] >= since[these]) & (
             seen.object[piece] != seen.object[wholes[these]]
         )
@@ -140,7 +140,7 @@ def _earlier(
 
 
 def _share_outline(
-    seen: Sightings, whole: np.ndarray, other: np.ndarray, ground: Ground
+    seen: Detections, whole: np.ndarray, other: np.ndarray, ground: Ground
 ) -> np.ndarray:
     """Whether another id's next outline, which is no earlier, is the whole too."""
     shares = (
@@ -153,17 +153,17 @@ def _share_outline(
     return shares
 
 
-def _grouped(seen: Sightings, table: pd.DataFrame, leeway: float) -> list[tuple[np.ndarray, Roles]]:
+def _sets(seen: Detections, table: pd.DataFrame, leeway: float) -> list[tuple[np.ndarray, Prior]]:
     rows, small, groups = table["piece"].to_numpy(), table["small"].to_numpy(), []
     for whole, group in table.groupby("whole").indices.items():
-        has_keeper, group = not seen.is_first[whole], group[:CANDIDATES]
-        if not has_keeper:
+        continues, group = not seen.is_first[whole], group[:CANDIDATES]
+        if not continues:
             apart = seen.distance(rows[group, None], rows[group])
-            group = group[(apart <= MATES * seen.radius[whole]).sum(axis=1) > 1]
+            group = group[(apart <= SIBLINGS * seen.radius[whole]).sum(axis=1) > 1]
             if seen.area[rows[group]].sum() < LOOSELY_FILLED * seen.area[whole]:
                 continue
-        pieces = np.array([whole - 1] * has_keeper + rows[group].tolist())
-        may_be_small = np.array([False] * has_keeper + small[group].tolist())
-        roles = Roles(has_keeper, may_be_small, seen.date[pieces] == seen.date[pieces[0]], leeway)
-        groups.append((np.append(whole, pieces), roles))
+        pieces = np.array([whole - 1] * continues + rows[group].tolist())
+        may_be_small = np.array([False] * continues + small[group].tolist())
+        prior = Prior(continues, may_be_small, seen.date[pieces] == seen.date[pieces[0]], leeway)
+        groups.append((np.append(whole, pieces), prior))
     return groups

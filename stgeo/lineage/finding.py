@@ -6,13 +6,13 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..detections import Limits, Sightings
+from ..detections import Detections, Limits
 from ..geometry.projection import Ground
 from ..options import TrackOptions
 from ..runner import Runner
 from ..units import Units
 from .birth_death import absences, disappearances
-from .split_merge import Family, find_families
+from .split_merge import Branching, branchings_in
 
 
 class Lineage(NamedTuple):
@@ -55,35 +55,35 @@ def find_lineage(
     kept = np.arange(len(outlines)) if ignored is None else np.flatnonzero(~ignored)
     if not len(kept) or ids[kept[0]] == ids[kept[-1]]:
         return Lineage.none(outlines)
-    everything = Sightings.of(outlines, ground, units)
+    everything = Detections.of(outlines, ground, units)
     seen = everything[kept]
-    families = find_families(seen, ground, limits, runner)
-    events = [_family_event(family, everything, ids) for family in families]
-    events += _comings_and_goings(seen, families)
-    starts = {row: start for family in families for row, start in family.starts.items()}
+    branchings = branchings_in(seen, ground, limits, runner)
+    events = [_branching_event(branching, everything, ids) for branching in branchings]
+    events += _births_and_deaths(seen, branchings)
+    starts = {row: start for branching in branchings for row, start in branching.starts.items()}
     rows = np.array(sorted(starts), int)
     return Lineage(_table(events, outlines), pd.Series([starts[r] for r in rows], rows, object))
 
 
-def _family_event(family: Family, seen: Sightings, ids: np.ndarray) -> _Event:
+def _branching_event(branching: Branching, seen: Detections, ids: np.ndarray) -> _Event:
     """The event is the whole's object's, and spans its step or else that to the nearest piece."""
-    whole, pieces = family.whole, family.pieces
+    whole, pieces = branching.whole, branching.pieces
     other = min(
         pieces, key=lambda row: (ids[row] != ids[whole], abs(seen.time[row] - seen.time[whole]))
     )
     one, many = str(ids[whole]), ",".join(str(ids[row]) for row in pieces)
-    if family.type == "merge":
+    if branching.type == "merge":
         return _Event("merge", whole, other, whole, whole, parents=many, children=one)
     return _Event("split", whole, whole, other, whole, parents=one, children=many)
 
 
-def _comings_and_goings(seen: Sightings, families: list[Family]) -> list[_Event]:
+def _births_and_deaths(seen: Detections, branchings: list[Branching]) -> list[_Event]:
     """Of objects whose first or last outline no split or merge accounts for."""
     before: set[int] = set()
     after: set[int] = set()
-    for family in families:
-        (after if family.type == "merge" else before).add(family.whole)
-        (before if family.type == "merge" else after).update(family.pieces)
+    for branching in branchings:
+        (after if branching.type == "merge" else before).add(branching.whole)
+        (before if branching.type == "merge" else after).update(branching.pieces)
 
     backwards = seen.backwards()
     firsts, earlier = (backwards.row[rows] for rows in absences(backwards))

@@ -61,7 +61,7 @@ def place(
         Boundaries(np.array([room]), np.ones(1)),
         Boundaries(pieces, np.ones(len(pieces))),
     )
-    rim, origin = walls.sample(ROOM_SAMPLES).points[0], walls.centroid[0]
+    ring, origin = walls.sample(ROOM_SAMPLES).points[0], walls.centroid[0]
     spacings = parts.perimeter / PIECE_SAMPLES / walls.perimeter[0] * ROOM_SAMPLES
     found = []
     for points, centre, radius, spacing in zip(
@@ -71,18 +71,18 @@ def place(
         spacings,
         strict=True,
     ):
-        starts = _poses(points / radius, rim / radius, max(spacing, 1))
+        starts = _poses(points / radius, ring / radius, max(spacing, 1))
         plain = (centre + drift - origin) / radius
-        turn, shift, share = _refined(points / radius, rim / radius, *starts, plain)
+        turn, shift, share = _refined(points / radius, ring / radius, *starts, plain)
         found.append((Pose(turn, shift * radius + origin - turn * centre), share))
     return found
 
 
-def _poses(points: np.ndarray, rim: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
-    """The turns and shifts that best lay each stretch of `points` on some stretch of `rim`."""
+def _poses(points: np.ndarray, ring: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    """The turns and shifts that best lay each stretch of `points` on some stretch of `ring`."""
     ours = sliding_window_view(np.append(points, points[: STRETCH - 1]), STRETCH)[::STRIDE]
-    places = np.arange(0, len(rim), spacing / 2)[:, None] + spacing * np.arange(STRETCH)
-    theirs = rim[places.astype(int) % len(rim)]
+    places = np.arange(0, len(ring), spacing / 2)[:, None] + spacing * np.arange(STRETCH)
+    theirs = ring[places.astype(int) % len(ring)]
     here, there = ours.mean(axis=1), theirs.mean(axis=1)
     ours, theirs = ours - here[:, None], theirs - there[:, None]
     correlation = ours.conj() @ theirs.T
@@ -94,31 +94,31 @@ def _poses(points: np.ndarray, rim: np.ndarray, spacing: float) -> tuple[np.ndar
 
 
 def _refined(
-    points: np.ndarray, rim: np.ndarray, turn: np.ndarray, shift: np.ndarray, plain: complex
+    points: np.ndarray, ring: np.ndarray, turn: np.ndarray, shift: np.ndarray, plain: complex
 ) -> tuple[complex, complex, float]:
-    """The best of these starts and of the `plain` shift, and the share that it lays on the rim."""
+    """The best of these starts and of the `plain` shift, and the share that it lays on the ring."""
     turn, shift = np.append(turn, 1), np.append(shift, plain)
-    coarse = _Rim.of(rim[::COARSE_STRIDE])
+    coarse = _Ring.of(ring[::COARSE_STRIDE])
     for reach in REACHES:
         turn, shift, apart, is_outside = coarse.step(points, turn, shift, reach)
         merit = 1 - residuals.loss(apart, reach) - (is_outside & (apart > reach)).mean(axis=1)
         merit -= MOTION_PRICE * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
         best = np.argsort(-merit, kind="stable")[:POSES_REFINED]
         turn, shift = turn[best], shift[best]
-    fine, turn, shift, reach = _Rim.of(rim), turn[:1], shift[:1], COINCIDING
+    fine, turn, shift, reach = _Ring.of(ring), turn[:1], shift[:1], COINCIDING
     for _ in range(FINE_STEPS):
         turn, shift, apart, _ = fine.step(points, turn, shift, reach)
         reach = min(residuals.TUKEY * residuals.noise(apart)[0] + LEAST_REACH, COINCIDING)
     return complex(turn[0]), complex(shift[0]), float(np.mean(apart < COINCIDING))
 
 
-class _Rim(NamedTuple):
+class _Ring(NamedTuple):
     points: np.ndarray
     inward: np.ndarray
     half_spacing: float
 
     @classmethod
-    def of(cls, points: np.ndarray) -> "_Rim":
+    def of(cls, points: np.ndarray) -> "_Ring":
         chord = np.roll(points, -1) - np.roll(points, 1)
         return cls(points, 1j * np.exp(1j * np.angle(chord)), float(np.median(np.abs(chord))) / 4)
 

@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..detections import Limits, Sightings
+from ..detections import Detections, Limits
 from ..geometry.projection import Ground
 from ..runner import Runner, chunks
-from .assembly import Assembly, Roles, assemble
-from .candidates import suspects
+from .assembly import Assembly, Prior, assemble
+from .candidates import find_candidates
 
 # Wholes in a chunk of work: each takes milliseconds.
 WHOLES = 32
 
 
-class Family(NamedTuple):
+class Branching(NamedTuple):
     """Rows of the outlines. `starts` are the outlines to measure steps from, by their first row."""
 
     type: str
@@ -25,29 +25,31 @@ class Family(NamedTuple):
     starts: dict[int, shapely.Geometry]
 
 
-class _Case(NamedTuple):
+class _Hypothesis(NamedTuple):
     """All that a worker needs to know. For a split, time runs backwards."""
 
     type: str
-    members: Sightings  # the whole, then the candidate pieces
-    later: Sightings  # the next outline of each piece, or itself if there is none
-    roles: Roles
+    members: Detections  # the whole, then the candidate pieces
+    later: Detections  # the next outline of each piece, or itself if there is none
+    prior: Prior
 
 
-def find_families(seen: Sightings, ground: Ground, limits: Limits, runner: Runner) -> list[Family]:
+def branchings_in(
+    seen: Detections, ground: Ground, limits: Limits, runner: Runner
+) -> list[Branching]:
     """Every merge and then every split."""
-    families = []
+    branchings = []
     for kind, view in (("merge", seen), ("split", seen.backwards())):
         cases = [
-            _Case(kind, view[rows], view[np.minimum(rows + 1, view.last[rows])[1:]], roles)
-            for rows, roles in suspects(view, ground, limits, engulfs=kind == "merge")
+            _Hypothesis(kind, view[rows], view[np.minimum(rows + 1, view.last[rows])[1:]], prior)
+            for rows, prior in find_candidates(view, ground, limits, engulfs=kind == "merge")
         ]
         if cases:
-            families += _confirmed(cases, ground, runner)
-    return families
+            branchings += _confirmed(cases, ground, runner)
+    return branchings
 
 
-def _confirmed(cases: list[_Case], ground: Ground, runner: Runner) -> list[Family]:
+def _confirmed(cases: list[_Hypothesis], ground: Ground, runner: Runner) -> list[Branching]:
     """No outline is a piece twice: it goes to the earliest whole, and then to the best filled."""
     vertices = np.array(
         [shapely.get_num_coordinates(case.members.geometry).sum() for case in cases]
@@ -56,31 +58,29 @@ def _confirmed(cases: list[_Case], ground: Ground, runner: Runner) -> list[Famil
     solved = [each for chunk in runner.map(_solved, tasks, "Finding lineage") for each in chunk]
     # Where two ids carry one merged outline, it is the larger piece's id that goes on.
     found = [
-        ((case.members.date[0], -round(family.filled, 2), -case.members.area[1]), family)
-        for case, family in zip(cases, solved, strict=True)
-        if family
+        ((case.members.date[0], -round(branching.filled, 2), -case.members.area[1]), branching)
+        for case, branching in zip(cases, solved, strict=True)
+        if branching
     ]
-    families: list[Family] = []
+    branchings: list[Branching] = []
     used: set[int] = set()
-    for _, family in sorted(found, key=lambda ranked: ranked[0]):
-        if used.isdisjoint(family.pieces):
-            used.update(family.pieces)
-            families.append(family)
-    return families
+    for _, branching in sorted(found, key=lambda ranked: ranked[0]):
+        if used.isdisjoint(branching.pieces):
+            used.update(branching.pieces)
+            branchings.append(branching)
+    return branchings
 
 
-def _solved(cases: list[_Case], ground: Ground) -> list[Family | None]:
+def _solved(cases: list[_Hypothesis], ground: Ground) -> list[Branching | None]:
     counts = [len(case.members) for case in cases]
     origins = np.array([case.members.centre[0] for case in cases]).repeat(counts, axis=0)
     flat = ground.flatten(np.concatenate([case.members.geometry for case in cases]), origins)
-    families = []
-    for case, plane in zip(cases, np.split(flat, np.cumsum(counts)[:-1]), strict=True):
-        found = assemble(plane[0], plane[1:], case.roles)
-        families.append(_family(case, found, ground) if found else None)
-    return families
+    planes = zip(cases, np.split(flat, np.cumsum(counts)[:-1]), strict=True)
+    found = [(case, assemble(plane[0], plane[1:], case.prior)) for case, plane in planes]
+    return [_branching(case, assembly, ground) if assembly else None for case, assembly in found]
 
 
-def _family(case: _Case, found: Assembly, ground: Ground) -> Family:
+def _branching(case: _Hypothesis, found: Assembly, ground: Ground) -> Branching:
     whole, pieces, later = case.members[:1], case.members[1:], case.later
     starts = {}
     for index in found.poses:
@@ -98,5 +98,5 @@ def _family(case: _Case, found: Assembly, ground: Ground) -> Family:
         for row, start in starts.items()
         if start.area > 0
     }
-    by_size = sorted(found.poses, key=lambda index: -found.pieces[index].area)
-    return Family(case.type, int(whole.row[0]), pieces.row[by_size].tolist(), found.filled, lifted)
+    by_size = pieces.row[sorted(found.poses, key=lambda index: -found.pieces[index].area)]
+    return Branching(case.type, int(whole.row[0]), by_size.tolist(), found.filled, lifted)

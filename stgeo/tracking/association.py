@@ -1,4 +1,4 @@
-"""Finds the links: propose pairs, examine the doubtful, assign, learn from the result, and again.
+"""Data association: gate pairs, examine the doubtful, assign, fit the motion model, and again.
 
 All dates are solved together. Most pairs are settled by the rings' correlation in microseconds,
 and only outlines that it leaves in doubt pay for a wider search, overlap and a registered fit.
@@ -13,13 +13,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..detections import ROUNDING, Limits, Sightings, levels_for, nearest_later
+from ..detections import ROUNDING, Detections, Limits, levels_for, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
 from ..runner import Runner, chunks
 from .assignment import assign, ends, lead
-from .descriptors import Shapes, registered_mismatch
-from .motion_model import SURE, Habits
+from .descriptors import Descriptors, registered_mismatch
+from .motion_model import SURE, MotionModel
 
 STAGE = "Tracking"
 ROUNDS = 3
@@ -37,7 +37,7 @@ RECOGNISED, IN_PLACE = 3.0, 0.5
 WEAK = 0.6
 # Nothing that is yet to be learnt makes up for this lead.
 BEATEN = -10.0
-# No registered fit lifts a pair from below this score, nor does it teach the first habits.
+# No registered fit lifts a pair from below this score, nor does it teach the first model.
 HOPELESS, PLAUSIBLE = -7.0, -2.0
 # Outlines with a link look for a better one this many usual steps ahead, and at least dates.
 RIVAL_STEPS, RIVAL_DATES = 2.2, 2
@@ -50,23 +50,23 @@ LIKELY = 1.5
 SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
 
 
-def match(
-    seen: Sightings, shapes: Shapes, ground: Ground, given: Limits, runner: Runner
+def associate(
+    seen: Detections, shapes: Descriptors, ground: Ground, given: Limits, runner: Runner
 ) -> tuple[pd.DataFrame, Limits]:
     """Links (source, target, quality, is_guess), and the limits, derived where not given."""
-    search = _Search(Habits.unknown(seen, shapes), ground, given, _in_round(runner, 0))
+    search = _Search(MotionModel.initial(seen, shapes), ground, given, _in_round(runner, 0))
     pairs = search.extended(search.proposed(*np.empty((2, 0), int)))
     least = PLAUSIBLE
     for turn in range(1, ROUNDS):
         links = pairs.loc[assign(pairs.assign(score=pairs["score"] - least)).index]
-        habits, limits, least = search.habits.learnt(links), _derived(seen, links, given), 0
-        search = _Search(habits, ground, limits, _in_round(runner, turn))
+        model, limits, least = search.model.fitted(links), _derived(seen, links, given), 0
+        search = _Search(model, ground, limits, _in_round(runner, turn))
         pairs = search.extended(search.scored(pairs))
     links = assign(_ranked(pairs))
     quality = (1 + np.tanh(links["lead"] / 2)) / 2
     source, target = ends(links)
     # Where shapes last, or across a missed date, place alone is a poor reason.
-    needs_more = (seen.date[target] > seen.date[source] + 1) | (search.habits.rigid_share > 0.5)
+    needs_more = (seen.date[target] > seen.date[source] + 1) | (search.model.rigid_share > 0.5)
     is_weak = (links["shape"] < RECOGNISED) | (links["score"] < WEAK * links["score"].median())
     is_guess = needs_more & is_weak & ~(links["overlap"] > IN_PLACE)
     return links.assign(quality=quality, is_guess=is_guess), search.limits
@@ -77,7 +77,7 @@ def _in_round(runner: Runner, turn: int) -> Runner:
     return replace(runner, progress=lambda *_: runner.report(turn / ROUNDS, STAGE))
 
 
-def _derived(seen: Sightings, links: pd.DataFrame, given: Limits) -> Limits:
+def _derived(seen: Detections, links: pd.DataFrame, given: Limits) -> Limits:
     if links.empty:
         return given
     source, target = ends(links)
@@ -98,30 +98,30 @@ def _derived(seen: Sightings, links: pd.DataFrame, given: Limits) -> Limits:
 
 @dataclass(frozen=True)
 class _Search:
-    habits: Habits
+    model: MotionModel
     ground: Ground
     limits: Limits
     runner: Runner
 
     @property
-    def seen(self) -> Sightings:
-        return self.habits.seen
+    def seen(self) -> Detections:
+        return self.model.seen
 
     def extended(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """With more pairs for the outlines that are in doubt, at ever later dates."""
-        seen, habits = self.seen, self.habits
-        traits = np.column_stack([np.log(seen.radius), habits.shapes.traits])
+        seen, model = self.seen, self.model
+        invariants = np.column_stack([np.log(seen.radius), model.shapes.invariants])
         for level, with_time in enumerate(levels_for(self._dates_within(self.limits.gap))):
             for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
                 pairs = _ranked(pairs)
                 sources, targets = self._searching(pairs, level)
                 sources = np.intersect1d(sources, with_time, assume_unique=True)
-                expected = habits.expected(sources, dates_ahead=min(level + 1, 2))
+                expected = model.expected(sources, dates_ahead=min(level + 1, 2))
                 found = [
                     self._found(sources, targets, level, expected, seen.centre[targets], count)
                 ]
                 if count == NEARBY:
-                    alike = traits[sources], traits[targets], ALIKE
+                    alike = invariants[sources], invariants[targets], ALIKE
                     found.append(self._found(sources, targets, level, *alike))
                 pairs = pd.concat([pairs, *found], ignore_index=True)
                 pairs = pairs.drop_duplicates(["source", "target"], ignore_index=True)
@@ -130,7 +130,7 @@ class _Search:
 
     def _searching(self, pairs: pd.DataFrame, level: int) -> tuple[np.ndarray, np.ndarray]:
         """The sources and the targets for which a better pair may yet be found at this level."""
-        seen, (source, target), interval = self.seen, ends(pairs), self.habits.interval
+        seen, (source, target), interval = self.seen, ends(pairs), self.model.interval
         # A step of two intervals may have jumped over an outline of the same object.
         is_single = seen.time[target] - seen.time[source] < SINGLE_STEP * interval[source]
         is_single |= seen.date[target] == seen.date[source] + 1
@@ -175,13 +175,13 @@ class _Search:
         return pd.concat(found)
 
     def proposed(self, source: np.ndarray, target: np.ndarray) -> pd.DataFrame:
-        shape = self.habits.shapes.evidence(source, target)
+        shape = self.model.shapes.evidence(source, target)
         pairs = {"source": source, "target": target, "shape": shape}
         return self.scored(pd.DataFrame(pairs).assign(overlap=np.nan, registered=False))
 
     def scored(self, pairs: pd.DataFrame) -> pd.DataFrame:
         pairs = pairs[self.limits.allow(self.seen, *ends(pairs))]
-        return pairs.assign(score=self.habits.score(pairs))
+        return pairs.assign(score=self.model.score(pairs))
 
     def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:
         seen, (source, target) = self.seen, ends(pairs)
@@ -198,7 +198,7 @@ class _Search:
         is_likely = np.minimum(_rank(doubtful, "source"), _rank(doubtful, "target")) < REGISTERED
         doubtful = doubtful[is_likely & ~doubtful["registered"] & (doubtful["score"] > HOPELESS)]
         mismatch = self._measured(registered_mismatch, doubtful)
-        shape = self.habits.shapes.evidence(*ends(doubtful), mismatch).clip(doubtful["shape"])
+        shape = self.model.shapes.evidence(*ends(doubtful), mismatch).clip(doubtful["shape"])
         return self._updated(pairs, doubtful, shape=shape, registered=True)
 
     def _updated(self, pairs: pd.DataFrame, some: pd.DataFrame, **evidence: Any) -> pd.DataFrame:

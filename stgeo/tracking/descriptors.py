@@ -1,6 +1,6 @@
-"""Evidence from two outlines' shapes that they show one object, as log likelihood ratios.
+"""Fourier descriptors, and the log likelihood ratio that two outlines show one shape.
 
-A match counts for as much as it is closer than the outline's match with strangers. So among
+A match counts for as much as it is closer than the outline's match with impostors. So among
 round or identical shapes no match counts for anything, and position decides.
 """
 
@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import shapely
 
-from ..detections import Sightings
+from ..detections import Detections
 from ..geometry.plane import as_xy
 from ..geometry.projection import Ground
 from ..options import FitOptions
@@ -21,17 +21,17 @@ from ..registration.pairwise import fit_pairs
 HARMONICS = np.array([*range(1, 13), *range(-12, 0)])
 LAGS = np.exp(2j * np.pi * np.outer(HARMONICS, np.arange(SAMPLES) / SAMPLES)).astype(np.complex64)
 # The strongest waves after the circle's. Their sizes do not depend on the turn or the start.
-TRAITS = [1, 2, 3, -1, -2, -3]
-STRANGERS = 6
+INVARIANTS = [1, 2, 3, -1, -2, -3]
+IMPOSTORS = 6
 # In radii: what sampling leaves between two copies of one shape.
 LEAST_MISMATCH = 0.01
-# The share of strangers that match within a distance grows as about this power of it.
+# The share of impostors that match within a distance grows as about this power of it.
 DIMENSIONS = 6
-# A match no closer than a stranger's speaks this much against a link.
+# A match no closer than an impostor's speaks this much against a link.
 ORDINARY = -2.0
 # No shape is so rare as to outweigh any distance.
 MOST_EVIDENCE = 14.0
-# Strangers' mismatch by the correlation, over that by the registered fit, on real icebergs.
+# Impostors' mismatch by the correlation, over that by the registered fit, on real icebergs.
 REGISTERED_TO_QUICK = 1.35
 # Pairs correlated at once, so that they stay in the processor's cache.
 BATCH = 2048
@@ -49,19 +49,19 @@ def describe(geometry: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarr
 
 
 @dataclass(frozen=True)
-class Shapes:
+class Descriptors:
     spectra: np.ndarray
-    strangeness: np.ndarray  # each outline's usual mismatch with another object
+    impostor: np.ndarray  # each outline's usual mismatch with another object
     size_spread: np.ndarray  # and the usual log ratio of their areas
 
     @classmethod
-    def of(cls, seen: Sightings, spectra: np.ndarray) -> Self:
-        """Strangers are others of its date, or an ellipse. Needs the rows in order of date."""
+    def of(cls, seen: Detections, spectra: np.ndarray) -> Self:
+        """Impostors are others of its date, or an ellipse. Needs the rows in order of date."""
         first = np.searchsorted(seen.date, seen.date)[:, None]
         count = np.bincount(seen.date)[seen.date, None]
-        rows, places = np.arange(len(seen))[:, None], np.arange(1, STRANGERS + 1)
+        rows, places = np.arange(len(seen))[:, None], np.arange(1, IMPOSTORS + 1)
         others = first + np.mod(rows - first + places, count, dtype=int)
-        apart = _mismatch(spectra, np.repeat(rows, STRANGERS), others.ravel()).reshape(others.shape)
+        apart = _mismatch(spectra, np.repeat(rows, IMPOSTORS), others.ravel()).reshape(others.shape)
         from_ellipse = np.linalg.norm(spectra[:, 1:-1], axis=1, keepdims=True)
         sizes = np.abs(np.log(seen.area[others] / seen.area[rows]))
         return cls(
@@ -71,8 +71,8 @@ class Shapes:
         )
 
     @property
-    def traits(self) -> np.ndarray:
-        return np.abs(self.spectra[:, TRAITS])
+    def invariants(self) -> np.ndarray:
+        return np.abs(self.spectra[:, INVARIANTS])
 
     def mismatch(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
         return _mismatch(self.spectra, these, those)
@@ -82,7 +82,7 @@ class Shapes:
     ) -> np.ndarray:
         """From a `mismatch` in radii: by default the quick one, of the rings' correlation."""
         mismatch = self.mismatch(these, those) if mismatch is None else mismatch
-        usual = np.minimum(self.strangeness[these], self.strangeness[those])
+        usual = np.minimum(self.impostor[these], self.impostor[those])
         closer = np.hypot(usual, LEAST_MISMATCH) / np.hypot(mismatch, LEAST_MISMATCH)
         return np.minimum(DIMENSIONS * np.log(closer) + ORDINARY, MOST_EVIDENCE)
 

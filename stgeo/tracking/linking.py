@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..detections import Limits, Sightings
+from ..detections import Detections, Limits
 from ..geometry.projection import Ground
-from ..lineage.split_merge import find_families
+from ..lineage.split_merge import branchings_in
 from ..notices import Notice, counted
 from ..options import TrackOptions
 from ..runner import Runner, chunks
 from ..units import Units
-from .association import match
-from .descriptors import Shapes, describe
+from .association import associate
+from .descriptors import Descriptors, describe
 
 # Links of lower quality than this are worth a look.
 DOUBTFUL = 0.75
@@ -42,8 +42,8 @@ def link(
     seen, spectra = _described(outlines, ground, units, runner)
     before, quality, limits = np.full(len(seen), -1), np.full(len(seen), np.nan), given
     if seen.date.any():
-        links, limits = match(seen, Shapes.of(seen, spectra), ground, given, runner)
-        links = _through_families(links, seen, ground, limits, runner)
+        links, limits = associate(seen, Descriptors.of(seen, spectra), ground, given, runner)
+        links = _through_branchings(links, seen, ground, limits, runner)
         before[links["target"]], quality[links["target"]] = links["source"], links["quality"]
 
     by_row = np.argsort(seen.row)
@@ -58,9 +58,9 @@ def link(
 
 def _described(
     outlines: gpd.GeoDataFrame, ground: Ground, units: Units, runner: Runner
-) -> tuple[Sightings, np.ndarray]:
-    """Exact sightings and their spectra, in an order that owes nothing to that of the rows."""
-    seen = Sightings.of(outlines, ground, units)
+) -> tuple[Detections, np.ndarray]:
+    """Exact detections and their spectra, in an order that owes nothing to that of the rows."""
+    seen = Detections.of(outlines, ground, units)
     seen = seen[np.lexsort((seen.area, *seen.centre.T[::-1], seen.date))]
     batches = chunks(shapely.get_num_coordinates(seen.geometry))
     parts = runner.map(describe, [(seen.geometry[rows], ground) for rows in batches], "Describing")
@@ -76,8 +76,8 @@ def _tracks(before: np.ndarray) -> np.ndarray:
     return np.unique(first, return_inverse=True)[1]
 
 
-def _through_families(
-    links: pd.DataFrame, seen: Sightings, ground: Ground, limits: Limits, runner: Runner
+def _through_branchings(
+    links: pd.DataFrame, seen: Detections, ground: Ground, limits: Limits, runner: Runner
 ) -> pd.DataFrame:
     """The links, mended so that the largest piece of each split and merge carries the id.
 
@@ -88,11 +88,11 @@ def _through_families(
     tracks = replace(seen, row=np.arange(len(seen)), object=_tracks(before))
     tracks = tracks[np.argsort(tracks.object, kind="stable")]
     sources, targets, mended = [], [], []
-    for family in find_families(tracks, ground, limits, runner):
-        is_merge = family.type == "merge"
-        sources += family.pieces if is_merge else [family.whole]
-        targets += [family.whole] if is_merge else family.pieces
-        mended.append((*sorted([family.whole, family.pieces[0]]), family.filled))
+    for branching in branchings_in(tracks, ground, limits, runner):
+        is_merge = branching.type == "merge"
+        sources += branching.pieces if is_merge else [branching.whole]
+        targets += [branching.whole] if is_merge else branching.pieces
+        mended.append((*sorted([branching.whole, branching.pieces[0]]), branching.filled))
     if not mended:
         return links
     kept = links[~links["source"].isin(sources) & ~links["target"].isin(targets)]

@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ..detections import Sightings, nearest
+from ..detections import Detections, nearest
 from .assignment import ends
-from .descriptors import Shapes
+from .descriptors import Descriptors
 
 # Most objects are seen again, and most outlines were seen before.
 PRIOR = 2.5
-# The evidence that the best of some strangers has by luck. Where links have little more, and
+# The evidence that the best of some impostors has by luck. Where links have little more, and
 # their shapes differ by more than redrawing does (in radii), the outlines may be unrelated:
 # the prior then sinks, as far as the least.
 LUCK, SAME_SHAPE, LEAST_PRIOR = 1.5, 0.06, -1.0
@@ -46,15 +46,15 @@ GAP_COST, MOST_GAP_COST = 2.5, 4.0
 
 
 @dataclass(frozen=True)
-class Habits:
-    """Velocities are (sightings, 3) arrays that are NaN where nothing is known."""
+class MotionModel:
+    """Velocities are (detections, 3) arrays that are NaN where nothing is known."""
 
-    seen: Sightings
-    shapes: Shapes
+    seen: Detections
+    shapes: Descriptors
     spacing: np.ndarray  # the radius of the ground that each outline has to itself
     arriving: np.ndarray  # the velocity of the link into each outline
     leaving: np.ndarray  # and of that out of it
-    unsteadiness: float  # the usual difference between those two
+    velocity_noise: float  # the usual difference between those two
     flow: np.ndarray  # the velocity of the neighbours
     scatter: np.ndarray  # and their usual difference from it
     interval: np.ndarray  # the usual time to the next look
@@ -63,7 +63,7 @@ class Habits:
     prior: float = PRIOR
 
     @classmethod
-    def unknown(cls, seen: Sightings, shapes: Shapes) -> Self:
+    def initial(cls, seen: Detections, shapes: Descriptors) -> Self:
         around = nearest(seen.centre, seen.date, seen.centre, seen.date, NEIGHBOURS + 1)
         count = (around[:, 1:] >= 0).sum(axis=1)
         rows = np.arange(len(seen))
@@ -73,7 +73,7 @@ class Habits:
         interval = np.full(len(seen), np.median(np.diff(np.unique(seen.time))))
         return cls(seen, shapes, spacing, velocity, velocity, np.nan, velocity, blank, interval)
 
-    def learnt(self, links: pd.DataFrame) -> Self:
+    def fitted(self, links: pd.DataFrame) -> Self:
         """No link vouches for itself: its odds come from the links before, after and beside it."""
         seen, (source, target) = self.seen, ends(links)
         if links.empty:
@@ -93,11 +93,11 @@ class Habits:
         changes = np.abs(np.log(seen.area[target] / seen.area[source]))
         trust = np.clip(links["score"] / SURE, 0, 1) ** 2
         rigid_share = (trust[links["shape"] > 0].sum() + 0.5) / (trust.sum() + 1)
-        habits = replace(
+        model = replace(
             self,
             arriving=arriving,
             leaving=leaving,
-            unsteadiness=float(_median(np.linalg.norm(leaving - arriving, axis=1))),
+            velocity_noise=float(_median(np.linalg.norm(leaving - arriving, axis=1))),
             flow=flow,
             scatter=scatter,
             interval=np.where(np.isnan(interval), np.median(duration), interval),
@@ -106,9 +106,9 @@ class Habits:
             prior=PRIOR,
         )
         if np.median(self.shapes.mismatch(source, target)) < SAME_SHAPE:
-            return habits
-        evidence = np.median(habits.score(links)) - PRIOR
-        return replace(habits, prior=float(np.clip(evidence - LUCK, LEAST_PRIOR, PRIOR)))
+            return model
+        evidence = np.median(model.score(links)) - PRIOR
+        return replace(model, prior=float(np.clip(evidence - LUCK, LEAST_PRIOR, PRIOR)))
 
     def expected(self, rows: np.ndarray, dates_ahead: float) -> np.ndarray:
         """Where these outlines should be after so many of their usual intervals."""
@@ -132,7 +132,7 @@ class Habits:
         return self.prior + np.log(self._position(source, target) * (size * shape + in_place)) - gap
 
     def _position(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
-        """The density of the object at the target's place, over that of strangers there."""
+        """The density of the object at the target's place, over that of impostors there."""
         seen = self.seen
         travel = seen.centre[target] - seen.centre[source]
         duration = seen.time[target] - seen.time[source]
@@ -149,8 +149,8 @@ class Habits:
         total += STAYING * density(distance, radius)
         weight = np.full(len(source), ROAMING + STAYING)
         for velocity, doubt in (
-            (self.arriving[source], self.unsteadiness),
-            (self.leaving[target], self.unsteadiness),
+            (self.arriving[source], self.velocity_noise),
+            (self.leaving[target], self.velocity_noise),
             (self.flow[source], self.scatter[source]),
         ):
             way = velocity * duration[:, None]
