@@ -22,7 +22,7 @@ from .drivers import MILLISECONDS, has_arrow, stored_names
 RECORD_TABLE = "stgeo_record"
 
 # Raised whenever an older stgeo would misread the file.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def describe(layers: Mapping[str, gpd.GeoDataFrame], record: Mapping[str, Any]) -> dict[str, Any]:
@@ -41,7 +41,10 @@ def record_table(description: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame], dict[str, Any]]:
-    """The layers and the record of a GeoPackage that stgeo wrote, but for layers deleted since."""
+    """The layers, tables and record of a GeoPackage that stgeo wrote, but for any deleted since.
+
+    The record gains the file's `format_version`.
+    """
     path = Path(path).expanduser()
     if not path.is_file():
         raise StgeoError(f"There is no file {path}.")
@@ -55,7 +58,7 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame
             raise StgeoError(f"{path} is from the newer stgeo {version}. Upgrade stgeo to read it.")
         schemas = {name: each for name, each in description["layers"].items() if name in names}
         layers = {name: _read_layer(path, name, schema) for name, schema in schemas.items()}
-        return layers, description["record"]
+        return layers, description["record"] | {"format_version": description["format_version"]}
     except (sqlite3.Error, DataSourceError, DataLayerError, KeyError, TypeError, ValueError) as why:
         raise StgeoError(
             f"Cannot load {path} ({why}). Give a GeoPackage as 'stgeo detect' wrote it."
@@ -92,10 +95,13 @@ def _description(database: sqlite3.Connection) -> dict[str, Any]:
         raise sqlite3.DataError(f"its table {RECORD_TABLE} is damaged") from fault
 
 
-def _schema(layer: gpd.GeoDataFrame) -> dict[str, Any]:
+def _schema(layer: pd.DataFrame) -> dict[str, Any]:
     stored = stored_names(layer)
+    fields = [[name, stored[name], str(dtype)] for name, dtype in layer.dtypes.items()]
+    if not isinstance(layer, gpd.GeoDataFrame):
+        return {"fields": fields}
     return {
-        "fields": [[name, stored[name], str(dtype)] for name, dtype in layer.dtypes.items()],
+        "fields": fields,
         "crs": layer.crs and layer.crs.to_wkt(),
         "promoted": len(np.unique(shapely.get_type_id(layer.geometry.dropna().values))) > 1,
     }
@@ -106,11 +112,15 @@ def _read_layer(path: Path, name: str, schema: Mapping[str, Any]) -> gpd.GeoData
     if has_arrow():
         meta, table = raw.read_arrow(path, layer=name)
         stored = table.to_pandas(integer_object_nulls=True)
-        wkb = stored[meta["geometry_name"]].to_numpy()
+        wkb = stored.get(meta["geometry_name"])
     else:
         meta, _, wkb, values = raw.read(path, layer=name)
         stored = pd.DataFrame(dict(zip(meta["fields"], values, strict=True)))
-    shapes = shapely.from_wkb(wkb)
+    if "crs" not in schema:
+        return pd.DataFrame(
+            {f: _restored(stored[as_], dtype) for f, as_, dtype in schema["fields"]}
+        )
+    shapes = shapely.from_wkb(np.asarray(wkb))
     if schema["promoted"]:
         lone = shapely.get_num_geometries(shapes) == 1
         shapes[lone] = shapely.get_geometry(shapes[lone], 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
+import pandas as pd
 from pyogrio.util import vsi_path
 
 from ...errors import StgeoError, require, unknown
@@ -57,13 +58,17 @@ def write_layers(
     record: Mapping[str, Any],
     *,
     overwrite: bool = False,
+    tables: Mapping[str, pd.DataFrame] | None = None,
 ) -> list[Path]:
     """Write styled layers and their record in the format that the suffix names.
 
-    Returns the GeoPackage, or for other formats the file of each layer.
+    `tables` have no geometry, and only a GeoPackage holds them. Returns the GeoPackage, or for
+    other formats the file of each layer.
     """
-    destination = _result_at(path, layers, overwrite)
     styles = {name: style_of(name, layer) for name, layer in layers.items()}
+    if tables and _layer_path(path).suffix.lower() == ".gpkg":
+        layers = {**layers, **tables}
+    destination = _result_at(path, layers, overwrite)
     return _write(destination, layers, styles, saved.describe(layers, record))
 
 

@@ -1,5 +1,6 @@
 import datetime
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +14,7 @@ RECORD = {"options": {"id": "l'été\"; DROP TABLE events"}, "thresholds": None}
 def assert_round_trip(path, layers):
     write_layers(path, layers, RECORD)
     read, record = read_saved(path)
-    assert (list(read), record) == (list(layers), RECORD)
+    assert (list(read), record) == (list(layers), RECORD | {"format_version": 2})
     for name, layer in layers.items():
         pd.testing.assert_frame_equal(read[name], layer, check_exact=True)
         assert read[name].crs == layer.crs
@@ -46,6 +47,21 @@ def test_kept_fields_come_back_whatever_their_names_and_types(tmp_path, layers, 
         "seen": pd.to_datetime(["2020-01-01", None, "2021-01-01"]),
     }
     assert_round_trip(tmp_path / "out.gpkg", {"outlines": layers["outlines"].assign(**kept)})
+
+
+@pytest.mark.parametrize("rows", [3, 0])
+def test_plain_tables_are_kept_in_a_geopackage_alone(tmp_path, layers, sql, either_way, rows):
+    fits = pd.DataFrame(layers["steps"].drop(columns="geometry"))[:rows].assign(
+        dx=np.array([1 / 3, np.inf, 5e-324])[:rows], sure=True, n=2**60 + 1
+    )
+    (path,) = write_layers(tmp_path / "out.gpkg", layers, {}, tables={"stgeo_fits": fits[:1]})
+    write_layers(path, layers, {}, overwrite=True, tables={"stgeo_fits": fits})
+    pd.testing.assert_frame_equal(read_saved(path)[0]["stgeo_fits"], fits, check_exact=True)
+    assert sql(path, "SELECT 1 FROM layer_styles WHERE f_table_name = 'stgeo_fits'") == []
+    write_layers(path, layers, {}, overwrite=True)
+    assert sql(path, "SELECT 1 FROM sqlite_master WHERE name = 'stgeo_fits'") == []
+    files = write_layers(tmp_path / "out.csv", layers, {}, tables={"stgeo_fits": fits})
+    assert len(files) == len(layers)
 
 
 def test_values_that_no_format_holds_become_text(tmp_path, layers):
