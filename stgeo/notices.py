@@ -1,7 +1,7 @@
 """What a run repaired, merged, skipped or doubted."""
 
-import re
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import dataclass
 
 # Enough ids to find the fault by; the notice itself keeps them all.
@@ -19,6 +19,8 @@ class Notice:
     kind: str
     message: str
     features: tuple[str, ...] = ()
+    # The message before its count was filled in, and what it counts. No field, so never saved.
+    _wording = ("", "")
 
     def __str__(self) -> str:
         if not self.features:
@@ -27,6 +29,12 @@ class Notice:
         more = f" and {hidden} more" if hidden > 0 else ""
         noun = "feature" if len(self.features) == 1 else "features"
         return f"{self.message} ({noun} {', '.join(self.features[:IDS_SHOWN])}{more})"
+
+    def prefixed(self, prefix: str) -> "Notice":
+        """With `prefix`, such as a file's name, before each feature's id."""
+        notice = copy(self)
+        object.__setattr__(notice, "features", tuple(prefix + each for each in self.features))
+        return notice
 
 
 def counted(count: int, noun: str) -> str:
@@ -38,18 +46,25 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def counting(kind: str, wording: str, noun: str, features: Iterable[str]) -> list[Notice]:
+    """A notice of these features, if there are any. `{count}` becomes their number and `noun`."""
+    ids = tuple(features)
+    notice = Notice(kind, wording.replace("{count}", counted(len(ids), noun), 1), ids)
+    object.__setattr__(notice, "_wording", (wording, noun))
+    return [notice] if ids else []
+
+
 def combined(notices: Iterable[Notice]) -> list[Notice]:
     """Notices about parts of an input, as notices about the whole.
 
-    >>> print(*combined(Notice("empty", "Skipped 1 row", (feature,)) for feature in "ab"))
+    >>> print(*combined(counting("empty", "Skipped {count}", "row", [id])[0] for id in "ab"))
     Skipped 2 rows (features a, b)
     """
-    features: dict[tuple[str, ...], list[str]] = {}
+    alike: dict[tuple[str, str, str], list[str]] = {}
     for notice in notices:
-        parts = re.split(r"\b[\d,]+ (row|outline|step)s?\b", notice.message, maxsplit=1)
-        key = (notice.kind, *(parts if notice.features else [notice.message]))
-        features.setdefault(key, []).extend(notice.features)
+        wording, noun = notice._wording
+        alike.setdefault((notice.kind, wording or notice.message, noun), []).extend(notice.features)
     return [
-        Notice(kind, f"{head}{counted(len(ids), rest[0])}{rest[1]}" if rest else head, tuple(ids))
-        for (kind, head, *rest), ids in features.items()
+        counting(kind, wording, noun, ids)[0] if noun else Notice(kind, wording, tuple(ids))
+        for (kind, wording, noun), ids in alike.items()
     ]

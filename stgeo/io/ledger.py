@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from ..errors import StgeoError
-from ..notices import IDS_SHOWN, Notice, counted
+from ..notices import IDS_SHOWN, Notice, counting
 
 
 class Undecided(StgeoError):
@@ -29,10 +29,7 @@ class Ledger:
 
     def note_rows(self, kind: str, message: str, features: Iterable[str]) -> None:
         """Note these rows, if there are any. `{rows}` in the message becomes their count."""
-        if ids := tuple(features):
-            self.notices.append(
-                Notice(kind, message.replace("{rows}", counted(len(ids), "row")), ids)
-            )
+        self.notices += counting(kind, message.replace("{rows}", "{count}", 1), "row", features)
 
     def refusal(self, fault: str, features: Iterable[str], remedy: str) -> StgeoError:
         return StgeoError(f"{self.input}: {Notice('', fault, tuple(features))}. {remedy}")

@@ -6,7 +6,7 @@ import pandas as pd
 import shapely
 
 from ..geometry.projection import Ground
-from ..notices import Notice, counted
+from ..notices import Notice, counting
 from ..options import FitOptions
 from ..runner import Runner
 from .fits import fit_steps
@@ -38,9 +38,5 @@ def find_strays(
     suspects = suspects[judged(suspects)["verdict"] == Verdict.ELSEWHERE]
     strays = np.isin(rows, suspects[~judged(other[suspects])["proves"]])
 
-    message = (
-        f"{counted(strays.sum(), 'outline')} lay apart from the rest of the object and gave no "
-        "event: check the ids"
-    )
-    notice = Notice("stray", message, tuple(outlines["source"][strays]))
-    return strays, [notice] if strays.any() else []
+    wording = "{count} lay apart from the rest of the object and gave no event: check the ids"
+    return strays, counting("stray", wording, "outline", outlines["source"][strays])

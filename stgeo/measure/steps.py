@@ -11,7 +11,7 @@ import shapely
 
 from ..errors import StgeoError
 from ..geometry.projection import Ground
-from ..notices import Notice, counted
+from ..notices import Notice, counting
 from ..options import Options
 from ..runner import Runner, chunks
 from ..units import Units
@@ -147,7 +147,7 @@ def _notices(steps: pd.DataFrame, features: np.ndarray) -> list[Notice]:
         "failed": (failed, "could not be registered and gave no motion"),
     }
     return [
-        Notice(kind, f"{counted(rows.sum(), 'step')} {what}", tuple(features[rows]))
+        notice
         for kind, (rows, what) in doubts.items()
-        if rows.any()
+        for notice in counting(kind, "{count} " + what, "step", features[rows])
     ]

@@ -64,7 +64,7 @@ def deal(
             writer.write_batch(batch.slice(end - size, size))
     partial.replace(into)
 
-    notices = [replace(n, features=tuple(prefix + f for f in n.features)) for n in ledger.notices]
+    notices = [notice.prefixed(prefix) for notice in ledger.notices]
     crs = None if rows.crs is None else rows.crs.to_wkt()
     bounds = shapely.total_bounds(rows.geometry)
     distinct = times.drop_duplicates().reset_index(drop=True)
