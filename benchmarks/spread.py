@@ -8,7 +8,7 @@ from time import process_time
 import numpy as np
 import shapely
 
-from stgeo.measure.fronts.spread import measure_spread
+from stgeo.measure.fronts.spread import Overlays, measure_spread
 
 RADIUS, BATCH, REPEATS = 1000.0, 512, 3
 
@@ -28,7 +28,7 @@ def milliseconds_a_step(before: np.ndarray, after: np.ndarray, noise: float) -> 
     times = []
     for _ in range(REPEATS):
         start = process_time()
-        measure_spread(before, after, np.full(len(before), noise))
+        measure_spread(Overlays(before, after, np.full(len(before), noise)))
         times.append(process_time() - start)
     return 1000 * min(times) / len(before)
 

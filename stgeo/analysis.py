@@ -1,50 +1,48 @@
-"""All that a run measured, which no threshold changes, and its record in a saved result."""
+"""All that a run measures, which no threshold changes."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from typing import cast
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
-from .errors import StgeoError
+from .events.finding import find_events
+from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
-from .lineage.finding import Lineage
+from .io.read.outlines import Reading
+from .lineage.finding import Lineage, find_lineage
+from .measure.anchor import anchor_point
 from .measure.change_layers import change_layer
+from .measure.cumulative import accumulated
+from .measure.fits import Fits, Fitter
+from .measure.intervals import Intervals
+from .measure.outliers import find_strays
+from .measure.outlines import MEASURED_FIELDS
+from .measure.stages import measure
 from .notices import Notice
 from .options import Options
 from .runner import Runner
 from .units import Units
 
 # The fields of the outlines layer that are not the user's.
-OWN_FIELDS = {
-    "object",
-    "time",
-    "t_start",
-    "t_end",
-    "area",
-    "perimeter",
-    "source",
-    "accuracy",
-    "link",
-    "geometry",
-}
-_TIMES = ("t_start", "t_end")
+OWN_FIELDS = {"object", "time", "source", "accuracy", "link", "geometry", *MEASURED_FIELDS}
 
 
 @dataclass(frozen=True)
 class Analysis:
     outlines: gpd.GeoDataFrame
     steps: gpd.GeoDataFrame
+    fits: Fits | None  # a file of format 1 has none
     lineage: Lineage
     options: Options
-    notices: list[Notice]
-    choices: dict[str, str]
+    notices: list[Notice] = field(default_factory=list)
+    choices: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
-    # The layers `changes` and `fronts`, once someone has asked for them.
+    anchor: tuple[float, float] | None = None  # the input's own
+    # The overlays that were slow to make, and the layers drawn from them once someone has asked.
+    work: np.ndarray | None = None
     drawn: dict[str, gpd.GeoDataFrame] = field(default_factory=dict)
 
     @property
@@ -55,71 +53,67 @@ class Analysis:
     def ground(self) -> Ground:
         return ground_of(self.outlines.geometry, self.options.measure.measure_crs)
 
+    @cached_property
+    def intervals(self) -> Intervals:
+        last = self.steps["outline"].to_numpy()
+        return Intervals.between(self.outlines, last - 1, last, self.lineage.starts)
+
     @property
-    def kept_fields(self) -> list[str]:
-        return [name for name in self.outlines if name not in OWN_FIELDS]
+    def current(self) -> "Analysis":
+        """Itself, or if it was saved without its fits, its outlines measured again."""
+        return self._measured_again if self.fits is None else self
+
+    @cached_property
+    def _measured_again(self) -> "Analysis":
+        outlines = self.outlines.drop(columns=list(MEASURED_FIELDS), errors="ignore")
+        notices = [n for n in self.notices if n.kind not in ("stray", "uncertain", "failed")]
+        reading = Reading(outlines, notices, self.choices, anchor=self.anchor, paths=self.paths)
+        return analyse(reading, self.ground, self.options, Runner())
+
+    def fit_of(self, step: pd.Series) -> Fits:
+        return cast(Fits, self.current.fits).at(step["object"], step["t_start"], step["t_end"])
+
+    def events(self, thresholds: Thresholds) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+        """The layers `events` and `timeline`."""
+        kept = [name for name in self.outlines if name not in OWN_FIELDS]
+        existence = self.lineage.events
+        return find_events(self.steps, self.outlines, thresholds, self.units, existence, kept)
 
     def draw(self, name: str, runner: Runner) -> gpd.GeoDataFrame:
+        """The layer `changes` or `fronts`."""
         if name not in self.drawn:
+            work = np.full((len(self.steps), 2), None) if self.work is None else self.work
             self.drawn[name] = change_layer(
-                name, self.steps, self.outlines, self.lineage.starts, self.ground, runner
+                name, self.intervals, self.steps, work, self.ground, runner
             )
         return self.drawn[name]
 
-    def record(self) -> dict[str, Any]:
-        """What the layers do not hold, as JSON's types."""
-        events, starts = self.lineage
-        if self.units.dated:
-            events = events.assign(**{name: events[name].astype("int64") for name in _TIMES})
-        return {
-            "options": plain_options(self.options),
-            "notices": [asdict(notice) for notice in self.notices],
-            "choices": self.choices,
-            "paths": self.paths,
-            "lineage": events.astype(object).where(events.notna(), None).to_dict("list"),
-            "starts": {str(row): shape.wkb_hex for row, shape in starts.items()},
-        }
 
-    @classmethod
-    def restore(cls, layers: Mapping[str, gpd.GeoDataFrame], record: Mapping[str, Any]) -> Self:
-        if missing := {"outlines", "steps"} - layers.keys():
-            raise StgeoError(f"It lacks the layer {' and '.join(sorted(missing))}")
-        outlines, steps = layers["outlines"], layers["steps"]
-        ends = outlines.reindex(steps["outline"])[["object", "time"]].to_numpy()
-        if not np.array_equal(ends, steps[["object", "t_end"]].to_numpy()):
-            raise StgeoError("Its outlines or steps have been edited, and no longer match")
-
-        events = pd.DataFrame(record["lineage"])
-        for name in _TIMES:
-            is_dated = Units.of(outlines).dated
-            times = events[name].to_numpy("datetime64[ms]" if is_dated else outlines["time"].dtype)
-            events[name] = pd.Series(times).dt.tz_localize("UTC") if is_dated else times
-        starts = record["starts"]
-        shapes = shapely.from_wkb(np.array(list(starts.values()), object))
-        return cls(
-            outlines,
-            steps,
-            Lineage(events, pd.Series(shapes, index=list(map(int, starts)))),
-            Options.from_keywords(record["options"]),
-            [Notice(**{**each, "features": tuple(each["features"])}) for each in record["notices"]],
-            record["choices"],
-            tuple(record["paths"]),
-            {name: layers[name] for name in ("changes", "fronts") if name in layers},
-        )
-
-
-def plain_options(options: Options) -> dict[str, Any]:
-    """The options that are set, in a form that JSON holds and that they read back."""
-    return {name: _plain(value) for name, value in options.keywords().items()}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return _plain(value.item())
-    if isinstance(value, shapely.Point):
-        return [value.x, value.y]
-    if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(each) for each in value]
-    if hasattr(value, "total_seconds"):
-        return f"{value.total_seconds()} s"
-    return value if isinstance(value, str | int | float) else str(value)
+def analyse(
+    reading: Reading, ground: Ground, options: Options, runner: Runner, with_lineage: bool = True
+) -> Analysis:
+    """All the slow work on outlines with ids. Without lineage, no object affects another."""
+    outlines = reading.outlines
+    units = Units.of(outlines, options.measure.time_unit)
+    anchor = anchor_point(options.measure.anchor, reading.anchor)
+    strays, doubts = find_strays(outlines, Fitter(ground, options.fit, runner))
+    if options.measure.cumulative:
+        outlines, strays = accumulated(outlines[~strays], runner), strays[~strays]
+    lineage = Lineage.none(outlines)
+    if with_lineage:
+        lineage = find_lineage(outlines, ground, units, options.track, runner, ignored=strays)
+    found = measure(
+        outlines, ground, options, runner, starts=lineage.starts, strays=strays, anchor=anchor
+    )
+    return Analysis(
+        outlines=found.outlines,
+        steps=found.steps,
+        fits=found.fits,
+        lineage=lineage,
+        options=options,
+        notices=[*reading.notices, *doubts, *found.notices],
+        choices={**reading.choices, "measured": str(ground)},
+        paths=reading.paths,
+        anchor=reading.anchor,
+        work=found.work,
+    )

@@ -168,7 +168,7 @@ class Options:
         grouped: dict[str, dict[str, Any]] = {group: {} for group in group_of.values()}
         for name, value in keywords.items():
             if name not in group_of:
-                raise unknown("option", name, [*group_of, "thresholds", "workers", "progress"])
+                raise unknown("option", name, group_of)
             if value is not None:
                 # An array or an Index cannot say whether it equals a default.
                 grouped[group_of[name]][name] = (

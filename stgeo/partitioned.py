@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from math import ceil
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from .analysis import plain_options
+from .analysis import analyse
 from .errors import StgeoError
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
@@ -18,11 +18,12 @@ from .io.read.shuffle import Agreement, deal
 from .io.write import datasets
 from .io.write.manifests import layer_file
 from .io.write.result_file import describe
+from .keywords import DetectKeywords, declares_options
 from .layers import DEFAULT_LAYERS, layer_names
 from .measure.uncertainty import accuracy_field
 from .notices import Notice, combined
 from .options import Options
-from .pipeline import analyse
+from .record import plain_options
 from .result import Result
 from .runner import Progress, Runner
 from .summary import Summary, overall
@@ -31,6 +32,7 @@ from .summary import Summary, overall
 TASK_BYTES = 32 * 2**20
 
 
+@declares_options
 def detect_partitioned(
     source: Any,
     output: str | PathLike[str],
@@ -40,7 +42,7 @@ def detect_partitioned(
     layers: str | Iterable[str] | None = None,
     overwrite: bool = False,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[DetectKeywords],
 ) -> tuple[Summary, list[Path]]:
     """`detect` from GeoParquet partitions with ids to a folder of GeoParquet parts for each layer.
 

@@ -4,19 +4,15 @@ from collections.abc import Mapping
 from concurrent.futures import Executor
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 import geopandas as gpd
 
-from .analysis import Analysis
+from .analysis import analyse
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
 from .io.read.outlines import Reading, read_outlines
-from .lineage.finding import Lineage, find_lineage
-from .measure.anchor import anchor_point
-from .measure.cumulative import accumulated
-from .measure.outliers import find_strays
-from .measure.steps import measure_steps
+from .keywords import DetectKeywords, ReadKeywords, TrackKeywords, declares_options
 from .measure.uncertainty import accuracy_field
 from .options import Options
 from .result import Result
@@ -25,6 +21,7 @@ from .tracking.linking import link
 from .units import Units
 
 
+@declares_options
 def detect(
     source: Any,
     *,
@@ -32,7 +29,7 @@ def detect(
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[DetectKeywords],
 ) -> Result:
     """Find what happened to dated outlines, when and by how much.
 
@@ -40,9 +37,7 @@ def detect(
     such as ``{"translation": {"directed": "5 km"}}``, a `Thresholds` or a file; without it each
     object gets its own. `progress(fraction, stage)` may return False to cancel.
 
-    The other options, of which `stgeo.options` describes each: time, id, layer, crs, time_format,
-    timezone, since, until, keep, skip_unreadable; track, max_speed, max_gap; method, model,
-    weights; motion, cumulative, accuracy, anchor, measure_crs, time_unit.
+    docs/reference.md describes the other options.
     """
     settings, limits = Options.from_keywords(options), Thresholds.of(thresholds)
     runner = Runner(workers, executor, progress)
@@ -53,37 +48,8 @@ def detect(
     return Result(analyse(reading, ground, settings, runner), limits, runner)
 
 
-def analyse(
-    reading: Reading, ground: Ground, options: Options, runner: Runner, with_lineage: bool = True
-) -> Analysis:
-    """All the slow work on outlines with ids. Without lineage, no object affects another."""
-    outlines = reading.outlines
-    units = Units.of(outlines, options.measure.time_unit)
-    anchor = anchor_point(options.measure.anchor, reading.anchor)
-    strays, doubts = find_strays(outlines, ground, options.fit, runner)
-    if options.measure.cumulative:
-        outlines, strays = accumulated(outlines[~strays], runner), strays[~strays]
-    lineage = Lineage.none(outlines)
-    if with_lineage:
-        lineage = find_lineage(outlines, ground, units, options.track, runner, ignored=strays)
-    measured = measure_steps(
-        outlines,
-        ground,
-        units,
-        options,
-        runner,
-        starts=lineage.starts,
-        strays=strays,
-        anchor=anchor,
-    )
-    notices = [*reading.notices, *doubts, *measured.notices]
-    choices = {**reading.choices, "measured": str(ground)}
-    return Analysis(
-        measured.outlines, measured.steps, lineage, options, notices, choices, reading.paths
-    )
-
-
-def read(source: Any, **options: Any) -> gpd.GeoDataFrame:
+@declares_options
+def read(source: Any, **options: Unpack[ReadKeywords]) -> gpd.GeoDataFrame:
     """The cleaned outlines (object, time, source, geometry), with `detect`'s reading options.
 
     `object` is null where it would take tracking to tell. Notices are in ``attrs["notices"]``.
@@ -91,13 +57,14 @@ def read(source: Any, **options: Any) -> gpd.GeoDataFrame:
     return _with_notices(_read(source, Options.from_keywords(options), Runner()))
 
 
+@declares_options
 def track(
     source: Any,
     *,
     workers: int | None = None,
     executor: Executor | None = None,
     progress: Progress | None = None,
-    **options: Any,
+    **options: Unpack[TrackKeywords],
 ) -> gpd.GeoDataFrame:
     """The outlines with an `object` each, linked by shape and position, and each `link`'s quality.
 

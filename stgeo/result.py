@@ -10,12 +10,12 @@ import geopandas as gpd
 
 from .analysis import Analysis
 from .errors import StgeoError, require
-from .events.finding import find_events
 from .events.thresholds import Thresholds
 from .io.write.result_file import read_saved
 from .io.write.writer import write_layers
 from .layers import DEFAULT_LAYERS, layer_names
 from .measure.tracks import track_lines
+from .record import FITS_TABLE, record_of, restore
 from .runner import Runner
 from .summary import Summary, summarise
 
@@ -37,25 +37,26 @@ class Result:
         thresholds: Thresholds,
         runner: Runner | None = None,
         layers: tuple[str, ...] = DEFAULT_LAYERS,
+        stored: Mapping[str, gpd.GeoDataFrame] | None = None,
     ) -> None:
-        self.analysis, self._layers = analysis, layers
+        """`stored` layers are from a file, and stand whatever today's rules would make of them."""
+        self.analysis, self.thresholds = analysis, thresholds
+        self._layers, self._stored = layers, stored or {}
         # A Result outlives its run's executor and progress display.
         self._runner = Runner(runner.workers if runner else None)
         self.outlines, self.steps = analysis.outlines, analysis.steps
         self.notices, self.choices = analysis.notices, analysis.choices
         self.options, self.units, self.ground = analysis.options, analysis.units, analysis.ground
-        self.thresholds = thresholds
-        self.events, self.timeline = find_events(
-            self.steps,
-            self.outlines,
-            thresholds,
-            self.units,
-            analysis.lineage.events,
-            analysis.kept_fields,
-        )
+        found = dict(self._stored)
+        if not {"events", "timeline"} <= found.keys():
+            events, timeline = analysis.current.events(thresholds)
+            found = {"events": events, "timeline": timeline} | found
+        self.events, self.timeline = found["events"], found["timeline"]
 
     @cached_property
     def tracks(self) -> gpd.GeoDataFrame:
+        if "tracks" in self._stored:
+            return self._stored["tracks"]
         return track_lines(self.outlines, self.steps, self.events, self.ground, self.units)
 
     @property
@@ -70,7 +71,7 @@ class Result:
         self, thresholds: Thresholds | Mapping[str, Any] | str | PathLike[str] | None = None
     ) -> "Result":
         """A new Result from the same measures. With no thresholds, each object's defaults."""
-        return Result(self.analysis, Thresholds.of(thresholds), self._runner, self._layers)
+        return Result(self.analysis.current, Thresholds.of(thresholds), self._runner, self._layers)
 
     def write(
         self,
@@ -86,9 +87,10 @@ class Result:
         and `fronts` are left out, unless the result was loaded with them.
         """
         names = self._layers if layers is None else layer_names(layers)
-        record = self.analysis.record() | {"thresholds": self.thresholds.to_mapping()}
-        tables = {name: getattr(self, name) for name in names}
-        return write_layers(path, tables, record, overwrite=overwrite)
+        record = record_of(self.analysis) | {"thresholds": self.thresholds.to_mapping()}
+        chosen, fits = {name: getattr(self, name) for name in names}, self.analysis.fits
+        tables = {FITS_TABLE: fits.to_frame()} if fits is not None and "steps" in names else {}
+        return write_layers(path, chosen, record, overwrite=overwrite, tables=tables)
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about this result."""
@@ -118,8 +120,8 @@ def load(path: str | PathLike[str]) -> Result:
     """Open a GeoPackage that `Result.write` or the command line wrote."""
     layers, record = read_saved(path)
     try:
-        analysis = Analysis.restore(layers, record)
+        analysis = restore(layers, record)
     except StgeoError as error:
         raise StgeoError(f"Cannot load {path}. {error}: run detect again.") from error
     names = (*DEFAULT_LAYERS, *analysis.drawn)
-    return Result(analysis, Thresholds.of(record["thresholds"]), layers=names)
+    return Result(analysis, Thresholds.of(record["thresholds"]), layers=names, stored=layers)

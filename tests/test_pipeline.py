@@ -84,6 +84,24 @@ def test_a_saved_result_opens_whole(result, tmp_path):
         assert repr(loaded) == repr(result)
 
 
+def test_the_fits_are_saved_and_a_loaded_result_needs_no_registration(result, tmp_path, monkeypatch):
+    result.write(tmp_path / "out.gpkg")
+    monkeypatch.delattr("stgeo.analysis.measure")
+    loaded, limits = stgeo.load(tmp_path / "out.gpkg"), {"rotation": 20}
+    pd.testing.assert_frame_equal(loaded.analysis.fits.to_frame(), result.analysis.fits.to_frame())
+    assert_same(loaded.rethreshold(limits), result.rethreshold(limits), ["events"])
+    with pytest.raises(ValueError, match="read-only"):
+        loaded.analysis.fits.travel[0] = 0
+
+
+def test_a_saved_event_stands_whatever_the_rules_would_make_of_it(result, tmp_path, monkeypatch):
+    result.write(tmp_path / "out.gpkg")
+    monkeypatch.setattr("stgeo.events.defaults.RESTING_STEPS", 1)
+    loaded = stgeo.load(tmp_path / "out.gpkg")
+    assert_same(loaded, result, ["events", "timeline"])
+    assert not loaded.rethreshold().events["t_trigger"].equals(result.events["t_trigger"])
+
+
 def test_options_of_any_type_are_saved(bergs, tmp_path):
     options = {
         "since": pd.Timestamp("2024-02-01"),

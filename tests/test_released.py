@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import geopandas as gpd
 import pytest
 
 import stgeo
@@ -26,3 +27,26 @@ def test_a_result_of_format_1_opens_whole():
     # The piece that left is no loss, which takes the lineage that the file recorded.
     assert result.changes["area"].sum() < 0.02 * result.outlines["area"].max()
     assert "rotation" in set(result.rethreshold({"rotation": 3}).events["type"])
+
+
+def test_stored_rows_stand_and_nothing_is_measured_until_thresholds_change(monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        patch.delattr("stgeo.analysis.measure")
+        result = stgeo.load(RELEASED / "result-1.gpkg")
+        result.write(tmp_path / "copy.gpkg")
+        assert "3 events" in repr(result)
+    for name in ("outlines", "steps", "events", "timeline", "tracks"):
+        stored = gpd.read_file(RELEASED / "result-1.gpkg", layer=name)
+        for found in (result, stgeo.load(tmp_path / "copy.gpkg")):
+            layer, numbers = getattr(found, name), stored.select_dtypes("float")
+            assert list(layer) == list(stored)
+            assert layer[list(numbers)].equals(numbers)
+    again = result.rethreshold({"rotation": 3})
+    assert len(again.analysis.fits) >= len(again.steps) == len(result.steps)
+    assert again.steps["dx"].tolist() == pytest.approx(result.steps["dx"].tolist(), abs=30)
+
+
+def test_a_result_of_format_1_is_drawn(tmp_path):
+    result = stgeo.load(RELEASED / "result-1.gpkg")
+    assert "SIM-A" in result.plot.step("SIM-A", 0).get_title(loc="left")
+    assert "SIM-A2" in result.report(tmp_path / "report.html").read_text("utf-8")

@@ -16,7 +16,7 @@ from ..geometry.projection import ground_of
 from ..io.read.stfx import default_anchor
 from ..lineage.finding import Lineage
 from ..measure.anchor import anchor_point
-from ..measure.steps import measure_steps
+from ..measure.stages import measure
 from ..options import Options
 from ..pipeline import detect, read
 from ..result import Result
@@ -77,20 +77,13 @@ def _measure(
     if not removed:
         return detect(experiment.outlines, anchor=anchor, **_READING, **options)
     # An outline is whole where a step ends on it and cut where one starts, which no file can say.
-    outlines = read(experiment.outlines, **_READING)
-    settings = Options.from_keywords(options)
-    measured = measure_steps(
-        outlines,
-        ground_of(outlines.geometry, None),
-        Units.of(outlines),
-        settings,
-        Runner(),
-        starts=pd.Series([without_vertices(each, removed) for each in outlines.geometry]),
-        anchor=anchor_point(anchor, None),
-    )
-    lineage = Lineage.none(outlines)
+    outlines, settings = read(experiment.outlines, **_READING), Options.from_keywords(options)
+    starts = pd.Series([without_vertices(each, removed) for each in outlines.geometry])
+    ground, point = ground_of(outlines.geometry), anchor_point(anchor, None)
+    found = measure(outlines, ground, settings, Runner(), starts=starts, anchor=point)
+    lineage = Lineage.none(outlines)._replace(starts=starts)
     return Result(
-        Analysis(measured.outlines, measured.steps, lineage, settings, [], {}), Thresholds()
+        Analysis(found.outlines, found.steps, found.fits, lineage, settings), Thresholds()
     )
 
 

@@ -16,6 +16,11 @@ def centroids(geometries: np.ndarray) -> np.ndarray:
     return as_complex(shapely.get_coordinates(shapely.centroid(geometries)))
 
 
+def linear_part(rotation: np.ndarray, scale: np.ndarray | float = 1.0) -> np.ndarray:
+    """Degrees counter-clockwise and a scale as one factor. What is unknown changes nothing."""
+    return np.nan_to_num(scale, nan=1) * np.exp(1j * np.radians(np.nan_to_num(rotation)))
+
+
 def bearing_of(vectors: np.ndarray) -> np.ndarray:
     """Degrees clockwise from north, from 0 up to 360. A vector of no length has none.
 

@@ -3,12 +3,14 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import shapely
 
 from ..errors import StgeoError
 from ..geometry.plane import centroids
 from ..geometry.projection import Ground
+from .displacement import Displacement
+from .fits import Fits
+from .intervals import Intervals
 
 
 def anchor_point(anchor: Any, default: tuple[float, float] | None) -> shapely.Point | None:
@@ -27,30 +29,29 @@ def anchor_point(anchor: Any, default: tuple[float, float] | None) -> shapely.Po
     raise StgeoError(f"anchor is 'centroid' or a point x,y such as 0,0, not {anchor!r}.")
 
 
-def offsets(ground: Ground, outlines: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """From each outline's centroid to the other geometry's, as east + i north."""
+def anchor_levers(
+    anchor: shapely.Point,
+    observed: np.ndarray,
+    steps: Intervals,
+    fits: Fits,
+    displacement: Displacement,
+    ground: Ground,
+) -> np.ndarray:
+    """The way to the anchor from the centroid that each step starts at, as east + i north.
+
+    The anchor is given on the first outline. `observed` are the outlines that the steps start
+    at, which at a split or merge are not what they are measured from.
+    """
+    offset = _offsets(ground, observed[:1], np.array([anchor]))[0]
+    overshoot = np.nan_to_num(displacement.travel - fits.shift)
+    levers = -_offsets(ground, observed, steps.before)
+    for row, factor in enumerate(displacement.linear):
+        levers[row] += offset
+        offset = fits.transport[row] * (factor * levers[row] + overshoot[row])
+    return levers
+
+
+def _offsets(ground: Ground, outlines: np.ndarray, others: np.ndarray) -> np.ndarray:
     outlines, others, origins = ground.pair(outlines, others)
     start = centroids(outlines)
     return (centroids(others) - start) * ground.to_true_north(start, origins)
-
-
-def at_anchor(steps: pd.DataFrame, offset: complex, start_offsets: np.ndarray) -> pd.DataFrame:
-    """The steps of one object, with the travel and errors of the point at `offset`.
-
-    `offset` is from the first centroid. `start_offsets` lead from each outline's centroid to that
-    of the geometry which its step was measured from.
-    """
-    linear = (steps["scale"] * np.exp(1j * np.radians(steps["rotation"].fillna(0)))).fillna(1)
-    overshoot = (steps["travel"] - steps["shift"]).fillna(0)
-    levers = np.empty(len(steps), complex)
-    for row, (factor, miss, transport) in enumerate(
-        zip(linear, overshoot, steps["transport"], strict=True)
-    ):
-        levers[row] = offset - start_offsets[row]
-        offset = transport * (factor * levers[row] + miss)
-    swing = np.abs(levers) * np.hypot(np.radians(steps["se_rot"].fillna(0)), steps["se_scale"])
-    return steps.assign(
-        travel=steps["travel"] + (linear - 1) * levers,
-        se_dx=np.hypot(steps["se_dx"], swing),
-        se_dy=np.hypot(steps["se_dy"], swing),
-    )

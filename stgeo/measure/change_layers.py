@@ -1,5 +1,7 @@
 """The `changes` and `fronts` layers, drawn where each step ends."""
 
+from functools import partial
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -7,50 +9,36 @@ import pandas as pd
 from ..geometry.projection import Ground
 from ..runner import Runner
 from .fronts.arrows import front_arrows
-from .fronts.spread import changed_ground
-from .shape import laid_together, true_bearings
-from .steps import in_chunks, step_geometries
+from .fronts.spread import Overlays, changed_ground
+from .intervals import Intervals
+from .shape import true_bearings
+from .steps import body_poses
 
 
 def change_layer(
     name: str,
+    intervals: Intervals,
     steps: gpd.GeoDataFrame,
-    outlines: gpd.GeoDataFrame,
-    starts: pd.Series | None,
+    work: np.ndarray,
     ground: Ground,
     runner: Runner,
 ) -> gpd.GeoDataFrame:
     """The layer "changes" or "fronts". A step that tells nothing about its object is left out."""
-    steps = steps[steps["trend_area"].notna()]
-    before, after = step_geometries(outlines, steps["outline"].to_numpy(), starts)
-    draw = {"changes": _changes, "fronts": _fronts}[name]
-    table = in_chunks(draw, ground, before, after, steps, runner, f"Drawing {name}")
-    return gpd.GeoDataFrame(table, geometry="geometry", crs=outlines.crs)
+    known, draw = steps["trend_area"].notna().to_numpy(), partial(_draw, name, ground)
+    tables = intervals[known].map(draw, runner, f"Drawing {name}", steps[known], work[known])
+    return gpd.GeoDataFrame(pd.concat(tables, ignore_index=True), crs=steps.crs)
 
 
-def _changes(
-    ground: Ground, before: np.ndarray, after: np.ndarray, steps: pd.DataFrame
+def _draw(
+    name: str, ground: Ground, intervals: Intervals, steps: pd.DataFrame, work: np.ndarray
 ) -> pd.DataFrame:
-    sources, targets, origins = laid_together(ground, before, after, steps)
-    pieces = changed_ground(sources, targets, steps["sigma"].to_numpy())
-    return _dated(pieces, steps, ground, origins)
-
-
-def _fronts(
-    ground: Ground, before: np.ndarray, after: np.ndarray, steps: pd.DataFrame
-) -> pd.DataFrame:
-    sources, targets, origins = laid_together(ground, before, after, steps)
-    arrows = front_arrows(sources, targets, steps["sigma"].to_numpy())
-    pair = arrows["pair"].to_numpy(int)
-    arrows["bearing"] = true_bearings(ground, arrows["bearing"], targets[pair], origins[pair])
-    arrows.insert(3, "rate", arrows["distance"] / steps["duration"].to_numpy()[pair])
-    return _dated(arrows, steps, ground, origins)
-
-
-def _dated(
-    table: pd.DataFrame, steps: pd.DataFrame, ground: Ground, origins: np.ndarray
-) -> pd.DataFrame:
-    pair = table["pair"].to_numpy(int)
-    when = steps[["object", "t_start", "t_end"]].iloc[pair].reset_index(drop=True)
-    geometry = ground.lift(table["geometry"].to_numpy(object), origins[pair])
-    return when.join(table.drop(columns="pair").assign(geometry=geometry))
+    targets, sources, origins = ground.pair(intervals.after, intervals.before)
+    laid = body_poses(steps).carry(sources, ground, origins)
+    draw = changed_ground if name == "changes" else front_arrows
+    table = draw(Overlays(laid, targets, steps["sigma"], work))
+    pair = table.pop("pair").to_numpy()
+    if name == "fronts":
+        table["bearing"] = true_bearings(ground, table["bearing"], targets[pair], origins[pair])
+        table.insert(2, "rate", table["distance"] / steps["duration"].to_numpy()[pair])
+    table["geometry"] = ground.lift(table["geometry"].to_numpy(object), origins[pair])
+    return steps[["object", "t_start", "t_end"]].iloc[pair].reset_index(drop=True).join(table)

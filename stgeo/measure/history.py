@@ -1,10 +1,12 @@
 """Which steps' fits are real motion, decided from each object's whole history."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from .fits import Fits, Fitter
+from .intervals import Intervals
 from .verdicts import Verdict
 
 # Key outlines are compared this many steps apart, and first with last, to see what no step shows.
@@ -14,21 +16,31 @@ SAME_COURSE = 0.75
 _JUDGED = ("verdict", "proves", "changed")
 
 
-def decided(
-    steps: pd.DataFrame, motion: str, compare: Callable[[np.ndarray, np.ndarray], pd.DataFrame]
-) -> pd.DataFrame:
-    """Add `counts`, for fits that are real motion, and `unknown`, for steps that tell nothing.
+class Belief(NamedTuple):
+    verdict: np.ndarray
+    counts: np.ndarray  # the fit is real motion
+    unknown: np.ndarray  # the step tells nothing
+    key_fits: list[Fits]
 
-    `compare(first, last)` judges the start of the steps `first` against the end of those `last`.
-    """
-    steps, doubted = steps.copy(), steps["doubted"]
+
+def believe(
+    intervals: Intervals,
+    fits: Fits,
+    duration: np.ndarray,
+    doubted: np.ndarray,
+    motion: str,
+    fitter: Fitter,
+) -> Belief:
+    steps = fits.to_frame().assign(series=intervals.series, velocity=fits.shift / duration)
     steps.loc[doubted, list(_JUDGED)] = Verdict.ELSEWHERE, False, False
+    verdict = steps["verdict"].to_numpy()
     if motion != "auto":
-        return steps.assign(counts=motion == "drifting", unknown=doubted)
+        return Belief(verdict, np.full(len(steps), motion == "drifting"), doubted, [])
     first, last = _key_pairs(steps.assign(series=steps["series"] + doubted.cumsum())[~doubted])
-    keys = compare(first, last)[list(_JUDGED)].assign(object=steps["object"].array[first])
-    counts = _believed(steps, keys) | (steps["verdict"] == Verdict.ELSEWHERE)
-    return steps.assign(counts=counts, unknown=doubted | _lone_leaps(steps))
+    keys = fitter(intervals.spanning(first, last), "Weighing histories")
+    counts = _believed(steps, keys.to_frame()[["object", *_JUDGED]])
+    leaps = verdict == Verdict.ELSEWHERE
+    return Belief(verdict, counts | leaps, doubted | _lone_leaps(steps), [keys])
 
 
 def _key_pairs(steps: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
@@ -74,7 +86,7 @@ def _believed(steps: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
 def _lone_leaps(steps: pd.DataFrame) -> np.ndarray:
     """Steps that went elsewhere unexplained, with no neighbouring step to bear them out."""
     leaps = steps["verdict"] == Verdict.ELSEWHERE
-    velocity = (steps["shift"] / steps["duration"]).to_numpy()
+    velocity = steps["velocity"].to_numpy()
     borne_out = np.zeros(len(steps), bool)
     for side in (1, -1):
         adjoins = steps["series"].shift(side) == steps["series"]

@@ -5,18 +5,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..geometry.projection import Ground
 from ..notices import Notice, counting
-from ..options import FitOptions
-from ..runner import Runner
-from .fits import fit_steps
-from .steps import in_chunks
+from .fits import Fits, Fitter
+from .intervals import Intervals
 from .verdicts import Verdict
 
 
-def find_strays(
-    outlines: gpd.GeoDataFrame, ground: Ground, options: FitOptions, runner: Runner
-) -> tuple[np.ndarray, list[Notice]]:
+def find_strays(outlines: gpd.GeoDataFrame, fitter: Fitter) -> tuple[np.ndarray, list[Notice]]:
     """Rows that lie apart from, and look unlike, an object that otherwise keeps its ground."""
     shapes, objects = outlines.geometry.to_numpy(), pd.factorize(outlines["object"])[0]
     rows = np.arange(len(shapes))
@@ -31,12 +26,11 @@ def find_strays(
         suspects = suspects[~shapely.intersects(shapes[suspects], shapes[witness[suspects]])]
     suspects = suspects[shapely.intersects(shapes[near[suspects]], shapes[other[suspects]])]
 
-    def judged(against: np.ndarray) -> pd.DataFrame:
-        first, second = shapes[near[suspects]], shapes[against]
-        return in_chunks(fit_steps, ground, first, second, options, runner, "Checking ids")
+    def judged(against: np.ndarray) -> Fits:
+        return fitter(Intervals.between(outlines, near[suspects], against), "Checking ids")
 
-    suspects = suspects[judged(suspects)["verdict"] == Verdict.ELSEWHERE]
-    strays = np.isin(rows, suspects[~judged(other[suspects])["proves"]])
+    suspects = suspects[judged(suspects).verdict == Verdict.ELSEWHERE]
+    strays = np.isin(rows, suspects[~judged(other[suspects]).proves])
 
     wording = "{count} lay apart from the rest of the object and gave no event: check the ids"
     return strays, counting("stray", wording, "outline", outlines["source"][strays])

@@ -1,6 +1,4 @@
-"""The outlines layer: which rows make steps, how long each holds, and its size."""
-
-from typing import Any
+"""The outlines layer: how long each holds, and its size."""
 
 import geopandas as gpd
 import numpy as np
@@ -11,14 +9,7 @@ from ..geometry.projection import Ground
 from ..runner import Runner, chunks
 from ..units import Units
 
-
-def connected(outlines: gpd.GeoDataFrame, units: Units, max_gap: Any = None) -> np.ndarray:
-    """Whether a step leads to each row from the one before."""
-    follows = ~outlines["object"].ne(outlines["object"].shift()).to_numpy(bool, na_value=True)
-    if max_gap is not None:
-        gaps = units.elapsed(outlines["time"][:-1], outlines["time"][1:])
-        follows[1:] &= gaps <= units.duration(max_gap, "max_gap") * (1 + 1e-9)
-    return follows
+MEASURED_FIELDS = ("t_start", "t_end", "area", "perimeter")
 
 
 def describe_outlines(
@@ -36,7 +27,7 @@ def describe_outlines(
 
     times = {"t_start": outlines["time"], "t_end": _held_until(outlines, ends, units)}
     layer = outlines.assign(**times, area=sizes["area"], perimeter=sizes["perimeter"])
-    first = ["object", "time", "t_start", "t_end", "area", "perimeter"]
+    first = ["object", "time", *MEASURED_FIELDS]
     return layer[first + [name for name in outlines if name not in first]], lines
 
 

@@ -1,114 +1,71 @@
 """What changed about each outline once its motion as a body is taken out."""
 
+from dataclasses import dataclass
+
 import numpy as np
-import pandas as pd
 import shapely
 
+from ..arrays import Arrays
 from ..geometry.plane import as_complex, as_xy, centroids
 from ..geometry.projection import Ground
-from .changepoints import SURE, trend
-from .fronts.spread import measure_spread
+from .fronts.spread import Overlays, measure_spread
+from .intervals import Intervals
 from .verdicts import shared_area
 
-# The deepest gap that redrawing leaves where it cuts a sharp corner: in sigmas, and in strides.
-CUT_CORNER, CUT_STRIDES = 15, 1.0
-# Redrawing alone leaves a band of 0.8 sigma between two boundaries. This much is deformation.
-DEFORMED_BAND = 2.5
+
+@dataclass(frozen=True)
+class Poses(Arrays):
+    """Each earlier outline is multiplied by `linear` about its centroid, which then travels."""
+
+    travel: np.ndarray  # east + i north
+    linear: np.ndarray
+
+    def carry(self, polygons: np.ndarray, ground: Ground, origins: np.ndarray) -> np.ndarray:
+        laid, rows = polygons.copy(), np.flatnonzero((self.travel != 0) | (self.linear != 1))
+        xy, row = shapely.get_coordinates(polygons[rows], return_index=True)
+        centre = centroids(polygons[rows])
+        landing = centre + self.travel[rows] / ground.to_true_north(centre, origins[rows])
+        points = (as_complex(xy) - centre[row]) * self.linear[rows][row] + landing[row]
+        laid[rows] = shapely.set_coordinates(polygons[rows], as_xy(points))
+        return laid
 
 
-def laid_together(
-    ground: Ground, before: np.ndarray, after: np.ndarray, steps: pd.DataFrame
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The earlier outline after its motion as a body, the later one, and their planes' origins."""
-    targets, sources, origins = ground.pair(after, before)
-    return _as_bodies(ground, sources, origins, steps), targets, origins
+@dataclass(frozen=True)
+class ShapeChange(Arrays):
+    """The measures of `measure_spread` with true bearings, and the share that is deformed."""
+
+    gained: np.ndarray
+    lost: np.ndarray
+    advance: np.ndarray
+    retreat: np.ndarray
+    adv_mean: np.ndarray
+    ret_mean: np.ndarray
+    adv_bear: np.ndarray
+    ret_bear: np.ndarray
+    deform: np.ndarray
+    work: np.ndarray  # of `Overlays`, from which `changes` and `fronts` are drawn
 
 
 def measure_shapes(
-    ground: Ground, before: np.ndarray, after: np.ndarray, steps: pd.DataFrame
-) -> pd.DataFrame:
-    """Gain, loss, fronts and `deform` for one chunk of steps."""
-    targets, sources, origins = ground.pair(after, before)
-    laid = _as_bodies(ground, sources, origins, steps)
-    table = measure_spread(laid, targets, steps["sigma"].to_numpy())
+    ground: Ground, intervals: Intervals, rigid: Poses, scaled: Poses, sigma: np.ndarray
+) -> ShapeChange:
+    """Gain, loss and fronts after the `rigid` pose. Deformation is after `scaled`, if any."""
+    targets, sources, origins = ground.pair(intervals.after, intervals.before)
+    laid = rigid.carry(sources, ground, origins)
+    overlays = Overlays(laid, targets, sigma)
+    spread = {name: column.to_numpy() for name, column in measure_spread(overlays).items()}
     for name in ("adv_bear", "ret_bear"):
-        table[name] = true_bearings(ground, table[name], targets, origins)
+        spread[name] = true_bearings(ground, spread[name], targets, origins)
 
-    shared = shapely.area(targets) - table["gained"].to_numpy()
-    scaled = np.flatnonzero(np.abs(steps["trend_scl"] - 1) > 0)
-    fit = steps.iloc[scaled]
-    motion = fit["centroid_travel"], fit["rotation"].fillna(0), fit["scale"]
-    laid[scaled] = _carried(ground, sources[scaled], origins[scaled], *motion)
-    shared[scaled] = shared_area(laid[scaled], targets[scaled])
+    shared, rows = shapely.area(targets) - spread["gained"], np.isfinite(scaled.linear)
+    laid[rows] = scaled[rows].carry(sources[rows], ground, origins[rows])
+    shared[rows] = shared_area(laid[rows], targets[rows])
     union = shapely.area(laid) + shapely.area(targets) - shared
-    return table.assign(deform=np.clip(1 - shared / union, 0, 1))
+    return ShapeChange(**spread, deform=np.clip(1 - shared / union, 0, 1), work=overlays.work)
 
 
 def true_bearings(
-    ground: Ground, bearings: pd.Series, places: np.ndarray, origins: np.ndarray
-) -> pd.Series:
+    ground: Ground, bearings: np.ndarray, places: np.ndarray, origins: np.ndarray
+) -> np.ndarray:
     """Bearings from a plane's y axis, as bearings from true north at each place."""
     return (bearings - np.angle(ground.to_true_north(centroids(places), origins), deg=True)) % 360
-
-
-def shape_columns(steps: pd.DataFrame) -> pd.DataFrame:
-    """The rates and trends of area, fronts and deformation."""
-    unknown = steps["unknown"]
-    change, duration = steps["area"] - steps["area_from"], steps["duration"]
-    series = steps["series"].to_numpy()
-    known_change, errors = change.mask(unknown).to_numpy(), steps["se_area"].to_numpy()
-    area, _ = trend(known_change, errors, duration.to_numpy(), series)
-    band = steps["deform"] * np.maximum(steps["area"], steps["area_from"]) / steps["perimeter"]
-    deformed = band > DEFORMED_BAND * steps["slip"]
-    columns = {
-        "trend_area": area,
-        "trend_adv": _front_trend(steps, "advance", area),
-        "trend_ret": _front_trend(steps, "retreat", -area),
-        "trend_def": steps["deform"].where(deformed, 0),
-    }
-    return (
-        pd.DataFrame(columns)
-        .mask(unknown, axis=0)
-        .assign(
-            d_area=change,
-            area_rate=change / duration,
-            adv_rate=steps["advance"] / duration,
-            ret_rate=steps["retreat"] / duration,
-            adv_mrate=steps["adv_mean"] / duration,
-            ret_mrate=steps["ret_mean"] / duration,
-        )
-    )
-
-
-def _front_trend(steps: pd.DataFrame, name: str, growth: np.ndarray) -> np.ndarray:
-    """A front that redrawing cannot explain, or else the creep that the area's trend implies."""
-    cut = np.maximum(CUT_CORNER * steps["sigma"], CUT_STRIDES * steps["stride"])
-    creep = np.minimum(np.maximum(growth, 0) / steps["perimeter"], steps[name])
-    return np.where(steps[name] > cut.mask(growth > 0, SURE * steps["sigma"]), steps[name], creep)
-
-
-def _as_bodies(
-    ground: Ground, sources: np.ndarray, origins: np.ndarray, steps: pd.DataFrame
-) -> np.ndarray:
-    moved = np.flatnonzero(steps[["body_dx", "body_dy", "body_rot"]].any(axis=1))
-    body, laid = steps.iloc[moved], sources.copy()
-    travel = body["body_dx"] + 1j * body["body_dy"]
-    laid[moved] = _carried(ground, sources[moved], origins[moved], travel, body["body_rot"])
-    return laid
-
-
-def _carried(
-    ground: Ground,
-    polygons: np.ndarray,
-    origins: np.ndarray,
-    travel: pd.Series,
-    rotation: pd.Series,
-    scale: pd.Series | float = 1.0,
-) -> np.ndarray:
-    """The polygons turned and scaled about their centroids, then shifted by east + i north."""
-    xy, row = shapely.get_coordinates(polygons, return_index=True)
-    centre = centroids(polygons)
-    landing = centre + travel.to_numpy() / ground.to_true_north(centre, origins)
-    linear = (scale * np.exp(1j * np.radians(rotation))).to_numpy()
-    points = (as_complex(xy) - centre[row]) * linear[row] + landing[row]
-    return shapely.set_coordinates(polygons.copy(), as_xy(points))

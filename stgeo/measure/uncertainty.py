@@ -1,12 +1,15 @@
 """How precisely each step's outlines were drawn, and the errors that follow from it."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Arrays
 from ..registration.quality import LEAST_ERROR
 from ..units import Units
+from .fits import Fits
 from .verdicts import GRAINS
 
 # In radii. Where a shape changed all round, its misfit overstates the noise: that is then taken
@@ -15,7 +18,7 @@ NOISE_BOUNDS = (0.01, 0.05)
 # Between two rasters of one boundary, in cells, though most of their edges coincide exactly.
 PIXEL_NOISE = 6**-0.5
 # Stretches of a boundary whose drawing errors are independent.
-INDEPENDENT_STRETCHES = 24
+STRETCHES = 24
 # As a share of the noise: by how much a fit may lean one way at every step. Slower creep is lost.
 BIAS = 0.015
 # A circle that holds 95% of normal errors in the plane has this radius, in standard deviations.
@@ -34,25 +37,26 @@ def stated_accuracy(outlines: pd.DataFrame, units: Units, accuracy: Any) -> np.n
     return np.full(len(outlines), units.length(accuracy or 0, "accuracy"))
 
 
-def with_precision(steps: pd.DataFrame, before: np.ndarray, after: np.ndarray) -> pd.DataFrame:
-    """Set `sigma`, `slip`, `bias` and `se_area`, and raise errors to the stated accuracies."""
-    radius = steps["radius"]
-    coarsest = (steps["spacing"] / 2).clip(*(share * radius for share in NOISE_BOUNDS))
-    drawn = np.minimum(steps["sigma"], np.minimum(GRAINS * steps["grain"], coarsest))
-    drawn = np.maximum(drawn, PIXEL_NOISE * steps["pixel"])
-    stated = np.hypot(np.nan_to_num(before), np.nan_to_num(after)) / CIRCLE_OF_95
-    sigma = np.fmax(drawn, np.maximum(stated, LEAST_ERROR * radius))
-    # Cut corners and smooth slips bias an area by more than the jitter shows.
-    slip = np.fmax(np.minimum(steps["sigma"], coarsest), sigma)
-    cut_corner = steps["stride"] ** 2 / 8
-    slip = np.maximum(slip, cut_corner * np.sqrt(INDEPENDENT_STRETCHES) / steps["perimeter"])
-    return steps.assign(
-        sigma=sigma,
-        slip=slip,
-        bias=BIAS * np.minimum(steps["sigma"], coarsest),
-        se_area=slip * steps["perimeter"] / np.sqrt(INDEPENDENT_STRETCHES),
-        se_dx=np.maximum(steps["se_dx"], stated),
-        se_dy=np.maximum(steps["se_dy"], stated),
-        se_rot=np.maximum(steps["se_rot"], np.degrees(stated / radius) / 2),
-        se_scale=np.maximum(steps["se_scale"], stated / radius / 2),
-    )
+@dataclass(frozen=True)
+class Precision(Arrays):
+    """Standard deviations, for each step."""
+
+    sigma: np.ndarray  # between its two boundaries
+    slip: np.ndarray  # the same, with smooth slips of the pen and cut corners
+    bias: np.ndarray
+    stated: np.ndarray  # of its shift, by the user's `accuracy`
+    se_area: np.ndarray
+
+    @classmethod
+    def of(cls, fits: Fits, before: np.ndarray, after: np.ndarray) -> Self:
+        """From the fits, and the stated accuracy of each step's two outlines."""
+        radius = fits.radius
+        coarsest = np.clip(fits.spacing / 2, *(share * radius for share in NOISE_BOUNDS))
+        drawn = np.minimum(fits.sigma, np.minimum(GRAINS * fits.grain, coarsest))
+        drawn = np.maximum(drawn, PIXEL_NOISE * fits.pixel)
+        stated = np.hypot(np.nan_to_num(before), np.nan_to_num(after)) / CIRCLE_OF_95
+        sigma = np.fmax(drawn, np.maximum(stated, LEAST_ERROR * radius))
+        # Cut corners and smooth slips bias an area by more than the jitter shows.
+        misfit, stretch = np.minimum(fits.sigma, coarsest), fits.perimeter / np.sqrt(STRETCHES)
+        slip = np.maximum(np.fmax(misfit, sigma), fits.stride**2 / 8 / stretch)
+        return cls(sigma, slip, BIAS * misfit, stated, slip * stretch)

@@ -11,9 +11,9 @@ from string import Template
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
-from ..analysis import plain_options
 from ..io.write.writer import check_report, write_file
 from ..notices import counted
+from ..record import plain_options
 from .report_data import page_data
 from .wording import Calendar, called, typeset
 

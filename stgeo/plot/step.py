@@ -14,7 +14,6 @@ from shapely import affinity
 from ..colours import EVENT_COLOURS, FAINT, INK
 from ..errors import StgeoError
 from ..geometry.plane import centroids
-from ..measure.steps import step_geometries
 from ..units import Units
 from . import style
 from .canvas import Canvas
@@ -39,18 +38,14 @@ SHORTEST_ARROW = 0.15
 
 def draw_step(result: "Result", objects: pd.Index, number: int | None, ax: Axes | None) -> Axes:
     step = _chosen(of_objects(result.steps, objects), number)
-    ends = np.array([step["outline"]])
-    before, after = step_geometries(result.outlines, ends, result.analysis.lineage.starts)
-    before, after, origins = result.ground.pair(before, after)
+    pair = result.analysis.intervals[result.steps.index == step.name]
+    before, after, origins = result.ground.pair(pair.before, pair.after)
     centre = centroids(before)
     # The plane is turned so that true north is up, as it is for dx and dy.
     north = result.ground.to_true_north(centre, origins)[0]
     before, after = (_moved(each[0], centre[0], north, 0) for each in (before, after))
-    # Under an anchor, dx and dy are not the centroid's; but not every step moves a body.
-    shift = complex(*step[["body_dx", "body_dy"]]) or complex(*step[["dx", "dy"]])
-    linear = np.nan_to_num(step["scale"], nan=1) * np.exp(
-        1j * np.radians(np.nan_to_num(step["rotation"]))
-    )
+    fit = result.analysis.fit_of(step)
+    shift, linear = fit.travel[0], fit.linear[0]
     fits = [_moved(before, 0, linear, shift)] if np.isfinite(shift) else []
 
     shapes, canvas = np.array([after, before, *fits]), Canvas("local")

@@ -9,8 +9,8 @@ import shapely
 from shapely.errors import GEOSException
 
 from ...geometry.plane import bearing_of
-from .routes import MINOR_SHARE, find_routes
-from .spread import NewGround, quick_look, without_slivers
+from .routes import MINOR_SHARE
+from .spread import Overlays, without_slivers
 from .straight import NOISE_REACH
 
 # Of each kind in one step: advance, retreat, and the spots of either.
@@ -19,26 +19,25 @@ MOST_ARROWS = 24
 ARROW_SPACING = 0.2
 
 
-def front_arrows(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> pd.DataFrame:
+def front_arrows(pairs: Overlays) -> pd.DataFrame:
     """Lines along which each boundary advanced or retreated, the longest of each kind first.
 
-    The arguments are those of `measure_spread`, and `pair` is the pair's position. Travel that
-    redrawing could explain has no arrow. A `spot` arrow leaps the gap between the other outline
-    and a part that does not touch it; every other arrow keeps to the changed ground.
+    `pair` is the pair's position. Travel that redrawing could explain has no arrow. A `spot`
+    arrow leaps the gap between the other outline and a part that does not touch it; every other
+    arrow keeps to the changed ground.
 
     >>> square, longer = shapely.box(0, 0, 10, 10), shapely.box(0, 0, 14, 10)
-    >>> front_arrows([square], [longer], [0]).drop(columns="geometry").round(3).head(1)
+    >>> front_arrows(Overlays([square], [longer], [0])).iloc[:1, :-1].round(3)
        pair   change  distance  bearing   spot
     0     0  advance       4.0     90.0  False
     """
-    outlines, sigma = np.stack([before, after]), np.asarray(sigma, float)
-    _, travel, trusted = quick_look(outlines[0], outlines[1], sigma)
-    still = trusted & (np.abs(travel) <= NOISE_REACH * sigma)
+    _, travel, trusted = pairs.quick_look()
+    still = trusted & (np.abs(travel) <= NOISE_REACH * pairs.sigma)
     rows = []
     for pair, way in np.argwhere(~still.T):
         change, order = (("advance", 1), ("retreat", -1))[way]
         with suppress(GEOSException):
-            for spot, corners in _arrows(outlines[way, pair], outlines[1 - way, pair], sigma[pair]):
+            for spot, corners in _arrows(pairs, way, pair):
                 line = shapely.LineString(corners[::order])
                 bearing = bearing_of(np.array(order * complex(*(corners[-1] - corners[0]))))
                 rows.append((pair, change, line.length, bearing, spot, line))
@@ -48,13 +47,12 @@ def front_arrows(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> pd
     return table.astype({"pair": int, "distance": float, "bearing": float, "spot": bool})
 
 
-def _arrows(
-    old: shapely.Geometry, new: shapely.Geometry, sigma: float
-) -> Iterator[tuple[bool, np.ndarray]]:
-    ground = NewGround.between(old, new, sigma)
+def _arrows(pairs: Overlays, way: int, pair: int) -> Iterator[tuple[bool, np.ndarray]]:
+    old, new = pairs.outlines[[way, 1 - way], pair]
+    ground, sigma = pairs.new_ground(way, pair), pairs.sigma[pair]
     noise, spacing = NOISE_REACH * sigma, ARROW_SPACING * new.area**0.5
     if (shapely.length(ground.adjoining) / 2 > noise).any():
-        routes = find_routes(old, ground.adjoining, sigma)
+        routes = ground.routes(old, sigma)
         shortest = max(noise, MINOR_SHARE * routes.distance.max())
         tips = np.flatnonzero(routes.is_tip & (routes.distance > shortest))
         tips = tips[np.argsort(-routes.distance[tips], kind="stable")]

@@ -5,16 +5,15 @@ pair's boundaries. Loss and retreat are gain and advance with the two outlines e
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import ArrayLike
 from shapely.errors import GEOSException
 
 from ...geometry.plane import bearing_of
-from .routes import find_routes
+from .routes import Routes, find_routes
 from .straight import NOISE_REACH, ROUNDING, survey
 
 COLUMNS = ("gained", "lost", "advance", "retreat", "adv_mean", "ret_mean", "adv_bear", "ret_bear")
@@ -24,25 +23,59 @@ SURVEY_VERTICES = 2000
 SLIVER_RADIUS = NOISE_REACH / 2
 
 
-@dataclass(frozen=True)
 class NewGround:
-    """The polygons of a new outline that lie beyond an old one."""
+    """What a new outline holds beyond an old one."""
 
-    adjoining: np.ndarray
-    spots: np.ndarray  # whole parts that touch nothing old
-
-    @classmethod
-    def between(cls, old: shapely.Geometry, new: shapely.Geometry, sigma: float) -> Self:
+    def __init__(self, old: shapely.Geometry, new: shapely.Geometry, sigma: float) -> None:
         parts = shapely.get_parts(new)
         rounding = ROUNDING * new.length
         apart = np.ones(len(parts), bool)
         tree = shapely.STRtree(parts)
         apart[tree.query(shapely.get_parts(old), "dwithin", max(sigma, rounding))[1]] = False
         pieces = shapely.get_parts(shapely.difference(shapely.multipolygons(parts[~apart]), old))
-        return cls(pieces[shapely.area(pieces) > rounding * shapely.length(pieces)], parts[apart])
+        self.adjoining = pieces[shapely.area(pieces) > rounding * shapely.length(pieces)]
+        self.spots = parts[apart]  # whole parts that touch nothing old
+        self._routes: Routes | None = None
+
+    def routes(self, old: shapely.Geometry, sigma: float) -> Routes:
+        self._routes = self._routes or find_routes(old, self.adjoining, sigma)
+        return self._routes
 
 
-def measure_spread(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> pd.DataFrame:
+class Overlays:
+    """Pairs of outlines in one plane. Way 0 is the gain, and way 1 the loss.
+
+    `work` keeps, by pair and way, the new ground of detailed outlines, whose overlay is slow.
+    """
+
+    def __init__(
+        self, before: ArrayLike, after: ArrayLike, sigma: ArrayLike, work: np.ndarray | None = None
+    ) -> None:
+        self.outlines, self.sigma = np.stack([before, after]), np.asarray(sigma, float)
+        self.is_small = shapely.get_num_coordinates(self.outlines).max(axis=0) <= SURVEY_VERTICES
+        self.work = np.full((len(self.sigma), 2), None) if work is None else work.copy()
+
+    def new_ground(self, way: int, pair: int) -> NewGround:
+        old, new = self.outlines[[way, 1 - way], pair]
+        ground = self.work[pair, way] or NewGround(old, new, self.sigma[pair])
+        if not self.is_small[pair]:
+            self.work[pair, way] = ground
+        return ground
+
+    def quick_look(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Of the small pairs: the shared area, and by way the straight travel and its trust."""
+        travel = np.zeros(self.outlines.shape, complex)
+        trusted = np.zeros(self.outlines.shape, bool)
+        common, small = np.full(len(self.sigma), np.nan), self.is_small
+        if small.any():
+            before, after = self.outlines[:, small]
+            common[small], *reaches = survey(before, after, self.sigma[small])
+            travel[:, small] = [reach.travel for reach in reaches]
+            trusted[:, small] = [reach.trusted for reach in reaches]
+        return common, travel, trusted
+
+
+def measure_spread(pairs: Overlays) -> pd.DataFrame:
     """How each outline spread and drew back, a row a pair; NaN where GEOS fails on the pair.
 
     gained, lost
@@ -57,20 +90,19 @@ def measure_spread(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> 
         From the start of the longest way to its end, in degrees clockwise from +y.
 
     >>> square, longer = shapely.box(0, 0, 10, 10), shapely.box(0, 0, 14, 10)
-    >>> measure_spread([square], [longer], [0]).round(3)
+    >>> measure_spread(Overlays([square], [longer], [0])).round(3)
        gained  lost  advance  retreat  adv_mean  ret_mean  adv_bear  ret_bear
     0    40.0   0.0      4.0      0.0     0.909       0.0      90.0       NaN
     """
-    before, after, sigma = np.asarray(before), np.asarray(after), np.asarray(sigma, float)
-    outlines = np.stack([before, after])
+    outlines, sigma = pairs.outlines, pairs.sigma
     area, perimeter = shapely.area(outlines), shapely.length(outlines)
-    common, travel, trusted = quick_look(before, after, sigma)
+    common, travel, trusted = pairs.quick_look()
     distance = np.where(trusted, np.abs(travel), np.nan)
     spot_area, spot_rim = np.zeros((2, *outlines.shape))
     for way, pair in np.argwhere(~trusted):
         old, new = outlines[way, pair], outlines[1 - way, pair]
         with suppress(GEOSException):
-            ground = NewGround.between(old, new, sigma[pair])
+            ground = pairs.new_ground(way, pair)
             spot_area[way, pair] = shapely.area(ground.spots).sum()
             spot_rim[way, pair] = shapely.length(ground.spots).sum()
             if np.isnan(common[pair]):
@@ -88,52 +120,32 @@ def measure_spread(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> 
     return pd.DataFrame(np.concatenate([changed, distance, mean, bearing]).T, columns=COLUMNS)
 
 
-def changed_ground(before: np.ndarray, after: np.ndarray, sigma: np.ndarray) -> pd.DataFrame:
+def changed_ground(pairs: Overlays) -> pd.DataFrame:
     """The gained and lost polygons of each pair, less those that redrawing could have made.
 
     `pair` is the pair's position. `spot` marks a whole part that touches nothing of the other
     outline. A pair on which GEOS fails has no rows.
 
     >>> square, longer = shapely.box(0, 0, 10, 10), shapely.box(0, 0.1, 14, 10)
-    >>> changed_ground([square], [longer], [0.1]).drop(columns="geometry")
+    >>> changed_ground(Overlays([square], [longer], [0.1])).drop(columns="geometry")
        pair  change  area   spot
     0     0  gained  39.6  False
     """
     rows = []
-    for pair, (first, second, precision) in enumerate(zip(before, after, sigma, strict=True)):
-        for change, old, new in (("gained", first, second), ("lost", second, first)):
-            with suppress(GEOSException):
-                ground = NewGround.between(old, new, precision)
-                for spot, pieces in ((False, ground.adjoining), (True, ground.spots)):
-                    wide = without_slivers(pieces, precision)
-                    rows += [(pair, change, piece.area, spot, piece) for piece in wide]
+    for pair, way in np.ndindex(pairs.work.shape):
+        with suppress(GEOSException):
+            ground, change = pairs.new_ground(way, pair), ("gained", "lost")[way]
+            for spot, pieces in ((False, ground.adjoining), (True, ground.spots)):
+                wide = without_slivers(pieces, pairs.sigma[pair])
+                rows += [(pair, change, piece.area, spot, piece) for piece in wide]
     table = pd.DataFrame(rows, columns=["pair", "change", "area", "spot", "geometry"])
     return table.astype({"pair": int, "area": float, "spot": bool})
-
-
-def quick_look(
-    before: np.ndarray, after: np.ndarray, sigma: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The shared area, the straight travel and whether that can be trusted, of the small pairs.
-
-    Row 0 of the last two is for the gain, and row 1 for the loss.
-    """
-    outlines = np.stack([before, after])
-    travel = np.zeros(outlines.shape, complex)
-    trusted = np.zeros(outlines.shape, bool)
-    common = np.full(len(before), np.nan)
-    small = np.flatnonzero(shapely.get_num_coordinates(outlines).max(axis=0) <= SURVEY_VERTICES)
-    if small.size:
-        common[small], *reaches = survey(before[small], after[small], sigma[small])
-        travel[:, small] = [reach.travel for reach in reaches]
-        trusted[:, small] = [reach.trusted for reach in reaches]
-    return common, travel, trusted
 
 
 def _longest_route(old: shapely.Geometry, ground: NewGround, sigma: float) -> tuple[float, complex]:
     if not ground.adjoining.size:
         return 0.0, 0j
-    routes = find_routes(old, ground.adjoining, sigma)
+    routes = ground.routes(old, sigma)
     tip = int(routes.distance.argmax())
     corners = routes.to(tip)
     return routes.distance[tip], complex(*(corners[-1] - corners[0]))

@@ -5,7 +5,7 @@ from shapely import LineString, Point, affinity, box
 
 from stgeo.measure.fronts import spread
 from stgeo.measure.fronts.arrows import MOST_ARROWS, front_arrows
-from stgeo.measure.fronts.spread import changed_ground, measure_spread
+from stgeo.measure.fronts.spread import Overlays, changed_ground, measure_spread
 
 SQUARE = box(0, 0, 100, 100)
 DISC = Point(0, 0).buffer(100, 64)
@@ -59,7 +59,7 @@ DRAWINGS = {
 
 
 def step(before, after, sigma=0.0):
-    return measure_spread([before], [after], [sigma]).iloc[0]
+    return measure_spread(Overlays([before], [after], [sigma])).iloc[0]
 
 
 def redrawn(random, count, noise=0.5):
@@ -76,7 +76,7 @@ def redrawn(random, count, noise=0.5):
 def test_fronts_match_cases_worked_out_on_paper(case, drawing):
     before, after, advance, bearing = ON_PAPER[case]
     before, after = DRAWINGS[drawing](before), DRAWINGS[drawing](after)
-    grown, shrunk = measure_spread([before, after], [after, before], [0, 0]).itertuples()
+    grown, shrunk = measure_spread(Overlays([before, after], [after, before], [0, 0])).itertuples()
     assert grown.advance == pytest.approx(advance, rel=0.003)
     assert shrunk.retreat == pytest.approx(advance, rel=0.003)
     assert grown.gained == pytest.approx(after.area - before.area, rel=1e-6)
@@ -91,7 +91,7 @@ def test_fronts_match_cases_worked_out_on_paper(case, drawing):
 @pytest.mark.parametrize("case", ON_PAPER)
 def test_arrows_keep_to_the_burnt_ground_and_the_longest_is_the_advance(case):
     before, after, advance, _ = ON_PAPER[case]
-    arrows = front_arrows([before], [after], [0])
+    arrows = front_arrows(Overlays([before], [after], [0]))
     lines = arrows.geometry.to_numpy()
     assert 1 <= len(arrows) <= MOST_ARROWS
     assert set(arrows.change) == {"advance"}
@@ -101,7 +101,7 @@ def test_arrows_keep_to_the_burnt_ground_and_the_longest_is_the_advance(case):
 
 
 def test_a_retreat_arrow_runs_from_the_old_boundary_inward():
-    arrow = front_arrows([SQUARE | run((50, 0), (50, -300))], [SQUARE], [0]).iloc[0]
+    arrow = front_arrows(Overlays([SQUARE | run((50, 0), (50, -300))], [SQUARE], [0])).iloc[0]
     assert (arrow.change, arrow.bearing) == ("retreat", pytest.approx(0, abs=1e-6))
     assert [y for _, y in arrow.geometry.coords] == pytest.approx([-300, 0])
 
@@ -115,11 +115,11 @@ def test_a_buffer_has_its_width_as_the_mean(shape):
 def test_a_spot_fire_is_gained_ground_but_not_spread():
     grown = SQUARE.buffer(5, 32)
     pair = [SQUARE], [grown | box(400, 0, 420, 20)], [0.1]
-    measured = measure_spread(*pair).iloc[0]
+    measured = measure_spread(Overlays(*pair)).iloc[0]
     assert measured.gained == pytest.approx(grown.area - SQUARE.area + 400)
     assert (measured.advance, measured.adv_mean) == pytest.approx((5, 5), rel=1e-3)
-    assert changed_ground(*pair).query("spot").area.tolist() == [400]
-    leap = front_arrows(*pair).query("spot")
+    assert changed_ground(Overlays(*pair)).query("spot").area.tolist() == [400]
+    leap = front_arrows(Overlays(*pair)).query("spot")
     assert leap[["distance", "bearing"]].to_numpy().tolist() == [[300, 90]]
 
 
@@ -130,15 +130,15 @@ def test_outlines_that_do_not_meet_have_no_front():
 
 def test_an_unchanged_outline_has_no_change_at_all():
     assert step(DISC, DISC).iloc[:6].tolist() == [0] * 6
-    assert changed_ground([DISC], [DISC], [0]).empty
-    assert front_arrows([DISC], [DISC], [0]).empty
+    assert changed_ground(Overlays([DISC], [DISC], [0])).empty
+    assert front_arrows(Overlays([DISC], [DISC], [0])).empty
 
 
 def test_areas_agree_with_geos_where_edges_coincide_and_parts_touch():
     random = np.random.default_rng(1)
     x, y = random.integers(0, 7, size=(2, 2, 60, 25))
     before, after = shapely.union_all(shapely.box(x, y, x + 1, y + 1), axis=2)
-    measured = measure_spread(before, after, np.full(60, 1.0))
+    measured = measure_spread(Overlays(before, after, np.full(60, 1.0)))
     assert measured.gained.tolist() == pytest.approx(shapely.area(after - before), abs=1e-6)
     change = shapely.area(after) - shapely.area(before)
     assert (measured.gained - measured.lost).tolist() == pytest.approx(change, abs=1e-12)
@@ -150,9 +150,9 @@ def test_the_quick_measure_agrees_with_following_the_routes(monkeypatch):
     after[8:16] -= Point(95, 0).buffer(35)
     after[16:] = np.roll(after[16:], 1)
     sigma = np.full(24, 0.5)
-    quick = measure_spread(before, after, sigma)
+    quick = measure_spread(Overlays(before, after, sigma))
     monkeypatch.setattr(spread, "SURVEY_VERTICES", 0)
-    slow = measure_spread(before, after, sigma)
+    slow = measure_spread(Overlays(before, after, sigma))
     np.testing.assert_allclose(quick[["gained", "lost"]], slow[["gained", "lost"]], rtol=1e-6)
     np.testing.assert_allclose(quick.iloc[:, 2:6], slow.iloc[:, 2:6], atol=0.5)
 
@@ -161,8 +161,10 @@ def test_redrawing_leaves_no_changes_and_no_arrows_but_calving_does():
     before, after = redrawn(np.random.default_rng(3), 12)
     after[5] -= box(60, -200, 200, 200)
     sigma = np.full(12, 0.5)
-    assert changed_ground(before, after, sigma)[["pair", "change"]].values.tolist() == [[5, "lost"]]
-    arrows = front_arrows(before, after, sigma)
+    assert changed_ground(Overlays(before, after, sigma))[["pair", "change"]].values.tolist() == [
+        [5, "lost"]
+    ]
+    arrows = front_arrows(Overlays(before, after, sigma))
     assert set(zip(arrows.pair, arrows.change, strict=True)) == {(5, "retreat")}
 
 
@@ -172,7 +174,7 @@ def test_a_pair_that_geos_cannot_overlay_is_unknown_and_spares_the_rest(monkeypa
 
     monkeypatch.setattr(shapely, "difference", fail)
     huge = shapely.segmentize(DISC, 0.1)
-    measured = measure_spread([huge, SQUARE], [SQUARE, box(0, 0, 110, 100)], [0, 0])
+    measured = measure_spread(Overlays([huge, SQUARE], [SQUARE, box(0, 0, 110, 100)], [0, 0]))
     assert measured.iloc[0].isna().all()
     assert measured.advance[1] == pytest.approx(10)
 
@@ -180,6 +182,6 @@ def test_a_pair_that_geos_cannot_overlay_is_unknown_and_spares_the_rest(monkeypa
 @pytest.mark.parametrize("measure", [measure_spread, changed_ground, front_arrows])
 def test_no_pairs_give_an_empty_table_with_its_columns(measure):
     nothing = np.array([], object)
-    empty, full = measure(nothing, nothing, []), measure([DISC], [SQUARE], [0])
+    empty, full = measure(Overlays(nothing, nothing, [])), measure(Overlays([DISC], [SQUARE], [0]))
     assert empty.empty
     assert list(empty) == list(full)

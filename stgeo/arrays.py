@@ -1,0 +1,62 @@
+"""The base of the values that travel between stages: typed, immutable, an entry for each row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """Arrays of one length, which are cut, joined and saved together.
+
+    >>> @dataclass(frozen=True)
+    ... class Hops(Arrays):
+    ...     shift: np.ndarray
+    >>> Hops(np.array([1 + 2j, 3j]))[:1].to_frame()
+       shift.real  shift.imag
+    0         1.0         2.0
+    """
+
+    def __post_init__(self) -> None:
+        for values in self._arrays().values():
+            if isinstance(values, np.ndarray) and values.dtype != object:
+                values.flags.writeable = False
+
+    def _arrays(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    def __getitem__(self, rows: np.ndarray | slice) -> Self:
+        return type(self)(**{name: values[rows] for name, values in self._arrays().items()})
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        return cls(**{f.name: _joined([getattr(p, f.name) for p in parts]) for f in fields(cls)})
+
+    def to_frame(self) -> pd.DataFrame:
+        columns: dict[str, Any] = {}
+        for name, values in self._arrays().items():
+            parts = (".real", ".imag") if values.dtype.kind == "c" else ("",)
+            columns |= {name + part: getattr(values, part[1:], values) for part in parts}
+        return pd.DataFrame(columns)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame) -> Self:
+        def column(name: str) -> Any:
+            if name not in frame:
+                return (frame[f"{name}.real"] + 1j * frame[f"{name}.imag"]).to_numpy()
+            is_plain = isinstance(frame[name].dtype, np.dtype)
+            return frame[name].to_numpy() if is_plain else frame[name].array
+
+        return cls(**{field.name: column(field.name) for field in fields(cls)})
+
+
+def _joined(parts: list[Any]) -> Any:
+    if isinstance(parts[0], np.ndarray):
+        return np.concatenate(parts)
+    return pd.concat(map(pd.Series, parts)).array

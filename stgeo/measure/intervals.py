@@ -1,0 +1,74 @@
+"""Which outline is measured against which."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeVar
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pandas.api.extensions import ExtensionArray
+
+from ..arrays import Arrays
+from ..runner import Runner, chunks
+from ..units import Units
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Intervals(Arrays):
+    """Pairs of outlines of one object. A step is the interval from an outline to the next."""
+
+    object: ExtensionArray
+    t_start: ExtensionArray
+    t_end: ExtensionArray
+    first: np.ndarray  # rows of the outlines
+    last: np.ndarray
+    before: np.ndarray  # geometries
+    after: np.ndarray
+
+    @classmethod
+    def between(
+        cls,
+        outlines: gpd.GeoDataFrame,
+        first: np.ndarray,
+        last: np.ndarray,
+        starts: pd.Series | None = None,
+    ) -> Self:
+        """`starts` holds, by row, geometry to measure from in place of that row's own."""
+        shapes, times = outlines.geometry.to_numpy(), outlines["time"].array
+        before = shapes[first]
+        if starts is not None:
+            found = starts.index.get_indexer(first)
+            before[found >= 0] = starts.to_numpy()[found[found >= 0]]
+        objects = outlines["object"].array[last]
+        return cls(objects, times[first], times[last], first, last, before, shapes[last])
+
+    @classmethod
+    def steps(
+        cls, outlines: gpd.GeoDataFrame, units: Units, max_gap: Any, starts: pd.Series | None
+    ) -> Self:
+        follows = ~outlines["object"].ne(outlines["object"].shift()).to_numpy(bool, na_value=True)
+        if max_gap is not None:
+            gaps = units.elapsed(outlines["time"][:-1], outlines["time"][1:])
+            follows[1:] &= gaps <= units.duration(max_gap, "max_gap") * (1 + 1e-9)
+        ends = np.flatnonzero(follows)
+        return cls.between(outlines, ends - 1, ends, starts)
+
+    @property
+    def series(self) -> np.ndarray:
+        """A number that steps share while they follow one another without a gap."""
+        return self.last - np.arange(len(self))
+
+    def spanning(self, first: np.ndarray, last: np.ndarray) -> Self:
+        """From the start of each of the steps `first` to the end of that in `last`."""
+        ends = self[last]
+        return replace(self[first], t_end=ends.t_end, last=ends.last, after=ends.after)
+
+    def map(self, function: Callable[..., T], runner: Runner, stage: str, *along: Any) -> list[T]:
+        """`function(intervals, *along)` on bounded chunks, with all of them cut alike."""
+        vertices = shapely.get_num_coordinates([self.before, self.after]).sum(axis=0)
+        tasks = [tuple(each[rows] for each in (self, *along)) for rows in chunks(vertices)]
+        return runner.map(function, tasks, stage)

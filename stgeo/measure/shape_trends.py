@@ -1,0 +1,49 @@
+"""The change of area, fronts and shape that events count: what redrawing cannot explain."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..arrays import Arrays
+from .changepoints import SURE, trend
+from .fits import Fits
+from .shape import ShapeChange
+from .uncertainty import Precision
+
+# The deepest gap that redrawing leaves where it cuts a sharp corner: in sigmas, and in strides.
+CUT_CORNER, CUT_STRIDES = 15, 1.0
+# Redrawing alone leaves a band of 0.8 sigma between two boundaries. This much is deformation.
+DEFORMED_BAND = 2.5
+
+
+@dataclass(frozen=True)
+class ShapeTrends(Arrays):
+    area: np.ndarray
+    advance: np.ndarray
+    retreat: np.ndarray
+    deform: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        fits: Fits,
+        shapes: ShapeChange,
+        precision: Precision,
+        unknown: np.ndarray,
+        duration: np.ndarray,
+        series: np.ndarray,
+    ) -> Self:
+        known = np.where(unknown, np.nan, 1)
+        area, _ = trend(known * (fits.area - fits.area_from), precision.se_area, duration, series)
+        cut = np.maximum(CUT_CORNER * precision.sigma, CUT_STRIDES * fits.stride)
+
+        def front(reach: np.ndarray, growth: np.ndarray) -> np.ndarray:
+            """A front that redrawing cannot explain, or the creep that the area's trend implies."""
+            is_sure = reach > np.where(growth > 0, SURE * precision.sigma, cut)
+            return np.where(is_sure, reach, np.clip(growth / fits.perimeter, 0, reach))
+
+        band = shapes.deform * np.maximum(fits.area, fits.area_from) / fits.perimeter
+        deform = np.where(band > DEFORMED_BAND * precision.slip, shapes.deform, 0)
+        advance, retreat = front(shapes.advance, area), front(shapes.retreat, -area)
+        return cls(area, known * advance, known * retreat, known * deform)

@@ -1,0 +1,111 @@
+"""The stages from outlines to steps: fits, then motion, then shape change."""
+
+from functools import partial
+from typing import NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..errors import StgeoError
+from ..geometry.plane import linear_part
+from ..geometry.projection import Ground
+from ..notices import Notice, counting
+from ..options import Options
+from ..runner import Runner
+from ..units import Units
+from .anchor import anchor_levers
+from .displacement import Displacement
+from .fits import Fits, Fitter
+from .history import believe
+from .intervals import Intervals
+from .motion import decide_motion
+from .outlines import describe_outlines
+from .shape import Poses, ShapeChange, measure_shapes
+from .shape_trends import ShapeTrends
+from .steps import steps_table
+from .uncertainty import Precision, stated_accuracy
+from .verdicts import Verdict
+
+
+class Measured(NamedTuple):
+    outlines: gpd.GeoDataFrame
+    steps: gpd.GeoDataFrame
+    fits: Fits  # of the steps, and then of the longer intervals that were consulted
+    work: np.ndarray
+    notices: list[Notice]
+
+
+def measure(
+    outlines: gpd.GeoDataFrame,
+    ground: Ground,
+    options: Options,
+    runner: Runner,
+    *,
+    starts: pd.Series | None = None,
+    strays: np.ndarray | None = None,
+    anchor: shapely.Point | None = None,
+) -> Measured:
+    """Measure sorted outlines.
+
+    `starts` holds, by row, geometry that the step from that row is measured from in its place.
+    `strays` marks rows that seem mislabelled.
+    """
+    if anchor is not None and outlines["object"].nunique() > 1:
+        raise StgeoError("anchor names a point of one object, and the input holds several.")
+    units, fitter = (
+        Units.of(outlines, options.measure.time_unit),
+        Fitter(ground, options.fit, runner),
+    )
+    accuracy = stated_accuracy(outlines, units, options.measure.accuracy)
+    steps = Intervals.steps(outlines, units, options.track.max_gap, starts)
+    duration, series = units.elapsed(steps.t_start, steps.t_end), steps.series
+    observed = Intervals.between(outlines, steps.first, steps.last)
+    strays = np.zeros(len(outlines), bool) if strays is None else strays
+    doubted = strays[steps.first] | strays[steps.last]
+
+    fits = fitter(steps, "Registering")
+    precision = Precision.of(fits, accuracy[steps.first], accuracy[steps.last])
+
+    belief = believe(observed, fits, duration, doubted, options.measure.motion, fitter)
+    measured = centroid = Displacement.of(
+        fits, belief.verdict == Verdict.ELSEWHERE, precision.stated
+    )
+    if anchor is not None and len(steps):
+        measured = centroid.about(
+            anchor_levers(anchor, observed.before, steps, fits, centroid, ground)
+        )
+    motion = decide_motion(fits, measured, belief, precision.bias, duration, series)
+
+    turn = linear_part(centroid.rotation)
+    body = Poses(np.where(motion.as_body, centroid.travel, 0), np.where(motion.as_body, turn, 1))
+    scaled = Poses(centroid.travel, np.where(np.abs(motion.scale - 1) > 0, centroid.linear, np.nan))
+    compare = partial(measure_shapes, ground)
+    shapes = ShapeChange.concat(
+        steps.map(compare, runner, "Comparing", body, scaled, precision.sigma)
+    )
+    trends = ShapeTrends.of(fits, shapes, precision, motion.unknown, duration, series)
+
+    table = steps_table(steps, duration, fits, precision, measured, motion, body, shapes, trends)
+    described, lines = describe_outlines(outlines, steps.last, ground, units, runner)
+    features = outlines["source"].to_numpy()[steps.last]
+    return Measured(
+        described,
+        gpd.GeoDataFrame(table, geometry=lines, crs=outlines.crs),
+        Fits.concat([fits, *belief.key_fits]),
+        shapes.work,
+        _notices(motion.unknown & ~doubted, belief.verdict == Verdict.FAILED, features),
+    )
+
+
+def _notices(leaps: np.ndarray, failed: np.ndarray, features: np.ndarray) -> list[Notice]:
+    doubts = {
+        "uncertain": (leaps, "jumped to an unlike outline and gave no event: check the ids"),
+        "failed": (failed, "could not be registered and gave no motion"),
+    }
+    return [
+        notice
+        for kind, (rows, what) in doubts.items()
+        for notice in counting(kind, "{count} " + what, "step", features[rows])
+    ]

@@ -1,0 +1,28 @@
+from inspect import signature
+
+import pytest
+
+import stgeo
+from stgeo.options import Options
+
+
+@pytest.mark.parametrize("function", [stgeo.detect, stgeo.detect_partitioned])
+def test_help_shows_every_option_with_its_default(function):
+    shown = {name: each.default for name, each in signature(function).parameters.items()}
+    declared = {option.name: option.default for _, option in Options.declared()}
+    assert declared.items() <= shown.items()
+
+
+@pytest.mark.parametrize("function", [stgeo.read, stgeo.track])
+def test_every_reading_option_is_taken(function):
+    reading = {option.name for group, option in Options.declared() if group == "read"}
+    assert reading <= signature(function).parameters.keys()
+
+
+@pytest.mark.parametrize(
+    ("function", "option"),
+    [(stgeo.read, {"method": "cpd"}), (stgeo.read, {"workers": 2}), (stgeo.track, {"track": False})],
+)
+def test_an_option_that_would_do_nothing_is_refused(sample_data, function, option):
+    with pytest.raises(stgeo.StgeoError, match=f"{function.__name__} does not use {[*option][0]}"):
+        function(sample_data / "floes.gpkg", **option)
