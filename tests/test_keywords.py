@@ -21,8 +21,12 @@ def test_every_reading_option_is_taken(function):
 
 @pytest.mark.parametrize(
     ("function", "option"),
-    [(stgeo.read, {"method": "cpd"}), (stgeo.read, {"workers": 2}), (stgeo.track, {"track": False})],
+    [
+        (stgeo.read, {"method": "cpd"}),
+        (stgeo.read, {"workers": 2}),
+        (stgeo.track, {"track": False}),
+    ],
 )
 def test_an_option_that_would_do_nothing_is_refused(sample_data, function, option):
-    with pytest.raises(stgeo.StgeoError, match=f"{function.__name__} does not use {[*option][0]}"):
+    with pytest.raises(stgeo.StgeoError, match=f"{function.__name__} does not use {min(option)}"):
         function(sample_data / "floes.gpkg", **option)

@@ -84,7 +84,9 @@ def test_a_saved_result_opens_whole(result, tmp_path):
         assert repr(loaded) == repr(result)
 
 
-def test_the_fits_are_saved_and_a_loaded_result_needs_no_registration(result, tmp_path, monkeypatch):
+def test_the_fits_are_saved_and_a_loaded_result_needs_no_registration(
+    result, tmp_path, monkeypatch
+):
     result.write(tmp_path / "out.gpkg")
     monkeypatch.delattr("stgeo.analysis.measure")
     loaded, limits = stgeo.load(tmp_path / "out.gpkg"), {"rotation": 20}

@@ -48,5 +48,5 @@ def test_stored_rows_stand_and_nothing_is_measured_until_thresholds_change(monke
 
 def test_a_result_of_format_1_is_drawn(tmp_path):
     result = stgeo.load(RELEASED / "result-1.gpkg")
-    assert "SIM-A" in result.plot.step("SIM-A", 0).get_title(loc="left")
+    assert "SIM-A" in result.plot.step(0, object="SIM-A").get_title(loc="left")
     assert "SIM-A2" in result.report(tmp_path / "report.html").read_text("utf-8")

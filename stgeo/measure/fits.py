@@ -68,7 +68,8 @@ class Fits(Arrays):
         return linear_part(self.rotation, self.scale)
 
     def at(self, object: Any, t_start: Any, t_end: Any) -> Self:
-        return self[(self.object == object) & (self.t_start == t_start) & (self.t_end == t_end)]
+        matches = [self.object == object, self.t_start == t_start, self.t_end == t_end]
+        return self[np.all(matches, axis=0)]
 
 
 @dataclass(frozen=True)
