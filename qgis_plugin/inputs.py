@@ -15,10 +15,7 @@ from qgis.core import Qgis, QgsWkbTypes
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from . import stgeo
-from .stgeo.io.read.readers import decoded_wkb
-from .stgeo.io.write import geopackage
-from .stgeo.io.write.drivers import free_name
-from .stgeo.io.write.result_file import own_layers
+from .stgeo.frontend import decoded_wkb, own_layers
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,9 @@ class Features:
 
     def frame(self) -> gpd.GeoDataFrame:
         shapes = decoded_wkb(np.array(self.shapes, dtype=object))
-        name = free_name("geometry", self.names)
+        name = "geometry"
+        while name in map(str.casefold, self.names):
+            name += "_"
         return gpd.GeoDataFrame(self.table().assign(**{name: shapes}), geometry=name, crs=self.crs)
 
 
@@ -66,7 +65,7 @@ def load_result(path: Path) -> Any:
         )
     with TemporaryDirectory() as folder:
         copy = Path(folder) / path.name
-        with geopackage.opened(path) as original, closing(sqlite3.connect(copy)) as target:
+        with closing(sqlite3.connect(path)) as original, closing(sqlite3.connect(copy)) as target:
             original.backup(target)
         return stgeo.load(copy)
 

@@ -6,13 +6,13 @@ from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
 
-from .stgeo.methods import METHODS
+from .stgeo.frontend import METHODS
 
 FOLDER = Path(__file__).parent
 ICON = FOLDER / "icon.svg"
 SAMPLES = FOLDER / "sample_data"
 
-LIBRARIES = ("numpy", "scipy", "pandas", "shapely", "pyproj", "geopandas", "pyogrio")
+LIBRARIES = ("numpy", "scipy", "pandas", "shapely", "pyproj", "geopandas", "pyogrio", "jinja2")
 
 
 def what_is_missing() -> str | None:

@@ -8,15 +8,15 @@ from typing import Any
 
 from qgis.core import Qgis, QgsMessageLog
 
-from .stgeo.errors import StgeoError
-from .stgeo.options import Options
+from .settings import SETTINGS
+from .stgeo import StgeoError
 
 TITLE = "stgeo"
 OVERWRITE_LABEL = "Replace an earlier result"
 # About what the message bar shows of a sentence that ends in a long list.
 LONGEST_SENTENCE = 160
 
-_LABELS = {option.name: option.metadata["label"] for _, option in Options.declared()}
+_LABELS = {setting.name: setting.label for setting in SETTINGS}
 _LABELS["overwrite"] = OVERWRITE_LABEL
 
 

@@ -3,10 +3,11 @@
 Start with :func:`detect`. Names load on first use, so that importing stgeo costs nothing.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from .errors import Cancelled, StgeoError
+from .lazy import load_on_use
 
 if TYPE_CHECKING:
     from .evaluation.metrics import m1, m2
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from .pipeline import detect, read, track
     from .registration.pairwise import register
     from .result import Result, load
+else:
+    __getattr__ = partial(load_on_use, __name__)
 
 __version__ = "0.1.0"
 
@@ -32,25 +35,6 @@ __all__ = [
     "register",
     "track",
 ]
-
-_HOMES = {
-    "Result": "result",
-    "Thresholds": "events.thresholds",
-    "detect": "pipeline",
-    "detect_partitioned": "partitioned",
-    "load": "result",
-    "m1": "evaluation.metrics",
-    "m2": "evaluation.metrics",
-    "read": "pipeline",
-    "register": "registration.pairwise",
-    "track": "pipeline",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:

@@ -1,6 +1,6 @@
 """The one error that stgeo raises, and the refusals that every part shares."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from importlib.util import find_spec
 
@@ -24,6 +24,17 @@ def unknown(what: str, given: object, known: Iterable[str]) -> StgeoError:
     hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
     choices = ", ".join(by_folded.values()) or "(there is none)"
     return StgeoError(f"Unknown {what} {given!r}.{hint} Choose from: {choices}.")
+
+
+def choose(what: str, given: str | Iterable[str], known: Collection[str]) -> tuple[str, ...]:
+    """Those meant by a list of names, by names with commas between, or by "all"."""
+    parts = given.split(",") if isinstance(given, str) else given
+    names = tuple(dict.fromkeys(str(part).strip().lower() for part in parts))
+    if not names:
+        raise StgeoError(f"Name at least one {what} of: {', '.join(known)}.")
+    if wrong := [name for name in names if name not in (*known, "all")]:
+        raise unknown(what, wrong[0], [*known, "all"])
+    return tuple(known) if "all" in names else names
 
 
 def require(package: str, purpose: str) -> None:

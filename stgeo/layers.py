@@ -1,8 +1,8 @@
 """The layers of a result, for every front end to offer."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
-from .errors import StgeoError, unknown
+from .errors import choose
 
 LAYERS = {
     "outlines": "Each object at each time.",
@@ -16,19 +16,25 @@ LAYERS = {
 # These two take time to draw, so they are made only when asked for.
 DRAWN_LAYERS = ("changes", "fronts")
 DEFAULT_LAYERS = tuple(name for name in LAYERS if name not in DRAWN_LAYERS)
+# What `stgeo track` writes.
+TRACKED_LAYER = "tracked"
 
 
 def layer_names(given: str | Iterable[str]) -> tuple[str, ...]:
-    """The layers meant by a list of names, by names with commas between, or by "all".
+    return choose("layer", given, LAYERS)
 
-    >>> layer_names("events, Changes")
-    ('events', 'changes')
+
+def ids_in(listed: str, ids: Container[str]) -> list[str]:
+    """The ids in a field such as `parents`, which has commas between them and maybe within.
+
+    >>> ids_in("Bay, north,7", {"Bay", "Bay, north", "7"})
+    ['Bay, north', '7']
     """
-    parts = given.split(",") if isinstance(given, str) else given
-    names = tuple(dict.fromkeys(str(part).strip().lower() for part in parts))
-    if not names:
-        raise StgeoError(f"Name at least one layer of: {', '.join(LAYERS)}.")
-    for name in names:
-        if name not in (*LAYERS, "all"):
-            raise unknown("layer", name, [*LAYERS, "all"])
-    return tuple(LAYERS) if "all" in names else names
+    pieces = listed.split(",")
+    readings: dict[int, list[str]] = {0: []}  # by the number of pieces that they use
+    for end in range(1, len(pieces) + 1):
+        for start in reversed(readings):
+            if (name := ",".join(pieces[start:end])) in ids:
+                readings[end] = [*readings[start], name]
+                break
+    return readings[max(readings)]

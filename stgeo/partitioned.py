@@ -1,5 +1,6 @@
 """The pipeline on input too large for one machine: the same code, a share of the objects a task."""
 
+import shutil
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -15,9 +16,8 @@ from .geometry.projection import Ground, ground_of
 from .io.ledger import Ledger, NothingLeft, listed
 from .io.read.discovery import File, find_files, paths_of
 from .io.read.shuffle import Agreement, deal
-from .io.write import datasets
-from .io.write.manifests import layer_file
-from .io.write.result_file import describe
+from .io.write.atomic import staging
+from .io.write.destinations import Dataset
 from .keywords import DetectKeywords, declares_options
 from .layers import DEFAULT_LAYERS, layer_names
 from .measure.uncertainty import accuracy_field
@@ -52,11 +52,16 @@ def detect_partitioned(
     settings, limits = Options.from_keywords(options), Thresholds.of(thresholds)
     if settings.track.track or settings.read.id is False or settings.measure.anchor:
         raise StgeoError("A run by partitions needs ids, and has no tracking and no anchor.")
-    path, names = Path(output).expanduser().absolute(), layer_names(layers or DEFAULT_LAYERS)
+    names = layer_names(layers or DEFAULT_LAYERS)
+    dataset = Dataset(Path(output).expanduser().absolute(), overwrite, names)
     runner, accuracy = Runner(None, executor, progress), accuracy_field(settings.measure.accuracy)
     ledger = Ledger(listed(paths_of(source), most=2), settings.read.skip_unreadable)
 
-    with datasets.staged_dataset(path, names, overwrite) as scratch:
+    record = {"options": plain_options(settings), "thresholds": limits.to_mapping()}
+    dataset.check()
+    with staging(dataset.path) as folder:
+        dataset.begin(folder, record)
+        (scratch := folder / "scratch").mkdir()
         files = _partitions(source, scratch, ledger)
         hands = max(len(files), ceil(sum(file.path.stat().st_size for file in files) / TASK_BYTES))
         dealt = [scratch / f"dealt-{number}.arrow" for number in range(len(files))]
@@ -68,7 +73,7 @@ def detect_partitioned(
         agreement = Agreement.among(glimpses, settings.read, ledger)
         ground = ground_of(agreement.extent(glimpses), settings.measure.measure_crs)
 
-        job = _Job(agreement, ground, settings, limits, dealt, scratch, path, names)
+        job = _Job(agreement, ground, settings, limits, dealt, dataset, folder)
         played = runner.map(job.play, [(hand,) for hand in range(hands)], "Measuring")
         notices = [*ledger.notices, *(n for each in glimpses for n in each.notices)]
         notices = combined(notices + [n for _, each in played for n in each])
@@ -76,9 +81,9 @@ def detect_partitioned(
         if not parts:
             why = "; ".join(map(str, notices)) or "Widen since and until"
             raise StgeoError(f"{ledger.input}: no outline is left. {why}.")
-        record = {"options": plain_options(settings), "thresholds": limits.to_mapping()}
-        datasets.write_record(scratch, describe({}, record))
-    return overall(parts, notices), [layer_file(path, name) for name in names]
+        shutil.rmtree(scratch)
+    dataset.publish(folder)
+    return overall(parts, notices), dataset.files
 
 
 def _partitions(source: Any, scratch: Path, ledger: Ledger) -> list[File]:
@@ -95,9 +100,8 @@ class _Job:
     options: Options
     thresholds: Thresholds
     dealt: list[Path]
-    scratch: Path
-    output: Path
-    layers: tuple[str, ...]
+    dataset: Dataset
+    folder: Path
 
     def play(self, hand: int) -> tuple[Summary | None, list[Notice]]:
         """Read, measure and write the objects of one hand."""
@@ -109,8 +113,8 @@ class _Job:
             return None, ledger.notices
         analysis = analyse(reading, self.ground, self.options, runner, with_lineage=False)
         result = Result(analysis, self.thresholds, runner)
-        for name in self.layers:
+        for name in self.dataset.names:
             # A row number of this part's outlines would mislead in the whole.
             layer = getattr(result, name).drop(columns=["outline"] if name == "steps" else [])
-            datasets.write_part(self.scratch, self.output, name, hand, layer)
+            self.dataset.stage_part(self.folder, name, hand, layer)
         return result.summary(), result.notices

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from html import escape
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +11,7 @@ import pandas as pd
 from .events.explaining import describe_thresholds, why_no_events
 from .events.quantities import EVENT_TYPES
 from .notices import Notice, counted
+from .templates import render
 
 if TYPE_CHECKING:
     from .result import Result
@@ -73,15 +73,7 @@ class Summary:
         return "\n".join([self.headline, *lines])
 
     def to_html(self) -> str:
-        cells = "".join(
-            f'<tr><th>{escape(label)}</th><td style="text-align:left">{escape(text)}</td></tr>'
-            for label, text in self.rows()
-        )
-        # The classes keep a notebook from typesetting a user's dollar signs.
-        return (
-            '<div class="tex2jax_ignore mathjax_ignore">'
-            f"<p><b>{escape(self.headline)}</b></p><table>{cells}</table></div>"
-        )
+        return render("summary.html", headline=self.headline, rows=self.rows())
 
 
 def summarise(result: "Result") -> Summary:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 FLOORS = [
-    "errors colours methods kinds arrays",
+    "errors colours methods kinds arrays lazy templates",
     "notices units layers options runner",
     "keywords geometry",
     "registration io detections",
@@ -45,7 +45,7 @@ def test_imports_lead_only_downwards():
             continue
         for module in imported(ast.parse(file.read_text("utf-8")), ".".join(parts[:-1])):
             top, other, *_ = module.split(".")
-            is_other = top == "stgeo" and other not in (parts[1], "__version__")
+            is_other = top == "stgeo" and other not in (parts[1], "__version__", "StgeoError")
             if is_other and FLOOR_OF[other] >= FLOOR_OF[parts[1]]:
                 upward.add(f"{'.'.join(parts)} imports {module}")
     assert not upward

@@ -10,9 +10,7 @@ from qgis.PyQt.QtGui import QColor, QPainter, QPen
 from qgis.PyQt.QtWidgets import QWidget
 
 from .. import times
-from ..stgeo.colours import EVENT_COLOURS
-from ..stgeo.events.explaining import RuleSeries
-from ..stgeo.events.quantities import EVENT_TYPES
+from ..stgeo.frontend import EVENT_COLOURS, EVENT_TYPES
 
 MARGIN = 6
 STRIP_HEIGHT = 4
@@ -25,7 +23,7 @@ HEADROOM = 4
 class Plot:
     """The series of one quantity, the rule to show, and all of the object's events."""
 
-    series: list[RuleSeries]
+    series: list[Any]  # of `rule_series`
     rule: str
     noun: str
     events: pd.DataFrame

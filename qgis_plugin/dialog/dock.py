@@ -3,7 +3,6 @@
 import json
 from contextlib import suppress
 from functools import partial
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from .. import messages, stgeo
-from ..stgeo.io.write.drivers import FORMATS
-from ..stgeo.io.write.writer import check_destination, check_report
-from ..stgeo.notices import counted
+from ..stgeo.frontend import FORMATS, check_destination, check_report, counted
 from . import files
 from .events_page import EventsPage
 from .input_page import InputPage
@@ -187,13 +184,7 @@ class Dock(QgsDockWidget):
             self.status.setText("Choose a layer and press Run, or try the sample.")
             return
         summary = result.summary()
-        rows = "".join(
-            f"<tr><td><b>{label}</b></td><td>{escape(text)}</td></tr>"
-            for label, text in summary.rows()
-        )
-        self.summary.setHtml(
-            f'<p>{escape(summary.headline)}</p><table cellspacing="5">{rows}</table>'
-        )
+        self.summary.setHtml(summary.to_html())
         parts = [counted(len(result.events), "event")]
         parts += ["automatic thresholds" if summary.default_thresholds else "blank rows are off"]
         parts += [f"{counted(len(result.notices), 'notice')} in Summary"] * bool(result.notices)

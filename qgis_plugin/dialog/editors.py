@@ -8,7 +8,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QFont
 from qgis.PyQt.QtWidgets import QCheckBox, QComboBox, QLineEdit, QSpinBox
 
-from ..settings import Setting
+from ..stgeo.frontend import Setting
 
 AUTOMATIC = "Automatic"
 

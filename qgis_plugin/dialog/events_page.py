@@ -18,9 +18,7 @@ from qgis.PyQt.QtWidgets import (
 
 from .. import canvas, stgeo, times
 from ..settings import THRESHOLD_FILES
-from ..stgeo.events.explaining import rule_series, suggested_thresholds
-from ..stgeo.events.quantities import QUANTITIES, RULES
-from ..stgeo.io.write.writer import write_file
+from ..stgeo.frontend import QUANTITIES, RULES, rule_series, suggested_thresholds, write_file
 from .chart import Chart, Plot
 from .editors import Choice
 from .events_table import EventsTable

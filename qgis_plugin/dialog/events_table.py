@@ -9,8 +9,7 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QAbstractItemView, QTableView
 
 from .. import times
-from ..stgeo.colours import EVENT_COLOURS
-from ..stgeo.events.quantities import QUANTITIES
+from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES
 
 COLUMNS = ("object", "type", "t_start", "duration", "amount")
 HEADINGS = {"t_start": "start"}

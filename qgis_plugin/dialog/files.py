@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox
 
 from .. import canvas, stgeo
 from ..installation import SAMPLES
-from ..stgeo.io.write.drivers import FORMATS
+from ..stgeo.frontend import FORMATS
 
 
 def ask_destination(

@@ -10,9 +10,7 @@ from ..canvas import RESULT_PROPERTY
 from ..inputs import Features
 from ..installation import why_unavailable
 from ..settings import MAIN, SETTINGS
-from ..stgeo.io.read.fields import propose_fields
-from ..stgeo.layers import DEFAULT_LAYERS, DRAWN_LAYERS, LAYERS
-from ..stgeo.methods import METHODS, MODELS
+from ..stgeo.frontend import DEFAULT_LAYERS, LAYERS, METHODS, propose_fields, settings
 from .editors import Field, Several, editor_of
 
 GROUP_TITLES = {
@@ -36,7 +34,7 @@ class InputPage(QWidget):
         self.layer.setToolTip("Polygons or closed lines. Filters and unsaved edits count.")
         self.selected = QCheckBox("Selected features only")
         self.editors = {setting.name: editor_of(setting) for setting in SETTINGS}
-        self.extras = {name: QCheckBox(name) for name in DRAWN_LAYERS}
+        self.extras = {name: QCheckBox(name) for name in LAYERS if name not in DEFAULT_LAYERS}
         self._lay_out()
 
         for method in METHODS:
@@ -103,7 +101,7 @@ class InputPage(QWidget):
 
     def _offer_models(self) -> None:
         method, models = self.editors["method"].value(), self.editors["model"]
-        for model in MODELS:
+        for model in settings("model")[0].choices:
             models.forbid(model, None if model in METHODS[method].models else f"not in {method}")
 
     def _offer_fields(self) -> None:

@@ -17,9 +17,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from .. import canvas, messages, stgeo, times
 from ..background import Job, Progress, in_python_thread
 from ..inputs import Features, load_result
-from ..stgeo.io.write.result_file import own_layers
-from ..stgeo.io.write.writer import write_layers
-from ..stgeo.layers import LAYERS
+from ..stgeo.frontend import LAYERS, own_layers, write_layers
 
 # The layers that follow from the thresholds.
 RETUNED = ("events", "timeline")

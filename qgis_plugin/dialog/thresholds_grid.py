@@ -6,8 +6,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QWidget
 
 from .. import stgeo
-from ..stgeo.colours import EVENT_COLOURS
-from ..stgeo.events.quantities import EXTENT_HELP, EXTENTS, IMMUTABILITY_HELP, QUANTITIES, RULES
+from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES, RULES, settings
 from .editors import Choice, Text
 
 WRONG = "QLineEdit { background: #FFD9D0; color: black }"
@@ -40,9 +39,10 @@ class ThresholdsGrid(QWidget):
                 self.cells[key, rule] = self._cell(f"{quantity.help} {help}")
                 grid.addWidget(self.cells[key, rule], row, column)
 
-        self.rest = self._cell(IMMUTABILITY_HELP)
-        self.extent = Choice({extent: extent for extent in EXTENTS})
-        self.extent.setToolTip(EXTENT_HELP)
+        rest, extent = settings("immutability", "extent")
+        self.rest = self._cell(rest.help)
+        self.extent = Choice({choice: choice for choice in extent.choices})
+        self.extent.setToolTip(extent.help)
         self.extent.activated.connect(lambda: self.edited.emit())
         last = len(QUANTITIES) + 1
         grid.addWidget(self._labels["immutability"], last, 0)

@@ -20,18 +20,14 @@ from .. import canvas, messages, stgeo
 from ..background import Progress, in_python_thread
 from ..installation import ICON, what_is_missing
 from ..settings import SETTINGS
-from ..stgeo.layers import DEFAULT_LAYERS, LAYERS
+from ..stgeo import frontend
+from ..stgeo.frontend import DEFAULT_LAYERS, LAYERS, TRACKED_LAYER, TRACKING, settings
 from . import outputs, parameters
 from .parameters import described, flag
 
 GEOPACKAGE = "GeoPackage (*.gpkg)"
 
-TRACK_SETTINGS = [
-    setting
-    for setting in SETTINGS
-    if (setting.group not in ("fit", "measure") and setting.name != "track")
-    or setting.name in ("measure_crs", "time_unit")
-]
+TRACK_SETTINGS = settings(*TRACKING, without=("layer",))
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -124,8 +120,6 @@ class ResultAlgorithm(Algorithm):
     def deliver(self, make: Any, given: dict[str, Any], context: Any, feedback: Any) -> dict:
         """Write the result of `make(thresholds, progress)`."""
         from .. import times
-        from ..stgeo.io.write import result_file as saved
-        from ..stgeo.io.write import writer as writing
 
         path, overwrite = self.destination(given, context)
         report = self.parameterAsFileOutput(given, "REPORT", context)
@@ -134,9 +128,9 @@ class ResultAlgorithm(Algorithm):
         typed = parameters.values_of(parameters.THRESHOLDS, self, given, context)
 
         def work(progress: Progress) -> tuple[str, int, Any]:
-            writing.check_destination(path, chosen or DEFAULT_LAYERS, overwrite)
+            frontend.check_destination(path, chosen or DEFAULT_LAYERS, overwrite)
             if report:
-                writing.check_report(report, overwrite)
+                frontend.check_report(report, overwrite)
             result = make(stgeo.Thresholds.of(file or None).merged(typed), progress)
             if not progress(1.0, "Writing"):
                 raise stgeo.Cancelled("The run was cancelled.")
@@ -148,7 +142,7 @@ class ResultAlgorithm(Algorithm):
 
         summary, count, period = in_python_thread(work, feedback)
         feedback.pushConsoleInfo(summary)
-        written = saved.own_layers(path) & LAYERS.keys()
+        written = frontend.own_layers(path) & LAYERS.keys()
         if self.loads(given, context):
             outputs.load_result_later(context, path, written, period)
         sources = {name.upper(): canvas.layer_source(path, name) for name in written}
@@ -230,22 +224,20 @@ class Track(Algorithm):
         self.addOutput(QgsProcessingOutputVectorLayer("TRACKED", "Tracked outlines"))
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
-        from ..stgeo.io.write import writer as writing
-
         path, overwrite = self.destination(given, context)
-        writing.check_outlines_destination(path, overwrite)
+        frontend.check_destination(path, [TRACKED_LAYER], overwrite)
         options = parameters.values_of(TRACK_SETTINGS, self, given, context)
         features = self.features(given, context, feedback)
 
         def work(progress: Progress) -> list[str]:
             outlines = stgeo.track(features.frame(), progress=progress, **options)
             notices = outlines.attrs.pop("notices")
-            writing.write_outlines(path, outlines, overwrite=overwrite)
+            frontend.write_layers(path, {TRACKED_LAYER: outlines}, {}, overwrite=overwrite)
             return notices
 
         for notice in in_python_thread(work, feedback):
             feedback.pushWarning(notice)
-        source = canvas.layer_source(path, writing.TRACKED_LAYER)
+        source = canvas.layer_source(path, TRACKED_LAYER)
         if self.loads(given, context):
-            outputs.load_later(context, source, writing.TRACKED_LAYER)
+            outputs.load_later(context, source, TRACKED_LAYER)
         return {"OUTPUT": str(path), "TRACKED": source}

@@ -15,24 +15,15 @@ from qgis.core import (
 )
 
 from ..installation import why_unavailable
-from ..settings import MAIN, THRESHOLD_FILES, Setting
-from ..stgeo.events.quantities import EXTENT_HELP, EXTENTS, IMMUTABILITY_HELP, QUANTITIES, RULES
+from ..settings import MAIN, THRESHOLD_FILES
+from ..stgeo.frontend import RULES, Setting, settings
 
 _RULES_HELP = (
     f"Name any of {', '.join(RULES)}, as in 'directed=50,noise=2'; a value alone is directed. "
     "Once any threshold is set, quantities left blank give no events."
 )
 
-THRESHOLDS = [
-    *(
-        Setting(
-            key, "thresholds", None, f"Threshold of {key}", f"{each.help} {_RULES_HELP}", "text"
-        )
-        for key, each in QUANTITIES.items()
-    ),
-    Setting("immutability", "thresholds", None, "Immutability", IMMUTABILITY_HELP, "text"),
-    Setting("extent", "thresholds", None, "Extent of an event", EXTENT_HELP, "choice", EXTENTS),
-]
+THRESHOLDS = settings("thresholds")
 
 
 def described(parameter: Any, help: str, *, advanced: bool = False) -> Any:
@@ -93,10 +84,12 @@ def parameter_of(setting: Setting) -> Any:
             parameter = QgsProcessingParameterNumber(*names, optional=True, minValue=1)
         case _:
             parameter = QgsProcessingParameterString(*names, setting.default, optional=True)
+    if setting.kind == "rules":
+        help += f" {_RULES_HELP}"
     if setting.name == "method":
         reasons = {method: why_unavailable(method) for method in setting.choices}
         help += "".join(f" {method} {why}." for method, why in reasons.items() if why)
-    plain = setting.name in MAIN or (setting.group == "thresholds" and setting.kind == "text")
+    plain = setting.name in MAIN or setting.kind in ("rules", "duration")
     return described(parameter, help, advanced=not plain)
 
 

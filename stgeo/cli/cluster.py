@@ -1,13 +1,13 @@
 """`stgeo detect --scheduler`."""
 
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..errors import StgeoError, require
+import stgeo
+
+from .. import StgeoError
+from ..frontend import require
 from .output import Delivery, announce, progress_bar
-
-if TYPE_CHECKING:
-    from ..events.thresholds import Thresholds
 
 CONNECT_SECONDS = 10
 
@@ -16,7 +16,7 @@ def detect_on_cluster(
     address: str,
     inputs: tuple[str, ...],
     delivery: Delivery,
-    thresholds: "Thresholds",
+    thresholds: "stgeo.Thresholds",
     options: dict[str, Any],
 ) -> None:
     if options.pop("workers") or delivery.report:
@@ -24,15 +24,13 @@ def detect_on_cluster(
     require("distributed", "--scheduler")
     from distributed import Client, KilledWorker
 
-    from ..partitioned import detect_partitioned
-
     try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise StgeoError(f"No Dask scheduler answers at {address}: {error}") from error
     with client, progress_bar() as progress:
         try:
-            summary, folders = detect_partitioned(
+            summary, folders = stgeo.detect_partitioned(
                 list(inputs),
                 delivery.output,
                 executor=client.get_executor(pure=False),

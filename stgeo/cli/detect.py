@@ -4,24 +4,19 @@ from typing import Any
 
 import click
 
+import stgeo
+
+from ..frontend import DETECTING
 from .cluster import detect_on_cluster
-from .flags import (
-    RULES_EPILOG,
-    option_flags,
-    result_flags,
-    take_thresholds,
-    threshold_flags,
-    workers_flag,
-)
+from .flags import RULES_EPILOG, option_flags, result_flags, take_thresholds, threshold_flags
 from .output import Delivery, progress_bar
 
 
 @click.command(epilog=RULES_EPILOG)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @result_flags
-@option_flags("read", "track", "fit", "measure")
+@option_flags(*DETECTING)
 @threshold_flags
-@workers_flag
 @click.option(
     "--scheduler",
     metavar="ADDRESS",
@@ -38,8 +33,6 @@ def detect(inputs: tuple[str, ...], scheduler: str | None, **flags: Any) -> None
         detect_on_cluster(scheduler, inputs, delivery, thresholds, flags)
         return
     delivery.check()
-    from .. import pipeline
-
     with progress_bar() as progress:
-        result = pipeline.detect(list(inputs), thresholds=thresholds, progress=progress, **flags)
+        result = stgeo.detect(list(inputs), thresholds=thresholds, progress=progress, **flags)
     delivery.deliver(result)

@@ -4,6 +4,8 @@ from typing import Any
 
 import click
 
+import stgeo
+
 from .flags import RULES_EPILOG, result_flags, take_thresholds, threshold_flags
 from .output import Delivery
 
@@ -19,6 +21,4 @@ def events(result: str, **flags: Any) -> None:
     """
     delivery, thresholds = Delivery.take(flags), take_thresholds(flags)
     delivery.check()
-    from ..result import load
-
-    delivery.deliver(load(result).rethreshold(thresholds))
+    delivery.deliver(stgeo.load(result).rethreshold(thresholds))

@@ -1,112 +1,80 @@
 """Flags built from the library's own tables, so that the command line has every option."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import Field
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
 
 import click
 
-from ..events.quantities import EXTENT_HELP, EXTENTS, IMMUTABILITY_HELP, QUANTITIES
-from ..layers import DEFAULT_LAYERS, DRAWN_LAYERS
-from ..options import Options
+import stgeo
 
-if TYPE_CHECKING:
-    from ..events.thresholds import Thresholds
+from ..frontend import DEFAULT_LAYERS, LAYERS, Setting, settings
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+Decorator = Callable[[Any], Any]
 
-THRESHOLD_KEYS = (*QUANTITIES, "immutability", "extent")
 RULES_EPILOG = (
     "RULES are delta, directed, absolute, rate and noise, as in "
     "--translation directed=5km,noise=200m. A value alone is directed. "
     "With no thresholds at all, each object gets its own from its size and precision."
 )
-_METAVARS = {"field": "FIELD", "fields": "FIELD,...", "crs": "CRS", "file": "FILE"}
+_METAVARS = {"fields": "FIELD,...", "count": "N", "text": None}
 
 
-def _stacked(*flags: Callable[[Command], Command]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for flag in reversed(flags):
-            command = flag(command)
-        return command
-
-    return decorate
+def _stacked(*flags: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, flag: flag(inner), reversed(flags), command)
 
 
-def option_flags(*groups: str, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """A flag for each option of these groups. One that is not given arrives as None."""
+def option_flags(*wanted: str, without: tuple[str, ...] = ()) -> Decorator:
+    """A flag for each setting of these groups or names. One that is not given arrives as None."""
+    return _stacked(*map(_flag, settings(*wanted, without=without)))
+
+
+def _flag(setting: Setting) -> Decorator:
+    name, help = setting.name.replace("_", "-"), setting.help
+    if setting.kind == "flag":
+        opposite = f"/--no-{name}" if setting.default is None else ""
+        return click.option(f"--{name}{opposite}", is_flag=True, default=None, help=help)
+    more: dict[str, Any] = {"metavar": _METAVARS.get(setting.kind, setting.kind.upper())}
+    if setting.choices:
+        more["metavar"] = f"[{'|'.join(setting.choices)}]"
+        help += f" Default: {setting.default}." if setting.default else ""
+    if setting.kind == "count":
+        more["type"] = click.IntRange(1)
+    if setting.name == "id":
+        help += " 'false' says that all rows are one object."
+        more["callback"] = lambda _, __, text: False if str(text).lower() == "false" else text
+    return click.option(f"--{name}", help=help, **more)
+
+
+def take_thresholds(flags: dict[str, Any]) -> "stgeo.Thresholds":
+    """The thresholds that `threshold_flags` gathered, which leave `flags`."""
+    changes = {each.name: flags.pop(each.name) for each in settings("thresholds")}
+    return stgeo.Thresholds.of(flags.pop("thresholds")).merged(changes)
+
+
+threshold_flags = _stacked(
+    click.option(
+        "--thresholds", metavar="FILE", help="A TOML or JSON file. The flags below amend it."
+    ),
+    option_flags("thresholds"),
+)
+
+
+def output_flags(what: str, *, required: bool = True, metavar: str = "FILE") -> Decorator:
     return _stacked(
-        *(
-            _flag(option)
-            for group, option in Options.declared()
-            if group in groups and option.name not in without
-        )
+        click.option("-o", "--output", required=required, metavar=metavar, help=what),
+        click.option("--overwrite", is_flag=True, help="Replace an earlier output."),
     )
 
 
-def _flag(option: Field[Any]) -> Callable[[Command], Command]:
-    name, about = option.name.replace("_", "-"), option.metadata
-    settings: dict[str, Any] = {"default": None, "help": about["help"]}
-    if about["kind"] == "flag":
-        opposite = f"/--no-{name}" if option.default is None else ""
-        return click.option(f"--{name}{opposite}", is_flag=True, **settings)
-    if about["choices"]:
-        settings["help"] += f" Default: {option.default}."
-        return click.option(f"--{name}", metavar=f"[{'|'.join(about['choices'])}]", **settings)
-    if option.name == "id":
-        settings["help"] += " 'false' says that all rows are one object."
-        settings["callback"] = lambda _, __, text: False if str(text).lower() == "false" else text
-    return click.option(f"--{name}", metavar=_METAVARS.get(about["kind"]), **settings)
-
-
-def threshold_flags(command: Command) -> Command:
-    return _stacked(
-        click.option(
-            "--thresholds", metavar="FILE", help="A TOML or JSON file. The flags below amend it."
-        ),
-        *(
-            click.option(f"--{key}", metavar="RULES", help=quantity.help)
-            for key, quantity in QUANTITIES.items()
-        ),
-        click.option("--immutability", metavar="DURATION", help=IMMUTABILITY_HELP),
-        click.option("--extent", metavar=f"[{'|'.join(EXTENTS)}]", help=EXTENT_HELP),
-    )(command)
-
-
-def take_thresholds(flags: dict[str, Any]) -> "Thresholds":
-    """The thresholds that `threshold_flags` gathered, which leave `flags`."""
-    from ..events.thresholds import Thresholds
-
-    changes: Mapping[str, Any] = {key: flags.pop(key) for key in THRESHOLD_KEYS}
-    return Thresholds.of(flags.pop("thresholds")).merged(changes)
-
-
-def output_flags(command: Command) -> Command:
-    return _stacked(
-        click.option(
-            "-o",
-            "--output",
-            required=True,
-            metavar="FILE",
-            help="A .gpkg; or .shp, .geojson, .fgb, .parquet or .csv, for a file a layer.",
-        ),
-        click.option("--overwrite", is_flag=True, help="Replace an earlier result."),
-        click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
-    )(command)
-
-
-def result_flags(command: Command) -> Command:
-    return _stacked(
-        output_flags,
-        click.option(
-            "--layers",
-            metavar="NAME,...",
-            help=f"Of {', '.join(DEFAULT_LAYERS)} (default), {', '.join(DRAWN_LAYERS)}; or all.",
-        ),
-        click.option("--report", metavar="FILE", help="Also write this HTML report."),
-    )(command)
-
-
-workers_flag = click.option(
-    "--workers", type=click.IntRange(1), metavar="N", help="Threads. Default: all cores."
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
+layer_file_flags = _stacked(
+    output_flags("A .gpkg; or .shp, .geojson, .fgb, .parquet or .csv, for a file a layer."),
+    json_flag,
+)
+_LAYERS_HELP = f"Of {', '.join(LAYERS)}; or all. Default: {', '.join(DEFAULT_LAYERS)}."
+result_flags = _stacked(
+    layer_file_flags,
+    click.option("--layers", metavar="NAME,...", help=_LAYERS_HELP),
+    click.option("--report", metavar="FILE", help="Also write this HTML report."),
 )

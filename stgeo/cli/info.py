@@ -2,16 +2,13 @@
 
 import json
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ..notices import counted
-from ..options import Options
-from .flags import option_flags
-
-if TYPE_CHECKING:
-    from ..io.read.inspect import Survey
+from .. import frontend
+from ..frontend import Options, counted
+from .flags import json_flag, option_flags
 
 NAMES_SHOWN = 12
 
@@ -19,22 +16,19 @@ NAMES_SHOWN = 12
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @option_flags("read", "track", without=("max_speed", "max_gap"))
-@click.option("--json", "as_json", is_flag=True, help="Print everything as JSON.")
+@json_flag
 def info(inputs: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Show what would be read, without running.
 
     Lists the layers, the candidate time and id fields, the objects, the dates and the notices.
     """
-    from ..io.read.inspect import survey
-
     options = Options.from_keywords(flags)
-    found = survey(list(inputs), options.read, track=options.track.track)
+    found = frontend.survey(list(inputs), options.read, track=options.track.track)
     click.echo(json.dumps(asdict(found), indent=2) if as_json else describe(found))
 
 
-def describe(found: "Survey") -> str:
-    from ..io.ledger import listed
-
+def describe(found: Any) -> str:
+    listed = frontend.listed
     lines = [
         ("layers", listed(found.layers, NAMES_SHOWN)),
         ("fields", listed(found.fields, NAMES_SHOWN)),

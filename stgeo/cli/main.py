@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from .. import __version__
-from ..errors import StgeoError, unknown
+from .. import StgeoError, __version__
+from ..frontend import unknown
 
 # Each is a module here that holds a command of its name.
 COMMANDS = ("detect", "events", "report", "info", "track", "register", "evaluate", "train")

@@ -6,19 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import click
 
-from ..layers import DEFAULT_LAYERS, layer_names
+import stgeo
 
-if TYPE_CHECKING:
-    from ..result import Result
-    from ..runner import Progress
+from .. import frontend
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress | None"]:
+def progress_bar() -> Iterator[Any]:
     """A callback that draws on stderr, if that is a terminal."""
     if not sys.stderr.isatty():
         yield None
@@ -47,13 +45,12 @@ class Delivery:
         return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
 
     def check(self) -> None:
-        from ..io.write.writer import check_destination, check_report
-
-        check_destination(self.output, layer_names(self.layers or DEFAULT_LAYERS), self.overwrite)
+        names = frontend.choose("layer", self.layers or frontend.DEFAULT_LAYERS, frontend.LAYERS)
+        frontend.check_destination(self.output, names, self.overwrite)
         if self.report:
-            check_report(self.report, self.overwrite)
+            frontend.check_report(self.report, self.overwrite)
 
-    def deliver(self, result: "Result") -> None:
+    def deliver(self, result: "stgeo.Result") -> None:
         files = result.write(self.output, layers=self.layers, overwrite=self.overwrite)
         if self.report:
             files.append(result.report(self.report, overwrite=self.overwrite))

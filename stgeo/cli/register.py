@@ -3,13 +3,14 @@
 import cmath
 import json
 import math
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
-from ..errors import StgeoError
-from .flags import option_flags, workers_flag
+import stgeo
+
+from .. import StgeoError, frontend
+from .flags import option_flags, output_flags
 
 # Far finer than any fit, and coarse enough that a shift of 4 prints as 4.0.
 DECIMALS = 9
@@ -17,11 +18,9 @@ DECIMALS = 9
 
 @click.command()
 @click.argument("pairs", type=click.File("rb"), default="-")
-@click.option("-o", "--output", type=click.Path(path_type=Path), help="Write here, not to stdout.")
-@click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
-@option_flags("fit")
-@workers_flag
-def register(pairs: BinaryIO, output: Path | None, overwrite: bool, **flags: Any) -> None:
+@output_flags("Write here, not to stdout.", required=False)
+@option_flags("fit", "run")
+def register(pairs: BinaryIO, output: str | None, overwrite: bool, **flags: Any) -> None:
     """Register pairs of vertex lists, JSON in and JSON out.
 
     PAIRS is a file, or standard input, that holds [{"x": [[0, 1], [1, 0], [0, 0]], "y": [...]},
@@ -29,19 +28,17 @@ def register(pairs: BinaryIO, output: Path | None, overwrite: bool, **flags: Any
     turning it counter-clockwise about the origin, then translating it, lays it on y. What is
     unknown is null.
     """
-    from ..geometry.plane import centroids
-    from ..io.write.writer import check_file, write_file
-    from ..registration import pairwise
-
     if output:
-        check_file(output, overwrite)
+        frontend.check_file(output, overwrite)
     sources, targets = _read_pairs(pairs)
     options = {name: value for name, value in flags.items() if value is not None}
-    fits = pairwise.register(sources, targets, **options)
-    answers = map(_answer, fits.itertuples(), centroids(sources))
+    fits = stgeo.register(sources, targets, **options)
+    answers = map(
+        _answer, fits.itertuples(), (complex(*each.centroid.coords[0]) for each in sources)
+    )
     text = "[" + ",".join(f"\n  {json.dumps(answer)}" for answer in answers) + "\n]\n"
     if output:
-        write_file(output, text.encode(), overwrite=overwrite)
+        frontend.write_file(output, text.encode(), overwrite=overwrite)
     else:
         click.echo(text, nl=False)
 

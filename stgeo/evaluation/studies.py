@@ -21,3 +21,4 @@ STUDIES = {
 }
 # It runs on shapes of its own, and has another score.
 IMMUTABILITY_STUDY = "immutability"
+ALL_STUDIES = (*STUDIES, IMMUTABILITY_STUDY)

@@ -1,13 +1,12 @@
 """The tracks layer: a line for each object, with what its life adds up to."""
 
-from collections.abc import Container, Iterator
-
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
 from ..geometry.projection import Ground
+from ..layers import ids_in
 from ..units import Units
 
 
@@ -80,20 +79,6 @@ def _parents(events: pd.DataFrame, ids: list[str]) -> list[str | None]:
     parents: dict[str, dict[str, None]] = {name: {} for name in ids}
     kin = events[events["type"].isin(["split", "merge"])].sort_values("t_start", kind="stable")
     for before, after in zip(kin["parents"], kin["children"], strict=True):
-        for child in _listed(after, parents):
-            parents[child] |= {name: None for name in _listed(before, parents) if name != child}
+        for child in ids_in(after, parents):
+            parents[child] |= {name: None for name in ids_in(before, parents) if name != child}
     return [",".join(names) or None for names in parents.values()]
-
-
-def _listed(text: str, ids: Container[str]) -> Iterator[str]:
-    """The ids in a comma-separated list, though they may hold commas themselves.
-
-    >>> list(_listed("Elk,Creek, North", {"Elk", "Creek, North"}))
-    ['Elk', 'Creek, North']
-    """
-    words: list[str] = []
-    for word in text.split(","):
-        words.append(word)
-        if (name := ",".join(words)) in ids:
-            words = []
-            yield name

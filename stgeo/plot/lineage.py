@@ -9,9 +9,10 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
 from ..colours import EVENT_COLOURS, INK
+from ..layers import ids_in
 from ..notices import counted
 from . import style
-from .selection import by_interest, ids_in
+from .selection import by_interest
 from .wording import on_axis
 
 if TYPE_CHECKING:

@@ -1,19 +1,15 @@
 """The report: one HTML page that holds all its own data, style and script."""
 
-import json
 import shlex
-from collections.abc import Iterable
-from html import escape
-from importlib.resources import files
 from os import PathLike
 from pathlib import Path
-from string import Template
 from typing import TYPE_CHECKING, Any
 
 from .. import __version__
 from ..io.write.writer import check_report, write_file
 from ..notices import counted
 from ..record import plain_options
+from ..templates import render
 from .report_data import page_data
 from .wording import Calendar, called, typeset
 
@@ -42,37 +38,19 @@ def page_of(result: "Result") -> str:
     subject = counted(summary.objects, "object")
     if summary.objects == 1:
         subject = called(result.outlines["object"].iloc[0])
-    texts = {
-        "title": f"{subject}, {first} to {last}" if times.nunique() > 1 else f"{subject}, {last}",
-        "sizes": f"{counted(summary.outlines, 'outline')}, {counted(summary.steps, 'step')}"
+    return render(
+        "plot/page/report.html",
+        title=f"{subject}, {first} to {last}" if times.nunique() > 1 else f"{subject}, {last}",
+        sizes=f"{counted(summary.outlines, 'outline')}, {counted(summary.steps, 'step')}"
         f" and {counted(len(result.events), 'event')}",
-        "command": _command(result),
-        "python": _python(result),
-        "version": __version__,
-    }
-    settings = [(name, text) for name, text in summary.rows() if name not in ("events", "notice")]
-    notices = [*map(str, result.notices)] or ["Nothing was repaired, skipped or doubted."]
-    return Template(_asset("report.html")).substitute(
-        {name: escape(text) for name, text in texts.items()},
-        stories=_wrapped("p", stories),
-        omissions=_wrapped("p", data.pop("omissions")),
-        notices=_wrapped("li", notices),
-        settings="".join(
-            _wrapped("dt", [name]) + _wrapped("dd", [text]) for name, text in settings
-        ),
-        style=_asset("report.css"),
-        script="\n".join(_asset(f"{name}.js") for name in ("page", "map", "charts", "table")),
-        # With no "<" in it, no text can close the element that holds the data.
-        data=json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c"),
+        stories=stories,
+        omissions=data.pop("omissions"),
+        summary=summary,
+        command=_command(result),
+        python=_python(result),
+        version=__version__,
+        data=data,
     )
-
-
-def _asset(name: str) -> str:
-    return files(__package__).joinpath("page", name).read_text(encoding="utf-8")
-
-
-def _wrapped(tag: str, texts: Iterable[str]) -> str:
-    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)
 
 
 def _command(result: "Result") -> str:

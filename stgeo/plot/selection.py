@@ -62,16 +62,3 @@ def frame_times(outlines: pd.DataFrame, most: int) -> pd.Series:
     """The times at which there is something new to show, or this many of them."""
     times = outlines["time"].drop_duplicates().sort_values()
     return times.iloc[np.linspace(0, len(times) - 1, min(most, len(times))).round().astype(int)]
-
-
-def ids_in(listed: str, ids: set[str]) -> list[str]:
-    """The ids of a comma-separated list, though they may hold commas themselves.
-
-    >>> ids_in("Bay, north,7", {"Bay, north", "7"})
-    ['Bay, north', '7']
-    """
-    pieces = listed.split(",")
-    for count in range(len(pieces), 0, -1):
-        if (first := ",".join(pieces[:count])) in ids:
-            return [first, *(ids_in(",".join(pieces[count:]), ids) if pieces[count:] else [])]
-    return []

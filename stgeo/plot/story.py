@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..layers import ids_in
 from ..units import Units
-from .selection import ids_in
 from .wording import Calendar, called, compass, typeset
 
 # A path this many times its net shift, or spins this many times the net one, are told as well.

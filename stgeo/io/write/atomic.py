@@ -4,8 +4,9 @@ import os
 import secrets
 import shutil
 import sqlite3
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import gettempdir
 
@@ -18,30 +19,65 @@ FAULTS = (OSError, sqlite3.Error, DataSourceError, DataLayerError, StgeoError)
 # More than the slack in a file's last block.
 SPARE_BYTES = 1 << 16
 
-Step = Callable[[Path], object]
 
+@dataclass(frozen=True)
+class Destination:
+    """A file to write. Other kinds of place have their own `check` and `move_in`.
 
-def write_safely(path: Path, stage: Step, publish: Step) -> None:
-    """Have `stage` fill an empty folder, and `publish` carry its files to `path`.
-
-    Where either fails, what was at `path` stays whole, and the refusal says where the new files
-    were kept: beside it or, if that disk would not take them, in the temporary folder.
+    Whatever fails, what was at `path` stays whole, and the refusal says where the new files are.
     """
+
+    path: Path
+    overwrite: bool
+
+    def check(self, *, lock: bool = True) -> None:
+        """Refuse a place that cannot be written, or with `lock` one that is in use just now."""
+        check_place(self.path)
+        if self.path.exists() and not self.overwrite:
+            raise exists_already(self.path)
+
+    def move_in(self, folder: Path) -> None:
+        (folder / self.path.name).replace(self.path)
+
+    def write(self, stage: Callable[[Path], object]) -> None:
+        """Have `stage` fill a folder beside the path, or failing that a temporary one to keep."""
+        self.check(lock=False)  # a lock is left for the last step to meet, so the files are kept
+        try:
+            with staging(self.path) as folder:
+                stage(folder)
+        except FAULTS as fault:
+            kept = None
+            with suppress(*FAULTS):
+                with staging(Path(gettempdir(), self.path.name)) as folder:
+                    stage(folder)
+                kept = folder
+            raise _failure(self.path, fault, kept) from fault
+        self.publish(folder)
+
+    def publish(self, folder: Path) -> None:
+        try:
+            self.move_in(folder)
+        except FAULTS as fault:
+            raise _failure(self.path, fault, folder) from fault
+        except BaseException:
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def staging(path: Path) -> Iterator[Path]:
+    """A new folder beside `path`. Its files are then put on the disk, or on a failure removed."""
+    # Not mkdtemp: on Windows, files made there stay private to their owner once moved.
+    folder = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
+    folder.mkdir()
     try:
-        folder = _staged(path.parent, path.name, stage)
-    except FAULTS as fault:
-        kept = None
-        with suppress(*FAULTS):
-            kept = _staged(Path(gettempdir()), path.name, stage)
-        raise _failure(path, fault, kept) from fault
-    try:
-        publish(folder)
-    except FAULTS as fault:
-        raise _failure(path, fault, folder) from fault
+        yield folder
+        for file in filter(Path.is_file, folder.iterdir()):
+            _settle(file)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
-    shutil.rmtree(folder, ignore_errors=True)
 
 
 def swap_in(folder: Path, destination: Path, stale: Iterable[Path]) -> None:
@@ -71,7 +107,9 @@ def check_place(path: Path) -> None:
             raise StgeoError(f"The folder {path.parent} does not exist. Create it first.")
         if path.exists() and not os.access(path, os.W_OK):
             raise StgeoError(f"{path} is read-only. Choose another file.")
-        new_folder(path.parent, path.name).rmdir()
+        with staging(path) as trial:
+            pass
+        trial.rmdir()
     except OSError as fault:
         raise StgeoError(f"Cannot write {path}: {fault.strerror}. Choose another place.") from fault
 
@@ -81,18 +119,6 @@ def exists_already(what: object) -> StgeoError:
         f"{what} exists already. Choose another name, or replace it with --overwrite "
         "(overwrite=True)."
     )
-
-
-def _staged(parent: Path, name: str, stage: Step) -> Path:
-    folder = new_folder(parent, name)
-    try:
-        stage(folder)
-        for file in folder.iterdir():
-            _settle(file)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    return folder
 
 
 def _settle(file: Path) -> None:
@@ -105,13 +131,6 @@ def _settle(file: Path) -> None:
         opened.write(bytes(SPARE_BYTES))
         opened.truncate(size)
         os.fsync(opened.fileno())
-
-
-def new_folder(parent: Path, name: str) -> Path:
-    # Not mkdtemp: on Windows, files made there stay private to their owner once moved.
-    folder = parent / f"{name}.{secrets.token_hex(4)}.tmp"
-    folder.mkdir()
-    return folder
 
 
 def _failure(path: Path, fault: Exception, kept: Path | None) -> StgeoError:

@@ -1,35 +1,49 @@
-"""The two kinds of place that layers go to. Each is checked, staged for and published to."""
+"""The kinds of place that layers go to: a GeoPackage, a file each, or a folder of parts each."""
 
+import json
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import geopandas as gpd
 import pandas as pd
 
 from ...errors import StgeoError
+from ...layers import LAYERS, TRACKED_LAYER
 from . import geopackage, manifests
-from . import result_file as saved
-from .atomic import check_place, exists_already, swap_in
+from .atomic import Destination, check_place, exists_already, swap_in
 from .drivers import free_name, write_table
+from .result_file import RECORD_TABLE, describe, record_table, result_tables
+from .styles import style_of
 
-Layers = Mapping[str, gpd.GeoDataFrame]
+Tables = Mapping[str, pd.DataFrame]
+
+# Marks a folder as stgeo's. Parquet readers pass over names that begin with an underscore.
+DATASET_RECORD = "_stgeo.json"
 
 
 @dataclass(frozen=True)
-class InGeoPackage:
-    path: Path
-    tables: list[str]
-    find_earlier: Callable[[sqlite3.Connection], set[str]]
-    overwrite: bool
+class _ForLayers(Destination):
+    names: tuple[str, ...]
 
+    @property
+    def is_result(self) -> bool:
+        return self.names != (TRACKED_LAYER,)
+
+    @property
+    def files(self) -> list[Path]:
+        if not self.is_result:
+            return [self.path.with_suffix(self.path.suffix.lower())]
+        return [manifests.layer_file(self.path, name) for name in self.names]
+
+
+class GeoPackage(_ForLayers):
     @property
     def files(self) -> list[Path]:
         return [self.path]
 
-    def check(self, *, lock: bool) -> None:
+    def check(self, *, lock: bool = True) -> None:
         check_place(self.path)
         if self._is_new():
             return
@@ -37,7 +51,7 @@ class InGeoPackage:
             with geopackage.opened(self.path) as database:
                 if lock:
                     database.execute("BEGIN IMMEDIATE")
-                self._replaced(database)
+                self._replaced(database, {*self.names, *[RECORD_TABLE] * self.is_result})
         except sqlite3.Error as fault:
             if not fault.args[0].endswith("locked"):
                 raise StgeoError(
@@ -50,20 +64,19 @@ class InGeoPackage:
                     "another file."
                 ) from fault
 
-    def stage(
-        self, folder: Path, layers: Layers, styles: Mapping[str, str], description: Mapping
-    ) -> None:
-        file, mark = folder / self.path.name, geopackage.MARK
-        geometry = {name: free_name("geom", list(layer)) for name, layer in layers.items()}
-        for name, layer in layers.items():
-            key = free_name("fid", list(layer))
-            write_table(file, name, layer, DESCRIPTION=mark, FID=key, GEOMETRY_NAME=geometry[name])
-        if styles:
-            write_table(file, "layer_styles", _style_table(styles, geometry), FID="id")
-        if description:
-            write_table(file, saved.RECORD_TABLE, saved.record_table(description), DESCRIPTION=mark)
+    def stage(self, folder: Path, layers: Tables, record: Mapping, tables: Tables) -> None:
+        file, tables = folder / self.path.name, {**layers, **tables}
+        if self.is_result:
+            tables[RECORD_TABLE] = record_table(describe(tables, record))
+        for name, table in tables.items():
+            key, shape = (free_name(usual, list(table)) for usual in ("fid", "geom"))
+            write_table(
+                file, name, table, DESCRIPTION=geopackage.MARK, FID=key, GEOMETRY_NAME=shape
+            )
+        if self.is_result:
+            write_table(file, "layer_styles", _style_table(layers), FID="id")
 
-    def publish(self, folder: Path) -> None:
+    def move_in(self, folder: Path) -> None:
         staged = folder / self.path.name
         if self._is_new():
             # The journal of a deleted file would be played into the new one.
@@ -74,15 +87,17 @@ class InGeoPackage:
         with geopackage.opened(self.path) as database:
             database.execute("ATTACH ? AS staged", [str(staged)])
             database.execute("BEGIN IMMEDIATE")
-            geopackage.merge(database, self._replaced(database), self.tables)
+            tables = geopackage.marked_tables(database, "staged")
+            geopackage.merge(database, self._replaced(database, set(tables)), tables)
             database.execute("COMMIT")
 
     def _is_new(self) -> bool:
         return not self.path.exists() or self.path.stat().st_size == 0
 
-    def _replaced(self, database: sqlite3.Connection) -> set[str]:
-        earlier = self.find_earlier(database)
-        if foreign := sorted(geopackage.table_names(database) & set(self.tables) - earlier):
+    def _replaced(self, database: sqlite3.Connection, tables: set[str]) -> set[str]:
+        marked = geopackage.marked_tables(database)
+        earlier = result_tables(database) if self.is_result else tables.intersection(marked)
+        if foreign := sorted(geopackage.table_names(database) & tables - earlier):
             raise StgeoError(
                 f"{self.path} has a layer {foreign[0]!r} that stgeo did not write, and will not "
                 "replace. Choose another file, or rename that layer."
@@ -92,14 +107,14 @@ class InGeoPackage:
         return earlier
 
 
-@dataclass(frozen=True)
-class InFiles:
-    path: Path
-    files: list[Path]
-    manifest: Path
-    overwrite: bool
+class LooseFiles(_ForLayers):
+    @property
+    def manifest(self) -> Path:
+        return (
+            manifests.of_result(self.path) if self.is_result else manifests.of_outlines(*self.files)
+        )
 
-    def check(self, *, lock: bool) -> None:
+    def check(self, *, lock: bool = True) -> None:
         for file in [*self.files, self.manifest]:
             check_place(file)
         earlier = manifests.owned(self.manifest)
@@ -110,44 +125,74 @@ class InFiles:
                     f"{file} is in the way, and is not as stgeo wrote it, so it will not be "
                     "replaced. Choose another name, or move that file."
                 )
-        if not self.overwrite and (layers := [f for f in earlier if f.suffix == self._suffix]):
-            raise exists_already(min(layers))
+        if not self.overwrite and (
+            same := [f for f in earlier if f.suffix == self.files[0].suffix]
+        ):
+            raise exists_already(min(same))
 
-    def stage(
-        self, folder: Path, layers: Layers, styles: Mapping[str, str], description: Mapping
-    ) -> None:
+    def stage(self, folder: Path, layers: Tables, record: Mapping, tables: Tables) -> None:
         for file, (name, layer) in zip(self.files, layers.items(), strict=True):
             staged = folder / file.name
             write_table(staged, name, layer)
-            if name in styles:
-                staged.with_suffix(".qml").write_text(styles[name], encoding="utf-8")
-            if self._suffix == ".csv" and file.with_suffix(".shp").exists():
+            if self.is_result:
+                staged.with_suffix(".qml").write_text(style_of(name, layer), encoding="utf-8")
+            if file.suffix == ".csv" and file.with_suffix(".shp").exists():
                 staged.with_suffix(".prj").unlink(missing_ok=True)  # it is the shapefile's
+        description = describe(layers, record) if self.is_result else {}
         manifests.write(folder / self.manifest.name, description)
 
-    def publish(self, folder: Path) -> None:
-        self.check(lock=True)
+    def move_in(self, folder: Path) -> None:
+        self.check()
         earlier = manifests.owned(self.manifest)
         shared = manifests.owned_by_other_formats(self.path)
         swap_in(folder, self.path.parent, (earlier | manifests.indexes(earlier)) - shared)
 
-    @property
-    def _suffix(self) -> str:
-        return self.path.suffix.lower()
+
+class Dataset(_ForLayers):
+    """A folder of GeoParquet parts for each layer, which many workers write."""
+
+    def check(self, *, lock: bool = True) -> None:
+        if self.path.suffix.lower() != ".parquet":
+            raise StgeoError(
+                f"A run by partitions writes GeoParquet: name {self.path} NAME.parquet."
+            )
+        check_place(manifests.of_result(self.path))
+        earlier = self._earlier()
+        if foreign := [place for place in self.files if place.exists() and place not in earlier]:
+            raise StgeoError(f"{foreign[0]} is in the way. Choose another name, or move it.")
+        if earlier and not self.overwrite:
+            raise exists_already(earlier[0])
+
+    def begin(self, folder: Path, record: Mapping) -> None:
+        text = json.dumps(describe({}, record), ensure_ascii=False)
+        for place in self.files:
+            (folder / place.name).mkdir()
+            (folder / place.name / DATASET_RECORD).write_text(text, encoding="utf-8")
+
+    def stage_part(self, folder: Path, name: str, part: int, layer: pd.DataFrame) -> None:
+        """Whole or not at all, since its worker may die."""
+        parts, file = manifests.layer_file(folder / self.path.name, name), f"part-{part:05}.parquet"
+        write_table(parts / f"_{file}", name, layer)
+        (parts / f"_{file}").replace(parts / file)
+
+    def move_in(self, folder: Path) -> None:
+        self.check()
+        swap_in(folder, self.path.parent, self._earlier())
+
+    def _earlier(self) -> list[Path]:
+        places = (manifests.layer_file(self.path, name) for name in LAYERS)
+        return [place for place in places if (place / DATASET_RECORD).is_file()]
 
 
-Destination = InGeoPackage | InFiles
-
-
-def _style_table(styles: Mapping[str, str], geometry: Mapping[str, str]) -> pd.DataFrame:
+def _style_table(layers: Tables) -> pd.DataFrame:
     """QGIS's own table of styles, whole, so that users can save theirs in it."""
     columns: dict[str, Any] = {
         "f_table_catalog": "",
         "f_table_schema": "",
-        "f_table_name": list(styles),
-        "f_geometry_column": [geometry[name] for name in styles],
+        "f_table_name": list(layers),
+        "f_geometry_column": [free_name("geom", list(layer)) for layer in layers.values()],
         "styleName": geopackage.STYLE_NAME,
-        "styleQML": list(styles.values()),
+        "styleQML": [style_of(name, layer) for name, layer in layers.items()],
         "styleSLD": "",
         "useAsDefault": True,
         "description": "",

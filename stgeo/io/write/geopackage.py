@@ -37,9 +37,9 @@ def table_names(database: sqlite3.Connection) -> set[str]:
     return {name for (name,) in database.execute("SELECT lower(name) FROM main.sqlite_master")}
 
 
-def marked_tables(database: sqlite3.Connection) -> set[str]:
-    rows = database.execute("SELECT table_name FROM gpkg_contents WHERE description = ?", [MARK])
-    return {name for (name,) in rows}
+def marked_tables(database: sqlite3.Connection, schema: str = "main") -> list[str]:
+    query = 'SELECT table_name FROM "%w".gpkg_contents WHERE description = ? ORDER BY rowid'
+    return [name for (name,) in _run(database, query, schema, given=[MARK])]
 
 
 def merge(database: sqlite3.Connection, stale: Iterable[str], tables: Iterable[str]) -> None:
@@ -54,11 +54,11 @@ def merge(database: sqlite3.Connection, stale: Iterable[str], tables: Iterable[s
     _copy_styles(database)
 
 
-def _run(database: sqlite3.Connection, template: str, *names: str, given: Iterable = ()) -> None:
+def _run(database: sqlite3.Connection, template: str, *names: str, given: Iterable = ()) -> list:
     """Run a statement about tables or columns. SQLite itself quotes each name into a "%w"."""
     padded = [*names, None, None, None][:3]
     [(statement,)] = database.execute("SELECT printf(?, ?, ?, ?)", [template, *padded])
-    database.execute(statement, list(given))
+    return database.execute(statement, list(given)).fetchall()
 
 
 def _is_staged(database: sqlite3.Connection, table: str) -> bool:

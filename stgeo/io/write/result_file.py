@@ -25,7 +25,7 @@ RECORD_TABLE = "stgeo_record"
 FORMAT_VERSION = 2
 
 
-def describe(layers: Mapping[str, gpd.GeoDataFrame], record: Mapping[str, Any]) -> dict[str, Any]:
+def describe(layers: Mapping[str, pd.DataFrame], record: Mapping[str, Any]) -> dict[str, Any]:
     """All that is kept beside the layers: versions, the run's record, and what GDAL forgets."""
     return {
         "format_version": FORMAT_VERSION,
@@ -82,7 +82,7 @@ def own_layers(path: str | os.PathLike[str]) -> set[str]:
 def result_tables(database: sqlite3.Connection) -> set[str]:
     """The tables that are both marked and recorded: a renamed copy is the user's."""
     listed = _description(database).get("layers", ())
-    return geopackage.marked_tables(database) & {RECORD_TABLE, *listed}
+    return {RECORD_TABLE, *listed}.intersection(geopackage.marked_tables(database))
 
 
 def _description(database: sqlite3.Connection) -> dict[str, Any]:

@@ -1,14 +1,14 @@
 """How each layer looks in QGIS."""
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ...colours import CHANGE_COLOURS, EVENT_COLOURS, FAINT, INK, MOTION_COLOURS, TIME_RAMP
-from . import qml
+from ...templates import render
 from .drivers import MILLISECONDS
-from .qml import Entry, Symbol
 
 # A legend longer than this hides the other layers' legends.
 MOST_PERIODS = 8
@@ -20,92 +20,89 @@ DASHES = {
 }
 
 
+class Entry(NamedTuple):
+    """A line of a legend, and its symbol. Sizes are in millimetres."""
+
+    match: str  # a category's value, or a rule's expression; none, for a layer of one symbol
+    label: str
+    colour: str
+    width: float
+    dashes: str = "solid"
+    level: int = 1  # its line is drawn over all those of a lower level
+    fill: float = 0  # the opacity of an area; a line has none
+    pattern: str = "solid"
+    head: float = 0  # the size of an arrowhead
+    casing: str | None = None  # the colour of an edge along a line
+
+
 def style_of(name: str, layer: pd.DataFrame) -> str:
     """The QML of one of stgeo's layers: its symbols and, for dated rows, temporal settings."""
-    return qml.document(RENDERERS[name](layer), animated=_is_dated(layer["t_start"]))
+    field, legend = LEGENDS[name]
+    values = {"field": field, "legend": legend(layer), "animated": _is_dated(layer["t_start"])}
+    return render("io/write/style.qml", rgba=_rgba, **values)
 
 
-def _outlines(layer: pd.DataFrame) -> str:
-    return qml.ruled(
-        [
-            Entry(rule, label, Symbol("fill", (qml.fill(colour, 0.12), qml.stroke(colour, 0.3))))
-            for rule, label, colour in _periods(layer["t_start"])
-        ]
-    )
+def _outlines(layer: pd.DataFrame) -> list[Entry]:
+    return [Entry(*period, 0.3, fill=0.12) for period in _periods(layer["t_start"])]
 
 
-def _steps(layer: pd.DataFrame) -> str:
-    symbols = {motion: _arrow(colour) for motion, colour in MOTION_COLOURS.items()}
-    symbols["in_place"] = Symbol("line", (qml.stroke(MOTION_COLOURS["in_place"], 0.25),))
-    symbols["uncertain"] = _arrow(MOTION_COLOURS["uncertain"], "dash")
-    entries = [Entry(motion, motion.replace("_", " "), each) for motion, each in symbols.items()]
-    return qml.categorised("motion", entries)
+def _steps(layer: pd.DataFrame) -> list[Entry]:
+    return [
+        Entry("moved", "moved", MOTION_COLOURS["moved"], 0.35, head=3),
+        Entry("in_place", "in place", MOTION_COLOURS["in_place"], 0.25),
+        Entry("uncertain", "uncertain", MOTION_COLOURS["uncertain"], 0.35, "dash", head=3),
+    ]
 
 
-def _events(layer: pd.DataFrame) -> str:
-    kinds = _in_order(set(layer["type"].unique())) or list(EVENT_COLOURS)
-    return qml.categorised("type", [Entry(kind, kind, _event(kind)) for kind in kinds])
+def _events(layer: pd.DataFrame) -> list[Entry]:
+    return [_event(kind, kind) for kind in _in_order(set(layer["type"].unique())) or EVENT_COLOURS]
 
 
-def _timeline(layer: pd.DataFrame) -> str:
+def _timeline(layer: pd.DataFrame) -> list[Entry]:
     kinds = _in_order(set(",".join(layer["types"].dropna().unique()).split(",")))
-    active = [
-        Entry(f"array_contains(string_to_array(types), '{kind}')", kind, _event(kind))
-        for kind in kinds
-    ]
-    quiet = Symbol("fill", (qml.fill(FAINT, 0.3), qml.stroke(FAINT, 0.3)))
-    return qml.ruled([*active, Entry("ELSE", "no event", quiet)])
+    active = [_event(f"array_contains(string_to_array(types), '{kind}')", kind) for kind in kinds]
+    return [*active, Entry("ELSE", "no event", FAINT, 0.3, fill=0.3)]
 
 
-def _tracks(layer: pd.DataFrame) -> str:
-    return qml.single(Symbol("line", (qml.stroke(INK, 0.2), qml.arrowhead(INK, 2.4))))
-
-
-def _changes(layer: pd.DataFrame) -> str:
+def _changes(layer: pd.DataFrame) -> list[Entry]:
     gained = [
-        Entry(f"change = 'gained' AND {rule}", f"gained {label}", Symbol("fill", (qml.fill(c, 1),)))
-        for rule, label, c in _periods(layer["t_end"])
+        Entry(f"change = 'gained' AND {rule}", f"gained {label}", colour, 0, fill=1)
+        for rule, label, colour in _periods(layer["t_end"])
     ]
-    colour = CHANGE_COLOURS["lost"]
-    lost = Symbol("fill", (qml.fill(colour, 1, "b_diagonal"), qml.stroke(colour, 0.25)))
-    return qml.ruled([*gained, Entry("change = 'lost'", "lost", lost)])
+    lost = CHANGE_COLOURS["lost"]
+    return [*gained, Entry("change = 'lost'", "lost", lost, 0.25, fill=1, pattern="b_diagonal")]
 
 
-def _fronts(layer: pd.DataFrame) -> str:
-    def cased(colour: str, dashes: str = "solid") -> Symbol:
-        # A pale edge, since these arrows cross the darkest colours of the changes.
-        shaft = qml.stroke(FAINT, 0.7, level=0), qml.stroke(colour, 0.35, dashes)
-        return Symbol("line", (*shaft, qml.arrowhead(colour, 3.4, edge=FAINT)))
-
-    entries = [
-        Entry(f"change = '{change}' AND NOT spot", change, cased(CHANGE_COLOURS[change]))
+def _fronts(layer: pd.DataFrame) -> list[Entry]:
+    arrows = [
+        Entry(f"change = '{change}' AND NOT spot", change, CHANGE_COLOURS[change], 0.35)
         for change in ("advance", "retreat")
     ]
-    return qml.ruled([*entries, Entry("ELSE", "spot", cased(INK, "dot"))])
+    arrows.append(Entry("ELSE", "spot", INK, 0.35, "dot"))
+    # A pale edge, since these arrows cross the darkest colours of the changes.
+    return [arrow._replace(head=3.4, casing=FAINT) for arrow in arrows]
 
 
-RENDERERS: dict[str, Callable[[pd.DataFrame], str]] = {
-    "outlines": _outlines,
-    "steps": _steps,
-    "events": _events,
-    "timeline": _timeline,
-    "tracks": _tracks,
-    "changes": _changes,
-    "fronts": _fronts,
+# By layer: the field whose values the entries match, unless they match by rule, and the entries.
+LEGENDS: dict[str, tuple[str | None, Callable[[pd.DataFrame], list[Entry]]]] = {
+    "outlines": (None, _outlines),
+    "steps": ("motion", _steps),
+    "events": ("type", _events),
+    "timeline": (None, _timeline),
+    "tracks": (None, lambda _: [Entry("", "", INK, 0.2, head=2.4)]),
+    "changes": (None, _changes),
+    "fronts": (None, _fronts),
 }
 
 
-def _event(kind: str) -> Symbol:
-    colour = EVENT_COLOURS[kind]
-    level, dashes = next(
-        ((level, name) for level, name in enumerate(DASHES, 2) if kind in DASHES[name]),
-        (1, "solid"),
-    )
-    return Symbol("fill", (qml.fill(colour, 0.06), qml.stroke(colour, 0.7, dashes, level)))
+def _event(match: str, kind: str) -> Entry:
+    dashed = [(name, level) for level, name in enumerate(DASHES, 2) if kind in DASHES[name]]
+    dashes, level = dashed[0] if dashed else ("solid", 1)
+    return Entry(match, kind, EVENT_COLOURS[kind], 0.7, dashes, level, fill=0.06)
 
 
-def _arrow(colour: str, dashes: str = "solid") -> Symbol:
-    return Symbol("line", (qml.stroke(colour, 0.35, dashes), qml.arrowhead(colour, 3)))
+def _rgba(colour: str, opacity: float = 1.0) -> str:
+    return ",".join(map(str, [*bytes.fromhex(colour[1:]), round(255 * opacity)]))
 
 
 def _in_order(kinds: set[str]) -> list[str]:

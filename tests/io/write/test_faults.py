@@ -76,7 +76,7 @@ def test_a_lock_is_refused_beforehand_and_later_keeps_the_result(earlier, layers
         with pytest.raises(StgeoError, match="locked") as refusal:
             write_layers(earlier, layers, {"run": "later"}, overwrite=True)
     assert dump(earlier) == before
-    assert read_saved(kept_in(refusal) / earlier.name)[1] == {"run": "later"}
+    assert read_saved(kept_in(refusal) / earlier.name)[1]["run"] == "later"
 
 
 @posix
@@ -149,7 +149,7 @@ def test_a_kill_in_mid_write_leaves_the_old_file(earlier, layers):
     writer.start()
     writer.join(60)
     assert (writer.exitcode, earlier.stat().st_size > size) == (-signal.SIGKILL, True)
-    assert read_saved(earlier)[1] == {"run": "earlier"}
+    assert read_saved(earlier)[1]["run"] == "earlier"
     assert dump(earlier) == before
 
 

@@ -23,7 +23,7 @@ def test_the_users_layers_and_styles_stay_as_they_were(users_package, layers, sq
     assert sql(users_package, "PRAGMA foreign_key_check") == []
     read, record = read_saved(users_package)
     pd.testing.assert_frame_equal(read["events"], layers["events"])
-    assert record == {"run": 2}
+    assert record["run"] == 2
 
 
 def test_a_copied_layer_has_a_live_spatial_index(users_package, layers):

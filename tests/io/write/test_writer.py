@@ -5,7 +5,12 @@ import pytest
 from stgeo import StgeoError
 from stgeo.io.write.drivers import FORMATS
 from stgeo.io.write.result_file import own_layers
-from stgeo.io.write.writer import check_destination, write_file, write_layers, write_outlines
+from stgeo.io.write.writer import check_destination, write_file, write_layers
+from stgeo.layers import TRACKED_LAYER
+
+
+def write_outlines(path, outlines, **options):
+    return write_layers(path, {TRACKED_LAYER: outlines}, {}, **options)[0]
 
 
 @pytest.fixture

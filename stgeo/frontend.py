@@ -1,0 +1,78 @@
+"""All that the command line and the plugin take from the library beyond its public names.
+
+The tables load at once. Write the rest as `frontend.name`: it loads when it is first used.
+"""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .colours import EVENT_COLOURS
+from .errors import choose, require, unknown
+from .evaluation.studies import ALL_STUDIES
+from .events.quantities import (
+    EVENT_TYPES,
+    EXTENT_HELP,
+    EXTENTS,
+    IMMUTABILITY_HELP,
+    QUANTITIES,
+    RULES,
+)
+from .layers import DEFAULT_LAYERS, LAYERS, TRACKED_LAYER
+from .lazy import load_on_use
+from .methods import METHODS
+from .notices import counted
+from .options import Options
+
+if TYPE_CHECKING:
+    from .evaluation.comparison import Comparison, file_names
+    from .evaluation.experiments import read_experiments
+    from .events.explaining import rule_series, suggested_thresholds
+    from .io.ledger import listed
+    from .io.read.fields import propose_fields
+    from .io.read.inspect import survey
+    from .io.read.readers import decoded_wkb
+    from .io.write.drivers import FORMATS
+    from .io.write.result_file import own_layers
+    from .io.write.writer import (
+        check_destination,
+        check_file,
+        check_report,
+        write_file,
+        write_layers,
+    )
+    from .training.layers import read_shapes
+    from .training.trainer import train
+else:
+    __getattr__ = partial(load_on_use, __name__)
+
+
+class Setting(NamedTuple):
+    """What becomes a flag, a widget and a Processing parameter."""
+
+    name: str
+    group: str
+    default: Any
+    label: str
+    help: str
+    kind: str
+    choices: tuple[str, ...] = ()
+
+
+_SETTINGS = [
+    *(Setting(one.name, group, one.default, **one.metadata) for group, one in Options.declared()),
+    Setting("workers", "run", None, "Threads", "How many threads. One a core if unset.", "count"),
+    *(
+        Setting(key, "thresholds", None, f"Threshold of {key}", quantity.help, "rules")
+        for key, quantity in QUANTITIES.items()
+    ),
+    Setting("immutability", "thresholds", None, "Immutability", IMMUTABILITY_HELP, "duration"),
+    Setting("extent", "thresholds", None, "Extent of an event", EXTENT_HELP, "choice", EXTENTS),
+]
+# What `detect` and `track` take, beside thresholds.
+DETECTING = ("read", "track", "fit", "measure", "run")
+TRACKING = ("read", "max_speed", "max_gap", "measure_crs", "time_unit", "run")
+
+
+def settings(*wanted: str, without: tuple[str, ...] = ()) -> list[Setting]:
+    """The settings of these groups, and of these names."""
+    return [s for s in _SETTINGS if {s.group, s.name} & set(wanted) and s.name not in without]
