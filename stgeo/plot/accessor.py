@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from matplotlib.axes import Axes
 
 from ..errors import StgeoError
@@ -13,7 +12,7 @@ from ..io.write.writer import check_file, write_file
 from .animation import animation
 from .lineage import draw_lineage
 from .maps import draw_map
-from .selection import chosen_objects
+from .selection import Selection, chosen_objects
 from .series import draw_series
 from .step import draw_step
 from .timeline import draw_timeline
@@ -46,7 +45,7 @@ class Plots:
         It is drawn in the input's CRS or in `crs`, so that other layers overlay it. `fronts` adds
         each step's largest advance and retreat, and `legend` the bar of dates.
         """
-        return draw_map(self._result, self._objects(object), ax, crs, fronts, legend)
+        return draw_map(self._shown(object), ax, crs, fronts, legend)
 
     __call__ = map
 
@@ -65,11 +64,11 @@ class Plots:
         "measure", with 95% intervals, or "rules", the sums against their thresholds. One object
         gets both, unless `ax` leaves room for just one panel. `legend` names the events' colours.
         """
-        return draw_series(self._result, self._objects(object), quantity, panel, ax, legend)
+        return draw_series(self._shown(object), quantity, panel, ax, legend)
 
     def timeline(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
         """Each object's events as bars."""
-        return draw_timeline(self._result, self._objects(object), ax)
+        return draw_timeline(self._shown(object), ax)
 
     def step(
         self, number: int | None = None, *, object: Any = None, ax: Axes | None = None
@@ -78,11 +77,11 @@ class Plots:
 
         With no number, the step that fits worst.
         """
-        return draw_step(self._result, self._objects(object), number, ax)
+        return draw_step(self._shown(object), number, ax)
 
     def lineage(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
         """The family tree of the objects that split, merged, appeared or disappeared."""
-        return draw_lineage(self._result, self._objects(object), ax)
+        return draw_lineage(self._shown(object), ax)
 
     def animate(
         self, path: str | PathLike[str], object: Any = None, *, overwrite: bool = False
@@ -90,7 +89,7 @@ class Plots:
         """Write the map through time as an animated GIF."""
         if check_file(path, overwrite).suffix.lower() != ".gif":
             raise StgeoError(f"An animation is a GIF: give {path} the suffix .gif.")
-        return write_file(path, animation(self._result, self._objects(object)), overwrite=overwrite)
+        return write_file(path, animation(self._shown(object)), overwrite=overwrite)
 
-    def _objects(self, wanted: Any) -> pd.Index:
-        return chosen_objects(self._result.outlines, wanted)
+    def _shown(self, wanted: Any) -> Selection:
+        return Selection(self._result, chosen_objects(self._result.outlines, wanted))

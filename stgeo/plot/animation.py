@@ -1,10 +1,8 @@
 """The map through time, as an animated GIF."""
 
 from io import BytesIO
-from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 import shapely
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba_array
@@ -16,11 +14,8 @@ from . import style
 from .canvas import Canvas, detail_of, simplified
 from .frame import frame_map, map_size
 from .maps import add_date_bar, add_outlines, add_polygons, add_tracks, date_scale
-from .selection import frame_times, of_objects, travels
+from .selection import Selection, frame_times, travels
 from .wording import Calendar, on_axis
-
-if TYPE_CHECKING:
-    from ..result import Result
 
 MOST_FRAMES = 80
 DOTS_PER_INCH = 100
@@ -28,14 +23,14 @@ DOTS_PER_INCH = 100
 FILM, LONGEST_FRAME, PAUSE = 8000, 700, 2000
 
 
-def animation(result: "Result", objects: pd.Index) -> bytes:
-    outlines = of_objects(result.outlines, objects)
+def animation(shown: Selection) -> bytes:
+    outlines, subject = shown.outlines, style.subject(shown.objects)
     times = frame_times(outlines, MOST_FRAMES)
     moments = on_axis(times)
     first, stop = (np.searchsorted(moments, on_axis(outlines[end])) for end in ("t_start", "t_end"))
     seen = first < stop
     outlines, first, stop = outlines[seen], first[seen], stop[seen]
-    canvas, steps = Canvas.of(outlines.geometry), travels(of_objects(result.steps, objects))
+    canvas, steps = Canvas.of(outlines.geometry), travels(shown.steps)
     shapes, tracks = canvas.place(outlines.geometry), canvas.place(steps.geometry)
     shapes, bounds = simplified(shapes, detail_of(shapes)), shapely.total_bounds(shapes)
     dates, calendar = date_scale(outlines), Calendar.of(outlines["time"])
@@ -43,9 +38,9 @@ def animation(result: "Result", objects: pd.Index) -> bytes:
 
     figure = Figure(map_size(canvas, bounds), DOTS_PER_INCH, layout="constrained")
     screen, ax = FigureCanvasAgg(figure), figure.add_subplot()
-    frame_map(ax, canvas, shapes, result.units, style.subject(objects))
+    frame_map(ax, canvas, shapes, shown.units, subject)
     if len(times) > 1:
-        add_date_bar(ax, dates, result.units)
+        add_date_bar(ax, dates, shown.units)
     screen.draw()
     figure.set_layout_engine("none")
     ax.set_autoscale_on(False)
@@ -59,7 +54,7 @@ def animation(result: "Result", objects: pd.Index) -> bytes:
             ax, shapes[past], facecolors="none", edgecolors=trail, linewidths=0.5, zorder=0
         )
         add_tracks(ax, tracks[(steps["t_end"] <= time).to_numpy()], bounds)
-        style.entitle(ax, f"{style.subject(objects)}, {calendar.say(time)}")
+        style.entitle(ax, f"{subject}, {calendar.say(time)}")
         screen.draw()
         frames.append(Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB").quantize())
         for drawn in list(ax.collections):

@@ -1,6 +1,6 @@
 """The family tree: each object's life as a line, joined where objects split and merged."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,8 @@ from ..colours import EVENT_COLOURS, INK
 from ..layers import ids_in
 from ..notices import counted
 from . import style
-from .selection import by_interest
+from .selection import Selection, by_interest
 from .wording import on_axis
-
-if TYPE_CHECKING:
-    from ..result import Result
 
 MOST_ROWS = 48
 ROW_HEIGHT = 0.17
@@ -25,12 +22,13 @@ THINNEST, THICKEST = 0.8, 7.0
 MARKERS = {"split": "D", "merge": "s", "appearance": "o", "disappearance": "X"}
 
 
-def draw_lineage(result: "Result", objects: pd.Index, ax: Axes | None) -> Axes:
+def draw_lineage(shown: Selection, ax: Axes | None) -> Axes:
+    result = shown.result
     outlines = result.outlines.assign(object=result.outlines["object"].astype(str))
     events = result.events[result.events["type"].isin(MARKERS)]
     events = events.assign(object=events["object"].astype(str))
     links = _links(events, set(outlines["object"]))
-    wanted = by_interest(outlines, events).intersection(objects.astype(str), sort=False)
+    wanted = by_interest(outlines, events).intersection(shown.objects.astype(str), sort=False)
     concerned = wanted[wanted.isin([*events["object"], *links["parent"], *links["child"]])]
     family = _in_family_order(concerned if len(concerned) else wanted, links)
     rows = pd.Index(family[:MOST_ROWS])
@@ -62,11 +60,11 @@ def draw_lineage(result: "Result", objects: pd.Index, ax: Axes | None) -> Axes:
         if len(marked):
             keys += ax.plot(when, rows.get_indexer(marked["object"]), marker, label=name, **look)
 
-    shown = counted(len(rows), "object")
+    subject = counted(len(rows), "object")
     if len(rows) < len(result.outlines["object"].unique()):
-        shown = f"{len(rows)} of {counted(result.outlines['object'].nunique(), 'object')}"
-    title = f"Lineage of {shown}" + (": no splits or merges" if links.empty else "")
-    style.dress_chart(ax, result.units, title, "Object", grid="x")
+        subject = f"{len(rows)} of {counted(result.outlines['object'].nunique(), 'object')}"
+    title = f"Lineage of {subject}" + (": no splits or merges" if links.empty else "")
+    style.dress_chart(ax, shown.units, title, "Object", grid="x")
     style.span_time(ax, times, margin=0.03)
     ax.set_ylim(len(rows) - 0.3, -0.7)
     ax.set_yticks(range(len(rows)), [style.plain(name) for name in rows], color=INK)

@@ -1,6 +1,6 @@
 """Outlines coloured by date, with tracks, arrows and a scale bar."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -19,11 +19,8 @@ from ..units import Units
 from . import style
 from .canvas import Canvas, detail_of, rings_of, simplified, widths
 from .frame import add_names, emptiest_corners, frame_map, map_size
-from .selection import of_objects, thinned, travels
-from .wording import Calendar, on_axis
-
-if TYPE_CHECKING:
-    from ..result import Result
+from .selection import Selection, thinned, travels
+from .wording import on_axis, period
 
 # More outlines than these, of one object or in all, hide each other.
 MOST_EACH, MOST_OUTLINES = 40, 4000
@@ -33,12 +30,10 @@ DOT_BELOW, ARROW_SPACING = 1 / 150, 1 / 25
 DRIFTING_OPACITY = 0.6
 
 
-def draw_map(
-    result: "Result", objects: pd.Index, ax: Axes | None, crs: Any, fronts: bool, legend: bool
-) -> Axes:
-    every = of_objects(result.outlines, objects)
+def draw_map(shown: Selection, ax: Axes | None, crs: Any, fronts: bool, legend: bool) -> Axes:
+    every, objects = shown.outlines, shown.objects
     outlines = thinned(every, MOST_EACH, MOST_OUTLINES)
-    steps = travels(of_objects(result.steps, objects))
+    steps = travels(shown.steps)
     canvas = Canvas.of(outlines.geometry, crs)
     shapes = canvas.place(outlines.geometry)
     bounds = shapely.total_bounds(shapes)
@@ -49,13 +44,13 @@ def draw_map(
     add_outlines(ax, shapes, dates.to_rgba(on_axis(outlines["time"])), drifting, bounds)
     add_tracks(ax, canvas.place(steps.geometry), bounds)
     if fronts:
-        _add_fronts(ax, canvas, of_objects(result.fronts, objects), shapes)
-    title = _title(every, objects)
+        _add_fronts(ax, canvas, shown.of(shown.result.fronts), shapes)
+    title = f"{style.subject(objects)}, {period(every['time'])}"
     if len(outlines) < len(every):
         title += f" ({len(outlines):,} of {len(every):,} outlines)"
-    frame_map(ax, canvas, shapes, result.units, title)
+    frame_map(ax, canvas, shapes, shown.units, title)
     if legend and outlines["time"].nunique() > 1:
-        add_date_bar(ax, dates, result.units)
+        add_date_bar(ax, dates, shown.units)
     if len(objects) > 1:
         add_names(ax, outlines["object"], shapes)
     return ax
@@ -142,13 +137,6 @@ def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, shapes: np.n
         add_heads(ax, tips, tips - near, colour, 1.4, edgecolor="white", linewidth=0.6)
         keys.append(Line2D([], [], color=colour, label=f"largest {change} of a step"))
     style.add_legend(ax, keys, loc=emptiest_corners(shapes)[1], frameon=True, edgecolor="none")
-
-
-def _title(outlines: pd.DataFrame, objects: pd.Index) -> str:
-    times = outlines["time"]
-    subject = style.subject(objects)
-    first, last = Calendar.of(times).span(times.min(), times.max())
-    return f"{subject}, {first} to {last}" if times.nunique() > 1 else f"{subject}, {last}"
 
 
 def _width(bounds: np.ndarray) -> float:

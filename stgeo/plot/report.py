@@ -11,7 +11,7 @@ from ..notices import counted
 from ..record import plain_options
 from ..templates import render
 from .report_data import page_data
-from .wording import Calendar, called, typeset
+from .wording import called, period, typeset
 
 if TYPE_CHECKING:
     from ..result import Result
@@ -27,8 +27,6 @@ def write_report(result: "Result", path: str | PathLike[str], *, overwrite: bool
 
 def page_of(result: "Result") -> str:
     summary, data = result.summary(), page_data(result)
-    times = result.outlines["time"]
-    first, last = Calendar.of(times).span(times.min(), times.max())
     stories = [each["story"] for each in data["objects"][:STORIES_SHOWN]]
     if (untold := summary.objects - len(stories)) > 0:
         rest = f"Choose an object below for the story of any of the other {untold:,}."
@@ -40,7 +38,7 @@ def page_of(result: "Result") -> str:
         subject = called(result.outlines["object"].iloc[0])
     return render(
         "plot/page/report.html",
-        title=f"{subject}, {first} to {last}" if times.nunique() > 1 else f"{subject}, {last}",
+        title=f"{subject}, {period(result.outlines['time'])}",
         sizes=f"{counted(summary.outlines, 'outline')}, {counted(summary.steps, 'step')}"
         f" and {counted(len(result.events), 'event')}",
         stories=stories,

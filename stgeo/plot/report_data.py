@@ -13,7 +13,7 @@ from ..events.explaining import describe_thresholds
 from ..events.quantities import QUANTITIES
 from .canvas import Canvas, detail_of, rings_of, simplified
 from .measures import TITLES, curves_of, telling_quantities
-from .selection import by_interest, frame_times, of_objects, thinned, travels
+from .selection import Selection, by_interest, frame_times, thinned, travels
 from .story import Teller
 from .wording import Calendar, on_axis, scale_for, typeset
 
@@ -32,11 +32,11 @@ COARSENINGS = 6
 def page_data(result: "Result") -> dict[str, Any]:
     """Objects are numbered by their place in `objects`, the most interesting first."""
     ranked = by_interest(result.outlines, result.events)
-    objects = ranked[:MOST_OBJECTS]
-    every, events = of_objects(result.outlines, objects), of_objects(result.events, objects)
+    shown = Selection(result, objects := ranked[:MOST_OBJECTS])
+    every, events = shown.outlines, shown.events
     outlines = thinned(every, MOST_FRAMES, MOST_OUTLINES)
     listed = events.loc[events["duration"].nlargest(MOST_EVENTS).index.sort_values()]
-    teller = Teller(result.units, Calendar.of(result.outlines["time"]), set(map(str, ranked)))
+    teller = Teller(shown.units, Calendar.of(result.outlines["time"]), set(map(str, ranked)))
     times = frame_times(outlines, MOST_FRAMES)
     shares = {
         "objects, the largest of those with events first": (len(objects), len(ranked)),
@@ -44,15 +44,15 @@ def page_data(result: "Result") -> dict[str, Any]:
         "events, the longest": (len(listed), len(result.events)),
     }
     return {
-        "dated": result.units.dated,
+        "dated": shown.units.dated,
         "grain": teller.calendar.grain,
         "colours": EVENT_COLOURS,
         "ramp": TIME_RAMP,
         "counts": result.events["type"].value_counts().to_dict(),
         "frames": [*zip(on_axis(times).tolist(), map(teller.calendar.say, times), strict=True)],
-        "objects": _objects(result, objects, every, events, teller),
-        "map": _map(result, objects, outlines),
-        "charts": _charts(result, objects, outlines, teller),
+        "objects": _objects(shown, teller),
+        "map": _map(shown, outlines),
+        "charts": _charts(shown, outlines, teller),
         "events": _events(listed, objects, teller),
         "census": teller.census(result.events, len(ranked)),
         "omissions": [
@@ -63,24 +63,17 @@ def page_data(result: "Result") -> dict[str, Any]:
     }
 
 
-def _objects(
-    result: "Result",
-    objects: pd.Index,
-    outlines: pd.DataFrame,
-    events: pd.DataFrame,
-    teller: Teller,
-) -> list[dict[str, Any]]:
-    ends, happenings = (
-        _by_object(table) for table in (thinned(outlines, 2, len(outlines)), events)
-    )
-    moving = set(travels(result.steps)["object"])
+def _objects(shown: Selection, teller: Teller) -> list[dict[str, Any]]:
+    ends = _by_object(thinned(shown.outlines, 2, len(shown.outlines)))
+    happenings = _by_object(shown.events)
+    moving = set(travels(shown.steps)["object"])
     return [
         {
             "name": str(name),
             "story": teller.story(name, ends[name], happenings.get(name, [])),
             "moves": name in moving,
         }
-        for name in objects
+        for name in shown.objects
     ]
 
 
@@ -91,7 +84,7 @@ def _by_object(table: pd.DataFrame) -> dict[Any, list[Any]]:
     return rows
 
 
-def _map(result: "Result", objects: pd.Index, outlines: gpd.GeoDataFrame) -> dict[str, Any]:
+def _map(shown: Selection, outlines: gpd.GeoDataFrame) -> dict[str, Any]:
     """Coordinates have one unit across and up, and count from the south-west corner."""
     canvas = Canvas.of(outlines.geometry)
     shapes = canvas.place(outlines.geometry)
@@ -108,9 +101,9 @@ def _map(result: "Result", objects: pd.Index, outlines: gpd.GeoDataFrame) -> dic
             simple = simplified(simple, detail)
     grid = _rounded(detail / 2, 1)
     columns = {
-        "object": objects.get_indexer(outlines["object"]).tolist(),
+        "object": shown.objects.get_indexer(outlines["object"]).tolist(),
         "start": on_axis(outlines["t_start"]).tolist(),
-        "end": on_axis(_held_until(of_objects(result.outlines, objects), outlines)).tolist(),
+        "end": on_axis(_held_until(shown.outlines, outlines)).tolist(),
         "area": _rounded(outlines["area"], 5),
         "centre": _rounded(shapely.get_coordinates(shapely.centroid(shapes)), 8),
         "grid": grid,
@@ -119,7 +112,7 @@ def _map(result: "Result", objects: pd.Index, outlines: gpd.GeoDataFrame) -> dic
             for rings, size in zip(rings_of(simple), grid, strict=True)
         ],
     }
-    return {"metric": result.units.metric, "outlines": columns}
+    return {"metric": shown.units.metric, "outlines": columns}
 
 
 def _held_until(every: pd.DataFrame, kept: pd.DataFrame) -> pd.Series:
@@ -133,17 +126,15 @@ def _steps_of(ring: np.ndarray, grid: float) -> list[int]:
     return np.diff(cells, axis=0, prepend=0).ravel().tolist()
 
 
-def _charts(
-    result: "Result", objects: pd.Index, outlines: pd.DataFrame, teller: Teller
-) -> list[dict[str, Any]]:
+def _charts(shown: Selection, outlines: pd.DataFrame, teller: Teller) -> list[dict[str, Any]]:
     """For each quantity and object, the measure and its error at each of `outlines`."""
-    steps, charts = of_objects(result.steps, objects), []
+    result, steps, charts = shown.result, shown.steps, []
     ends = steps["outline"].to_numpy()
     always = ["area", *result.thresholds.to_mapping()]
     for key in telling_quantities(result.events, always):
         curves = list(curves_of(steps, key)) if len(steps) else []
         largest = np.nanmax(np.abs([curve.values for curve in curves]), initial=0)
-        scale = scale_for(largest, QUANTITIES[key].kind, result.units)
+        scale = scale_for(largest, QUANTITIES[key].kind, shown.units)
         lines = []
         for curve in curves:
             value, error = np.full(len(result.outlines), np.nan), np.zeros(len(result.outlines))
@@ -154,26 +145,25 @@ def _charts(
                 _rounded(each[outlines.index] / scale.size, 5) for each in (value, error)
             )
             lines.append({"types": curve.types, "value": value, "error": error})
-        title = f"{TITLES[key]} ({scale.symbol})"
-        limits = _thresholds(result, objects, key, teller)
         charts.append(
             {
-                "title": title,
+                "title": f"{TITLES[key]} ({scale.symbol})",
                 "types": QUANTITIES[key].types,
                 "lines": lines,
-                "limits": limits,
+                "limits": _thresholds(shown, key, teller),
                 "always": key in always,
             }
         )
     return charts
 
 
-def _thresholds(result: "Result", objects: pd.Index, key: str, teller: Teller) -> list[str]:
+def _thresholds(shown: Selection, key: str, teller: Teller) -> list[str]:
     """In words: one for all objects, or else each one's own."""
+    result = shown.result
     if not result.thresholds.uses_defaults or result.steps.empty:
-        words = describe_thresholds(result.steps, result.thresholds, result.units)
+        words = describe_thresholds(result.steps, result.thresholds, shown.units)
         return [typeset(words.get(key, ""))]
-    own = default_thresholds(of_objects(result.steps, objects))[key].reindex(objects)
+    own = default_thresholds(shown.steps)[key].reindex(shown.objects)
     return [f"directed {teller.show(value, default_kind(QUANTITIES[key]))}" for value in own]
 
 

@@ -1,9 +1,8 @@
 """What the rules of one quantity measured at each step, against their thresholds."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
@@ -13,10 +12,8 @@ from ..events.quantities import QUANTITIES
 from ..events.thresholds import Limit
 from ..units import Units
 from . import style
+from .selection import Selection
 from .wording import on_axis, scale_for, typeset
-
-if TYPE_CHECKING:
-    from ..result import Result
 
 # Where a measure passes its threshold by more than this factor, the axis is logarithmic.
 WIDEST_LINEAR = 30
@@ -31,10 +28,10 @@ MEASURED = {
 }
 
 
-def draw_rules(ax: Axes, result: "Result", steps: pd.DataFrame, key: str) -> None:
+def draw_rules(ax: Axes, shown: Selection, key: str) -> None:
     """For one object. Rules in unlike units are drawn as shares of their thresholds."""
-    units = result.units
-    channels = rule_series(steps, result.thresholds, units, steps["object"].iloc[0], key)
+    steps, units = shown.steps, shown.units
+    channels = rule_series(steps, shown.result.thresholds, units, steps["object"].iloc[0], key)
     limits = channels[0].limits
     sizes = {
         rule: np.array([each.table[rule] for each in channels]) for rule in limits or ["noise"]

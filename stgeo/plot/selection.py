@@ -1,6 +1,6 @@
 """Which objects and outlines a picture shows."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
@@ -8,10 +8,25 @@ import pandas as pd
 
 from ..errors import StgeoError, unknown
 
+if TYPE_CHECKING:
+    from ..result import Result
+
 # A refusal lists no more ids than this.
 IDS_LISTED = 20
 # An object that goes less far than this, in its own radii, is drawn as one that stays.
 SHORTEST_TRACK = 0.2
+
+
+class Selection:
+    """The rows of a result that concern some of its objects."""
+
+    def __init__(self, result: "Result", objects: pd.Index) -> None:
+        self.result, self.objects, self.units = result, objects, result.units
+        layers = result.outlines, result.steps, result.events
+        self.outlines, self.steps, self.events = map(self.of, layers)
+
+    def of(self, layer: Any) -> Any:
+        return layer[layer["object"].isin(self.objects)]
 
 
 def chosen_objects(outlines: pd.DataFrame, wanted: Any) -> pd.Index:
@@ -29,10 +44,6 @@ def chosen_objects(outlines: pd.DataFrame, wanted: Any) -> pd.Index:
             raise unknown("object", name, known.astype(str))
         raise StgeoError(f"Unknown object {name!r}. The ids are in result.outlines['object'].")
     return known[found].unique()
-
-
-def of_objects(layer: Any, objects: pd.Index) -> Any:
-    return layer[layer["object"].isin(objects)]
 
 
 def thinned(outlines: gpd.GeoDataFrame, most_each: int, most: int) -> gpd.GeoDataFrame:

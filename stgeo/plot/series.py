@@ -1,12 +1,12 @@
 """The measures against time, and beside them what the rules compared with their thresholds."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
@@ -16,11 +16,8 @@ from ..events.quantities import QUANTITIES, Quantity
 from . import style
 from .measures import TITLES, Curve, curves_of, telling_quantities
 from .rules import draw_rules
-from .selection import of_objects
+from .selection import Selection
 from .wording import on_axis, scale_for
-
-if TYPE_CHECKING:
-    from ..result import Result
 
 PANELS = ("measure", "rules")
 PANEL_HEIGHT = 1.55
@@ -36,33 +33,33 @@ WIDEST_LINEAR = 100
 
 
 def draw_series(
-    result: "Result", objects: pd.Index, quantity: Any, panels: Any, ax: Axes | None, legend: bool
+    shown: Selection, quantity: Any, panels: Any, ax: Axes | None, legend: bool
 ) -> Axes:
-    steps, events = of_objects(result.steps, objects), of_objects(result.events, objects)
-    keys = _quantities(result, events, quantity, one=ax is not None)
-    shown = _panels(panels, room_for_both=ax is None and len(objects) == 1)
-    if "rules" in shown and len(objects) > 1:
+    objects, steps, events = shown.objects, shown.steps, shown.events
+    keys = _quantities(shown, quantity, one=ax is not None)
+    panels = _panels(panels, room_for_both=ax is None and len(objects) == 1)
+    if "rules" in panels and len(objects) > 1:
         raise StgeoError("The rules are drawn for one object at a time. Name it with object.")
     if ax is None:
-        width = style.WIDTH * (1.3 if len(shown) > 1 else 1)
+        width = style.WIDTH * (1.3 if len(panels) > 1 else 1)
         figure = style.new_figure(width, 1.2 + PANEL_HEIGHT * len(keys))
-        grid = figure.subplots(len(keys), len(shown), sharex=True, squeeze=False)
+        grid = figure.subplots(len(keys), len(panels), sharex=True, squeeze=False)
         figure.suptitle(style.subject(objects), x=0.01, ha="left", color=INK, weight="bold")
     else:
         grid = np.array([[ax]])
 
-    times = on_axis(of_objects(result.outlines, objects)["time"])
+    times = on_axis(shown.outlines["time"])
     for key, row in zip(keys, grid, strict=True):
         own = events[events["type"].isin(QUANTITIES[key].types)]
-        for panel, axes in zip(shown, row, strict=True):
+        for panel, axes in zip(panels, row, strict=True):
             style.span_time(axes, times)
             if steps.empty:
-                style.dress_chart(axes, result.units, TITLES[key])
+                style.dress_chart(axes, shown.units, TITLES[key])
                 style.remark(axes, "No steps: there is only one outline")
             elif panel == "rules":
-                draw_rules(axes, result, steps, key)
+                draw_rules(axes, shown, key)
             else:
-                _draw_measure(axes, result, steps, own, key)
+                _draw_measure(axes, shown, own, key)
             if len(objects) == 1:
                 _shade(axes, own, QUANTITIES[key])
     for axes in grid[:-1].flat:
@@ -70,7 +67,7 @@ def draw_series(
     if legend and ax is None:
         handles = _legend_keys(events, keys, shaded=len(objects) == 1)
         style.add_legend(figure, handles, loc="outside lower center", ncols=6)
-    elif legend and ax is not None and "measure" in shown:
+    elif legend and ax is not None and "measure" in panels:
         style.legend_beside(ax, _legend_keys(events, keys, shaded=len(objects) == 1))
     return grid[0, 0]
 
@@ -82,10 +79,10 @@ def _legend_keys(events: pd.DataFrame, keys: list[str], shaded: bool) -> list[An
     return [*style.event_keys([*drawn, *fronts]), *([trigger] if drawn and shaded else [])]
 
 
-def _quantities(result: "Result", events: pd.DataFrame, wanted: Any, one: bool) -> list[str]:
+def _quantities(shown: Selection, wanted: Any, one: bool) -> list[str]:
     if wanted is None:
-        given = list(result.thresholds.to_mapping())
-        return telling_quantities(events, given)[: 1 if one else None]
+        given = list(shown.result.thresholds.to_mapping())
+        return telling_quantities(shown.events, given)[: 1 if one else None]
     keys = [wanted] if isinstance(wanted, str) else list(wanted)
     for key in keys:
         if key not in QUANTITIES:
@@ -103,33 +100,28 @@ def _panels(wanted: str | None, room_for_both: bool) -> tuple[str, ...]:
     return (wanted,)
 
 
-def _draw_measure(
-    ax: Axes, result: "Result", steps: pd.DataFrame, events: pd.DataFrame, key: str
-) -> None:
+def _draw_measure(ax: Axes, shown: Selection, events: pd.DataFrame, key: str) -> None:
+    steps, count = shown.steps, shown.steps["object"].nunique()
     curves = list(curves_of(steps, key))
     values = np.abs([curve.values for curve in curves])
-    scale = scale_for(np.nanmax(values, initial=0), QUANTITIES[key].kind, result.units)
-    style.dress_chart(ax, result.units, ylabel=f"{TITLES[key]}\n({scale.symbol})")
+    scale = scale_for(np.nanmax(values, initial=0), QUANTITIES[key].kind, shown.units)
+    style.dress_chart(ax, shown.units, ylabel=f"{TITLES[key]}\n({scale.symbol})")
     ends = []
     for curve in curves:
         colour = EVENT_COLOURS[curve.types[0]] if len(curves) > 1 else INK
         legs = np.stack([curve.times, curve.values / scale.size], axis=-1)
-        if steps["object"].nunique() == 1:
+        if count == 1:
             _add_curve(ax, legs, curve.error / scale.size, colour)
         else:
             ends += _add_crowd(ax, legs, steps, events, curve)
     sizes = values[values > 0]
-    if (
-        key == "area"
-        and steps["object"].nunique() > 1
-        and np.ptp(np.log(sizes)) > np.log(WIDEST_LINEAR)
-    ):
+    if key == "area" and count > 1 and np.ptp(np.log(sizes)) > np.log(WIDEST_LINEAR):
         ax.set_yscale("log")
         ax.yaxis.set_minor_formatter(ticker.NullFormatter())
     ax.set_ymargin(0.1)
     ax.autoscale_view()
     ax.yaxis.set_major_formatter("{x:,.7g}")
-    if steps["object"].nunique() <= MOST_NAMED:
+    if count <= MOST_NAMED:
         _name_lines(ax, ends)
 
 
@@ -194,20 +186,11 @@ def _shade(ax: Axes, events: pd.DataFrame, quantity: Quantity) -> None:
     """Advance and retreat can overlap, so where both occur each has half the height."""
     starts, ends = on_axis(events["t_start"]), on_axis(events["t_end"])
     colours = [to_rgba(EVENT_COLOURS[name], SHADE) for name in events["type"]]
-    across = ax.get_xaxis_transform()
-    few = len(events) <= MOST_MARKS
-    look: dict[str, Any] = {
-        "edgecolor": "white" if few else "none",
-        "transform": across,
-        "zorder": 0,
-    }
+    across, few = ax.get_xaxis_transform(), len(events) <= MOST_MARKS
     height = 0.5 if quantity.form == "opposed" and events["type"].nunique() > 1 else 1
-    feet = (1 - height) * (events["type"] == quantity.types[0])
-    spans = [
-        [(start, foot), (start, foot + height), (end, foot + height), (end, foot)]
-        for start, end, foot in zip(starts, ends, feet, strict=True)
-    ]
-    ax.add_collection(PolyCollection(spans, facecolors=colours, **look), autolim=False)
+    feet = (1 - height) * (events["type"] == quantity.types[0]).to_numpy()
+    look = {"edgecolor": "white" if few else "none", "transform": across, "zorder": 0}
+    style.add_bars(ax, starts, ends, feet, height, facecolors=colours, **look)
     if few:
         triggers = on_axis(events["t_trigger"])
         ax.plot(triggers, np.full(len(events), 0.97), "v", color=INK, ms=4, transform=across)

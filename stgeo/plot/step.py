@@ -19,11 +19,11 @@ from . import style
 from .canvas import Canvas
 from .frame import frame_map, map_size
 from .maps import add_heads, add_polygons
-from .selection import of_objects
+from .selection import Selection
 from .wording import Calendar, typeset
 
 if TYPE_CHECKING:
-    from ..result import Result
+    pass
 
 FIT_COLOUR = EVENT_COLOURS["growth"]
 BEFORE_COLOUR = EVENT_COLOURS["translation"]
@@ -36,8 +36,8 @@ VERDICTS = {
 SHORTEST_ARROW = 0.15
 
 
-def draw_step(result: "Result", objects: pd.Index, number: int | None, ax: Axes | None) -> Axes:
-    step = _chosen(of_objects(result.steps, objects), number)
+def draw_step(shown: Selection, number: int | None, ax: Axes | None) -> Axes:
+    result, step = shown.result, _chosen(shown.steps, number)
     pair = result.analysis.intervals[result.steps.index == step.name]
     before, after, origins = result.ground.pair(pair.before, pair.after)
     centre = centroids(before)

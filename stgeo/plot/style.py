@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import dates, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.collections import PolyCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
@@ -91,6 +92,11 @@ def tell_time(axis: Axis, units: Units) -> None:
 def span_time(ax: Axes, times: np.ndarray, margin: float = 0.02) -> None:
     pad = margin * np.ptp(times) or 1.0
     ax.set_xlim(times.min() - pad, times.max() + pad)
+
+
+def add_bars(ax: Axes, starts: Any, ends: Any, feet: Any, heights: Any, **look: Any) -> None:
+    x, y = [starts, starts, ends, ends], [feet, feet + heights, feet + heights, feet]
+    ax.add_collection(PolyCollection(list(np.transpose([x, y], (2, 1, 0))), **look), autolim=False)
 
 
 def event_keys(types: Iterable[str]) -> list[Patch]:

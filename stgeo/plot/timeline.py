@@ -1,20 +1,14 @@
 """Events as bars: a block of lanes for each object, or, of one or a crowd, for each type."""
 
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
 
 from ..colours import EVENT_COLOURS, FAINT
 from ..notices import counted
 from . import style
-from .selection import of_objects
+from .selection import Selection
 from .wording import on_axis
-
-if TYPE_CHECKING:
-    from ..result import Result
 
 # With more objects than this, their names and lanes cannot be told apart.
 MOST_BLOCKS = 24
@@ -26,8 +20,8 @@ BLOCK_GAP = 1.0
 SHORTEST_BAR = 0.004
 
 
-def draw_timeline(result: "Result", objects: pd.Index, ax: Axes | None) -> Axes:
-    events, outlines = of_objects(result.events, objects), of_objects(result.outlines, objects)
+def draw_timeline(shown: Selection, ax: Axes | None) -> Axes:
+    objects, events, outlines = shown.objects, shown.events, shown.outlines
     lives = outlines.groupby("object")["time"].agg(["min", "max"]).sort_values("min", kind="stable")
     by_object = 1 < len(objects) <= MOST_BLOCKS
     bars = pd.DataFrame(
@@ -50,23 +44,15 @@ def draw_timeline(result: "Result", objects: pd.Index, ax: Axes | None) -> Axes:
     crowded = len(objects) > MOST_BLOCKS
     if by_object:
         born, last = on_axis(lives["min"]), on_axis(lives["max"])
-        _add_bars(
-            ax,
-            born,
-            last,
-            tops + BLOCK_GAP / 4,
-            heights - BLOCK_GAP / 2,
-            FAINT,
-            edgecolors="none",
-            alpha=0.45,
-        )
+        band = tops + BLOCK_GAP / 4, heights - BLOCK_GAP / 2
+        style.add_bars(ax, born, last, *band, facecolors=FAINT, edgecolors="none", alpha=0.45)
     # In a crowd a lane may be thinner than a line, so its bars are drawn round with one.
     edges, weight = (colours, min(len(objects) / 300, 1.4)) if crowded else ("white", 0.5)
-    _add_bars(ax, starts, ends, lane, 1.0, colours, edgecolors=edges, linewidths=weight)
+    style.add_bars(ax, starts, ends, lane, 1, facecolors=colours, edgecolors=edges, lw=weight)
 
     title = f"{style.subject(objects)}, {counted(len(events), 'event')}"
     ylabel = "Object" if by_object else "Event type" + (", a row for each object" * crowded)
-    style.dress_chart(ax, result.units, title, ylabel, grid="x")
+    style.dress_chart(ax, shown.units, title, ylabel, grid="x")
     style.span_time(ax, times)
     ax.set_ylim(max(heights.sum(), 1), 0)
     ax.set_yticks(tops + heights / 2, names)
@@ -95,17 +81,3 @@ def _by_type(bars: pd.DataFrame, objects: pd.Index) -> tuple[np.ndarray, np.ndar
     height = len(objects) + gap
     names = np.array([*EVENT_COLOURS])[types].tolist()
     return block * height + gap / 2 + bars["object"].to_numpy(), np.full(len(types), height), names
-
-
-def _add_bars(
-    ax: Axes,
-    starts: np.ndarray,
-    ends: np.ndarray,
-    tops: np.ndarray,
-    heights: np.ndarray | float,
-    faces: np.ndarray | str,
-    **look: Any,
-) -> None:
-    x, y = [starts, starts, ends, ends], [tops, tops + heights, tops + heights, tops]
-    corners = np.stack([np.transpose(x), np.transpose(y)], axis=-1)
-    ax.add_collection(PolyCollection(list(corners), facecolors=faces, **look))

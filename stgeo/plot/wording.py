@@ -94,6 +94,11 @@ class Calendar(NamedTuple):
         return first.removesuffix(" UTC"), calendar.say(end)
 
 
+def period(times: pd.Series) -> str:
+    first, last = Calendar.of(times).span(times.min(), times.max())
+    return f"{first} to {last}" if times.nunique() > 1 else last
+
+
 def called(name: Any, noun: str = "Object") -> str:
     """An id as the subject of a sentence.
 
