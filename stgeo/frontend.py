@@ -20,16 +20,14 @@ from .events.quantities import (
 from .layers import DEFAULT_LAYERS, LAYERS, TRACKED_LAYER
 from .lazy import load_on_use
 from .methods import METHODS
-from .notices import counted
+from .notices import counted, listed
 from .options import Options
 
 if TYPE_CHECKING:
     from .evaluation.comparison import Comparison, file_names
     from .evaluation.experiments import read_experiments
     from .events.explaining import rule_series, suggested_thresholds
-    from .io.ledger import listed
-    from .io.read.fields import propose_fields
-    from .io.read.inspect import survey
+    from .io.read.inspect import propose_fields, survey
     from .io.read.readers import decoded_wkb
     from .io.write.drivers import FORMATS
     from .io.write.result_file import own_layers

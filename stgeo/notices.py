@@ -1,6 +1,6 @@
 """What a run repaired, merged, skipped or doubted."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass
 
@@ -25,10 +25,8 @@ class Notice:
     def __str__(self) -> str:
         if not self.features:
             return self.message
-        hidden = len(self.features) - IDS_SHOWN
-        more = f" and {hidden} more" if hidden > 0 else ""
         noun = "feature" if len(self.features) == 1 else "features"
-        return f"{self.message} ({noun} {', '.join(self.features[:IDS_SHOWN])}{more})"
+        return f"{self.message} ({noun} {listed(self.features)})"
 
     def prefixed(self, prefix: str) -> "Notice":
         """With `prefix`, such as a file's name, before each feature's id."""
@@ -44,6 +42,16 @@ def counted(count: int, noun: str) -> str:
     ('1 outline', '1,200 outlines')
     """
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[object], most: int = IDS_SHOWN) -> str:
+    """The first few names, for messages.
+
+    >>> listed("abcd", most=2)
+    'a, b and 2 more'
+    """
+    hidden = len(names) - most
+    return ", ".join(map(str, names[:most])) + (f" and {hidden} more" if hidden > 0 else "")
 
 
 def counting(kind: str, wording: str, noun: str, features: Iterable[str]) -> list[Notice]:

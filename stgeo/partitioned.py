@@ -13,15 +13,16 @@ from .analysis import analyse
 from .errors import StgeoError
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
-from .io.ledger import Ledger, NothingLeft, listed
-from .io.read.discovery import File, find_files, paths_of
-from .io.read.shuffle import Agreement, deal
+from .io.log import NothingLeft, ReadLog
+from .io.read.discovery import find_files, paths_of
+from .io.read.readers import File
+from .io.read.shuffle import ReadPlan, shuffle
 from .io.write.atomic import staging
 from .io.write.destinations import Dataset
 from .keywords import DetectKeywords, declares_options
 from .layers import DEFAULT_LAYERS, layer_names
 from .measure.uncertainty import accuracy_field
-from .notices import Notice, combined
+from .notices import Notice, combined, listed
 from .options import Options
 from .record import plain_options
 from .result import Result
@@ -55,66 +56,67 @@ def detect_partitioned(
     names = layer_names(layers or DEFAULT_LAYERS)
     dataset = Dataset(Path(output).expanduser().absolute(), overwrite, names)
     runner, accuracy = Runner(None, executor, progress), accuracy_field(settings.measure.accuracy)
-    ledger = Ledger(listed(paths_of(source), most=2), settings.read.skip_unreadable)
+    log = ReadLog(listed(paths_of(source), most=2), settings.read.skip_unreadable)
 
     record = {"options": plain_options(settings), "thresholds": limits.to_mapping()}
     dataset.check()
     with staging(dataset.path) as folder:
         dataset.begin(folder, record)
         (scratch := folder / "scratch").mkdir()
-        files = _partitions(source, scratch, ledger)
-        hands = max(len(files), ceil(sum(file.path.stat().st_size for file in files) / TASK_BYTES))
-        dealt = [scratch / f"dealt-{number}.arrow" for number in range(len(files))]
+        files = _partitions(source, scratch, log)
+        size = sum(file.path.stat().st_size for file in files)
+        buckets = max(len(files), ceil(size / TASK_BYTES))
+        shuffled = [scratch / f"shuffled-{number}.arrow" for number in range(len(files))]
         tasks = [
-            (file, f"{file.name}:" * (len(files) > 1), into, hands, settings.read, accuracy)
-            for file, into in zip(files, dealt, strict=True)
+            (file, f"{file.name}:" * (len(files) > 1), into, buckets, settings.read, accuracy)
+            for file, into in zip(files, shuffled, strict=True)
         ]
-        glimpses = runner.map(deal, tasks, "Reading")
-        agreement = Agreement.among(glimpses, settings.read, ledger)
-        ground = ground_of(agreement.extent(glimpses), settings.measure.measure_crs)
+        partitions = runner.map(shuffle, tasks, "Reading")
+        plan = ReadPlan.of(partitions, settings.read, log)
+        ground = ground_of(plan.extent(partitions), settings.measure.measure_crs)
 
-        job = _Job(agreement, ground, settings, limits, dealt, dataset, folder)
-        played = runner.map(job.play, [(hand,) for hand in range(hands)], "Measuring")
-        notices = [*ledger.notices, *(n for each in glimpses for n in each.notices)]
-        notices = combined(notices + [n for _, each in played for n in each])
-        parts = [summary for summary, _ in played if summary]
+        job = _Job(plan, ground, settings, limits, shuffled, dataset, folder)
+        done = runner.map(job.run, [(bucket,) for bucket in range(buckets)], "Measuring")
+        notices = [*log.notices, *(n for each in partitions for n in each.notices)]
+        notices = combined(notices + [n for _, each in done for n in each])
+        parts = [summary for summary, _ in done if summary]
         if not parts:
             why = "; ".join(map(str, notices)) or "Widen since and until"
-            raise StgeoError(f"{ledger.input}: no outline is left. {why}.")
+            raise StgeoError(f"{log.input}: no outline is left. {why}.")
         shutil.rmtree(scratch)
     dataset.publish(folder)
     return overall(parts, notices), dataset.files
 
 
-def _partitions(source: Any, scratch: Path, ledger: Ledger) -> list[File]:
-    files = find_files(paths_of(source), scratch, ledger)
-    if others := [file.name for file in files if not file.suffix.endswith("parquet")]:
-        raise ledger.refusal(f"{listed(others)} is no GeoParquet", (), "Save it as that.")
+def _partitions(source: Any, scratch: Path, log: ReadLog) -> list[File]:
+    files = find_files(paths_of(source), scratch, log)
+    if others := [file.name for file in files if not file.name.lower().endswith("parquet")]:
+        raise log.refusal(f"{listed(others)} is no GeoParquet", (), "Save it as that.")
     return [File(file.path.absolute(), file.name, file.asked) for file in files]
 
 
 @dataclass(frozen=True)
 class _Job:
-    agreement: Agreement
+    plan: ReadPlan
     ground: Ground
     options: Options
     thresholds: Thresholds
-    dealt: list[Path]
+    shuffled: list[Path]
     dataset: Dataset
     folder: Path
 
-    def play(self, hand: int) -> tuple[Summary | None, list[Notice]]:
-        """Read, measure and write the objects of one hand."""
-        ledger = Ledger(self.agreement.choices["input"], self.options.read.skip_unreadable)
+    def run(self, bucket: int) -> tuple[Summary | None, list[Notice]]:
+        """Read, measure and write the objects of one bucket."""
+        log = ReadLog(self.plan.choices["input"], self.options.read.skip_unreadable)
         accuracy, runner = accuracy_field(self.options.measure.accuracy), Runner(workers=1)
         try:
-            reading = self.agreement.read_hand(self.dealt, hand, accuracy, ledger)
+            reading = self.plan.read_bucket(self.shuffled, bucket, accuracy, log)
         except NothingLeft:
-            return None, ledger.notices
+            return None, log.notices
         analysis = analyse(reading, self.ground, self.options, runner, with_lineage=False)
         result = Result(analysis, self.thresholds, runner)
         for name in self.dataset.names:
             # A row number of this part's outlines would mislead in the whole.
             layer = getattr(result, name).drop(columns=["outline"] if name == "steps" else [])
-            self.dataset.stage_part(self.folder, name, hand, layer)
+            self.dataset.stage_part(self.folder, name, bucket, layer)
         return result.summary(), result.notices

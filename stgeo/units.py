@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import timedelta
-from math import degrees, isfinite
+from math import degrees, isfinite, isnan, nan
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
 from .errors import StgeoError, unknown
@@ -47,6 +47,8 @@ _EXAMPLES: dict[Kind, str] = {
     "angle": "'30 deg'", "share": "'30%'", "factor": "'x1.3'",
 }  # fmt: skip
 
+_NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?")
+_GROUPED = re.compile(r"([+-]?[1-9]\d{0,2}([,._' ])\d{3}(?:\2\d{3})*)((?!\2)[.,]\d+)?(e[+-]?\d+)?")
 _AMOUNT = re.compile(
     r"(?P<times>[x\N{MULTIPLICATION SIGN}])?\s*\+?(?P<minus>[-\N{MINUS SIGN}])?"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,_' ]*[0-9])?\.?)(?P<power>e[-+]?[0-9]+)?\s*"
@@ -73,7 +75,12 @@ def parse_amount(value: Any, name: str, kinds: tuple[Kind, ...], rate: bool = Fa
     examples = " or ".join(_EXAMPLES[kind] for kind in kinds)
     if found is None or (found["times"] and found["unit"]):
         raise StgeoError(f"{name} is a finite number, or text such as {examples}, not {value!r}.")
-    number = float(_plain_digits(found["digits"], name, value) + (found["power"] or ""))
+    digits = found["digits"]
+    if isnan(number := parse_number(digits + (found["power"] or ""))):
+        if _GROUPED.fullmatch(digits):
+            whole, fraction = digits.replace(",", ""), float(digits.replace(",", "."))
+            raise StgeoError(f"{name} is ambiguous: {value!r}. Write {whole} or {fraction:g}.")
+        raise StgeoError(f"{name} holds no readable number: {value!r}. Write it like 1500.5.")
     unit, per = found["times"] or found["unit"], found["per"]
     if "length" in kinds and not per and (knots := _SPEEDS.get(unit.removesuffix("s"))):
         number, unit, per = number * knots, "m", "h"
@@ -93,19 +100,20 @@ def _as_text(value: Any) -> str:
     return " ".join(str(value).lower().split())
 
 
-def _plain_digits(digits: str, name: str, value: Any) -> str:
-    """Digits with a decimal point and no grouping, from either convention where it is plain."""
-    if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", digits):
-        whole, fraction = digits.replace(",", ""), float(digits.replace(",", "."))
-        raise StgeoError(f"{name} is ambiguous: {value!r}. Write {whole} or {fraction:g}.")
-    if re.fullmatch(r"[0-9]*[.,]?[0-9]*", digits):
-        return digits.replace(",", ".")
-    grouped = re.fullmatch(
-        r"[1-9][0-9]{0,2}([.,_' ])[0-9]{3}(?:\1[0-9]{3})*(?:(?!\1)[.,][0-9]+)?", digits
-    )
-    if grouped is None:
-        raise StgeoError(f"{name} holds no readable number: {value!r}. Write it like 1500.5.")
-    return digits.replace(grouped[1], "").replace(",", ".")
+def parse_number(text: str) -> float:
+    """A number with a decimal point or comma; NaN for anything else, and for the unclear 1,234.
+
+    >>> [parse_number(text) for text in ("2016,5", "1 736 471 392", "1,234", "LIA")]
+    [2016.5, 1736471392.0, nan, nan]
+    """
+    text = " ".join(text.lower().replace("\N{MINUS SIGN}", "-").split())
+    if grouped := _GROUPED.fullmatch(text):
+        whole, mark, decimals, power = grouped.groups("")
+        if decimals or whole.count(mark) > 1 or mark not in ".,":
+            text = whole.replace(mark, "") + decimals + power
+        elif mark == ",":
+            return nan
+    return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else nan
 
 
 def _unit_of(unit: str, name: str, kinds: tuple[Kind, ...]) -> tuple[Kind, float]:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from .. import frontend
-from ..frontend import Options, counted
+from ..frontend import Options, counted, listed
 from .flags import json_flag, option_flags
 
 NAMES_SHOWN = 12
@@ -28,7 +28,6 @@ def info(inputs: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 
 
 def describe(found: Any) -> str:
-    listed = frontend.listed
     lines = [
         ("layers", listed(found.layers, NAMES_SHOWN)),
         ("fields", listed(found.fields, NAMES_SHOWN)),

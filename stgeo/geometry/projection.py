@@ -16,6 +16,7 @@ import shapely
 
 from ..errors import StgeoError
 from .plane import as_complex, as_xy, centroids
+from .repair import valid
 
 # A grid whose scale is this close to 1 wherever there is data counts as ground metres.
 SCALE_ERROR = 1e-3
@@ -243,7 +244,7 @@ def _rebuilt(geometries: np.ndarray, points: np.ndarray, longitude: np.ndarray) 
     drawn = np.flatnonzero(counts)
     east, west = _boxes(longitude[None], counts[drawn])
     seamed = drawn[(east - west > np.pi)[0] & (shapely.get_dimensions(geometries[drawn]) == 2)]
-    swollen = shapely.buffer(shapely.make_valid(flat[seamed]), SEAM, join_style="mitre")
+    swollen = shapely.buffer(valid(flat[seamed]), SEAM, join_style="mitre")
     flat[seamed] = shapely.buffer(swollen, -SEAM, join_style="mitre")
     return flat
 

@@ -6,13 +6,14 @@ Pieces may have stayed where they were (fires, glaciers), gone each its own way 
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 
 from ..geometry.overlap import overlap
 from ..geometry.plane import centroids
+from ..geometry.repair import valid
 from .partial_matching import Pose, place
 
 # A piece with less than this share of all the pieces' area is a calved bit, which is loss.
@@ -49,7 +50,7 @@ class Assembly:
 
     @cached_property
     def laid(self) -> np.ndarray:
-        return _valid(np.array([pose.apply(self.pieces[i]) for i, pose in self.poses.items()]))
+        return valid(np.array([pose.apply(self.pieces[i]) for i, pose in self.poses.items()]))
 
     @cached_property
     def inside(self) -> np.ndarray:
@@ -74,7 +75,7 @@ class Assembly:
         if not self.crack:
             return shapely.union_all(self.pieces[list(self.poses)])
         union = shapely.union_all(self.laid)
-        return _valid(self.poses[index].undo(_offset_and_back(union, self.crack)))
+        return valid(self.poses[index].undo(_offset_and_back(union, self.crack)))
 
     def remainder(self, index: int) -> shapely.Geometry:
         """The whole less every piece but one."""
@@ -97,7 +98,7 @@ class Prior(NamedTuple):
 
 def assemble(whole: shapely.Geometry, pieces: np.ndarray, prior: Prior) -> Assembly | None:
     """The two or more of `pieces` that make up the whole, if any do."""
-    whole, pieces = _valid(whole), _valid(pieces)
+    whole, pieces = valid(whole), valid(pieces)
     still = _in_place(whole, pieces, prior)
     if still and still.inside.min() >= WHOLLY_INSIDE:
         return still
@@ -119,7 +120,7 @@ def _rigidly(whole: shapely.Geometry, pieces: np.ndarray) -> Assembly:
         fitting = []
         for index, (pose, share) in zip(left, place(pieces[left], room, drift), strict=True):
             if share >= (LATER_COINCIDING if poses else FIRST_COINCIDING):
-                laid = _valid(pose.apply(pieces[index]))
+                laid = valid(pose.apply(pieces[index]))
                 if laid.intersection(room).area >= INSIDE * laid.area:
                     fitting.append((share * laid.length, index, pose, laid))
         if not fitting:
@@ -187,8 +188,3 @@ def _repeats(pieces: np.ndarray) -> np.ndarray:
 def _offset_and_back(shape: shapely.Geometry, distance: float) -> shapely.Geometry:
     """Closes cracks, or with a negative distance removes slivers, and keeps corners sharp."""
     return shape.buffer(distance, join_style="mitre").buffer(-distance, join_style="mitre")
-
-
-def _valid(shapes: Any) -> Any:
-    """Rounding in a turn or a projection can make a ring that touched itself cross."""
-    return shapes if shapely.is_valid(shapes).all() else shapely.buffer(shapes, 0)

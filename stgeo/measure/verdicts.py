@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..geometry.repair import valid
 from .changepoints import SURE
 
 
@@ -108,4 +109,4 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     try:
         return shapely.area(shapely.intersection(first, second))
     except shapely.errors.GEOSException:
-        return shapely.area(shapely.intersection(*shapely.make_valid([first, second])))
+        return shapely.area(shapely.intersection(valid(first), valid(second)))

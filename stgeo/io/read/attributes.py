@@ -6,8 +6,10 @@ from itertools import count
 import numpy as np
 import pandas as pd
 
-from ..ledger import Ledger, listed
-from ..time.spellings import read_number, spelt
+from ...notices import listed
+from ...units import parse_number
+from ..log import ReadLog
+from ..rows import map_text
 
 # Shapefiles cut a field's name to this many bytes.
 _NAME_BYTES = 10
@@ -19,10 +21,10 @@ _OUTPUT_FIELDS = (
 )  # fmt: skip
 
 
-def output_names(kept: Iterable[str], ledger: Ledger) -> dict[str, str]:
+def output_names(kept: Iterable[str], log: ReadLog) -> dict[str, str]:
     """For each kept field, a name that no format confuses with another.
 
-    >>> output_names(["AREA", "poly_DateCurrent", "poly_DateCreated"], Ledger())
+    >>> output_names(["AREA", "poly_DateCurrent", "poly_DateCreated"], ReadLog())
     {'AREA': 'AREA_1', 'poly_DateCurrent': 'poly_DateCurrent', 'poly_DateCreated': 'poly_Dat_1'}
     """
     names = {field: field for field in kept}
@@ -38,7 +40,7 @@ def output_names(kept: Iterable[str], ledger: Ledger) -> dict[str, str]:
         taken.add(names[field].casefold())
     if clashing:
         pairs = listed([f"{field} as {names[field]}" for field in clashing], most=len(clashing))
-        ledger.note("renamed", f"Kept {pairs}, so that no two fields share a name")
+        log.note("renamed", f"Kept {pairs}, so that no two fields share a name")
     return names
 
 
@@ -46,14 +48,12 @@ def _cut(name: str, suffix: str = "") -> str:
     return name.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
 
 
-def read_accuracy(values: pd.Series, ledger: Ledger) -> np.ndarray:
+def read_accuracy(values: pd.Series, log: ReadLog) -> np.ndarray:
     """Metres, or planar units; NaN where blank."""
-    codes, distinct = pd.factorize(values.astype(str).where(values.notna()))
-    texts = [spelt(value).removesuffix("m") for value in distinct]
-    numbers = np.array([*map(read_number, texts), np.nan])
-    bad = np.array([*map(bool, texts), False]) & ~(np.isfinite(numbers) & (numbers >= 0))
-    if bad.any():
-        shown = listed([repr(text) for text in distinct[bad[:-1]]])
-        fault = f"{values.name} holds {shown}, which is no accuracy"
-        raise ledger.refusal(fault, values.index[bad[codes]], "Give metres, or leave it blank.")
-    return numbers[codes]
+    texts = map_text(values, lambda text: text.removesuffix("m") or np.nan)
+    numbers = map_text(texts, parse_number).to_numpy(float)
+    if len(bad := values[texts.notna().to_numpy() & ~(np.isfinite(numbers) & (numbers >= 0))]):
+        fault = f"{values.name} holds {listed([*map(repr, bad.astype(str).unique())])}"
+        fault += ", which is no accuracy"
+        raise log.refusal(fault, bad.index, "Give metres, or leave it blank.")
+    return numbers

@@ -1,17 +1,19 @@
 """One CRS for all the input: its own, the user's, or none."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from pyproj import CRS, Transformer
 from pyproj.exceptions import CRSError, ProjError
 
 from ...errors import StgeoError
-from ..ledger import Ledger, Undecided, listed
+from ...notices import listed
+from ..log import ReadLog, Undecided
 from .limits import MAX_COORDINATE
 from .readers import Table
 
@@ -24,62 +26,45 @@ _SLACK = 1e-6
 _EDGE_OF_MAPS = 3e8
 
 
-@dataclass(frozen=True)
-class Placed:
-    """Each table's geometry in the one CRS, and that CRS in words."""
-
-    geometries: list[np.ndarray]
-    crs: CRS | None
-    words: str
-
-
-def place(tables: dict[str, Table], causes: dict[str, str], given: Any, ledger: Ledger) -> Placed:
-    """`causes` says, for each table that has no CRS, why."""
-    geometries = [table.geometry for table in tables.values()]
-    assumed = None if given is None or _is_planar(given) else _parse(given)
-    if _is_planar(given) or (assumed is None and all(table.planar for table in tables.values())):
-        return Placed(geometries, None, PLANAR)
-    own = {name: _believable(name, table, assumed) for name, table in tables.items()}
-    lacking = [name for name, crs in own.items() if crs is None]
+def in_one_crs(tables: list[Table], given: Any, log: ReadLog) -> list[Table]:
+    """The tables in the commonest of their CRSs. `given` is for those that have none."""
+    planar = isinstance(given, str) and given.strip().lower() == PLANAR
+    if planar or (given is None and all(table.is_stfx for table in tables)):
+        log.choices["crs"] = PLANAR
+        return [replace(table, crs=None) for table in tables]
+    assumed = None if given is None else _parse(given)
+    own = [_own_crs(table, assumed) for table in tables]
+    lacking = [table for table, crs in zip(tables, own, strict=True) if crs is None]
     if lacking and assumed is None:
-        _allow_planar(lacking, causes, len(lacking) < len(own), geometries, ledger)
-        return Placed(geometries, None, "none (planar units)")
-    each = [crs or assumed for crs in own.values()]
-    common = CRS(Counter(crs.srs for crs in each if crs).most_common(1)[0][0])
+        _allow_planar(lacking, len(lacking) < len(own), log)
+        return tables
+    tables = [replace(table, crs=crs or assumed) for table, crs in zip(tables, own, strict=True)]
+    common = CRS(Counter(table.crs.srs for table in tables if table.crs).most_common(1)[0][0])
     if assumed and not lacking and assumed != common:
-        ledger.note("crs", f"The input has its own CRS, so {_named(assumed)} was not applied")
-    if assumed and assumed.is_geographic:
-        for name in lacking:
-            _check_degrees(name, tables[name], assumed)
-    moved = {name: crs for name, crs in zip(own, each, strict=True) if crs != common}
-    if moved:
-        ledger.note("reprojected", f"Reprojected to {_named(common)}: {listed(list(moved))}")
-    geometries = [
-        _reprojected(name, table.geometry, moved[name], common) if name in moved else table.geometry
-        for name, table in tables.items()
-    ]
-    return Placed(geometries, common, _named(common))
+        log.note("crs", f"The input has its own CRS, so {_named(assumed)} was not applied")
+    for table in lacking:
+        _check_degrees(table, assumed)
+    if moved := [table.origin.name for table in tables if table.crs != common]:
+        log.note("reprojected", f"Reprojected to {_named(common)}: {listed(moved)}")
+    log.choices["crs"] = _named(common)
+    return [_reprojected(table, common) for table in tables]
 
 
-def off_the_map(geometry: np.ndarray, crs: CRS | None) -> np.ndarray:
-    """Which geometries lie where a projected CRS has no ground."""
+def on_the_map(shapes: np.ndarray, ids: pd.Index, crs: CRS | None, log: ReadLog) -> np.ndarray:
+    """With None for what lies where a projected CRS has no ground, if that may be skipped."""
     if crs is None or not crs.is_projected:
-        return np.zeros(len(geometry), dtype=bool)
-    bounds = shapely.bounds(geometry)
-    middles = (bounds[:, :2] + bounds[:, 2:]) / 2
+        return shapes
     try:
         unproject = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
     except ProjError as error:
-        raise StgeoError(
-            f"{_named(crs)} has no way back to the ground. Use --crs planar."
-        ) from error
-    _, latitudes = unproject.transform(*middles.T.tolist())
+        fault = f"{_named(crs)} has no way back to the ground"
+        raise StgeoError(f"{fault}. Use --crs planar.") from error
+    bounds = shapely.bounds(shapes)
+    _, latitudes = unproject.transform(*((bounds[:, :2] + bounds[:, 2:]) / 2).T.tolist())
     reach = np.abs(bounds).max(axis=1) * crs.axis_info[0].unit_conversion_factor
-    return shapely.is_geometry(geometry) & ((reach > _EDGE_OF_MAPS) | ~np.isfinite(latitudes))
-
-
-def _is_planar(given: Any) -> bool:
-    return isinstance(given, str) and given.strip().lower() == PLANAR
+    lost = shapely.is_geometry(shapes) & ((reach > _EDGE_OF_MAPS) | ~np.isfinite(latitudes))
+    log.unreadable("coordinates lie off the map of the CRS", ids[lost], "Correct the CRS")
+    return np.where(lost, np.array(None), shapes)
 
 
 def _parse(given: Any) -> CRS:
@@ -101,20 +86,18 @@ def _named(crs: CRS) -> str:
     )
 
 
-def _believable(name: str, table: Table, assumed: CRS | None) -> CRS | None:
+def _own_crs(table: Table, assumed: CRS | None) -> CRS | None:
     """GeoJSON that names no CRS claims degrees, whatever it holds; then the user's CRS counts."""
     crs = table.crs
-    if crs is None or not crs.is_geographic:
-        return crs
-    if assumed is not None and _beyond_degrees(table.geometry, crs).any():
+    if assumed and crs and crs.is_geographic and _beyond_degrees(table.geometry, crs).any():
         return None
-    _check_degrees(name, table, crs)
+    _check_degrees(table, crs)
     return crs
 
 
-def _check_degrees(name: str, table: Table, crs: CRS) -> None:
-    if (beyond := _beyond_degrees(table.geometry, crs)).any():
-        raise Ledger(name).refusal(
+def _check_degrees(table: Table, crs: CRS | None) -> None:
+    if crs and crs.is_geographic and (beyond := _beyond_degrees(table.geometry, crs)).any():
+        raise ReadLog(table.origin.name).refusal(
             f"{crs.name} is in degrees, and the coordinates are no longitude and latitude",
             map(str, table.fields.index[beyond]),
             "Give the true CRS with --crs, or swap x and y.",
@@ -128,30 +111,29 @@ def _beyond_degrees(geometry: np.ndarray, crs: CRS | None = None) -> np.ndarray:
     return ((bounds > np.abs(_DEGREES) + _SLACK) & (bounds <= MAX_COORDINATE)).any(axis=1)
 
 
-def _allow_planar(
-    lacking: list[str],
-    causes: dict[str, str],
-    others_have: bool,
-    geometries: list[np.ndarray],
-    ledger: Ledger,
-) -> None:
+def _allow_planar(lacking: list[Table], others_have: bool, log: ReadLog) -> None:
     by_cause: dict[str, list[str]] = {}
-    for name in lacking:
-        by_cause.setdefault(causes.get(name, "no CRS is recorded"), []).append(name)
+    for table in lacking:
+        by_cause.setdefault(table.why_no_crs, []).append(table.origin.name)
     why = "; ".join(f"{cause} for {listed(names, most=3)}" for cause, names in by_cause.items())
     why = why[0].upper() + why[1:]
     if others_have:
         raise Undecided(f"{why}, while the other input has a CRS. Give it with --crs.")
-    if not any(_beyond_degrees(each).any() for each in geometries):
+    if not any(_beyond_degrees(table.geometry).any() for table in lacking):
         raise Undecided(
             f"{why}, and the coordinates could be degrees. "
             f"Say which with --crs EPSG:4326 or --crs {PLANAR}."
         )
-    ledger.note("no_crs", f"{why}. Lengths are in the input's own units; --crs gives metres")
+    log.note("no_crs", f"{why}. Lengths are in the input's own units; --crs gives metres")
+    log.choices["crs"] = "none (planar units)"
 
 
-def _reprojected(name: str, geometry: np.ndarray, source: CRS | None, target: CRS) -> np.ndarray:
+def _reprojected(table: Table, crs: CRS) -> Table:
+    if table.crs == crs:
+        return replace(table, crs=crs)
     try:
-        return np.array(gpd.GeoSeries(geometry, crs=source).to_crs(target).array)
+        moved = gpd.GeoSeries(table.geometry, crs=table.crs).to_crs(crs)
     except ProjError as error:
-        raise StgeoError(f"{name} cannot be reprojected to {target.name}. Run it apart.") from error
+        fault = f"{table.origin.name} cannot be reprojected to {crs.name}"
+        raise StgeoError(f"{fault}. Run it apart.") from error
+    return replace(table, geometry=np.array(moved.array), crs=crs)

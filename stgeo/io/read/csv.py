@@ -7,16 +7,11 @@ import pandas as pd
 
 from ...errors import StgeoError
 
-SUFFIXES = {".csv", ".tsv"}
-_WKT = (
+WKT = (
     r"(?i)(?:SRID=(\d+);)?\s*"
     r"\b(?:MULTI|GEOMETRYC|CURVE|COMPOUND|POLYGON|LINESTRING|POINT)\w*[\sZM]*\((?=[\s(]*[-+.\dCL])"
 )
 _NOTHING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
-
-
-def holds_wkt(opening: bytes) -> bool:
-    return bool(re.search(_WKT.encode(), opening))
 
 
 def header_offset(opening: bytes) -> int:
@@ -25,7 +20,7 @@ def header_offset(opening: bytes) -> int:
     >>> header_offset(b'Ice survey;;\\n\\nid;date;WKT\\n1;2024;POINT (0 0)')
     14
     """
-    first = re.search(_WKT.encode(), opening)
+    first = re.search(WKT.encode(), opening)
     above = opening[: first.start()].splitlines(keepends=True) if first else []
     # The first geometry's own line ends in its separator, unless the geometry comes first.
     own = above.pop() if above and not above[-1].endswith((b"\n", b"\r")) else b""
@@ -41,7 +36,7 @@ def split_wkt(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series, str | None]
     cells = cells.loc[:, ~cells.columns.duplicated()]
     cells = cells.mask(cells.isin(_NOTHING)).dropna(how="all")
     first = {name: " ".join(map(str, cells[name].dropna().head(20))) for name in cells}
-    holding = [name for name in first if re.search(_WKT, first[name])]
+    holding = [name for name in first if re.search(WKT, first[name])]
     for best in ("(?i)poly", "(?i)^wkt$"):
         holding = [n for n in holding if re.search(best, n) or re.search(best, first[n])] or holding
     if len(holding) != 1:
@@ -49,7 +44,7 @@ def split_wkt(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series, str | None]
             f"it needs one column of WKT, such as POLYGON ((...)), and has {len(holding)}. "
             "Give it a header, and put the WKT in quotes"
         )
-    srid = re.findall(_WKT, first[holding[0]])[0]
+    srid = re.findall(WKT, first[holding[0]])[0]
     srids = cells[holding[0]].dropna().astype(str).str.extract(r"(?i)^SRID=(\d+);")[0].dropna()
     if srids.nunique() > 1:
         raise StgeoError(f"its rows are in several CRSs (SRID {', '.join(srids.unique())})")

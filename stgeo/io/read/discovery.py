@@ -2,61 +2,21 @@
 
 import glob
 import os
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
 from ...errors import StgeoError
-from ..ledger import Ledger, listed
-from . import csv as spreadsheets
+from ...notices import listed
+from ..log import ReadLog
 from .limits import check_bytes
+from .readers import File, holds_outlines
 
-# What is taken from a folder. A file that is named outright may be anything that GDAL reads.
-OUTLINE_SUFFIXES = {
-    ".gpkg", ".shp", ".geojson", ".geojsonl", ".geojsons", ".fgb", ".parquet", ".geoparquet",
-    ".kml", ".kmz", ".gml", ".gdb", ".tab", ".mif", ".topojson",
-}  # fmt: skip
 _SIDECARS = {".shx", ".dbf", ".prj", ".cpg"}
-# JSON and CSV hold all sorts of things, so their first bytes must speak of geometry.
-_OPENING = 65_536
-_JSON_GEOMETRY = re.compile(rb'"(?:Feature|FeatureCollection|Topology|coordinates|rings)"')
-_STFX = re.compile(rb'"dataset"\s*:\s*\[')
-
-
-@dataclass(frozen=True)
-class File:
-    """`name` is for messages and feature ids. `asked` says that the user named this very file."""
-
-    path: Path
-    name: str
-    asked: bool
-
-    @property
-    def suffix(self) -> str:
-        return self.path.suffix.lower()
-
-    def sidecar(self, suffix: str) -> Path | None:
-        spellings = (self.path.with_suffix(case) for case in (suffix, suffix.upper()))
-        return next((path for path in spellings if path.exists()), None)
-
-    def gdal_path(self) -> str:
-        """The path for GDAL, which for a CSV starts at its header."""
-        is_csv = self.suffix in spreadsheets.SUFFIXES
-        offset = spreadsheets.header_offset(_opening(self.path)) if is_csv else 0
-        # pyogrio takes a path with these marks for a URL, unless it starts with /vsi.
-        if offset or re.search("[!;]", str(self.path)):
-            return f"/vsisubfile/{offset},{self.path.absolute()}"
-        return str(self.path)
-
-    def is_stfx(self) -> bool:
-        opening = _opening(self.path) if self.suffix == ".json" else b""
-        return bool(_STFX.search(opening)) and not _JSON_GEOMETRY.search(opening)
 
 
 def paths_of(source: Any) -> list[Path]:
@@ -73,24 +33,24 @@ def paths_of(source: Any) -> list[Path]:
     return paths
 
 
-def find_files(paths: list[Path], scratch: Path, ledger: Ledger) -> list[File]:
+def find_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
     """The files to read, each once. Zips are unpacked under `scratch`."""
     asked: dict[Path, bool] = {}
     for path in paths:
         if os.path.lexists(path):
             # A shell hands over all that `folder/*` matches, sidecars and notes too.
-            asked[path] = len(paths) == 1 or _holds_outlines(path)
+            asked[path] = len(paths) == 1 or holds_outlines(path)
         elif matches := glob.glob(str(path), recursive=True):  # noqa: PTH207 (absolute patterns)
             asked |= dict.fromkeys(map(Path, sorted(matches)), False) | asked
         else:
             raise StgeoError(f"{path}: no such file or folder. Check the path.")
     try:
-        found = _expand(asked, scratch, ledger)
+        found = _expand(asked, scratch, log)
     except OSError as error:
         raise StgeoError(f"{error.filename} cannot be read: {error.strerror}.") from error
     if not found:
         kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet or CSV with WKT"
-        raise ledger.refusal("no file of outlines was found", (), f"Give {kinds}.")
+        raise log.refusal("no file of outlines was found", (), f"Give {kinds}.")
     places = {path.resolve(): (path, place) for path, place in found.items()}.values()
     names = _short_names([place for _, place in places])
     return [
@@ -99,48 +59,46 @@ def find_files(paths: list[Path], scratch: Path, ledger: Ledger) -> list[File]:
     ]
 
 
-def _expand(asked: dict[Path, bool], scratch: Path, ledger: Ledger) -> dict[Path, Path]:
+def _expand(asked: dict[Path, bool], scratch: Path, log: ReadLog) -> dict[Path, Path]:
     """Each file with its place as the user sees it, which differs inside a zip."""
     found: dict[Path, Path] = {}
     for path, outright in asked.items():
         if path.suffix.lower() == ".zip" and path.is_file():
-            folder = _unpacked(path, scratch, ledger)
-            members = _in_folder(folder, scratch, ledger)
-            found |= {
-                member: path / (place.relative_to(folder)) for member, place in members.items()
-            }
+            folder = _unpacked(path, scratch, log)
+            members = _in_folder(folder, scratch, log).items()
+            found |= {member: path / place.relative_to(folder) for member, place in members}
         elif _is_folder(path):
-            found |= _in_folder(path, scratch, ledger)
-        elif outright or _holds_outlines(path):
+            found |= _in_folder(path, scratch, log)
+        elif outright or holds_outlines(path):
             found[path] = path
-    _note_orphans(list(asked), ledger)
+    _note_orphans(list(asked), log)
     return found
 
 
-def _in_folder(folder: Path, scratch: Path, ledger: Ledger) -> dict[Path, Path]:
+def _in_folder(folder: Path, scratch: Path, log: ReadLog) -> dict[Path, Path]:
     """A folder's own files; failing those, what its zips and subfolders hold."""
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
-    _note_orphans(entries, ledger)
-    files = {path: path for path in entries if _holds_outlines(path)}
+    _note_orphans(entries, log)
+    files = {path: path for path in entries if holds_outlines(path)}
     zips = [path for path in entries if path.suffix.lower() == ".zip"]
     # Zips within zips within zips could go on for ever, as could links to folders.
     deep = scratch in folder.parents and folder.relative_to(scratch).parts[0].startswith("inner")
     inner = [path for path in entries if _is_folder(path) and not path.is_symlink()]
     if files and zips:
-        ledger.note("ignored", f"Zips beside other input were not opened: {_names(zips)}")
-    return files or _expand(dict.fromkeys(inner + ([] if deep else zips), False), scratch, ledger)
+        log.note("ignored", f"Zips beside other input were not opened: {_names(zips)}")
+    return files or _expand(dict.fromkeys(inner + ([] if deep else zips), False), scratch, log)
 
 
-def _unpacked(archive: Path, scratch: Path, ledger: Ledger) -> Path:
+def _unpacked(archive: Path, scratch: Path, log: ReadLog) -> Path:
     folder = Path(mkdtemp(prefix="inner" if scratch in archive.parents else "outer", dir=scratch))
     try:
         with zipfile.ZipFile(archive) as members:
             check_bytes(archive.name, sum(member.file_size for member in members.infolist()))
             members.extractall(folder)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        if not ledger.skip_unreadable:
+        if not log.skip_unreadable:
             raise StgeoError(f"{archive} cannot be unpacked ({error}). Fetch it again.") from error
-        ledger.note("unreadable", f"Skipped {archive.name}: it cannot be unpacked ({error})")
+        log.note("unreadable", f"Skipped {archive.name}: it cannot be unpacked ({error})")
     return folder
 
 
@@ -148,29 +106,13 @@ def _is_folder(path: Path) -> bool:
     return path.is_dir() and path.suffix.lower() != ".gdb"
 
 
-def _holds_outlines(path: Path) -> bool:
-    suffix = path.suffix.lower()
-    if suffix == ".json":
-        return any(mark.search(_opening(path)) for mark in (_JSON_GEOMETRY, _STFX))
-    if suffix in spreadsheets.SUFFIXES:
-        return spreadsheets.holds_wkt(_opening(path))
-    return suffix in OUTLINE_SUFFIXES
-
-
-def _opening(path: Path) -> bytes:
-    if not path.is_file():
-        return b""
-    with path.open("rb") as stream:
-        return stream.read(_OPENING)
-
-
-def _note_orphans(paths: list[Path], ledger: Ledger) -> None:
+def _note_orphans(paths: list[Path], log: ReadLog) -> None:
     owners = {
         path.with_suffix("") for path in paths if path.name and path.suffix.lower() not in _SIDECARS
     }
     sidecars = {path.with_suffix("") for path in paths if path.suffix.lower() in _SIDECARS}
     if orphans := sorted(sidecars - owners):
-        ledger.note("missing_shp", f"Only sidecars, with no .shp, exist of {_names(orphans)}")
+        log.note("missing_shp", f"Only sidecars, with no .shp, exist of {_names(orphans)}")
 
 
 def _names(paths: list[Path]) -> str:

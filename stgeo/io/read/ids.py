@@ -3,20 +3,33 @@
 import re
 import unicodedata
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype
 
-from ..ledger import Ledger, Undecided, listed
+from ...notices import listed
+from ...units import parse_number
+from ..log import ReadLog, Undecided
+from ..rows import Rows, as_text, sample_of, words_of
+from ..time.columns import could_be_time
 from ..time.filenames import without_time
-from ..time.spellings import spelt
-from .concat import Rows
-from .fields import could_be_time, id_rank
 
 # The id of the object in input that holds only one.
 ONLY_OBJECT = 1
 _ALL_ONE = "none (one object)"
 
+_ID_NAMES = {"id", "name", "object", "object id", "track", "track id"}
+_ID_WORDS = re.compile(
+    r"(?:id|name|identifier|berg|floe|glacier|fire|incident|storm|lake"
+    r"|\b(?:object|track|cell|nome?|nombre))(?: (?:no|nr|num|number))?$"
+)
+_WEAK_ID_WORDS = re.compile(r"\b(?:num|no|nr|number|code|key)$")
+# Row numbers by convention, words that merely end in "id", and what is said of the survey.
+_NO_ID_WORDS = re.compile(
+    r"^(?:objectid|fid|oid|ogc fid|index|row)\b|(?:centro|val|gr|sol|liqu|\bm)id$|\b(?:"
+    r"sensor|sat|satellite|platform|scene|image|img|tile|source|method|analyst|author|user|editor|"
+    r"agency|file|layer|path|class|type|category|status|quality|frame)(?:id|name)?\b"
+)
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 # By the rank of a field's name: the share of rows that it must follow through time, and the share
 # that it must keep apart from the other rows of their time. A telling name needs less evidence.
@@ -24,35 +37,31 @@ _LEAST_SHARES = {3: (0.0, 0.0), 2: (0.1, 0.5), 1: (0.5, 0.9)}
 
 
 def find_ids(
-    rows: Rows, times: pd.Series, option: object, track: bool | None, ledger: Ledger
+    rows: Rows, times: pd.Series, option: object, track: bool | None, log: ReadLog
 ) -> pd.Series | None:
     """The ids that the user named, or else those of the only field that fits, if one does."""
-    if option is False:
-        return _all_one(rows)
+    if option is None and not track:
+        option = _only_candidate(rows, times, log)
+    if option is False or (option is None and not track and times.is_unique):
+        return pd.Series(ONLY_OBJECT, rows.fields.index, name=_ALL_ONE)
     if option is None:
-        option = None if track else _only_candidate(rows, times, ledger)
-    if option is None:
-        return _all_one(rows) if not track and times.is_unique else None
+        return None
     if rows.means_file_name(option):
-        return read_ids(rows.by_origin([without_time(each.stem) for each in rows.origins]), ledger)
-    return read_ids(rows.column(option, "id field"), ledger)
+        return read_ids(rows.by_origin([without_time(each.stem) for each in rows.origins]), log)
+    return read_ids(rows.column(option, "id field"), log)
 
 
-def _all_one(rows: Rows) -> pd.Series:
-    return pd.Series(ONLY_OBJECT, rows.fields.index, name=_ALL_ONE)
-
-
-def read_ids(values: pd.Series, ledger: Ledger) -> pd.Series:
+def read_ids(values: pd.Series, log: ReadLog) -> pd.Series:
     """Whole numbers if all ids are, else text; null where blank. Case and outer spaces are ignored.
 
-    >>> read_ids(pd.Series(["007", " Ice", "ICE", "Ice", ""]), Ledger()).fillna("-").tolist()
+    >>> read_ids(pd.Series(["007", " Ice", "ICE", "Ice", ""]), ReadLog()).fillna("-").tolist()
     ['007', 'Ice', 'Ice', 'Ice', '-']
     """
     if values.dtype.kind == "i":
         return values.astype("Int64")
     codes, distinct = pd.factorize(values)
     raw = pd.Series(np.asarray(distinct, dtype=object), dtype=object)
-    texts = raw.map(lambda value: unicodedata.normalize("NFC", spelt(value))).astype(object)
+    texts = raw.map(lambda value: unicodedata.normalize("NFC", as_text(value))).astype(object)
     keys = texts.map(str.casefold)
     commonest = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(raw)), kind="stable")
     names = texts.iloc[commonest].groupby(keys).transform("first").sort_index().astype(object)
@@ -60,7 +69,7 @@ def read_ids(values: pd.Series, ledger: Ledger) -> pd.Series:
     respelt = (keys.duplicated(keep=False) & (keys != "") & (raw != names)).to_numpy()
     pairs = listed([f"{raw[each]!r} as {names[each]!r}" for each in np.flatnonzero(respelt)])
     message = f"Ids that differ only by case or outer spaces are one object: read {pairs}"
-    ledger.note_rows("ids_merged", message, values.index[np.append(respelt, False)[codes]])
+    log.note_rows("ids_merged", message, values.index[np.append(respelt, False)[codes]])
 
     whole = all(_INTEGER.fullmatch(name) for name in names if name)
     ids = [(int(name) if whole else name) if name else None for name in names]
@@ -68,35 +77,37 @@ def read_ids(values: pd.Series, ledger: Ledger) -> pd.Series:
     return pd.Series(pd.array([*ids, None], dtype)[codes], values.index, dtype, values.name)
 
 
-def without_strays(
-    table: pd.DataFrame, field: str, track: bool | None, ledger: Ledger
-) -> pd.DataFrame:
-    """Rows with no id are left to tracking, or skipped where that is forbidden."""
-    stray = table["object"].isna()
-    fate = "Left {rows} to tracking" if track is None else "Skipped {rows}"
-    ledger.note_rows("no_id", f"{fate}, for a blank {field}", table["source"][stray])
-    return table if track is None else table[~stray]
-
-
-def settle_objects(
-    outlines: gpd.GeoDataFrame, ids: pd.Series | None, track: bool | None, ledger: Ledger
-) -> tuple[gpd.GeoDataFrame, str]:
-    """With no id, one outline at a time is one object. Also says in words what tells objects."""
-    if track or ids is not None:
-        return outlines, "by tracking" if track or ids is None else str(ids.name)
+def settle_objects(outlines: pd.DataFrame, track: bool | None, log: ReadLog) -> pd.DataFrame:
+    """With no id, one outline at a time is one object."""
+    if track or "id" in log.choices:
+        log.choices.setdefault("id", "by tracking")
+        return outlines
     crowded = outlines["time"].duplicated(keep=False)
-    if not crowded.any():
-        return outlines.assign(object=ONLY_OBJECT), _ALL_ONE
-    if track is False:
-        raise ledger.refusal(
+    if track is False and crowded.any():
+        raise log.refusal(
             "several outlines share a time, and no field says which object each is",
             outlines["source"][crowded],
             "Name one with --id, say that all are one object (id=False), or allow --track.",
         )
-    return outlines, "none (by tracking)"
+    log.choices["id"] = "none (by tracking)" if crowded.any() else _ALL_ONE
+    return outlines if crowded.any() else outlines.assign(object=ONLY_OBJECT)
 
 
-def _only_candidate(rows: Rows, times: pd.Series, ledger: Ledger) -> str | None:
+def id_rank(values: pd.Series) -> int:
+    """3 for a field called id or name, 2 for one like fire_id, 1 for other text, else 0."""
+    words = words_of(values.name)
+    if _NO_ID_WORDS.search(words) or is_bool_dtype(values) or is_datetime64_any_dtype(values):
+        return 0
+    sample = sample_of(values)
+    if values.dtype.kind == "f" and any("." in text for text in sample):
+        return 0
+    if words in _ID_NAMES or _ID_WORDS.search(words):
+        return 3 if words in _ID_NAMES else 2
+    wordy = any(np.isnan(parse_number(text)) for text in sample)
+    return int(wordy or bool(_WEAK_ID_WORDS.search(words)))
+
+
+def _only_candidate(rows: Rows, times: pd.Series, log: ReadLog) -> str | None:
     moments = pd.factorize(times)[0]
     crowded = len(moments) > moments.max() + 1
     ranks = {name: id_rank(values) for name, values in rows.fields.items()}
@@ -107,22 +118,22 @@ def _only_candidate(rows: Rows, times: pd.Series, ledger: Ledger) -> str | None:
             break
         if ranks[name] < 3 and could_be_time(rows.fields[name]):
             continue
-        ids = read_ids(rows.fields[name], Ledger())
-        if _follows_objects(ids, moments, rows.origin, ranks[name], ledger):
+        ids = read_ids(rows.fields[name], ReadLog())
+        if _follows_objects(ids, moments, rows.origin, ranks[name], log):
             groupings[name] = pd.factorize(ids)[0]
     groupings = {name: codes for name, codes in groupings.items() if codes.max() > 0} or groupings
     distinct = list({groupings[name].tobytes(): name for name in reversed(groupings)}.values())
     if len(distinct) > 1:
         counts = [f"{n} ({groupings[n].max() + 1:,} objects)" for n in groupings if n in distinct]
         raise Undecided(
-            f"{ledger.input}: several fields could be the id, with different results: "
+            f"{log.input}: several fields could be the id, with different results: "
             f"{', '.join(counts)}. Choose one with --id, or link by shape with --track."
         )
     return distinct[0] if distinct else None
 
 
 def _follows_objects(
-    ids: pd.Series, moments: np.ndarray, origin: np.ndarray, rank: int, ledger: Ledger
+    ids: pd.Series, moments: np.ndarray, origin: np.ndarray, rank: int, log: ReadLog
 ) -> bool:
     codes, distinct = pd.factorize(ids)
     # ArcGIS gives every feature of a new shapefile an Id of 0.
@@ -144,7 +155,7 @@ def _follows_objects(
     else:
         return True
     if rank > 1:
-        ledger.note("id_passed_over", f"{ids.name} {doubt}, so it is the id only if --id names it")
+        log.note("id_passed_over", f"{ids.name} {doubt}, so it is the id only if --id names it")
     return False
 
 

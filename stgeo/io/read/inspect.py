@@ -1,24 +1,18 @@
 """What an input holds and how it would be read, found without measuring anything."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import shapely
 
-from ...errors import StgeoError
 from ...notices import Notice
 from ...options import ReadOptions
-from ..ledger import Ledger, Undecided, listed
-from ..time.columns import time_candidates
-from .concat import gather
-from .discovery import find_files, paths_of
-from .fields import propose_fields
-from .outlines import read_rows
-from .readers import list_layers
+from ..log import ReadLog, Undecided
+from ..rows import sample_of
+from ..time.columns import could_be_time, time_candidates
+from .ids import id_rank
+from .outlines import label_rows, read_rows, to_outlines
 
 
 @dataclass(frozen=True)
@@ -41,18 +35,18 @@ class Survey:
 
 def survey(source: Any, options: ReadOptions, *, track: bool | None = None) -> Survey:
     """Read a path, or a list of them, as far as the options allow."""
-    ledger = Ledger(skip_unreadable=bool(options.skip_unreadable))
-    found = Survey(_layers(source), notices=ledger.notices)
+    log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
+    found = Survey(log.layers, notices=log.notices)
     try:
-        rows = gather(source, options, list, ledger)
+        rows = read_rows(source, options, list, log)
         found = replace(
             found,
             fields=rows.all_fields,
             time_candidates=[str(values.name) for values in time_candidates(rows.fields)],
             id_candidates=propose_fields(rows.fields).id,
-            choices=rows.choices,
+            choices=dict(log.choices),
         )
-        reading = read_rows(rows, options, ledger, track=track)
+        reading = to_outlines(label_rows(rows, options, track, None, log), rows, track, log)
     except Undecided as question:
         return replace(found, undecided=str(question))
     outlines = reading.outlines
@@ -67,15 +61,22 @@ def survey(source: Any, options: ReadOptions, *, track: bool | None = None) -> S
     )
 
 
-def _layers(source: Any) -> list[str]:
-    """Every layer with geometry, whether or not it would be read."""
-    names = []
-    with TemporaryDirectory(prefix="stgeo-") as scratch:
-        files = find_files(paths_of(source), Path(scratch), Ledger(listed(paths_of(source)), True))
-        for file in files:
-            with suppress(StgeoError):  # the reading itself says what is wrong with a file
-                layers = list(list_layers(file))
-                if len(files) > 1:
-                    layers = [f"{file.name}/{n}" for n in layers] if layers[1:] else [file.name]
-                names += layers
-    return names
+class Proposal(NamedTuple):
+    """Field names, the likeliest first."""
+
+    time: list[str]
+    id: list[str]
+
+
+def propose_fields(frame: pd.DataFrame) -> Proposal:
+    """The fields to offer as time and id. A table's first rows are enough.
+
+    >>> propose_fields(pd.DataFrame({"seen": ["3 May 2024"], "Name": ["A68"], "area": [2.5]}))
+    Proposal(time=['seen'], id=['Name'])
+    """
+    times = [name for name in frame if could_be_time(frame[name])]
+    ranks = {name: id_rank(frame[name]) for name in frame if name not in times}
+    return Proposal(
+        sorted(times, key=lambda name: -len(set(sample_of(frame[name])))),
+        sorted((name for name in ranks if ranks[name]), key=lambda name: -ranks[name]),
+    )

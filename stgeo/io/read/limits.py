@@ -5,7 +5,7 @@ import pandas as pd
 import shapely
 
 from ...errors import StgeoError
-from ..ledger import Ledger
+from ..log import ReadLog
 
 # The most detailed lava flows and coastlines have some tens of thousands.
 MAX_VERTICES = 5_000_000
@@ -15,6 +15,8 @@ MAX_BYTES = 32 * 2**30
 MAX_TOTAL_VERTICES = 1_000_000_000
 # The equator is 4e10 millimetres long; no-data markers such as 1e38 lie far beyond.
 MAX_COORDINATE = 1e12
+# Stands in for a geometry that could not be decoded, until its row is refused or skipped.
+UNDECODED = shapely.from_wkt("POLYGON ((0 0, 0 0, 0 inf, 0 0))")
 
 _IN_PARTS = "Split the input by region or by period, and run each part."
 
@@ -32,18 +34,26 @@ def check_rows(name: str, count: int) -> None:
         raise StgeoError(f"{name} has more rows than the limit of {MAX_ROWS:,}. {_IN_PARTS}")
 
 
-def check_vertices(geometry: np.ndarray, features: pd.Index, ledger: Ledger) -> None:
+def within_limits(geometry: np.ndarray, features: pd.Index, log: ReadLog) -> np.ndarray:
+    """A copy, with None for what is malformed or has absurd coordinates, if that may be skipped."""
     counts = shapely.get_num_coordinates(geometry)
     if (counts > MAX_VERTICES).any():
         fault = f"an outline has {counts.max():,} vertices, over the limit of {MAX_VERTICES:,}"
-        raise ledger.refusal(fault, features[counts > MAX_VERTICES], "Simplify it.")
+        raise log.refusal(fault, features[counts > MAX_VERTICES], "Simplify it.")
     if (total := counts.sum(dtype=np.int64)) > MAX_TOTAL_VERTICES:
         fault = f"{total:,} vertices are over the limit of {MAX_TOTAL_VERTICES:,} held in memory"
-        raise ledger.refusal(fault, (), _IN_PARTS)
+        raise log.refusal(fault, (), _IN_PARTS)
+    absurd = np.flatnonzero(_has_absurd_coordinates(geometry))
+    undecoded = np.array([geometry[row] is UNDECODED for row in absurd], dtype=bool)
+    log.unreadable("the geometry is cut short or malformed", features[absurd[undecoded]], "Mend it")
+    fault = f"coordinates are NaN, infinite or beyond {MAX_COORDINATE:g}"
+    log.unreadable(fault, features[absurd[~undecoded]], "Mend them")
+    geometry = geometry.copy()
+    geometry[absurd] = None
+    return geometry
 
 
-def has_absurd_coordinates(geometry: np.ndarray) -> np.ndarray:
-    """Whether each geometry has a NaN, infinite or impossibly large x or y."""
+def _has_absurd_coordinates(geometry: np.ndarray) -> np.ndarray:
     absurd = np.zeros(len(geometry), dtype=bool)
     block = 4096  # keeps the copy of the coordinates small
     for start in range(0, len(geometry), block):

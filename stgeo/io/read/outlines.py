@@ -1,28 +1,33 @@
-"""From the user's input to clean outlines: one row for each object and time."""
+"""From the user's input to clean outlines, stage by stage: one row for each object and time."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pyproj import CRS
 
 from ...geometry.antimeridian import Cylinder
-from ...notices import Notice
+from ...geometry.dissolve import dissolve
+from ...notices import Notice, listed
 from ...options import ReadOptions
-from ..ledger import Ledger, NothingLeft
-from ..time.columns import Dating, choose_time
-from . import stfx
+from ..log import NothingLeft, ReadLog
+from ..rows import Rows, folded, split_names
+from ..time.columns import time_parts
+from ..time.dating import decide_reader, read_times, time_values
+from ..time.parse import TimeReader
 from .attributes import output_names, read_accuracy
-from .concat import OWN_FIELDS, Rows, gather
-from .crs import off_the_map
-from .dissolve import merge_rows
-from .fields import folded, id_rank, split_names, time_parts
-from .ids import find_ids, settle_objects, without_strays
-from .readers import Picker
-from .repair import repair
+from .concat import OWN_FIELDS, concat, with_outlines
+from .crs import in_one_crs
+from .discovery import find_files, paths_of
+from .ids import find_ids, id_rank, settle_objects
+from .layers import read_layers
+from .polygons import to_polygons
+from .readers import Picker, from_frame
+from .stfx import default_anchor
 
 
 @dataclass(frozen=True)
@@ -47,76 +52,89 @@ def read_outlines(
     accuracy_field: str | None = None,
 ) -> Reading:
     """Read a path, folder, glob, zip, list of those, or GeoDataFrame, which is left as it is."""
-    ledger = Ledger(skip_unreadable=bool(options.skip_unreadable))
-    rows = gather(source, options, wanted_columns(options, track, accuracy_field), ledger)
-    return read_rows(rows, options, ledger, track=track, accuracy_field=accuracy_field)
+    log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
+    rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
+    table = label_rows(rows, options, track, accuracy_field, log)
+    return to_outlines(table, rows, track, log)
 
 
-def read_rows(
+def read_rows(source: Any, options: ReadOptions, pick: Picker, log: ReadLog) -> Rows:
+    """Every row of the input in one table and one CRS, with the columns that `pick` wants."""
+    if isinstance(source, gpd.GeoDataFrame):
+        log.input = log.choices["input"] = "GeoDataFrame"
+        tables = [from_frame(source, pick)]
+    else:
+        paths = paths_of(source)
+        log.input = log.choices["input"] = listed(paths, most=2)
+        log.paths = tuple(map(str, paths))
+        with TemporaryDirectory(prefix="stgeo-") as scratch:
+            files = find_files(paths, Path(scratch), log)
+            tables = read_layers(files, options, pick, log)
+    tables = with_outlines(tables, log)
+    tables = in_one_crs(tables, options.crs, log)
+    return concat(tables, log)
+
+
+def label_rows(
     rows: Rows,
     options: ReadOptions,
-    ledger: Ledger,
-    *,
-    track: bool | None = None,
-    accuracy_field: str | None = None,
-    dating: Dating | None = None,
-) -> Reading:
-    """Date, name and clean the rows that were gathered.
+    track: bool | None,
+    accuracy_field: str | None,
+    log: ReadLog,
+    reader: TimeReader | None = None,
+) -> pd.DataFrame:
+    """The rows of the period, as object, time, source, [accuracy], the kept fields and geometry.
 
-    A part of an input, which must hold whole objects, is given the `dating` decided for all of it.
+    The geometry is as it was found. A part of an input is given the `reader` decided for all of it.
     """
     if rows.is_stfx:
         options = replace(options, time_format=options.time_format or "number")
     if set(rows.all_fields) >= OWN_FIELDS:
         own_id = options.id if track or options.id is not None else "object"
         options = replace(options, time=options.time or "time", id=own_id)
-    dating = dating or choose_time(rows, options, ledger)
-    times = dating.read(rows, ledger)
+    values = rows.fields[options.time] if reader else time_values(rows, options, log)
+    reader = reader or decide_reader(values, options, log)
+    times = read_times(values, reader, rows, log)
     rows, times = rows.take(times.notna().to_numpy()), times.dropna()
-    ids = find_ids(rows, times, options.id, track, ledger)
-    inside = dating.reader.within(times, options.since, options.until)
+    ids = find_ids(rows, times, options.id, track, log)
+    inside = reader.within(times, options.since, options.until)
     if not inside.any():
         fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
-        raise NothingLeft(f"{ledger.input}: {fault}. Widen the period.")
+        raise NothingLeft(f"{log.input}: {fault}. Widen the period.")
 
+    table = pd.DataFrame({"object": None, "time": times.array, "source": rows.fields.index})
     kept = [rows.column(name, "field to keep") for name in split_names(options.keep)]
     kept += [ids] if track and ids is not None and options.id is not False else []
-    names = output_names([str(values.name) for values in kept], ledger)
-    table = pd.DataFrame({"object": None, "time": times.array, "source": rows.fields.index})
-    if ids is not None and not track:
-        table["object"] = ids.array
+    names = output_names([str(values.name) for values in kept], log)
     if accuracy_field is not None:
-        table["accuracy"] = read_accuracy(rows.column(accuracy_field, "accuracy field"), ledger)
+        table["accuracy"] = read_accuracy(rows.column(accuracy_field, "accuracy field"), log)
     for values in kept:
         table[names[str(values.name)]] = values.array
-    table = table.assign(geometry=rows.geometry)[inside]
-    if ids is not None and not track:
-        table = without_strays(table, str(ids.name), track, ledger)
-
-    outlines = clean(table, rows.crs, ledger)
-    if outlines.empty:
-        why = "; ".join(map(str, ledger.notices))
-        raise NothingLeft(
-            f"{ledger.input}: no outline is left. {why}. Give polygons or closed lines."
-        )
-    outlines, how = settle_objects(outlines, ids, track, ledger)
-    anchor = stfx.default_anchor(outlines.geometry.iloc[0]) if rows.is_stfx else None
-    choices = {**rows.choices, "time": str(dating), "id": how}
-    return Reading(outlines, ledger.notices, choices, anchor, ledger.paths)
+    table["geometry"] = rows.geometry
+    if track or ids is None:
+        return table[inside]
+    table, log.choices["id"] = table.assign(object=ids.array)[inside], str(ids.name)
+    blank = table["object"].isna()
+    fate = "Left {count} to tracking" if track is None else "Skipped {count}"
+    log.note_rows("no_id", f"{fate}, for a blank {ids.name}", table["source"][blank])
+    return table if track is None else table[~blank]
 
 
-def clean(table: pd.DataFrame, crs: CRS | None, ledger: Ledger) -> gpd.GeoDataFrame:
-    """Repair, merge and sort rows of object, time, source, any attributes, and geometry."""
-    cylinder, features = Cylinder.of(crs), pd.Index(table["source"])
-    geometry = repair(table["geometry"].to_numpy(), features, cylinder, ledger)
-    lost = off_the_map(geometry, crs)
-    ledger.unreadable("coordinates lie off the map of the CRS", features[lost], "Correct the CRS")
-    table = pd.DataFrame(table).assign(geometry=geometry)[shapely.is_geometry(geometry) & ~lost]
+def to_outlines(table: pd.DataFrame, rows: Rows, track: bool | None, log: ReadLog) -> Reading:
+    """Labelled rows as valid polygons, merged and sorted."""
+    polygons = to_polygons(table["geometry"].to_numpy(), pd.Index(table["source"]), rows.crs, log)
+    table = table.assign(geometry=polygons)[shapely.is_geometry(polygons)]
+    if table.empty:
+        why = "; ".join(map(str, log.notices))
+        raise NothingLeft(f"{log.input}: no outline is left. {why}. Give polygons or closed lines.")
     for name in ("object", "time"):
         if table[name].dtype == "Int64" and table[name].notna().all():
             table = table.astype({name: np.int64})
-    merged = merge_rows(table, cylinder, ledger) if len(table) else table
-    return gpd.GeoDataFrame(merged, geometry="geometry", crs=crs)
+    table, merges = dissolve(table, Cylinder.of(rows.crs))
+    log.notices += merges
+    outlines = gpd.GeoDataFrame(settle_objects(table, track, log), crs=rows.crs)
+    anchor = default_anchor(outlines.geometry.iloc[0]) if rows.is_stfx else None
+    return Reading(outlines, log.notices, log.choices, anchor, log.paths)
 
 
 def wanted_columns(options: ReadOptions, track: bool | None, accuracy_field: str | None) -> Picker:

@@ -1,4 +1,4 @@
-"""GeoParquet partitions, dealt by way of shared storage into hands that hold whole objects."""
+"""GeoParquet partitions, shuffled by way of shared storage into buckets that hold whole objects."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,23 +12,23 @@ import pyarrow as pa
 import shapely
 from pyproj import CRS
 
-from ...notices import Notice
+from ...notices import Notice, listed
 from ...options import ReadOptions
-from ..ledger import Ledger, NothingLeft, listed
-from ..time.columns import Dating, decide_reader, time_values
+from ..log import NothingLeft, ReadLog
+from ..rows import Origin, Rows
+from ..time.dating import decide_reader, time_values
 from ..time.parse import TimeReader
-from .concat import Origin, Rows, gather
-from .discovery import File
-from .fields import propose_fields
 from .ids import read_ids
-from .outlines import Reading, read_rows, wanted_columns
+from .inspect import propose_fields
+from .outlines import Reading, label_rows, read_rows, to_outlines, wanted_columns
+from .readers import File
 
-# Columns of a dealt file, under names that no user's field has.
+# Columns of a shuffled file, under names that no user's field has.
 _FEATURE, _SHAPE = "stgeo:feature", "stgeo:shape"
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class Partition:
     """The little that the whole run must know of one partition."""
 
     times: pd.Series  # the distinct values, as found
@@ -40,48 +40,50 @@ class Glimpse:
     notices: list[Notice]
 
 
-def deal(
-    file: File, prefix: str, into: Path, hands: int, options: ReadOptions, accuracy: str | None
-) -> Glimpse:
-    """Write a partition's rows to `into`, a batch for each hand. `prefix` marks its feature ids."""
-    ledger = Ledger(skip_unreadable=options.skip_unreadable)
-    rows = gather(file.path, options, wanted_columns(options, False, accuracy), ledger)
-    times = time_values(rows, options, ledger)
-    ids = read_ids(rows.column(options.id or _only_id(rows, ledger), "id field"), Ledger())
+def shuffle(
+    file: File, prefix: str, into: Path, buckets: int, options: ReadOptions, accuracy: str | None
+) -> Partition:
+    """Write a partition's rows to `into`, a batch for each bucket. `prefix` marks its features."""
+    log = ReadLog(skip_unreadable=options.skip_unreadable)
+    rows = read_rows(file.path, options, wanted_columns(options, False, accuracy), log)
+    times = time_values(rows, options, log)
+    ids = read_ids(rows.column(options.id or _only_id(rows, log), "id field"), ReadLog())
     keys = ids.astype(str).str.casefold().to_numpy(object, na_value="")
-    hand = pd.util.hash_array(keys) % np.uint64(hands)
+    bucket = pd.util.hash_array(keys) % np.uint64(buckets)
 
     fields = rows.fields.assign(**{str(times.name): times, _FEATURE: prefix + rows.fields.index})
     table = pa.Table.from_pandas(fields, preserve_index=False).append_column(
         _SHAPE, pa.array(shapely.to_wkb(rows.geometry), pa.large_binary())
     )
-    (batch,) = table.take(np.argsort(hand, kind="stable")).combine_chunks().to_batches()
-    sizes = np.bincount(hand.astype(int), minlength=hands)
-    # A worker may die here, or deal again what another is reading.
+    (batch,) = table.take(np.argsort(bucket, kind="stable")).combine_chunks().to_batches()
+    sizes = np.bincount(bucket.astype(int), minlength=buckets)
+    # A worker may die here, or shuffle again what another is reading.
     partial = into.with_suffix(".partial")
     with pa.ipc.new_file(str(partial), batch.schema) as writer:
         for end, size in zip(np.cumsum(sizes), sizes, strict=True):
             writer.write_batch(batch.slice(end - size, size))
     partial.replace(into)
 
-    notices = [notice.prefixed(prefix) for notice in ledger.notices]
+    notices = [notice.prefixed(prefix) for notice in log.notices]
     crs = None if rows.crs is None else rows.crs.to_wkt()
     bounds = shapely.total_bounds(rows.geometry)
     distinct = times.drop_duplicates().reset_index(drop=True)
-    return Glimpse(distinct, str(ids.name), ids.dtype == object, crs, bounds, rows.choices, notices)
+    return Partition(
+        distinct, str(ids.name), ids.dtype == object, crs, bounds, log.choices, notices
+    )
 
 
-def _only_id(rows: Rows, ledger: Ledger) -> str:
+def _only_id(rows: Rows, log: ReadLog) -> str:
     candidates = propose_fields(rows.fields).id
     if len(candidates) != 1:
         fault = f"the id could be any of {listed(candidates)}" if candidates else "there is no id"
-        raise ledger.refusal(fault, (), "A run by partitions cannot track: name the id with --id.")
+        raise log.refusal(fault, (), "A run by partitions cannot track: name the id with --id.")
     return candidates[0]
 
 
 @dataclass(frozen=True)
-class Agreement:
-    """How every hand is read, so that each reads as it would within the whole."""
+class ReadPlan:
+    """How every bucket is read, so that each reads as it would within the whole."""
 
     options: ReadOptions
     reader: TimeReader
@@ -90,52 +92,48 @@ class Agreement:
     choices: dict[str, str]
 
     @classmethod
-    def among(cls, glimpses: Sequence[Glimpse], options: ReadOptions, ledger: Ledger) -> Self:
-        first = glimpses[0]
+    def of(cls, partitions: Sequence[Partition], options: ReadOptions, log: ReadLog) -> Self:
+        first = partitions[0]
         for what, found in {
-            "CRS": {each.crs and CRS(each.crs).name for each in glimpses if each.crs != first.crs},
-            "time field": {each.times.name for each in glimpses} - {first.times.name},
-            "id field": {each.id_field for each in glimpses} - {first.id_field},
+            "CRS": {
+                each.crs and CRS(each.crs).name for each in partitions if each.crs != first.crs
+            },
+            "time field": {each.times.name for each in partitions} - {first.times.name},
+            "id field": {each.id_field for each in partitions} - {first.id_field},
         }.items():
             if found:
                 fault = f"the partitions differ in their {what} ({listed(list(found))})"
-                raise ledger.refusal(fault, (), "Save them alike.")
-        times = pd.concat([each.times for each in glimpses], ignore_index=True)
+                raise log.refusal(fault, (), "Save them alike.")
+        times = pd.concat([each.times for each in partitions], ignore_index=True)
         return cls(
             replace(options, time=str(first.times.name), id=first.id_field),
-            decide_reader(times, options, ledger),
-            any(each.has_text_ids for each in glimpses),
+            decide_reader(times, options, log),
+            any(each.has_text_ids for each in partitions),
             first.crs,
-            first.choices | {"input": ledger.input},
+            first.choices | {"input": log.input},
         )
 
-    def extent(self, glimpses: Sequence[Glimpse]) -> gpd.GeoSeries:
+    def extent(self, partitions: Sequence[Partition]) -> gpd.GeoSeries:
         """Boxes that span what the outlines span."""
-        boxes = [shapely.box(*each.bounds) for each in glimpses]
+        boxes = [shapely.box(*each.bounds) for each in partitions]
         return gpd.GeoSeries(boxes, crs=self.crs)
 
-    def read_hand(
-        self, dealt: Sequence[Path], hand: int, accuracy: str | None, ledger: Ledger
+    def read_bucket(
+        self, shuffled: Sequence[Path], bucket: int, accuracy: str | None, log: ReadLog
     ) -> Reading:
-        batches = [pa.ipc.open_file(pa.memory_map(str(file))).get_batch(hand) for file in dealt]
+        batches = [
+            pa.ipc.open_file(pa.memory_map(str(file))).get_batch(bucket) for file in shuffled
+        ]
         frames = [batch.to_pandas() for batch in batches if len(batch)]
         if not frames:
-            raise NothingLeft("No object fell to this hand.")
+            raise NothingLeft("No object fell to this bucket.")
         fields = pd.concat(frames).set_index(_FEATURE).rename_axis(None)
-        rows = Rows(
-            geometry=shapely.from_wkb(fields.pop(_SHAPE).to_numpy()),
-            fields=fields,
-            origin=np.zeros(len(fields), int),
-            origins=[Origin(ledger.input, "", asked=False)],
-            all_fields=list(fields),
-            crs=None if self.crs is None else CRS(self.crs),
-            choices=self.choices,
-            is_stfx=False,
-        )
-        dating = Dating(fields[self.options.time], self.reader)
-        reading = read_rows(
-            rows, self.options, ledger, track=False, accuracy_field=accuracy, dating=dating
-        )
+        shapes, crs = shapely.from_wkb(fields.pop(_SHAPE).to_numpy()), self.crs and CRS(self.crs)
+        origins, origin = [Origin(log.input, asked=False)], np.zeros(len(fields), int)
+        rows = Rows(fields, shapes, crs or None, list(fields), origins, origin)
+        log.choices |= self.choices
+        table = label_rows(rows, self.options, False, accuracy, log, self.reader)
+        reading = to_outlines(table, rows, False, log)
         outlines = reading.outlines
         if self.has_text_ids and outlines["object"].dtype.kind == "i":
             outlines = outlines.astype({"object": str}).sort_values(["object", "time"])

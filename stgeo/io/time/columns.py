@@ -1,198 +1,166 @@
-"""Where each row's time comes from: a field, several together, or the name of its file."""
+"""Which fields hold times, by their names and a sample of values; and one time from several."""
 
 import re
-from dataclasses import dataclass
-from functools import partial, reduce
+from collections.abc import Iterable
+from functools import partial
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_datetime64_any_dtype
 
-from ...errors import StgeoError
-from ...options import ReadOptions
-from ..ledger import Ledger, Undecided, listed
-from ..read import fields as kinds
-from ..read.concat import FILE_NAME, Rows
-from ..read.fields import folded, split_names
-from .filenames import holds_time, times_in_names
-from .joining import joined, mapped
-from .parse import TimeReader
-from .spellings import read_any_moment, spelt
+from ...units import parse_number
+from ..rows import as_text, folded, map_text, sample_of, words_of
+from .parse import YEARS, read_any_moment, read_moment
 
-# How far a field's time may lie from the day, month or year in a file's name, and agree with it.
-_NAME_SPANS = {"Y": "367D", "M": "32D", "D": "2D", "ms": "1D"}
-# What a spreadsheet makes of the dates from 1970 to 2050 when their format is lost.
-_SPREADSHEET_DAYS = (25_569, 54_789)
-
-
-@dataclass(frozen=True)
-class Dating:
-    """The values that date the rows, as they were found, and how they are read."""
-
-    values: pd.Series
-    reader: TimeReader
-
-    def __str__(self) -> str:
-        return f"{self.values.name} ({self.reader})"
-
-    def read(self, rows: Rows, ledger: Ledger) -> pd.Series:
-        """The times, which are null in the rows that are skipped."""
-        times, field = self.reader.read(self.values), self.values.name
-        missing = times.isna().to_numpy()
-        texts = mapped(self.values[missing], str)
-        bad = texts.dropna()
-        hint = " (the clocks may have skipped or repeated it)" * bool(self.reader.timezone)
-        fault = f"{field} holds {listed([*map(repr, bad.unique())])}, which is no time"
-        fault += f" when read as {self.reader}{hint}"
-        ledger.unreadable(fault, bad.index, "Correct that, give --time-format")
-        if missing.all():
-            raise ledger.refusal(f"{field} holds no time", (), "Choose another with --time.")
-        if not self.reader.dated and times.dropna().between(*_SPREADSHEET_DAYS).all():
-            message = f"{field} was read as plain numbers. If they are a spreadsheet's dates, "
-            ledger.note("time", message + "give --time-format spreadsheet")
-        lacking = np.isin(rows.origin[missing], _lacking_time(rows, self.values))
-        fault = "a file has a time neither in a field nor in its name"
-        ledger.unreadable(fault, texts.index[lacking], "Add one, give --time-format")
-        blank = texts.index[texts.isna() & ~lacking]
-        ledger.note_rows("no_time", "Skipped {rows} with no time", blank)
-        return times
-
-
-def choose_time(rows: Rows, options: ReadOptions, ledger: Ledger) -> Dating:
-    """The time that the user named, or else the only one that fits."""
-    values = time_values(rows, options, ledger)
-    return Dating(values, decide_reader(values, options, ledger))
-
-
-def time_values(rows: Rows, options: ReadOptions, ledger: Ledger) -> pd.Series:
-    stems = [origin.stem for origin in rows.origins]
-    from_names = rows.by_origin(times_in_names(stems, options.time_format))
-    if options.time is None:
-        return _only_candidate(rows, from_names, options, ledger)
-    if rows.means_file_name(options.time):
-        return from_names
-    names = [options.time] if options.time in rows.all_fields else split_names(options.time)
-    parts = [rows.column(name, "time field") for name in names or [""]]
-    return _filled(joined(parts), from_names, rows)
-
-
-def decide_reader(values: pd.Series, options: ReadOptions, ledger: Ledger) -> TimeReader:
-    try:
-        return TimeReader.decide(values, options.time_format, options.timezone)
-    except StgeoError as error:
-        raise type(error)(f"{ledger.input}: {error}") from None
+# Under these names, any number is a time.
+_COUNTER_NAMES = re.compile(
+    r"t|time|epoch|day|doy|hour|date|time ?stamp|(?:t|time) (?:s|sec|ms|min|h)"
+    r"|(?:frame|(?:time ?)?step)(?: ?(?:id|no|nr|num|number|index|idx))?"
+)
+# With these words, a number is a time if it has the size of a year or an epoch.
+_TIME_WORDS = re.compile(
+    r"date|time|year|stamp|epoch|datum|fecha|jahr"
+    r"|\b(?:yr|dt|ts|t|a[nñ]o|ann[eé]e|data|when|acquired|observed|seen)\b"
+)
+_CLOCK = re.compile(
+    r"(?i)\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?|\s*[ap]m)\s*(?:z|utc|[+-][\d:]+)?"
+)
+_HHMM = re.compile(r"(?:[01]\d|2[0-3]|\d)?[0-5]\d|0")
+_HOUR_NAMES = ("hour", "hr")
+_CALENDAR = (("year", "yr"), ("month", "mon"), ("day",), _HOUR_NAMES, ("minute",), ("second",))
+_DAY_OF_YEAR_NAMES = ("doy", "yday", "jday", "julian", "dayofyear", "day")
 
 
 def time_candidates(fields: pd.DataFrame) -> list[pd.Series]:
     """The fields, and groups of fields, that could date the rows."""
     present = [name for name in fields if fields[name].notna().any()]
-    calendar = kinds.calendar_fields(present)
+    calendar = _calendar_fields(present)
     calendar = calendar if len(calendar) > 1 else ()
     others = [fields[name] for name in present if name not in calendar]
-    times = [values for values in others if kinds.could_be_time(values)]
-    days = {values.name for values in times if kinds.holds_days(values)}
-    clocks = [values for values in others if days and kinds.could_be_clock(values)]
+    times = [values for values in others if could_be_time(values)]
+    days = {values.name for values in times if _holds_days(values)}
+    clocks = [values for values in others if days and _could_be_clock(values)]
     paired = days | {clock.name for clock in clocks} if clocks else set()
     groups = [[values] for values in times if values.name not in paired]
     minutes = [values for values in others if folded(values.name) == "minute"]
     groups += [
-        [day, clock, *minutes * (folded(clock.name) in kinds.HOUR_NAMES)]
+        [day, clock, *minutes * (folded(clock.name) in _HOUR_NAMES)]
         for day in times
         if day.name in days
         for clock in clocks
     ]
     if calendar:
         day = [fields[name] for name in calendar]
-        clocks = [values for values in others if len(day) == 3 and kinds.could_be_clock(values)]
+        clocks = [values for values in others if len(day) == 3 and _could_be_clock(values)]
         groups = [group for group in groups if not any(group[0] is each for each in clocks)]
         groups += [[*day, clock] for clock in clocks] or [day]
     return [joined(group) for group in groups]
 
 
-def _files_with(values: pd.Series, rows: Rows) -> np.ndarray:
-    return np.bincount(rows.origin[values.notna()], minlength=len(rows.origins)) > 0
+def time_parts(fields: pd.DataFrame, time_format: str | None = None) -> set[str]:
+    """The fields that could be the time, or a part of it."""
+    return set(_calendar_fields(fields)) | {
+        name
+        for name, values in fields.items()
+        if could_be_time(values)
+        or _could_be_clock(values)
+        or fits_pattern(values, time_format)
+        or folded(name) == "minute"
+    }
 
 
-def _filled(values: pd.Series, others: pd.Series, rows: Rows) -> pd.Series:
-    """`values`, and `others` for the files from which `values` is wholly absent."""
-    absent = ~_files_with(values, rows)[rows.origin] & others.notna().to_numpy()
-    if not absent.any() or absent.all():
-        return others if absent.all() else values
-    both = np.where(absent, others.to_numpy(dtype=object), values.to_numpy(dtype=object))
-    return pd.Series(both, values.index, dtype=object, name=f"{values.name} or {others.name}")
+def could_be_time(values: pd.Series) -> bool:
+    """True if most values could be. The others are then refused by row, and not passed over."""
+    if is_datetime64_any_dtype(values):
+        return True
+    words, sample = words_of(values.name), sample_of(values)
+    counter, named = bool(_COUNTER_NAMES.fullmatch(words)), bool(_TIME_WORDS.search(words))
+    if not sample:
+        return counter or named
+    return 2 * sum(_looks_like_time(text, counter, named) for text in sample) >= len(sample)
 
 
-def _lacking_time(rows: Rows, values: pd.Series) -> np.ndarray:
-    """The undated files that belong to the series: those asked for, or named like dated ones."""
-    dated = _files_with(values, rows)
-    forms = np.array([re.sub(r"\d+", "0", origin.stem) for origin in rows.origins])
-    asked = np.array([origin.asked for origin in rows.origins])
-    return np.flatnonzero(~dated & (asked | np.isin(forms, forms[dated])))
+def _could_be_clock(values: pd.Series) -> bool:
+    """Whether a field holds times of day: as 14:05, or as 1405 or 14 under a name that says so."""
+    words, sample = words_of(values.name), sample_of(values)
+    if words in _HOUR_NAMES:
+        return all(text.isdecimal() and int(text) < 24 for text in sample)
+    named = re.search(r"\btime\b|hhmm", words)
+    fitting = [_CLOCK.fullmatch(text) or (named and _HHMM.fullmatch(text)) for text in sample]
+    return bool(sample) and 2 * sum(map(bool, fitting)) > len(sample)
 
 
-def _only_candidate(
-    rows: Rows, from_names: pd.Series, options: ReadOptions, ledger: Ledger
-) -> pd.Series:
-    fields = rows.fields[[name for name in rows.fields if folded(name) != folded(options.id)]]
-    named = [from_names] if from_names.notna().any() else []
-    candidates = time_candidates(fields)
-    if "%" in str(options.time_format):
-        offered = {values.name: values for values in [*map(fields.get, fields), *candidates]}
-        fitting = [v for v in offered.values() if kinds.fits_pattern(v, options.time_format)]
-        candidates = fitting or ([] if named else candidates)
-    if len(candidates) > 1 and np.sum([_files_with(v, rows) for v in candidates], 0).max() == 1:
-        # Each file has one time field, under a name of its own.
-        candidates = [reduce(partial(_filled, rows=rows), candidates)]
-    candidates = [_filled(values, from_names, rows) for values in candidates]
-    distinct = _distinct(
-        candidates + ([] if candidates and options.time_format else named), options
+def _holds_days(values: pd.Series) -> bool:
+    """Whether a field holds whole days, which a clock field would refine."""
+    moments = list(filter(None, map(read_any_moment, sample_of(values))))
+    return bool(moments) and all(
+        unit in ("D", "ms") and not (at.hour or at.minute) for at, unit in moments
     )
-    if len(distinct) == 1:
-        return distinct[0]
-    if distinct:
-        counts = ", ".join(f"{values.name} ({values.nunique():,} times)" for values in distinct)
-        why = f"several fields could be the time, with different results: {counts}. "
-        why += "Choose one with --time"
-    elif any(holds_time(origin.stem) for origin in rows.origins):
-        why = "the names hold several dates each. Say which with --time-format, as a pattern "
-        why += "with the text beside it, such as _%Y%m%d_"
-    else:
-        why = "no field or file name holds a time. Name the field with --time, among: "
-        why += listed(rows.all_fields, most=40) or "(there is none; is a .dbf missing?)"
-    raise Undecided(f"{ledger.input}: {why}.")
 
 
-def _distinct(candidates: list[pd.Series], options: ReadOptions) -> list[pd.Series]:
-    """The candidates that would give different results. One that never changes is none."""
-    if len(candidates) < 2:
-        return candidates
-    varying = [values for values in candidates if values.nunique() > 1] or candidates[:1]
-    tried = [(values, _tried(values, options)) for values in varying]
-    tried.sort(key=lambda each: (not _is_dated(each[1]), each[0].name == FILE_NAME))
-    kept: list[tuple[pd.Series, pd.Series | None]] = []
-    for values, times in tried:
-        moment = values.name == FILE_NAME and read_any_moment(spelt(values.dropna().iloc[0]))
-        span = pd.Timedelta(_NAME_SPANS[moment.unit] if moment else 0)
-        if not any(_adds_nothing(times, other, span) for _, other in kept):
-            kept.append((values, times))
-    return sorted((values for values, _ in kept), key=lambda values: -values.nunique())
+def fits_pattern(values: pd.Series, time_format: str | None) -> bool:
+    return "%" in str(time_format) and any(read_moment(t, time_format) for t in sample_of(values))
 
 
-def _tried(values: pd.Series, options: ReadOptions) -> pd.Series | None:
-    try:
-        return TimeReader.decide(values, options.time_format).read(values).reset_index(drop=True)
-    except StgeoError:
-        return None
+def _calendar_fields(fields: Iterable[str]) -> tuple[str, ...]:
+    """Fields for year, month, day and so on, as far as they go."""
+    by_name = {folded(field): field for field in fields}
+    found = (next(filter(None, map(by_name.get, names)), "") for names in _CALENDAR)
+    return tuple(takewhile(bool, found))
 
 
-def _is_dated(times: pd.Series | None) -> bool:
-    return times is None or times.dtype.kind == "M"
+def _looks_like_time(text: str, counter: bool, named: bool) -> bool:
+    number = parse_number(text)
+    if np.isnan(number):
+        return bool(read_any_moment(text))
+    if counter or (named and (YEARS[0] <= number <= YEARS[1] or abs(number) >= 1e8)):
+        return True
+    return (named or len(text) in (8, 14)) and number > 9999 and bool(read_any_moment(text))
 
 
-def _adds_nothing(times: pd.Series | None, to: pd.Series | None, span: pd.Timedelta) -> bool:
-    """Whether `times` repeats `to`: the same instants, or frame numbers in the same order."""
-    if times is None or to is None or (times.notna() & to.isna()).any():
-        return False
-    if not _is_dated(times) and _is_dated(to):
-        return bool(times.astype(float).rank(method="dense").equals(to.rank(method="dense")))
-    apart = (times - to).abs().dropna()
-    return bool((apart <= (span if _is_dated(times) else 0)).all())
+def joined(parts: list[pd.Series]) -> pd.Series:
+    """The parts, from the largest unit down, as one text for each row.
+
+    >>> joined([pd.Series(["3 May 2024"], name="day"), pd.Series([905], name="at")])[0]
+    '3 May 2024 09:05'
+    """
+    first, *rest = parts
+    if not rest:
+        return first
+    text = map_text(first, partial(re.sub, r"T00:00:00(\+00:00)?$", ""))
+    if text.dropna().astype(str).str.fullmatch(r"\d{4}").all():
+        if folded(rest[0].name).replace("_", "") in _DAY_OF_YEAR_NAMES:
+            text = _as_dates(text, map_text(rest.pop(0), str))
+        else:
+            for part in rest[:2]:
+                text = text + map_text(part, "-{}".format, blank="")
+            rest = rest[2:]
+    if rest:
+        text = text + _clock(*rest)
+    return text.rename(",".join(str(part.name) for part in parts))
+
+
+def _as_dates(years: pd.Series, days: pd.Series) -> pd.Series:
+    """Text that names no day is kept, for the reader to refuse by row."""
+    texts = years + " day " + days
+    dates = pd.to_datetime(texts, format="%Y day %j", errors="coerce")
+    return dates.dt.strftime("%Y-%m-%d").astype(object).where(dates.notna(), texts)
+
+
+def _clock(first: pd.Series, *finer: pd.Series) -> pd.Series:
+    """The time of day, after a space. `finer` are minutes, seconds, or AM and PM."""
+    # The width is the whole field's: among HHMMSS, 1530 is a quarter past midnight.
+    digits = max((len(text) for text in map(as_text, first.dropna().unique())), default=0)
+    width = digits + digits % 2
+
+    def spell(text: str) -> str:
+        if not text.isdecimal():
+            # Spreadsheets and geodatabases hang a time of day on some day in 1899.
+            return " " + re.sub(r"^\d{4}-\d\d-\d\d[T ]", "", text)
+        return " " + ":".join(re.findall("..?", text.zfill(width)))
+
+    text = map_text(first, spell, blank="")
+    for part in finer:
+        text = text + map_text(part, lambda t: f":{t:0>2}" if t[0].isdigit() else f" {t}", blank="")
+    return text.str.replace(r"^( \d\d)(?= |$)", r"\1:00", regex=True)

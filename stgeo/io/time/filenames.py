@@ -3,9 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from .spellings import MONTHS, YEARS, read_any_moment
+from dateutil.parser import parserinfo
 
-_MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + ")"
+from .parse import YEARS, read_any_moment
+
+_MONTH = "(?:" + "|".join(name.lower() for names in parserinfo.MONTHS for name in names) + ")"
 _CLOCK = r"[t_ -]?[0-2]\d(?:[0-5]\d){1,2}|[t_ ]\d\d(?:[-_:h.][0-5]\d){1,2}|t\d\d"
 # From the most telling to the least, so that 2016-05-24 is never taken for the year 2016.
 _SHAPES = [

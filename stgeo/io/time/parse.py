@@ -2,17 +2,24 @@
 
 import re
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any, Self
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from dateutil import parser, tz
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_dtype
 
 from ...errors import StgeoError, unknown
-from ..ledger import Undecided
-from .spellings import ORDERS, YEARS, read_moment, read_number, spelt
+from ...units import parse_number
+from ..log import Undecided
+from ..rows import as_text
 
+# Where day, month and year stand in a date such as 01/02/03.
+ORDERS = {"day_first": "dmy", "month_first": "mdy", "year_first": "ymd"}
+# A bare number in this range is a year.
+YEARS = (1000, 2200)
 NUMERIC_FORMATS = {
     "number": "plain numbers",
     "year": "years",
@@ -34,6 +41,33 @@ _LARGEST_EXACT = 2**53
 _ISO = r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?)?"
 _ISO_ZONED = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)"
 _NEVER = np.datetime64("NaT", "ms")
+# Hours east of UTC. Names with several meanings (CST, IST, BST) are left unread.
+_ZONES = {
+    "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
+    "JST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13, "HST": -10, "AKST": -9, "AKDT": -8,
+    "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4,
+}  # fmt: skip
+# Digits run together, by their count. Years start at 1850 so that epoch times do not fit.
+_COMPACT = {6: "%Y%m", 7: "%Y%j", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT_YEARS = (1850, 2100)
+# No date is longer, and notes and WKT can be far longer.
+_LONGEST = 80
+# What dateutil refuses or misreads, in a spelling that it reads rightly.
+_RESPELLINGS = {
+    r"^(\d{4}):(\d\d):": r"\1-\2-",  # as cameras write a date
+    r"^(\d\d?)\.(\d{4})$|^(\d{4})\.(\d\d?)$": r"\2\3-\1\4",
+    r"_|(?<=\d{8})-|(?<=\d)(?=[A-Z]{3})|\b(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*": " ",
+    r"(?<=\d )(\d\d?)\.(\d\d)(\.\d\d)?(?![.\d])": lambda clock: clock[0].replace(".", ":"),
+    r"([AP])\.M\.?": r"\1M",
+    rf"\b(?:{'|'.join(_ZONES)}) ?(?=[+-])": "",  # it takes UTC+1 to lie west of Greenwich
+}
+_NUMERIC_DAY = re.compile(
+    r"(?<![\d:./-])(\d\d?)[-/., ]+(\d\d?)[-/., ]+(\d{4}|\d\d?)(?![\d:H]| ?[AP]M)"
+)
+# A date has a full year or a month's name. An offset straight after it would pass for a clock.
+_PLAUSIBLE = re.compile(
+    r"(?!T|.*-\d\d[+-]\d\d:?\d\d$|.*(?<![\d.,])\d{3}\b)(?=.*\d).*(?:\d{4}|[A-Z]{3})"
+)
 
 
 @dataclass(frozen=True)
@@ -98,7 +132,7 @@ class TimeReader:
         return inside
 
     def _bound(self, name: str, value: Any) -> Any:
-        text = pd.Series([spelt(value)], name=name)
+        text = pd.Series([as_text(value)], name=name)
         bound, reader = _numbers(text)[0], self
         if self.dated:
             # A limit may be a date or a year, however the field spells its own.
@@ -109,7 +143,8 @@ class TimeReader:
         if pd.isna(bound):
             kind = "a date, such as 2024-05-31" if self.dated else "a plain number, like the times"
             raise StgeoError(f"{name} is {text[0]!r}, which cannot be read. Give {kind}.")
-        moment = read_moment(text[0], reader.format) if self.dated and name == "until" else None
+        order = reader.format if "%" not in str(reader.format) else None
+        moment = read_moment(text[0], order) if self.dated and name == "until" else None
         if moment is None or moment.unit == "ms" or (reader.format, moment.unit) == ("year", "M"):
             return bound
         start = np.datetime64(moment.at).astype(f"M8[{moment.unit}]")
@@ -175,14 +210,14 @@ def _format_of(distinct: pd.Series, field: str) -> str | None:
         return "number"
     if ((numbers >= YEARS[0]) & (numbers <= YEARS[1])).all():
         return "year"
-    dated = np.array([n > 9999 and n % 1 == 0 and bool(read_moment(spelt(n))) for n in numbers])
+    dated = np.array([n > 9999 and n % 1 == 0 and bool(read_moment(as_text(n))) for n in numbers])
     # A typo or a no-data marker among dates is refused by row; it makes no numbers of the rest.
     if dated.all() or (dated.mean() > 0.5 and numbers[dated].min() > 1e7):
         return None
     real = numbers[~np.isin(numbers, _NO_DATA)]
     if len(real) > 1 and ((real >= _RECENT_YEAR) & (real <= YEARS[1])).all():
         raise Undecided(
-            f"{field} holds {spelt(np.setdiff1d(numbers, real)[0])} among what seem to be years. "
+            f"{field} holds {as_text(np.setdiff1d(numbers, real)[0])} among what seem to be years. "
             "Blank it, or confirm with --time-format number."
         )
     sizes = np.abs(numbers)
@@ -191,7 +226,7 @@ def _format_of(distinct: pd.Series, field: str) -> str | None:
             # No-data markers, or seconds among milliseconds, would all land in January 1970.
             if sizes.min() < low / 30:
                 raise Undecided(
-                    f"{field} holds {spelt(numbers[sizes.argmin()])} among what seem to be "
+                    f"{field} holds {as_text(numbers[sizes.argmin()])} among what seem to be "
                     f"{NUMERIC_FORMATS[unit]}. Correct that, or confirm with --time-format {unit}."
                 )
             return unit
@@ -225,7 +260,7 @@ def _order_of(texts: pd.Series, field: str) -> str | None:
 
 
 def _texts(distinct: pd.Series) -> pd.Series:
-    return pd.Series([spelt(value) for value in distinct.to_numpy(dtype=object)], dtype=str)
+    return pd.Series([as_text(value) for value in distinct.to_numpy(dtype=object)], dtype=str)
 
 
 def _numbers(distinct: pd.Series) -> np.ndarray:
@@ -235,7 +270,7 @@ def _numbers(distinct: pd.Series) -> np.ndarray:
         texts = _texts(distinct)
         numbers = np.full(len(texts), np.nan)
         maybe = ~texts.str.match(_ISO).to_numpy(dtype=bool)
-        numbers[maybe] = [read_number(text) for text in texts[maybe]]
+        numbers[maybe] = [parse_number(text) for text in texts[maybe]]
     return np.where(np.isfinite(numbers), numbers, np.nan)
 
 
@@ -259,34 +294,103 @@ def _from_numbers(numbers: np.ndarray, unit: str) -> np.ndarray:
 def _from_text(texts: pd.Series, spelling: str | None) -> tuple[np.ndarray, np.ndarray]:
     """The times, in UTC where they name a zone and as on the wall elsewhere, and which name one."""
     instants, zoned = np.full(len(texts), _NEVER), np.zeros(len(texts), dtype=bool)
-    pattern = spelling if spelling and "%" in spelling else None
-    if pattern is None:
+    if "%" not in str(spelling):
         zoned |= texts.str.fullmatch(_ISO_ZONED).to_numpy(dtype=bool)
         for iso in (zoned, texts.str.fullmatch(_ISO).to_numpy(dtype=bool)):
             parsed = pd.to_datetime(texts[iso], format="ISO8601", utc=True, errors="coerce")
             instants[iso] = _milliseconds(parsed)
     rest = np.flatnonzero(np.isnat(instants))
     for row, text in zip(rest, texts.iloc[rest], strict=True):
-        if at := _by_pattern(text, pattern) if pattern else _by_spelling(text, spelling):
-            zoned[row] = at.tzinfo is not None
-            instants[row] = np.datetime64(at.replace(tzinfo=None)) - np.timedelta64(
-                at.utcoffset() or 0
-            )
+        if moment := read_moment(text, spelling):
+            at, zoned[row] = moment.at, moment.at.tzinfo is not None
+            offset = np.timedelta64(at.utcoffset() or 0)
+            instants[row] = np.datetime64(at.replace(tzinfo=None)) - offset
     return instants, zoned
-
-
-def _by_spelling(text: str, order: str | None) -> datetime | None:
-    moment = read_moment(text, order)
-    return moment.at if moment else None
-
-
-def _by_pattern(text: str, pattern: str) -> datetime | None:
-    try:
-        return datetime.strptime(text, pattern)
-    except (ValueError, re.error):
-        return None
 
 
 def _milliseconds(zoned: pd.Series) -> np.ndarray:
     """In UTC, with the zone dropped."""
     return zoned.array.to_numpy(dtype="M8[ms]")
+
+
+class Moment(NamedTuple):
+    """A time as written, and the finest unit that it states: Y, M, D or ms."""
+
+    at: datetime
+    unit: str
+
+
+def read_moment(text: str, spelling: str | None = None) -> Moment | None:
+    """A date, with or without a clock time. One such as 01/02/2024 needs an order or a pattern.
+
+    >>> print(read_moment("Tue, 5th March 2024 at 3:07 pm PST").at)
+    2024-03-05 15:07:00-08:00
+    >>> print(read_moment("01/02/2024"), read_moment("01/02/2024", "day_first").at)
+    None 2024-02-01 00:00:00
+    """
+    try:
+        if spelling and "%" in spelling:
+            return Moment(datetime.strptime(text, spelling), "ms")
+        text = " ".join(text.upper().removeprefix("'").split())
+        if text.isdecimal() and len(text) != 4:
+            return _compact(text)
+        return _spelled(text, ORDERS.get(spelling or "", "")) if len(text) <= _LONGEST else None
+    except (ValueError, ArithmeticError, LookupError, re.error):
+        return None
+
+
+def read_any_moment(text: str) -> Moment | None:
+    """For telling dates from other text, where it does not matter which date is meant."""
+    return read_moment(text, "day_first") or read_moment(text, "month_first")
+
+
+def _compact(digits: str) -> Moment | None:
+    pattern = _COMPACT[len(digits)]
+    at = datetime.strptime(digits, pattern)
+    first, last = YEARS if pattern == "%Y%m%d" else _COMPACT_YEARS
+    sound = first <= at.year <= last and at.strftime(pattern) == digits
+    return Moment(at, {6: "M", 7: "D", 8: "D"}.get(len(digits), "ms")) if sound else None
+
+
+class _Posix(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """Two digits mean 1969 to 2068, whatever today's date."""
+        return year if century_specified or year > 99 else 1969 + (year - 69) % 100
+
+
+_PARSER = parser.parser(_Posix())
+
+
+def _spelled(text: str, order: str) -> Moment | None:
+    for pattern, plain in _RESPELLINGS.items():
+        text = re.sub(pattern, plain, text)  # type: ignore[call-overload]
+    if not (numeric := _NUMERIC_DAY.search(text)):
+        return _by_dateutil(text, order == "ymd")
+    # Whatever order it is told, dateutil swaps a day and month that do not fit: it gets the clock.
+    year, month, day = (numeric[order.index(part) + 1] for part in "ymd")
+    start = datetime(_PARSER.info.convertyear(int(year), len(year) > 2), int(month), int(day))
+    clock = _by_dateutil(text.replace(numeric[0], "2000-01-01"), False)
+    return clock and Moment(clock.at + (start - datetime(2000, 1, 1)), clock.unit)
+
+
+@lru_cache(maxsize=2**17)
+def _by_dateutil(text: str, year_first: bool) -> Moment | None:
+    if not _PLAUSIBLE.match(text):
+        return None
+    text, midnight = re.subn(r"(?<=[ T])24(?=:00)", "00", text)
+    text, leap_second = re.subn(r"(?<=:59:)60", "59", text)
+    # It fills in what the text leaves out, which shows as a difference between two defaults.
+    at, other = (
+        _PARSER.parse(text, default, tzinfos=_zone, yearfirst=year_first)
+        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3, 3))
+    )
+    stated = [a == b for a, b in zip(at.timetuple()[:4], other.timetuple()[:4], strict=True)]
+    if not stated[0] or stated != sorted(stated, reverse=True):
+        return None
+    return Moment(at + timedelta(midnight, leap_second), ("Y", "M", "D", "ms")[sum(stated) - 1])
+
+
+def _zone(name: str | None, seconds: int | None) -> tz.tzoffset | None:
+    if name is None and seconds is None:
+        return None
+    return tz.tzoffset(name, 3600 * _ZONES[str(name)] if seconds is None else seconds)

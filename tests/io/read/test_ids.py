@@ -1,7 +1,7 @@
 import pytest
 
 from stgeo.errors import StgeoError
-from stgeo.io.read.fields import propose_fields
+from stgeo.io.read.inspect import propose_fields
 
 TWICE = ["2024-03-05"] * 2 + ["2024-03-18"] * 2
 

@@ -1,10 +1,10 @@
-"""The account of one reading: what it repaired and skipped, and where it must stop."""
+"""The log of one reading: what it chose, repaired and skipped, and where it must stop."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ..errors import StgeoError
-from ..notices import IDS_SHOWN, Notice, counting
+from ..notices import Notice, counting
 
 
 class Undecided(StgeoError):
@@ -16,20 +16,22 @@ class NothingLeft(StgeoError):
 
 
 @dataclass
-class Ledger:
+class ReadLog:
     """Collects notices about `input`, and decides whether a fault ends the reading."""
 
     input: str = "the input"
     skip_unreadable: bool = False
     notices: list[Notice] = field(default_factory=list)
+    choices: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
+    layers: list[str] = field(default_factory=list)  # all that were found, read or not
 
     def note(self, kind: str, message: str) -> None:
         self.notices.append(Notice(kind, message))
 
     def note_rows(self, kind: str, message: str, features: Iterable[str]) -> None:
-        """Note these rows, if there are any. `{rows}` in the message becomes their count."""
-        self.notices += counting(kind, message.replace("{rows}", "{count}", 1), "row", features)
+        """Note these rows, if there are any. `{count}` in the message becomes their count."""
+        self.notices += counting(kind, message, "row", features)
 
     def refusal(self, fault: str, features: Iterable[str], remedy: str) -> StgeoError:
         return StgeoError(f"{self.input}: {Notice('', fault, tuple(features))}. {remedy}")
@@ -39,14 +41,4 @@ class Ledger:
         ids = tuple(features)
         if ids and not self.skip_unreadable:
             raise self.refusal(fault, ids, f"{remedy}, or skip such rows with --skip-unreadable.")
-        self.note_rows("unreadable", f"Skipped {{rows}}: {fault}", ids)
-
-
-def listed(names: Sequence[object], most: int = IDS_SHOWN) -> str:
-    """The first few names, for messages.
-
-    >>> listed("abcd", most=2)
-    'a, b and 2 more'
-    """
-    hidden = len(names) - most
-    return ", ".join(map(str, names[:most])) + (f" and {hidden} more" if hidden > 0 else "")
+        self.note_rows("unreadable", f"Skipped {{count}}: {fault}", ids)

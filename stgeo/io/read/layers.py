@@ -1,0 +1,101 @@
+"""Which layers of the files are the input."""
+
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from ...errors import StgeoError, unknown
+from ...notices import counted, listed
+from ...options import ReadOptions
+from ..log import ReadLog, Undecided
+from ..rows import Origin, folded
+from ..time.columns import could_be_time
+from ..time.filenames import holds_time
+from ..write.result_file import own_layers
+from .limits import check_bytes, check_rows
+from .readers import File, Picker, Table, list_layers, read_head, read_table, size_of
+
+# Every broken file is named, up to a screenful.
+_FAULTS_SHOWN = 20
+
+
+def read_layers(files: list[File], options: ReadOptions, pick: Picker, log: ReadLog) -> list[Table]:
+    """The layers that `options` name or that fit, with the columns that `pick` wants."""
+    check_bytes(log.input, sum(size_of(file.path) for file in files if file.path.exists()))
+    tables, picked, offered, faults = [], [], {}, {}
+    for file in files:
+        try:
+            layers = offered[file] = list_layers(file.path)
+        except StgeoError as error:
+            faults[file.name] = error
+            continue
+        in_full = [f"{file.name}/{name}" for name in layers] if len(layers) > 1 else [file.name]
+        log.layers += in_full if len(files) > 1 else layers
+    for file, layers in offered.items():
+        chosen = _choose_layers(file, layers, options)
+        stem = file.name.removesuffix(file.path.suffix)
+        picked += chosen if len(layers) > 1 else []
+        for layer in chosen:
+            part = f"/{layer}" * (len(chosen) > 1 or (holds_time(layer) and not holds_time(stem)))
+            try:
+                table = read_table(file.path, layer if len(layers) > 1 else None, pick)
+                origin = Origin(file.name + part, stem + part, file.asked)
+                tables.append(replace(table, origin=origin))
+            except StgeoError as error:
+                faults[file.name + part] = error
+    _report(dict(sorted(faults.items())), bool(tables), log)
+    if not tables and options.layer is not None:
+        raise unknown("layer", options.layer, {name for each in offered.values() for name in each})
+    if not tables:
+        fault = "there is no layer of outlines, other than results of stgeo's"
+        raise log.refusal(fault, (), "Name one with --layer.")
+    check_rows(log.input, sum(len(table.geometry) for table in tables))
+    log.choices |= {"layer": listed(list(dict.fromkeys(picked)))} if picked else {}
+    return tables
+
+
+def _choose_layers(file: File, layers: dict[str, str], options: ReadOptions) -> list[str]:
+    if options.layer is not None:
+        wanted = str(options.layer)
+        patterns = [folded(pattern) for pattern in wanted.split(",")]
+        named = [name for name in layers if folded(name) == folded(wanted)]
+        return named or [n for n in layers if any(fnmatchcase(folded(n), p) for p in patterns)]
+    own = own_layers(file.path)
+    names = [name for name in layers if name not in own]
+    if len(names) < 2:
+        return names
+    names = [
+        name for name in names if not layers[name].startswith(("Point", "MultiPoint"))
+    ] or names
+    dated = [name for name in names if holds_time(name)]
+    timed = [name for name in names if name not in dated and _has_time(file.path, name, options)]
+    fitting = dated + timed or names
+    fitting = [name for name in fitting if "Line" not in layers[name]] or fitting
+    if len(fitting) == 1 or set(fitting) <= set(dated):
+        return fitting
+    raise Undecided(
+        f"{file.name} has several layers that could be the input: {listed(fitting, most=30)}. "
+        "Choose with --layer, which also takes 'a,b' or a pattern such as 'ice_*'."
+    )
+
+
+def _has_time(path: Path, layer: str, options: ReadOptions) -> bool:
+    head = read_head(path, layer)
+    if isinstance(options.time, str) and "," not in options.time:
+        return folded(options.time) in map(folded, head)
+    return any(could_be_time(head[name]) for name in head)
+
+
+def _report(faults: dict[str, StgeoError], others: bool, log: ReadLog) -> None:
+    lines = [f"{name}: {error}" for name, error in faults.items()]
+    if log.skip_unreadable and others:
+        for line in lines:
+            log.note("unreadable", f"Skipped {line}")
+    elif len(lines) == 1 and not others:
+        raise StgeoError(f"Cannot read {lines[0]}.")
+    elif lines:
+        shown = "".join(f"\n  {line}" for line in lines[:_FAULTS_SHOWN])
+        remedy = "Mend or remove them" + ", or go on without them with --skip-unreadable" * others
+        raise StgeoError(
+            f"Cannot read {counted(len(lines), 'file')} of {log.input}:{shown}\n{remedy}."
+        )

@@ -1,0 +1,77 @@
+"""From each row's geometry, whatever it is, to a valid outline with the area that was meant."""
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from ...geometry.antimeridian import Cylinder
+from ...geometry.repair import AREAL, NO_AREA, areal, simple_parts, valid_on_the_ground
+from ..log import ReadLog
+from .crs import on_the_map
+from .limits import within_limits
+
+
+def to_polygons(shapes: np.ndarray, ids: pd.Index, crs: CRS | None, log: ReadLog) -> np.ndarray:
+    """A 2D polygon or multipolygon for each row, or None where the row is skipped."""
+    shapes = flattened(within_limits(shapes, ids, log), ids, log)
+    other = shapely.is_geometry(shapes) & ~np.isin(shapely.get_type_id(shapes), AREAL)
+    shapes[other] = _enclosed(shapes[other], ids[other], log)
+    return on_the_map(_repaired(shapes, ids, Cylinder.of(crs), log), ids, crs, log)
+
+
+def flattened(shapes: np.ndarray, ids: pd.Index, log: ReadLog) -> np.ndarray:
+    raised = shapely.get_coordinate_dimension(shapes) > 2
+    shapes[raised] = shapely.force_2d(shapes[raised])
+    log.note_rows("flattened", "Dropped the Z or M values of {count}", ids[raised])
+    return shapes
+
+
+def _repaired(
+    shapes: np.ndarray, ids: pd.Index, cylinder: Cylinder | None, log: ReadLog
+) -> np.ndarray:
+    present, changed = shapely.is_geometry(shapes), np.zeros(len(shapes), dtype=bool)
+    wide = cylinder.is_wide(shapes) if cylinder else False
+    for row in np.flatnonzero(wide | (present & ~shapely.is_valid(shapes))):
+        shapes[row], changed[row] = valid_on_the_ground(shapes[row], cylinder)
+    encloses = shapely.area(shapes) > NO_AREA * shapely.length(shapes) ** 2
+    log.note_rows("repaired", "Repaired the invalid geometry of {count}", ids[changed & encloses])
+    message = "Skipped {count} whose outline encloses no area"
+    log.note_rows("no_area", message, ids[present & ~encloses])
+    return np.where(encloses, shapes, np.array(None))
+
+
+def _enclosed(shapes: np.ndarray, ids: pd.Index, log: ReadLog) -> np.ndarray:
+    """The polygons in collections, and what closed lines enclose."""
+    outlines, dimensions = np.full(len(shapes), None), shapely.get_dimensions(shapes)
+    # A layer of contours is mostly single closed lines, which need no look one by one.
+    rings = shapely.is_closed(shapes) & (shapely.get_num_points(shapes) > 3)
+    if rings.any():
+        xy, ring = shapely.get_coordinates(shapes[rings], return_index=True)
+        outlines[rings] = shapely.polygons(shapely.linearrings(xy, indices=ring))
+    for row in np.flatnonzero((dimensions > 0) & ~rings):
+        parts = simple_parts(shapes[row])
+        of_parts = shapely.get_dimensions(parts)
+        dimensions[row] = of_parts.max(initial=0)
+        if dimensions[row]:
+            lines = parts[of_parts == 1]
+            outlines[row] = areal(shapes[row]) if dimensions[row] == 2 else _within_lines(lines)
+    is_line, closed = dimensions == 1, shapely.is_geometry(outlines)
+    fault = "an open line encloses nothing, and only closed outlines can be measured"
+    log.unreadable(fault, ids[is_line & ~closed], "Close the lines")
+    log.note_rows("points", "Skipped {count} with only points", ids[dimensions < 1])
+    log.note_rows("collection", "Kept only the polygons of {count}", ids[dimensions == 2])
+    log.note_rows("contour", "Took the closed lines of {count} as outlines", ids[is_line & closed])
+    return outlines
+
+
+def _within_lines(lines: np.ndarray) -> shapely.Geometry | None:
+    """The rings that the lines make, end to end, as one polygon; None if any stays open."""
+    closed = shapely.is_closed(lines)
+    if not closed.all():
+        joined = shapely.line_merge(shapely.multilinestrings(lines[~closed]))
+        lines = np.append(lines[closed], shapely.get_parts(joined))
+    if not shapely.is_closed(lines).all():
+        return None
+    rings = [line.coords for line in lines if len(line.coords) > 3]
+    return shapely.Polygon(rings[0], rings[1:]) if rings else shapely.Polygon()

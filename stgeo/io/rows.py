@@ -1,0 +1,106 @@
+"""The rows of an input as they were found, and its fields as people name and fill them."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from pyproj import CRS
+
+from ..errors import unknown
+
+# Stands for the names of files and layers, wherever a field is asked for.
+FILE_NAME = "filename"
+# Enough values to tell what a field holds.
+_SAMPLE = 12
+
+
+class Origin(NamedTuple):
+    """One layer. `stem` is the part of its name that may hold a date. See `File.asked`."""
+
+    name: str
+    stem: str = ""
+    asked: bool = True
+
+
+@dataclass(frozen=True)
+class Rows:
+    """`fields` is indexed by feature id, and holds those of `all_fields` that were picked."""
+
+    fields: pd.DataFrame
+    geometry: np.ndarray
+    crs: CRS | None
+    all_fields: list[str]
+    origins: list[Origin]
+    origin: np.ndarray  # each row's place in `origins`
+    is_stfx: bool = False
+
+    def take(self, chosen: np.ndarray) -> Self:
+        if chosen.all():
+            return self
+        fields, geometry, origin = self.fields[chosen], self.geometry[chosen], self.origin[chosen]
+        return replace(self, fields=fields, geometry=geometry, origin=origin)
+
+    def column(self, name: object, what: str) -> pd.Series:
+        """The field that the user calls `name`, whatever its case."""
+        alike = [field for field in self.all_fields if folded(field) == folded(name)]
+        if not alike:
+            raise unknown(what, name, self.all_fields)
+        field = name if name in alike else alike[0]
+        return self.fields.reindex(columns=[field])[field]
+
+    def means_file_name(self, name: object) -> bool:
+        return folded(name) == FILE_NAME and FILE_NAME not in map(folded, self.all_fields)
+
+    def by_origin(self, from_names: Sequence[str | None]) -> pd.Series:
+        """What each layer's name says, for each of its rows."""
+        values = np.array(from_names, dtype=object)[self.origin]
+        return pd.Series(values, self.fields.index, name=FILE_NAME)
+
+
+def split_names(option: object) -> list[str]:
+    """Field names from an option given as 'a,b' or as a sequence."""
+    names = option if isinstance(option, list | tuple | set) else str(option or "").split(",")
+    return [text for name in names if (text := str(name).strip())]
+
+
+def folded(name: object) -> str:
+    return str(name).strip().casefold()
+
+
+@lru_cache(maxsize=4096)
+def words_of(name: object) -> str:
+    """poly_DateCurrent becomes 'poly date current'."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def as_text(value: object) -> str:
+    """Any cell as text, with whole numbers whole.
+
+    >>> as_text(2005.0), as_text(date(2024, 3, 5)), as_text(" a ")
+    ('2005', '2024-03-05', 'a')
+    """
+    if isinstance(value, date):
+        return value.isoformat()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
+def map_text(
+    values: pd.Series, change: Callable[[str], object], blank: object = np.nan
+) -> pd.Series:
+    """Each value's text after `change`, which runs once for each distinct one."""
+    codes, distinct = pd.factorize(values)
+    texts = [change(text) if text else blank for text in map(as_text, distinct.astype(object))]
+    return pd.Series(np.array([*texts, blank], dtype=object)[codes], values.index, dtype=object)
+
+
+def sample_of(values: pd.Series) -> list[str]:
+    """Some values from all along the field; none if it holds lists, shapes or the like."""
+    present = np.flatnonzero(values.notna())
+    cells = values.array[present[:: max(1, len(present) // _SAMPLE)]]
+    return [text for cell in cells if pd.api.types.is_scalar(cell) and (text := as_text(cell))]
