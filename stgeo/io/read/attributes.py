@@ -28,11 +28,9 @@ def output_names(kept: Iterable[str], log: ReadLog) -> dict[str, str]:
     {'AREA': 'AREA_1', 'poly_DateCurrent': 'poly_DateCurrent', 'poly_DateCreated': 'poly_Dat_1'}
     """
     names = {field: field for field in kept}
-    taken = set(_OUTPUT_FIELDS)
-    clashing = []
+    taken, clashing = set(_OUTPUT_FIELDS), []
     for field in names:
-        if _cut(field).casefold() in taken:
-            clashing.append(field)
+        clashing += [field] if _cut(field).casefold() in taken else []
         taken.add(_cut(field).casefold())
     for field in clashing:
         offers = (_cut(field, f"_{number}") for number in count(1))

@@ -18,10 +18,8 @@ from .limits import MAX_COORDINATE
 from .readers import Table
 
 PLANAR = "planar"
-# West, south, east, north. Longitudes may run to 360, or on past the antimeridian.
-_DEGREES = (-360, -90, 360, 90)
-# Rounding can leave a pole a hair beyond 90 degrees.
-_SLACK = 1e-6
+# Longitudes may run on past the antimeridian, and rounding can leave a pole a hair beyond 90.
+_DEGREES = np.array([360, 90, 360, 90]) + 1e-6
 # Metres. No projection reaches farther: Web Mercator puts the poles at 2.4e8.
 _EDGE_OF_MAPS = 3e8
 
@@ -71,19 +69,15 @@ def _parse(given: Any) -> CRS:
     try:
         return CRS.from_user_input(given)
     except CRSError as error:
-        raise StgeoError(
-            f"Unknown crs {given!r}. Give one such as EPSG:3413, or {PLANAR}."
-        ) from error
+        remedy = f"Give one such as EPSG:3413, or {PLANAR}."
+        raise StgeoError(f"Unknown crs {given!r}. {remedy}") from error
 
 
 def _named(crs: CRS) -> str:
-    code = crs.to_authority(min_confidence=100)
-    if code:
+    if code := crs.to_authority(min_confidence=100):
         return f"{':'.join(code)} ({crs.name})"
-    projection = crs.coordinate_operation
-    return (
-        f"a custom {projection.method_name}" if projection and crs.name == "unknown" else crs.name
-    )
+    projection = crs.coordinate_operation if crs.name == "unknown" else None
+    return f"a custom {projection.method_name}" if projection else crs.name
 
 
 def _own_crs(table: Table, assumed: CRS | None) -> CRS | None:
@@ -108,7 +102,7 @@ def _beyond_degrees(geometry: np.ndarray, crs: CRS | None = None) -> np.ndarray:
     unit = np.degrees(crs.axis_info[0].unit_conversion_factor) if crs else 1
     bounds = np.abs(shapely.bounds(geometry)) * unit
     # Absurd coordinates are refused later, by row.
-    return ((bounds > np.abs(_DEGREES) + _SLACK) & (bounds <= MAX_COORDINATE)).any(axis=1)
+    return ((bounds > _DEGREES) & (bounds <= MAX_COORDINATE)).any(axis=1)
 
 
 def _allow_planar(lacking: list[Table], others_have: bool, log: ReadLog) -> None:

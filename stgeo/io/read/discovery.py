@@ -51,12 +51,9 @@ def find_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
     if not found:
         kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet or CSV with WKT"
         raise log.refusal("no file of outlines was found", (), f"Give {kinds}.")
-    places = {path.resolve(): (path, place) for path, place in found.items()}.values()
-    names = _short_names([place for _, place in places])
-    return [
-        File(path, name, asked.get(path, False))
-        for (path, _), name in zip(places, names, strict=True)
-    ]
+    places = dict({path.resolve(): (path, place) for path, place in found.items()}.values())
+    names = zip(places, _short_names(list(places.values())), strict=True)
+    return [File(path, name, asked.get(path, False)) for path, name in names]
 
 
 def _expand(asked: dict[Path, bool], scratch: Path, log: ReadLog) -> dict[Path, Path]:
@@ -85,7 +82,8 @@ def _in_folder(folder: Path, scratch: Path, log: ReadLog) -> dict[Path, Path]:
     deep = scratch in folder.parents and folder.relative_to(scratch).parts[0].startswith("inner")
     inner = [path for path in entries if _is_folder(path) and not path.is_symlink()]
     if files and zips:
-        log.note("ignored", f"Zips beside other input were not opened: {_names(zips)}")
+        names = listed([path.name for path in zips], most=50)
+        log.note("ignored", f"Zips beside other input were not opened: {names}")
     return files or _expand(dict.fromkeys(inner + ([] if deep else zips), False), scratch, log)
 
 
@@ -107,16 +105,11 @@ def _is_folder(path: Path) -> bool:
 
 
 def _note_orphans(paths: list[Path], log: ReadLog) -> None:
-    owners = {
-        path.with_suffix("") for path in paths if path.name and path.suffix.lower() not in _SIDECARS
-    }
-    sidecars = {path.with_suffix("") for path in paths if path.suffix.lower() in _SIDECARS}
-    if orphans := sorted(sidecars - owners):
-        log.note("missing_shp", f"Only sidecars, with no .shp, exist of {_names(orphans)}")
-
-
-def _names(paths: list[Path]) -> str:
-    return listed([path.name for path in paths], most=50)
+    sidecars = {path for path in paths if path.suffix.lower() in _SIDECARS}
+    owners = {path.parent / path.stem for path in set(paths) - sidecars}
+    if orphans := sorted({path.with_suffix("") for path in sidecars} - owners):
+        names = listed([path.name for path in orphans], most=50)
+        log.note("missing_shp", f"Only sidecars, with no .shp, exist of {names}")
 
 
 def _short_names(places: list[Path]) -> list[str]:

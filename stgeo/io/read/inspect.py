@@ -1,10 +1,10 @@
 """What an input holds and how it would be read, found without measuring anything."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pandas as pd
-import shapely
+from shapely import get_num_coordinates
 
 from ...notices import Notice
 from ...options import ReadOptions
@@ -15,7 +15,7 @@ from .ids import id_rank
 from .outlines import label_rows, read_rows, to_outlines
 
 
-@dataclass(frozen=True)
+@dataclass
 class Survey:
     """`undecided` says what the user has yet to choose; what depends on that is left empty."""
 
@@ -36,29 +36,20 @@ class Survey:
 def survey(source: Any, options: ReadOptions, *, track: bool | None = None) -> Survey:
     """Read a path, or a list of them, as far as the options allow."""
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
-    found = Survey(log.layers, notices=log.notices)
+    found = Survey(log.layers, choices=log.choices, notices=log.notices)
     try:
         rows = read_rows(source, options, list, log)
-        found = replace(
-            found,
-            fields=rows.all_fields,
-            time_candidates=[str(values.name) for values in time_candidates(rows.fields)],
-            id_candidates=propose_fields(rows.fields).id,
-            choices=dict(log.choices),
-        )
-        reading = to_outlines(label_rows(rows, options, track, None, log), rows, track, log)
+        found.fields, found.id_candidates = rows.all_fields, propose_fields(rows.fields).id
+        found.time_candidates = [str(values.name) for values in time_candidates(rows.fields)]
+        table = to_outlines(label_rows(rows, options, track, None, log), rows, track, log).outlines
     except Undecided as question:
-        return replace(found, undecided=str(question))
-    outlines = reading.outlines
-    times = outlines["time"].drop_duplicates().sort_values()
-    return replace(
-        found,
-        choices=reading.choices,
-        outlines=len(outlines),
-        vertices=int(shapely.get_num_coordinates(outlines.geometry.to_numpy()).sum()),
-        objects={str(name): int(n) for name, n in outlines.groupby("object").size().items()},
-        times=[time.isoformat() if isinstance(time, pd.Timestamp) else time for time in times],
-    )
+        found.undecided = str(question)
+        return found
+    times = table["time"].drop_duplicates().sort_values()
+    found.outlines, found.vertices = len(table), int(get_num_coordinates(table.geometry).sum())
+    found.objects = {str(name): int(n) for name, n in table.groupby("object").size().items()}
+    found.times = [time.isoformat() if isinstance(time, pd.Timestamp) else time for time in times]
+    return found
 
 
 class Proposal(NamedTuple):

@@ -64,9 +64,7 @@ def _choose_layers(file: File, layers: dict[str, str], options: ReadOptions) -> 
     names = [name for name in layers if name not in own]
     if len(names) < 2:
         return names
-    names = [
-        name for name in names if not layers[name].startswith(("Point", "MultiPoint"))
-    ] or names
+    names = [name for name in names if "Point" not in layers[name]] or names
     dated = [name for name in names if holds_time(name)]
     timed = [name for name in names if name not in dated and _has_time(file.path, name, options)]
     fitting = dated + timed or names

@@ -107,14 +107,11 @@ def from_frame(frame: gpd.GeoDataFrame, pick: Picker) -> Table:
 
 def _hashable(fields: pd.DataFrame) -> pd.DataFrame:
     """Lists and other nested values become text."""
-    nested = [
-        name
-        for name, values in fields.items()
-        if values.dtype == object and infer_dtype(values).startswith(("mixed", "unknown"))
-    ]
-    return fields.assign(
-        **{name: fields[name].map(lambda v: v if is_scalar(v) else str(v)) for name in nested}
-    )
+    fields = fields.copy(deep=False)
+    for name, values in fields.items():
+        if values.dtype == object and infer_dtype(values).startswith(("mixed", "unknown")):
+            fields[name] = values.map(lambda value: value if is_scalar(value) else str(value))
+    return fields
 
 
 @contextmanager

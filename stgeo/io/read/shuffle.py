@@ -34,7 +34,7 @@ class Partition:
     times: pd.Series  # the distinct values, as found
     id_field: str
     has_text_ids: bool
-    crs: str | None
+    crs: CRS | None
     bounds: np.ndarray
     choices: dict[str, str]
     notices: list[Notice]
@@ -65,12 +65,9 @@ def shuffle(
     partial.replace(into)
 
     notices = [notice.prefixed(prefix) for notice in log.notices]
-    crs = None if rows.crs is None else rows.crs.to_wkt()
-    bounds = shapely.total_bounds(rows.geometry)
-    distinct = times.drop_duplicates().reset_index(drop=True)
-    return Partition(
-        distinct, str(ids.name), ids.dtype == object, crs, bounds, log.choices, notices
-    )
+    bounds, has_text = shapely.total_bounds(rows.geometry), ids.dtype == object
+    times = times.drop_duplicates().reset_index(drop=True)
+    return Partition(times, str(ids.name), has_text, rows.crs, bounds, log.choices, notices)
 
 
 def _only_id(rows: Rows, log: ReadLog) -> str:
@@ -88,16 +85,14 @@ class ReadPlan:
     options: ReadOptions
     reader: TimeReader
     has_text_ids: bool
-    crs: str | None
+    crs: CRS | None
     choices: dict[str, str]
 
     @classmethod
     def of(cls, partitions: Sequence[Partition], options: ReadOptions, log: ReadLog) -> Self:
         first = partitions[0]
         for what, found in {
-            "CRS": {
-                each.crs and CRS(each.crs).name for each in partitions if each.crs != first.crs
-            },
+            "CRS": {each.crs and each.crs.name for each in partitions if each.crs != first.crs},
             "time field": {each.times.name for each in partitions} - {first.times.name},
             "id field": {each.id_field for each in partitions} - {first.id_field},
         }.items():
@@ -115,22 +110,19 @@ class ReadPlan:
 
     def extent(self, partitions: Sequence[Partition]) -> gpd.GeoSeries:
         """Boxes that span what the outlines span."""
-        boxes = [shapely.box(*each.bounds) for each in partitions]
-        return gpd.GeoSeries(boxes, crs=self.crs)
+        return gpd.GeoSeries([shapely.box(*each.bounds) for each in partitions], crs=self.crs)
 
     def read_bucket(
-        self, shuffled: Sequence[Path], bucket: int, accuracy: str | None, log: ReadLog
+        self, files: Sequence[Path], bucket: int, accuracy: str | None, log: ReadLog
     ) -> Reading:
-        batches = [
-            pa.ipc.open_file(pa.memory_map(str(file))).get_batch(bucket) for file in shuffled
-        ]
+        batches = [pa.ipc.open_file(pa.memory_map(str(file))).get_batch(bucket) for file in files]
         frames = [batch.to_pandas() for batch in batches if len(batch)]
         if not frames:
             raise NothingLeft("No object fell to this bucket.")
         fields = pd.concat(frames).set_index(_FEATURE).rename_axis(None)
-        shapes, crs = shapely.from_wkb(fields.pop(_SHAPE).to_numpy()), self.crs and CRS(self.crs)
+        shapes = shapely.from_wkb(fields.pop(_SHAPE).to_numpy())
         origins, origin = [Origin(log.input, asked=False)], np.zeros(len(fields), int)
-        rows = Rows(fields, shapes, crs or None, list(fields), origins, origin)
+        rows = Rows(fields, shapes, self.crs, list(fields), origins, origin)
         log.choices |= self.choices
         table = label_rows(rows, self.options, False, accuracy, log, self.reader)
         reading = to_outlines(table, rows, False, log)

@@ -6,6 +6,7 @@ from pathlib import Path
 import geopandas as gpd
 import numpy as np
 import shapely
+from shapely.errors import ShapelyError
 
 from ...errors import StgeoError
 
@@ -23,16 +24,9 @@ def read_dataset(path: Path) -> gpd.GeoDataFrame:
         times = float(start) + float(period) * np.arange(len(outlines))
         if not float(period) > 0:
             raise ValueError(f"timePeriod is {period}, and must be above zero")
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        AttributeError,
-        shapely.errors.ShapelyError,
-    ) as error:
-        raise StgeoError(
-            f"it is no sound stfX dataset ({error}). 'dataset' must list rings of [x, y] pairs"
-        ) from error
+    except (ValueError, TypeError, LookupError, AttributeError, ShapelyError) as error:
+        rule = "'dataset' must list rings of [x, y] pairs"
+        raise StgeoError(f"it is no sound stfX dataset ({error}). {rule}") from error
     return gpd.GeoDataFrame({TIME_FIELD: times}, geometry=outlines)
 
 

@@ -181,9 +181,8 @@ def _check_settings(time_format: str | None, timezone: str | None) -> None:
     try:
         pd.Timestamp(0).tz_localize(timezone)
     except (LookupError, ValueError, TypeError, OSError) as error:
-        raise StgeoError(
-            f"Unknown timezone {timezone!r}. Give a name such as America/Denver, or +02:00."
-        ) from error
+        remedy = "Give a name such as America/Denver, or +02:00."
+        raise StgeoError(f"Unknown timezone {timezone!r}. {remedy}") from error
 
 
 def _format_of(distinct: pd.Series, field: str) -> str | None:
@@ -279,10 +278,8 @@ def _from_numbers(numbers: np.ndarray, unit: str) -> np.ndarray:
     known = np.abs(numbers) <= limit
     numbers = np.where(known, numbers, 0)
     if unit == "year":
-        year = (np.floor(numbers) - 1970).astype(np.int64).astype("M8[Y]")
-        start, end = (
-            edge.astype("M8[ms]").astype(np.int64) for edge in (year, year + np.timedelta64(1, "Y"))
-        )
+        year = (np.floor(numbers) - 1970).astype(np.int64)
+        start, end = np.array([year, year + 1]).astype("M8[Y]").astype("M8[ms]").astype(np.int64)
         ticks = start + numbers % 1 * (end - start)
     elif unit == "spreadsheet":
         ticks = np.round((numbers - _SPREADSHEET_1970) * 86_400) * 1000
@@ -339,6 +336,7 @@ def read_moment(text: str, spelling: str | None = None) -> Moment | None:
         return None
 
 
+@lru_cache(maxsize=4096)
 def read_any_moment(text: str) -> Moment | None:
     """For telling dates from other text, where it does not matter which date is meant."""
     return read_moment(text, "day_first") or read_moment(text, "month_first")
