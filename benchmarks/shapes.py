@@ -1,6 +1,7 @@
 """The outlines that the benchmarks draw on: real ones where present, simulated ones otherwise."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,15 +17,18 @@ REAL = {
     "icebergs": ["icebergs_greenland/icebergs.gpkg"],
     "others": ["icebergs_ross/icebergs.gpkg", "floes/floes.gpkg", "glaciers_montana/polys66.json"],
 }
+ID_FIELDS = {"floes/floes.gpkg": "ID", "glaciers_montana/polys66.json": "GLACNAME"}
 # Fewer vertices than this, and a ring is a digitising slip.
 LEAST_VERTICES = 8
 
 
-def real_shapes(group: str) -> list[shapely.Polygon]:
-    """The shell of each outline's largest part, with radius 1."""
+def real_shapes(group: str, one_each: bool = False) -> list[shapely.Polygon]:
+    """The shell of each outline's largest part, with radius 1; or of each object's first."""
     shapes = []
     for name in REAL[group]:
-        frame = pyogrio.read_dataframe(REFERENCE_DATA / "real" / name, columns=[])
+        frame = pyogrio.read_dataframe(REFERENCE_DATA / "real" / name)
+        if one_each:
+            frame = frame.drop_duplicates(ID_FIELDS.get(name, "id"))
         if frame.crs is not None and frame.crs.is_geographic:
             frame = frame.to_crs(frame.estimate_utm_crs())
         parts = [largest_part(shape) for shape in frame.geometry.make_valid()]
@@ -34,6 +38,15 @@ def real_shapes(group: str) -> list[shapely.Polygon]:
             if part.area > 0 and shapely.get_num_coordinates(part) > LEAST_VERTICES
         ]
     return shapes
+
+
+@cache
+def half_of_shapes(held_out: bool) -> tuple[list[shapely.Polygon], str]:
+    """The shapes to tune on, or those held out. No object is in both."""
+    if not (REFERENCE_DATA / "real").is_dir():
+        return draw_shapes(250, np.random.default_rng(int(held_out)))
+    shapes = [shape for group in REAL for shape in real_shapes(group, one_each=True)]
+    return [shape.simplify(0.001) for shape in shapes[held_out::2]], "real"
 
 
 def draw_shapes(count: int, rng: np.random.Generator) -> tuple[list[shapely.Polygon], str]:

@@ -1,0 +1,118 @@
+"""Ways to put a true outline on the map: by hand, simplified, or traced from a raster."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import contourpy
+import numpy as np
+import shapely
+
+from .shapes import redrawn
+
+COARSE_CELLS = 5
+# Just over a half, so that cells which touch only at a corner are apart, as GDAL has them.
+TRACING_LEVEL = 0.51
+
+
+class Pen(NamedTuple):
+    """How one history is drawn. `grain` is the size of the smallest detail that it can show."""
+
+    grain: float
+    draw: Callable[[Sequence[shapely.Polygon]], list[shapely.Geometry]]
+
+
+def by_hand(radius: float, rng: np.random.Generator) -> Pen:
+    """Other vertices at each date, each 0.2 to 0.8% of the radius astray."""
+    noise = rng.uniform(0.002, 0.008)
+    return Pen(4 * noise * radius, lambda shapes: [_valid(redrawn(s, rng, noise)) for s in shapes])
+
+
+def simplified(radius: float, rng: np.random.Generator) -> Pen:
+    """A careful tracing, thinned by Douglas and Peucker's rule at 0.8 to 2.5% of the radius."""
+    tolerance = rng.uniform(0.008, 0.025) * radius
+
+    def draw(shapes: Sequence[shapely.Polygon]) -> list[shapely.Geometry]:
+        tracings = [redrawn(shape, rng, noise=0.002, vertices=300) for shape in shapes]
+        return [_valid(shape) for shape in shapely.simplify(tracings, tolerance)]
+
+    return Pen(2 * tolerance, draw)
+
+
+def on_grid(
+    radius: float, rng: np.random.Generator, cells: tuple[float, float], differs: float
+) -> Pen:
+    """Whole cells, so many to a radius, on a grid that differs by date with chance `differs`.
+
+    Such a grid has another origin at each date, and in a third of the histories a second sensor
+    with finer cells. In two thirds, the edge flickers by up to 0.15 cells before it is classified.
+    """
+    cell = radius / rng.uniform(*cells)
+    flicker = max(rng.uniform(-0.075, 0.15), 0)
+    is_fixed, has_two_sensors = rng.random() >= differs, rng.random() < 1 / 3
+
+    def draw(shapes: Sequence[shapely.Polygon]) -> list[shapely.Geometry]:
+        grids = 1 if is_fixed else len(shapes)
+        sizes = cell * rng.choice([1, 2 / 3] if has_two_sensors and not is_fixed else [1], grids)
+        origins = cell * rng.random((grids, 2))
+        drawn = []
+        for date, shape in enumerate(shapely.segmentize(shapes, cell)):
+            ring = shapely.get_coordinates(shape.exterior)[:-1]
+            ring += rng.normal(scale=flicker * cell, size=ring.shape)
+            drawn.append(staircase(ring, sizes[date % grids], origins[date % grids]))
+        return drawn
+
+    return Pen(cell, draw)
+
+
+DRAWINGS: dict[str, Callable[[float, np.random.Generator], Pen]] = {
+    "redrawn": by_hand,
+    "simplified": simplified,
+    "fixed_grid": partial(on_grid, cells=(12, 35), differs=0),
+    "varying_grid": partial(on_grid, cells=(12, 35), differs=1),
+    "coarse_grid": partial(on_grid, cells=(COARSE_CELLS, COARSE_CELLS), differs=0.5),
+}
+
+
+def staircase(ring: np.ndarray, cell: float, origin: np.ndarray) -> shapely.Geometry:
+    """The cells whose centres lie inside `ring`, as a polygon. One centre is at `origin`.
+
+    >>> square = np.array([[0.6, 0.6], [3.4, 0.6], [3.4, 2.4], [0.6, 2.4]])
+    >>> staircase(square, 1, np.zeros(2)).normalize().wkt
+    'POLYGON ((0.5 0.5, 0.5 2.5, 3.5 2.5, 3.5 0.5, 0.5 0.5))'
+    """
+    ring = (ring - origin) / cell
+    corner = np.floor(ring.min(0)) - 1
+    tracer = contourpy.contour_generator(z=_inside(ring - corner), fill_type="OuterOffset")
+    parts = []
+    for points, offsets in zip(*tracer.filled(TRACING_LEVEL, 2), strict=True):
+        rings = [
+            (_corners(each) + corner) * cell + origin for each in np.split(points, offsets[1:-1])
+        ]
+        parts.append(shapely.Polygon(rings[0], rings[1:]))
+    return _valid(parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts))
+
+
+def _inside(ring: np.ndarray) -> np.ndarray:
+    """1 at the whole-numbered points that have an odd number of the ring's edges to their left."""
+    (x, y), (next_x, next_y) = ring.T, np.roll(ring, -1, axis=0).T
+    rows = np.arange(int(y.max()) + 3)[:, None]
+    row, edge = np.nonzero((y <= rows) != (next_y <= rows))
+    crossing = x[edge] + (row - y[edge]) / (next_y - y)[edge] * (next_x - x)[edge]
+    crossings = np.zeros((len(rows), int(x.max()) + 3))
+    np.add.at(crossings, (row, np.ceil(crossing).astype(int)), 1)
+    return crossings.cumsum(axis=1) % 2
+
+
+def _corners(contour: np.ndarray) -> np.ndarray:
+    """Where a staircase bends. A mask's contour passes through the middles of its cells' sides."""
+    points = np.floor((contour[:-1] + contour[1:]) / 2) + 0.5
+    sides = np.diff(points, axis=0, prepend=points[-1:], append=points[:1])
+    return points[(sides[1:] != sides[:-1]).any(axis=1)]
+
+
+def _valid(shape: shapely.Geometry) -> shapely.Geometry:
+    if shape.is_valid:
+        return shape
+    parts = shapely.get_parts(shapely.get_parts(shapely.make_valid(shape)))
+    return shapely.union_all(parts[shapely.area(parts) > 0])
