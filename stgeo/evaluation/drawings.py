@@ -1,6 +1,6 @@
 """Ways to put a true outline on the map: by hand, simplified, or traced from a raster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Pen(NamedTuple):
     """How one history is drawn. `grain` is the size of the smallest detail that it can show."""
 
     grain: float
-    draw: Callable[[Sequence[shapely.Polygon]], list[shapely.Geometry]]
+    draw: Callable[[np.ndarray], list[shapely.Geometry]]
 
 
 def by_hand(radius: float, rng: np.random.Generator) -> Pen:
@@ -32,7 +32,7 @@ def simplified(radius: float, rng: np.random.Generator) -> Pen:
     """A careful tracing, thinned by Douglas and Peucker's rule at 0.8 to 2.5% of the radius."""
     tolerance = rng.uniform(0.008, 0.025) * radius
 
-    def draw(shapes: Sequence[shapely.Polygon]) -> list[shapely.Geometry]:
+    def draw(shapes: np.ndarray) -> list[shapely.Geometry]:
         tracings = [redrawn(shape, rng, noise=0.002, vertices=300) for shape in shapes]
         return [_valid(shape) for shape in shapely.simplify(tracings, tolerance)]
 
@@ -51,7 +51,7 @@ def on_grid(
     flicker = max(rng.uniform(-0.075, 0.15), 0)
     is_fixed, has_two_sensors = rng.random() >= differs, rng.random() < 1 / 3
 
-    def draw(shapes: Sequence[shapely.Polygon]) -> list[shapely.Geometry]:
+    def draw(shapes: np.ndarray) -> list[shapely.Geometry]:
         grids = 1 if is_fixed else len(shapes)
         sizes = cell * rng.choice([1, 2 / 3] if has_two_sensors and not is_fixed else [1], grids)
         origins = cell * rng.random((grids, 2))

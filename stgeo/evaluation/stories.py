@@ -154,10 +154,12 @@ def fire_runs(stage: Stage) -> Story:
     days = stage.days(3, 7)
     steps = len(days) - 1
     bodies, wind, creep = [stage.shape], stage.direction(), rng.choice([0, 0.04]) * stage.radius
-    for _ in range(steps - 1):
+    sizes = np.ones(steps - 1)
+    sizes[rng.integers(steps - 1)] = rng.choice([1, 2, 3])  # a blow-up can outgrow the whole fire
+    for size in sizes:
         wind *= np.exp(1j * rng.normal(scale=0.8))
         flanks = bodies[-1].buffer(creep * rng.random(), quad_segs=2)
-        bodies.append(_after_run(flanks, stage.stranger, wind, rng))
+        bodies.append(_after_run(flanks, stage.stranger, wind, size, rng))
     return _story(
         days,
         [*bodies, bodies[-1]],
@@ -222,8 +224,8 @@ def storm_cell(stage: Stage) -> Story:
     dates, whole = np.arange(steps + 1), (0, steps)
     ring = as_complex(shapely.get_coordinates(stage.shape.segmentize(0.1 * stage.radius)))
     waves = np.arange(2, 8)
-    # Lobes wax and wane at random, by 3 to 8% of the radius a step, and fade in five steps or so.
-    change = rng.uniform(0.03, 0.08) / waves / np.linalg.norm(1 / waves)
+    # Lobes wax and wane at random, by 3 to 10% of the radius a step, and fade in five steps or so.
+    change = rng.uniform(0.03, 0.1) / waves / np.linalg.norm(1 / waves)
     lobes, swelling, bodies = np.zeros(len(waves), complex), rng.uniform(1.05, 1.1), []
     for date in dates:
         reach = np.exp((np.exp(1j * np.angle(ring)[:, None] * waves) @ lobes).real)
@@ -315,15 +317,19 @@ def _less_a_piece(stage: Stage, least: float, most: float) -> shapely.Polygon:
 
 
 def _after_run(
-    fire: shapely.Polygon, pattern: shapely.Polygon, wind: complex, rng: np.random.Generator
+    fire: shapely.Polygon,
+    pattern: shapely.Polygon,
+    wind: complex,
+    size: float,
+    rng: np.random.Generator,
 ) -> shapely.Polygon:
-    """The fire with a tongue from its downwind tip, which reaches 0.6 to 1.8 radii further."""
+    """The fire with a tongue that reaches 0.6 to 1.4 radii, times `size`, beyond its head."""
     ring, radius = as_complex(shapely.get_coordinates(fire)), radius_of(fire)
     head = ring[np.argmax((ring / wind).real)]
     tongue = shapely.get_coordinates(moved(pattern, rotation=rng.uniform(0, 360)))
     tongue = (tongue - tongue.min(0)) / np.ptp(tongue, axis=0)
-    run, width = rng.uniform(0.6, 1.8) * radius, rng.uniform(0.6, 1.2) * radius
-    tongue = (1.5 * tongue[:, 0] - 0.5) * run + 1j * (tongue[:, 1] - 0.5) * width
+    run, width = rng.uniform([0.6, 0.7], [1.4, 1.8]) * size * radius
+    tongue = (1.8 * tongue[:, 0] - 0.8) * run + 1j * (tongue[:, 1] - 0.5) * width
     burnt = shapely.union(fire, shapely.polygons(as_xy(head + tongue * wind)))
     if not isinstance(burnt, shapely.Polygon) or burnt.area < 1.1 * fire.area:
         raise UnfairShape
