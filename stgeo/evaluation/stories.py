@@ -92,10 +92,10 @@ def still(stage: Stage) -> Story:
 
 
 def slow_drift(stage: Stage) -> Story:
-    """A quarter of a grain to 1.4 grains a step, and at least 4 grains and 0.3 radii in all."""
+    """A quarter of a grain to 1.4 grains a step, and at least 5 grains and 0.3 radii in all."""
     days = stage.days(10, 20)
     steps = len(days) - 1
-    way = max(steps * stage.rng.uniform(0.25, 1.4) * stage.grain, 4 * stage.grain)
+    way = max(steps * stage.rng.uniform(0.25, 1.4) * stage.grain, 5 * stage.grain)
     places = max(way, 0.3 * stage.radius) * stage.direction() * days / days[-1]
     return _story(days, stage.shape, places, claims=[Claim("translation", 0, steps)])
 
@@ -286,7 +286,9 @@ def _two_journeys(stage: Stage) -> tuple[np.ndarray, np.ndarray, list[Claim]]:
     rng = stage.rng
     out, rest, on = (int(rng.integers(*steps)) for steps in ((3, 7), (5, 10), (3, 7)))
     days = stage.days(out + rest + on, out + rest + on)
-    speeds = np.maximum(rng.uniform(0.1, 0.8, 2) * stage.radius, 1.5 * stage.grain)
+    # A coarse grid misplaces a journey's ends by up to half a cell, which must be under a tenth.
+    slowest = np.maximum(1.5, 7 / np.array([out, on])) * stage.grain
+    speeds = np.maximum(rng.uniform(0.1, 0.8, 2) * stage.radius, slowest)
     veer = np.exp(1j * np.radians(rng.uniform(-30, 30)))
     velocities = np.repeat([speeds[0], 0, speeds[1] * veer], [out, rest, on]) * stage.direction()
     gaps = np.diff(days)
