@@ -38,6 +38,8 @@ if TYPE_CHECKING:
         write_file,
         write_layers,
     )
+    from .registration.stfx import register_pairs
+    from .serve.server import Server
     from .training.layers import read_shapes
     from .training.trainer import train
 else:

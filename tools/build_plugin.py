@@ -18,7 +18,7 @@ PARTS = {
     "metadata.txt": TOP / "metadata.txt",
     "LICENSE": TOP / "LICENSE",
 }
-LEFT_OUT = {"__pycache__", "cli", "__main__.py"}
+LEFT_OUT = {"__pycache__", "cli", "serve", "__main__.py"}
 
 
 def members() -> Iterator[tuple[Path, Path]]:

@@ -9,7 +9,7 @@ from .. import StgeoError, __version__
 from ..frontend import unknown
 
 # Each is a module here that holds a command of its name.
-COMMANDS = ("detect", "events", "report", "info", "track", "register", "evaluate", "train")
+COMMANDS = ("detect", "events", "report", "info", "track", "register", "serve", "evaluate", "train")
 
 
 class Refusal(click.ClickException):

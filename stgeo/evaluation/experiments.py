@@ -9,14 +9,9 @@ import geopandas as gpd
 
 from ..errors import StgeoError
 from ..events.thresholds import Thresholds
-from ..io.read.stfx import read_dataset
+from ..io.read.stfx import EVENT_TYPES, read_dataset
 
-_STFX_TYPES = {
-    "TRANSLATION": "translation",
-    "ROTATION": "rotation",
-    "UNIFORM_SCALE": "scale",
-    "IMMUTABILITY": "immutability",
-}
+_STFX_TYPES = {theirs: ours for ours, theirs in EVENT_TYPES.items()}
 _DATASET, _THRESHOLDS, _EXPECTED = "dataset.json", "thresholds.json", "expected_result.json"
 
 

@@ -13,7 +13,7 @@ from ..events.quantities import QUANTITIES
 from ..events.thresholds import Thresholds
 from ..geometry.plane import as_complex, as_xy
 from ..geometry.projection import ground_of
-from ..io.read.stfx import default_anchor
+from ..io.read.stfx import READING, default_anchor
 from ..lineage.finding import Lineage
 from ..measure.anchor import anchor_point
 from ..measure.stages import measure
@@ -28,7 +28,6 @@ from .scenarios import scenarios
 from .studies import STUDIES, Variant
 
 THESIS_QUANTITIES = ("translation", "rotation", "scale")
-_READING: dict[str, Any] = {"time": "time", "time_format": "number", "id": False, "crs": "planar"}
 Anchor = tuple[float, float] | None
 
 
@@ -75,9 +74,9 @@ def _measure(
     experiment: Experiment, anchor: Anchor, removed: int, options: dict[str, Any]
 ) -> Result:
     if not removed:
-        return detect(experiment.outlines, anchor=anchor, **_READING, **options)
+        return detect(experiment.outlines, anchor=anchor, **READING, **options)
     # An outline is whole where a step ends on it and cut where one starts, which no file can say.
-    outlines, settings = read(experiment.outlines, **_READING), Options.from_keywords(options)
+    outlines, settings = read(experiment.outlines, **READING), Options.from_keywords(options)
     starts = pd.Series([without_vertices(each, removed) for each in outlines.geometry])
     ground, point = ground_of(outlines.geometry), anchor_point(anchor, None)
     found = measure(outlines, ground, settings, Runner(), starts=starts, anchor=point)

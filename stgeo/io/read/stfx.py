@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -11,6 +12,19 @@ from shapely.errors import ShapelyError
 from ...errors import StgeoError
 
 TIME_FIELD = "time"
+# The options under which `detect` takes a frame of snapshots as it takes their file.
+READING: dict[str, Any] = {
+    "time": TIME_FIELD,
+    "time_format": "number",
+    "id": False,
+    "crs": "planar",
+}
+EVENT_TYPES = {
+    "translation": "TRANSLATION",
+    "rotation": "ROTATION",
+    "scale": "UNIFORM_SCALE",
+    "immutability": "IMMUTABILITY",
+}
 
 
 def read_dataset(path: Path) -> gpd.GeoDataFrame:

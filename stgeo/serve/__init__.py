@@ -1,0 +1,1 @@
+"""stfX's two HTTP services: storyboards, and the registration of pairs."""
