@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
+from urllib.parse import quote
 
 from werkzeug.exceptions import HTTPException, NotFound
 
@@ -17,7 +18,7 @@ ID_RANGE = 10**12
 class Limits:
     body_bytes: int = 32 * 2**20
     threshold_bytes: int = 64 * 2**10
-    outlines: int = 50_000  # snapshots or pairs in one request: about a minute of measuring
+    outlines: int = 50_000  # snapshots or pairs in one request: a minute or two of measuring
     # The last three are for all storyboards together.
     storyboards: int = 100
     snapshots: int = 200_000
@@ -50,7 +51,7 @@ class Store:
         try:
             return self._storyboards[id]
         except KeyError:
-            raise NotFound(f"Could not find storyboard {id}.") from None
+            raise NotFound(f"Could not find storyboard {quote(id)}.") from None
 
     def delete(self, id: str) -> None:
         with self._lock:

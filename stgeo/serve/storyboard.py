@@ -43,7 +43,7 @@ class Dataset:
         if len(rings) < 2:
             raise StgeoError("The dataset needs two snapshots or more.")
         times = [start + index * period for index in range(len(rings))]
-        if not (np.diff(np.array(times, float)) > 0).all():
+        if not (np.diff(np.array(times, float)) > 1 / LARGEST).all():
             raise StgeoError("timePeriod must be above zero, and not vanish beside startTime.")
         return cls(
             [vertices_of(ring, f"Snapshot {n} needs vertices") for n, ring in enumerate(rings, 1)],
@@ -61,10 +61,7 @@ class Storyboard:
     def measure(cls, dataset: Dataset, **options: Any) -> Self:
         outlines = [shapely.Polygon(ring) for ring in dataset.rings]
         frame = gpd.GeoDataFrame({TIME_FIELD: np.array(dataset.times, float)}, geometry=outlines)
-        # The library would leave such a snapshot out with a notice, which this API cannot carry.
-        usable = frame[TIME_FIELD].isin(read(frame, skip_unreadable=True, **READING)["time"])
-        if not usable.all():
-            number = usable.argmin() + 1
+        if number := _first_unusable(frame):
             raise StgeoError(f"Snapshot {number} has no area, or impossibly large coordinates.")
         return cls(dataset, detect(frame, anchor=default_anchor(outlines[0]), **READING, **options))
 
@@ -103,6 +100,15 @@ class Storyboard:
                 for index in range(first, last + 1)
             ],
         }
+
+
+def _first_unusable(frame: gpd.GeoDataFrame) -> int | None:
+    """From 1, a snapshot that `detect` would skip with a notice, which this API cannot carry."""
+    try:
+        usable = frame[TIME_FIELD].isin(read(frame, skip_unreadable=True, **READING)["time"])
+    except StgeoError:  # none is left
+        return 1
+    return None if usable.all() else int(usable.argmin()) + 1
 
 
 def _changes(steps: pd.DataFrame, times: np.ndarray) -> dict[str, np.ndarray]:

@@ -51,6 +51,7 @@ def test_what_is_not_json_is_refused_on_every_route(client, board, body):
         ({"dataset": [TRIANGLE, [*TRIANGLE, [1, None]]]}, "Snapshot 2"),
         ({"dataset": [TRIANGLE, [[0, 0], [1, 1], [2, 2]], TRIANGLE]}, "Snapshot 2 has no area"),
         ({"dataset": [[[0, 0], [1e300, 0], [0, 1e300]], TRIANGLE]}, "Snapshot 1"),
+        ({"dataset": [[[0, 0], [1, 1], [2, 2]]] * 2}, "Snapshot 1 has no area"),
         ({"metadata": []}, "'metadata'"),
         ({"metadata": {"timePeriod": 1}}, "'startTime'"),
         ({"metadata": TIMES | {"timePeriod": True}}, "'timePeriod'"),
