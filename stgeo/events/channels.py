@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..units import Kind
 from .groups import changes
-from .quantities import RULES, Quantity
+from .quantities import QUANTITIES, RULES, Quantity
 from .thresholds import Limit
 
 # A value reaches a threshold at this share of it, so that fifty turns of one degree reach 50.
@@ -70,6 +70,11 @@ def series_starts(steps: pd.DataFrame) -> np.ndarray:
     opens = object_starts(steps)
     opens[1:] |= steps["t_start"].array[1:] != steps["t_end"].array[:-1]
     return opens
+
+
+def quantities_in(steps: pd.DataFrame) -> dict[str, Quantity]:
+    """Those that the steps measure. Along transects, that is the front alone."""
+    return {key: each for key, each in QUANTITIES.items() if each.trends[0] in steps}
 
 
 def column(steps: pd.DataFrame, name: str) -> np.ndarray:

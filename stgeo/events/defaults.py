@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ..units import Kind
-from .channels import column, object_starts, series_starts, standard_error
+from .channels import column, object_starts, quantities_in, series_starts, standard_error
 from .groups import bounds
-from .quantities import QUANTITIES, Quantity
+from .quantities import Quantity
 from .thresholds import Limit
 
 # A default lies at least this many standard errors above nothing. One cut corner takes more area.
@@ -24,12 +24,15 @@ def default_thresholds(steps: pd.DataFrame) -> pd.DataFrame:
     """By object: each quantity's `directed` threshold, in its `default_kind`, and immutability."""
     opens = object_starts(steps)
     objects = np.cumsum(opens)
-    measured = {key: standard_error(steps, quantity) for key, quantity in QUANTITIES.items()}
-    measured["area"] /= np.maximum(column(steps, "area"), np.finfo(float).eps)
+    measured = {
+        key: standard_error(steps, quantity) for key, quantity in quantities_in(steps).items()
+    }
+    if "area" in measured:
+        measured["area"] /= np.maximum(column(steps, "area"), np.finfo(float).eps)
     measured |= {name: column(steps, name) for name in ("radius", "duration")}
     typical = pd.DataFrame(measured).groupby(objects).median()
     table = pd.DataFrame(index=typical.index)
-    for key, quantity in QUANTITIES.items():
+    for key, quantity in quantities_in(steps).items():
         size = typical["radius"] if quantity.kind == "length" else 1.0
         errors = AREA_ERRORS if quantity.kind == "area" else ERRORS
         table[key] = np.fmax(quantity.default * size, errors * typical[key])
@@ -45,6 +48,6 @@ def default_limits(steps: pd.DataFrame) -> tuple[dict[str, dict[str, Limit]], np
     table, objects = default_thresholds(steps), np.cumsum(object_starts(steps)) - 1
     limits = {
         key: {"directed": Limit(table[key].to_numpy()[objects], default_kind(quantity))}
-        for key, quantity in QUANTITIES.items()
+        for key, quantity in quantities_in(steps).items()
     }
     return limits, table["immutability"].to_numpy()[objects]

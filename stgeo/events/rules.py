@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..units import Units
-from .channels import REACH, Channel, Gauge, channels_of, column, series_starts
+from .channels import REACH, Channel, Gauge, channels_of, column, quantities_in, series_starts
 from .defaults import default_limits
 from .groups import any_in_group, bounds, changes, running_sums
 from .quantities import FIRING_RULES, QUANTITIES
@@ -54,7 +54,7 @@ class Tally:
 
 
 class Rulebook:
-    """A run's thresholds, applied to its steps."""
+    """A run's thresholds, applied to its steps: to each quantity that they have the trends of."""
 
     def __init__(self, steps: pd.DataFrame, thresholds: Thresholds | None, units: Units) -> None:
         thresholds = thresholds or Thresholds()
@@ -70,12 +70,14 @@ class Rulebook:
         self.series = np.cumsum(series_starts(steps))
         self.channels = {
             key: channels_of(steps, quantity, self.limits[key])
-            for key, quantity in QUANTITIES.items()
+            for key, quantity in quantities_in(steps).items()
         }
         self.counts = {key: list(map(self._counts, each)) for key, each in self.channels.items()}
-        # Travel that is noise has no heading to turn from.
-        ignored = ~self.counts["translation"][0] & (self.channels["translation"][0].own.change != 0)
-        self.counts["turn"][0] &= ~(ignored | np.roll(ignored, 1))
+        if "turn" in self.counts:
+            # Travel that is noise has no heading to turn from.
+            travels = self.channels["translation"][0].own.change != 0
+            ignored = ~self.counts["translation"][0] & travels
+            self.counts["turn"][0] &= ~(ignored | np.roll(ignored, 1))
 
     def can_fire(self, key: str) -> bool:
         return any(rule in self.limits[key] for rule in FIRING_RULES)
@@ -91,8 +93,8 @@ class Rulebook:
     def rests(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The steps in which nothing changes, which of them open a rest, and its length so far."""
         changed = np.any([each for counts in self.counts.values() for each in counts], axis=0)
-        # Other quantities may be unknown for a still object: a circle has no rotation.
-        failed = np.isnan(self.channels["translation"][0].own.change)
+        # All quantities but the first may be unknown for a still object: a circle has no rotation.
+        failed = np.isnan(next(iter(self.channels.values()))[0].own.change)
         rows = np.flatnonzero(~changed & ~failed)
         opens = changes(rows - np.arange(len(rows))) | changes(self.series[rows])
         return rows, opens, running_sums(self.duration[rows], opens)
