@@ -33,6 +33,7 @@ class ReadKeywords(InputKeywords, total=False):
 class TrackKeywords(InputKeywords, total=False):
     max_speed: float | str | None
     max_gap: Any
+    kind: str | None
     measure_crs: Any
     time_unit: str | None
 

@@ -5,6 +5,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, Self
 
 from .errors import StgeoError, unknown
+from .kinds import KINDS
 from .methods import METHODS, MODELS
 
 Kind = Literal["text", "field", "fields", "flag", "choice", "crs", "file"]
@@ -119,6 +120,12 @@ class FitOptions(_Group):
 
 @dataclass(frozen=True, kw_only=True)
 class MeasureOptions(_Group):
+    kind: str = _option(
+        "Kind",
+        "What the objects are; auto learns how they behave from the outlines.",
+        default="auto",
+        choices=tuple(KINDS),
+    )
     motion: str = _option(
         "Motion",
         "Whether objects drift or change in place; auto decides from each one's history.",

@@ -38,7 +38,7 @@ def test_the_sample_tells_the_story_that_was_simulated(result):
     drifts = ["translation", "rotation"]
     assert story == {
         "SIM-A": [*drifts, "split"],
-        "SIM-A2": drifts,
+        "SIM-A2": ["split", *drifts],
         "SIM-B": [*drifts, "immutability", "shrinkage", "retreat", "immutability", *drifts],
         "SIM-C": drifts,
         "SIM-D": ["immutability"],

@@ -49,7 +49,7 @@ def tally_events(
     That a false detection appears and disappears is neither right nor wrong.
     """
     right, found, true = set(), 0, true[true["type"] == kind]
-    for event in events[events["type"] == kind].itertuples():
+    for event in events[(events["type"] == kind) & (events["role"] != "piece")].itertuples():
         names = [str(event.object)]
         if kind in ("split", "merge"):
             names = f"{event.parents},{event.children}".split(",")

@@ -32,8 +32,8 @@ def find_events(
     """The events, sorted by object and time, and the timeline.
 
     `existence` holds the appearances, disappearances, splits and merges that tracking found:
-    object, type, t_start, t_end, outline, parents, children. `keep` names columns of `outlines`
-    to carry into the events, from the outline at each one's end.
+    object, type, t_start, t_end, outline, parents, children, role. `keep` names columns of
+    `outlines` to carry into the events, from the outline at each one's end.
     """
     book = Rulebook(steps, thresholds, units)
     found = [_columns(book.immutable_spans(), EVENT_TYPES.index("immutability"), "duration")]
@@ -46,12 +46,12 @@ def find_events(
     intervals = pd.DataFrame(
         {name: steps[name] for name in ("object", "t_start", "t_end", "outline")}
     )
-    family = pd.DataFrame({"parents": [], "children": []})
+    family = pd.DataFrame({"parents": [], "children": [], "role": []})
     if existence is not None and len(existence):
         rows = len(steps) + np.arange(len(existence))
         types = pd.Index(EVENT_TYPES).get_indexer(existence["type"])
         found.append(_columns(Spans(rows, rows, rows), types, "lineage"))
-        family = existence[family.columns].set_axis(rows)
+        family = existence.reindex(columns=family.columns).set_axis(rows)
         parts = [part for part in (intervals, existence[intervals.columns]) if len(part)]
         intervals = pd.concat(parts, ignore_index=True)
     objects = pd.factorize(intervals["object"], sort=True)[0]

@@ -16,7 +16,7 @@ from .split_merge import Branching, branchings_in
 
 
 class Lineage(NamedTuple):
-    """`events` has object, type, t_start, t_end, outline (the row to show), parents and children.
+    """`events` has object, type, t_start, t_end, outline (its row), parents, children and role.
 
     `starts` holds, by the row that a step starts at, the outline to measure it from instead:
     the parent less the pieces that left, or the object joined by what it merged with.
@@ -40,6 +40,7 @@ class _Event(NamedTuple):
     outline: int
     parents: str | None = None
     children: str | None = None
+    role: str | None = None
 
 
 def find_lineage(
@@ -58,23 +59,27 @@ def find_lineage(
     everything = Detections.of(outlines, ground, units)
     seen = everything[kept]
     branchings = branchings_in(seen, ground, limits, runner)
-    events = [_branching_event(branching, everything, ids) for branching in branchings]
+    events = [row for each in branchings for row in _parties(each, everything, ids)]
     events += _births_and_deaths(seen, branchings)
     starts = {row: start for branching in branchings for row, start in branching.starts.items()}
     rows = np.array(sorted(starts), int)
     return Lineage(_table(events, outlines), pd.Series([starts[r] for r in rows], rows, object))
 
 
-def _branching_event(branching: Branching, seen: Detections, ids: np.ndarray) -> _Event:
-    """The event is the whole's object's, and spans its step or else that to the nearest piece."""
+def _parties(branching: Branching, seen: Detections, ids: np.ndarray) -> list[_Event]:
+    """A row for each object. All span the whole's step, or else that to the nearest piece."""
     whole, pieces = branching.whole, branching.pieces
     other = min(
         pieces, key=lambda row: (ids[row] != ids[whole], abs(seen.time[row] - seen.time[whole]))
     )
-    one, many = str(ids[whole]), ",".join(str(ids[row]) for row in pieces)
-    if branching.type == "merge":
-        return _Event("merge", whole, other, whole, whole, parents=many, children=one)
-    return _Event("split", whole, whole, other, whole, parents=one, children=many)
+    order = 1 if branching.type == "split" else -1
+    start, end = (whole, other)[::order]
+    parents, children = (str(ids[whole]), ",".join(str(ids[row]) for row in pieces))[::order]
+    roles = {whole: "whole"} | {row: "piece" for row in pieces if ids[row] != ids[whole]}
+    return [
+        _Event(branching.type, row, start, end, row, parents, children, role)
+        for row, role in roles.items()
+    ]
 
 
 def _births_and_deaths(seen: Detections, branchings: list[Branching]) -> list[_Event]:
@@ -109,4 +114,4 @@ def _table(events: list[_Event], outlines: gpd.GeoDataFrame) -> pd.DataFrame:
         t_end=outlines["time"].array[rows["t_end"]],
     )
     table = table.sort_values(["object", "t_start", "type"], ignore_index=True)
-    return table[["object", "type", "t_start", "t_end", "outline", "parents", "children"]]
+    return table[["object", "type", "t_start", "t_end", "outline", "parents", "children", "role"]]

@@ -74,7 +74,7 @@ def draw_lineage(shown: Selection, ax: Axes | None) -> Axes:
 
 def _links(events: pd.DataFrame, ids: set[str]) -> pd.DataFrame:
     """A row for each parent and child of a split or a merge."""
-    events = events[events["parents"].notna()]
+    events = events[events["parents"].notna()].drop_duplicates(["parents", "children", "t_start"])
     spans = zip(on_axis(events["t_start"]), on_axis(events["t_end"]), strict=True)
     links = [
         (event.type, parent, child, *span)

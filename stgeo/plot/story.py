@@ -149,6 +149,11 @@ class Teller:
         return [_listed(clauses)] if clauses else []
 
     def _kinship(self, event: Any) -> str:
+        if getattr(event, "role", None) == "piece":
+            verb, whole = "merged into", event.children
+            if event.type == "split":
+                verb, whole = "split from", event.parents
+            return f"{verb} {called(whole, 'object')}"
         pieces = ids_in(event.children if event.type == "split" else event.parents, self.ids)
         others = [piece for piece in pieces if piece != str(event.object)]
         goes_on = len(others) < len(pieces)

@@ -24,7 +24,9 @@ def test_an_event_needs_the_true_objects_and_step(start, children, right):
     rows = [(truth, time, truth + 5) for truth in range(3) for time in range(3)]
     outlines = pd.DataFrame(rows, columns=["truth", "time", "object"])
     true = pd.DataFrame([{"type": "split", "t_start": 0, "t_end": 1, "truth": frozenset({0, 1})}])
-    found = true.assign(object=5, t_start=start, t_end=start + 1, parents="5", children=children)
+    found = true.assign(
+        role="whole", object=5, t_start=start, t_end=start + 1, parents="5", children=children
+    )
     assert tally_events(outlines, found, true, "split") == Tally(right, 1, 1)
 
 

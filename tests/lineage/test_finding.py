@@ -18,7 +18,7 @@ FIRE = {"time": "poly_DateCurrent", "id": "poly_IncidentName"}
 
 
 def kinship(found):
-    events = found.events[found.events["type"].isin(["split", "merge"])]
+    events = found.events[found.events["role"] == "whole"]
     return events[["type", "t_start", "t_end", "parents", "children"]].to_numpy().tolist()
 
 
@@ -45,7 +45,9 @@ def test_simulated_splits_and_merges_are_found(track, lineage):
 def test_a_step_through_a_split_starts_from_the_piece_that_stays(lineage, floes, halves, apart):
     found = lineage([("A", 0, floes[0]), ("A", 1, apart[0]), ("B", 1, apart[1])])
     assert kinship(found) == [["split", 0, 1, "A", "A,B"]]
-    assert len(found.events) == len(found.starts) == 1
+    parties = found.events[["object", "role", "outline"]].to_numpy().tolist()
+    assert parties == [["A", "whole", 0], ["B", "piece", 2]]
+    assert len(found.starts) == 1
     assert mismatch(found.starts[0], halves[0]) < 0.01
 
 
@@ -118,7 +120,7 @@ def test_a_fire_merges_with_a_small_one_whose_mapping_stopped_long_before(lineag
     small = [("B", 0, box(2000, 0, 2050, 50)), ("B", 1, box(2000, 0, 2100, 100))]
     large = [("A", t, box(0, -100, 300 + 100 * t, 400)) for t in range(8)]
     found = lineage([*small, *large, ("A", 8, box(0, -100, 2200, 400))])
-    assert found.events["type"].tolist() == ["merge"]
+    assert found.events["type"].tolist() == ["merge", "merge"]
     assert kinship(found) == [["merge", 7, 8, "A,B", "A"]]
 
 
@@ -143,13 +145,14 @@ def test_the_sample_shows_one_event_of_each_kind_and_again_when_fed_back():
     sample = floe_sample()
     tracked, again = (stgeo.detect(rows).events for rows in (sample, stgeo.track(sample)))
     existence = tracked.loc[tracked["rule"] == "lineage", "type"]
-    assert sorted(existence) == ["appearance", "disappearance", "merge", "split"]
+    assert sorted(existence) == ["appearance", "disappearance", *["merge"] * 2, *["split"] * 2]
     pd.testing.assert_frame_equal(again, tracked)
 
 
 def test_the_fires_of_hermits_peak_merge_once_and_neither_grows_by_the_other(reference_data):
     result = stgeo.detect(reference_data / "real/fire_hermits_peak", **FIRE)
-    [merge] = result.events[result.events["rule"] == "lineage"].itertuples()
+    merge, other = result.events[result.events["rule"] == "lineage"].itertuples()
+    assert (merge.role, other.role, other.object) == ("whole", "piece", "Hermits Peak")
     assert (merge.type, merge.parents) == ("merge", "Calf Canyon,Hermits Peak")
     assert (merge.t_start.day, merge.t_end.day) == (22, 23)
     steps = result.steps[result.steps["t_end"].dt.day == 23].groupby("object").first()

@@ -17,7 +17,7 @@ _NAME_BYTES = 10
 _OUTPUT_FIELDS = (
     "object", "time", "t_start", "t_end", "area", "perimeter", "source", "link", "accuracy",
     "type", "duration", "rule", "t_trigger", "amount", "total", "unit", "rate", "dx", "dy",
-    "bearing", "parents", "children", "fid", "geom", "geometry", "wkt",
+    "bearing", "parents", "children", "role", "fid", "geom", "geometry", "wkt",
 )  # fmt: skip
 
 
