@@ -16,6 +16,7 @@ from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from . import stgeo
 from .stgeo.frontend import decoded_wkb, own_layers
+from .summer_time import StoredTimes
 
 
 @dataclass(frozen=True)
@@ -30,14 +31,20 @@ class Features:
 
     @classmethod
     def read(
-        cls, features: Iterable[Any], fields: Any, crs: Any, feedback: Any = None
+        cls,
+        features: Iterable[Any],
+        fields: Any,
+        crs: Any,
+        times: StoredTimes,
+        feedback: Any = None,
     ) -> "Features":
         read = cls(fields.names(), [], [], [], _crs_text(crs))
         for feature in features:
             if feedback is not None and feedback.isCanceled():
                 raise stgeo.Cancelled("The run was cancelled.")
             read.ids.append(feature.id())
-            read.rows.append([_plain(value) for value in feature.attributes()])
+            cells = zip(feature.attributes(), read.names, strict=True)
+            read.rows.append([_plain(times.unmoved(v, feature.id(), name)) for v, name in cells])
             read.shapes.append(_wkb(feature.geometry()))
         return read
 

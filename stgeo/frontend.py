@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .io.read.inspect import propose_fields, survey
     from .io.read.readers import decoded_wkb
     from .io.write.drivers import FORMATS
+    from .io.write.history import check_in_place
     from .io.write.result_file import own_layers
     from .io.write.writer import (
         check_destination,
@@ -37,6 +38,7 @@ if TYPE_CHECKING:
         check_report,
         write_file,
         write_layers,
+        write_or_keep,
     )
     from .registration.stfx import register_pairs
     from .serve.server import Server

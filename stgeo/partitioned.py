@@ -1,6 +1,7 @@
 """The pipeline on input too large for one machine: the same code, a share of the objects a task."""
 
 import shutil
+import warnings
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -17,7 +18,6 @@ from .io.log import NothingLeft, ReadLog
 from .io.read.discovery import find_files, paths_of
 from .io.read.readers import File
 from .io.read.shuffle import ReadPlan, shuffle
-from .io.write.atomic import staging
 from .io.write.destinations import Dataset
 from .keywords import DetectKeywords, declares_options
 from .layers import DEFAULT_LAYERS, layer_names
@@ -59,9 +59,8 @@ def detect_partitioned(
     log = ReadLog(listed(paths_of(source), most=2), settings.read.skip_unreadable)
 
     record = {"options": plain_options(settings), "thresholds": limits.to_mapping()}
-    dataset.check()
-    with staging(dataset.path) as folder:
-        dataset.begin(folder, record)
+    # pandas too sets the warning filters, and threads may restore them out of turn.
+    with warnings.catch_warnings(), dataset.staged(record) as folder:
         (scratch := folder / "scratch").mkdir()
         files = _partitions(source, scratch, log)
         size = sum(file.path.stat().st_size for file in files)
@@ -84,7 +83,6 @@ def detect_partitioned(
             why = "; ".join(map(str, notices)) or "Widen since and until"
             raise StgeoError(f"{log.input}: no outline is left. {why}.")
         shutil.rmtree(scratch)
-    dataset.publish(folder)
     return overall(parts, notices), dataset.files
 
 

@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import geopandas as gpd
@@ -109,3 +110,11 @@ def test_only_an_earlier_result_is_replaced_and_only_when_asked(partitions, tmp_
             run(name, **more)
     assert len(list(tmp_path.iterdir())) == 2
     assert len(gpd.read_parquet(tmp_path / "ice_events.parquet"))
+
+
+def test_threads_leave_the_callers_warnings_as_they_were(partitions, tmp_path):
+    with ThreadPoolExecutor(4) as pool, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        stgeo.detect_partitioned(partitions, tmp_path / "ice.parquet", executor=pool)
+        warnings.warn("the caller's own", stacklevel=1)
+    assert str(caught[-1].message) == "the caller's own"

@@ -11,6 +11,7 @@ from ..inputs import Features
 from ..installation import why_unavailable
 from ..settings import MAIN, SETTINGS
 from ..stgeo.frontend import DEFAULT_LAYERS, LAYERS, METHODS, propose_fields, settings
+from ..summer_time import StoredTimes
 from .editors import Field, Several, editor_of
 
 GROUP_TITLES = {
@@ -118,7 +119,8 @@ class InputPage(QWidget):
 
 def _likely_fields(layer: Any) -> dict[str, list[str]]:
     request = QgsFeatureRequest().setLimit(SAMPLE_SIZE).setFlags(Qgis.FeatureRequestFlag.NoGeometry)
-    table = Features.read(layer.getFeatures(request), layer.fields(), layer.crs()).table()
+    rows = layer.getFeatures(request)
+    table = Features.read(rows, layer.fields(), layer.crs(), StoredTimes(None)).table()
     proposal = propose_fields(table)
     # In a layer that was seen whole, a field that never repeats only numbers the rows.
     ids = [name for name in proposal.id if len(table) == SAMPLE_SIZE or not table[name].is_unique]

@@ -18,6 +18,7 @@ from .. import canvas, messages, stgeo, times
 from ..background import Job, Progress, in_python_thread
 from ..inputs import Features, load_result
 from ..stgeo.frontend import LAYERS, own_layers, write_layers
+from ..summer_time import StoredTimes
 
 # The layers that follow from the thresholds.
 RETUNED = ("events", "timeline")
@@ -60,11 +61,12 @@ class Session(QObject):
         # A snapshot, with the filter and unsaved edits, that another thread may read.
         source, fields, crs = QgsVectorLayerFeatureSource(layer), layer.fields(), layer.crs()
         request, title, key, path = QgsFeatureRequest(), layer.name(), layer.id(), _new_file()
+        stored = StoredTimes(layer)
         if selected:
             request.setFilterFids(layer.selectedFeatureIds())
 
         def work(job: Job) -> Any:
-            features = Features.read(source.getFeatures(request), fields, crs, job)
+            features = Features.read(source.getFeatures(request), fields, crs, stored, job)
 
             def analyse(progress: Progress) -> Any:
                 result = features.detect(title, progress=progress, **keywords)

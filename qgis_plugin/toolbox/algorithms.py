@@ -1,5 +1,6 @@
 """The algorithms: each gathers its parameters, calls the library and names its outputs."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +89,7 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def features(self, given: dict[str, Any], context: Any, feedback: Any) -> Any:
         from ..inputs import Features
+        from ..summer_time import StoredTimes
 
         source = self.parameterAsSource(given, "INPUT", context)
         if source is None:
@@ -95,7 +97,8 @@ class Algorithm(QgsProcessingAlgorithm):
         # Invalid outlines are repaired, and reported, by the library.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         rows = source.getFeatures(QgsFeatureRequest(), unchecked)
-        return Features.read(rows, source.fields(), source.sourceCrs(), feedback)
+        times = StoredTimes(self.parameterAsVectorLayer(given, "INPUT", context))
+        return Features.read(rows, source.fields(), source.sourceCrs(), times, feedback)
 
 
 class ResultAlgorithm(Algorithm):
@@ -117,13 +120,18 @@ class ResultAlgorithm(Algorithm):
             self.addOutput(QgsProcessingOutputVectorLayer(name.upper(), name.capitalize()))
         self.addOutput(QgsProcessingOutputNumber("EVENT_COUNT", "Number of events"))
 
+    def layers(self, given: dict[str, Any], context: Any) -> list[str] | None:
+        return (
+            given.get("LAYERS") and self.parameterAsEnumStrings(given, "LAYERS", context)
+        ) or None
+
     def deliver(self, make: Any, given: dict[str, Any], context: Any, feedback: Any) -> dict:
         """Write the result of `make(thresholds, progress)`."""
         from .. import times
 
         path, overwrite = self.destination(given, context)
         report = self.parameterAsFileOutput(given, "REPORT", context)
-        chosen = given.get("LAYERS") and self.parameterAsEnumStrings(given, "LAYERS", context)
+        chosen = self.layers(given, context)
         file = self.parameterAsFile(given, "THRESHOLDS", context)
         typed = parameters.values_of(parameters.THRESHOLDS, self, given, context)
 
@@ -134,7 +142,7 @@ class ResultAlgorithm(Algorithm):
             result = make(stgeo.Thresholds.of(file or None).merged(typed), progress)
             if not progress(1.0, "Writing"):
                 raise stgeo.Cancelled("The run was cancelled.")
-            result.write(path, layers=chosen or None, overwrite=overwrite)
+            frontend.write_or_keep(result.write, path, layers=chosen, overwrite=overwrite)
             if report:
                 result.report(report, overwrite=overwrite)
             period = times.period(result.outlines) if result.units.dated else None
@@ -199,6 +207,8 @@ class Events(ResultAlgorithm):
         from ..inputs import load_result
 
         path = Path(self.parameterAsFile(given, "INPUT", context))
+        output, _ = self.destination(given, context)
+        frontend.check_in_place(path, output, self.layers(given, context))
         return self.deliver(
             lambda thresholds, _: load_result(path).rethreshold(thresholds),
             given,
@@ -232,7 +242,8 @@ class Track(Algorithm):
         def work(progress: Progress) -> list[str]:
             outlines = stgeo.track(features.frame(), progress=progress, **options)
             notices = outlines.attrs.pop("notices")
-            frontend.write_layers(path, {TRACKED_LAYER: outlines}, {}, overwrite=overwrite)
+            write = partial(frontend.write_layers, layers={TRACKED_LAYER: outlines}, record={})
+            frontend.write_or_keep(write, path, overwrite=overwrite)
             return notices
 
         for notice in in_python_thread(work, feedback):

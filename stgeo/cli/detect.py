@@ -32,7 +32,7 @@ def detect(inputs: tuple[str, ...], scheduler: str | None, **flags: Any) -> None
     if scheduler:
         detect_on_cluster(scheduler, inputs, delivery, thresholds, flags)
         return
-    delivery.check()
+    delivery.check(inputs, flags["layer"])
     with progress_bar() as progress:
         result = stgeo.detect(list(inputs), thresholds=thresholds, progress=progress, **flags)
     delivery.deliver(result)

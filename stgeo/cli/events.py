@@ -6,6 +6,7 @@ import click
 
 import stgeo
 
+from .. import frontend
 from .flags import RULES_EPILOG, result_flags, take_thresholds, threshold_flags
 from .output import Delivery
 
@@ -21,4 +22,5 @@ def events(result: str, **flags: Any) -> None:
     """
     delivery, thresholds = Delivery.take(flags), take_thresholds(flags)
     delivery.check()
+    frontend.check_in_place(result, delivery.output, delivery.layers)
     delivery.deliver(stgeo.load(result).rethreshold(thresholds))

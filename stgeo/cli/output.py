@@ -44,14 +44,17 @@ class Delivery:
         """From what `result_flags` gathered, which leaves `flags`."""
         return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
 
-    def check(self) -> None:
+    def check(self, inputs: Sequence[str] = (), layer: str | None = None) -> None:
         names = frontend.choose("layer", self.layers or frontend.DEFAULT_LAYERS, frontend.LAYERS)
-        frontend.check_destination(self.output, names, self.overwrite)
+        run = {"paths": inputs, "options": {"layer": layer or ""}}
+        frontend.check_destination(self.output, names, self.overwrite, run)
         if self.report:
             frontend.check_report(self.report, self.overwrite)
 
     def deliver(self, result: "stgeo.Result") -> None:
-        files = result.write(self.output, layers=self.layers, overwrite=self.overwrite)
+        files = frontend.write_or_keep(
+            result.write, self.output, layers=self.layers, overwrite=self.overwrite
+        )
         if self.report:
             files.append(result.report(self.report, overwrite=self.overwrite))
         summary = result.summary()

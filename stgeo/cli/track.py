@@ -1,5 +1,6 @@
 """`stgeo track`."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -27,7 +28,8 @@ def track(
     with progress_bar() as progress:
         outlines = stgeo.track(list(inputs), progress=progress, **flags)
     notices = outlines.attrs.pop("notices")
-    files = frontend.write_layers(output, {TRACKED_LAYER: outlines}, {}, overwrite=overwrite)
+    write = partial(frontend.write_layers, layers={TRACKED_LAYER: outlines}, record={})
+    files = frontend.write_or_keep(write, output, overwrite=overwrite)
     objects = outlines["object"].nunique()
     headline = f"{counted(objects, 'object')} in {counted(len(outlines), 'outline')}"
     text = "\n".join([headline, *(f"  notice  {notice}" for notice in notices)])

@@ -8,7 +8,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ..errors import require
-from ..io.write.drivers import spreadsheet_safe
+from ..io.write.fields import spreadsheet_safe
 from ..methods import METHODS
 from ..options import FitOptions
 from ..runner import Progress

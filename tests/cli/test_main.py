@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -96,6 +97,48 @@ def test_a_refusal_is_one_message_and_leaves_nothing(run, tmp_path, line, messag
 def test_an_existing_result_is_refused_before_the_input_is_read(run):
     run("detect icebergs.gpkg -o e.gpkg --until 2024-01-15")
     assert "--overwrite" in run("detect nothing.gpkg -o e.gpkg").stderr
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "detect old.gpkg floes.gpkg -o old.gpkg",
+        "detect old.gpkg --layer outlines --since 2024-01-10 -o ./old.gpkg",
+        "events old.gpkg --layers events -o old.gpkg",
+    ],
+)
+def test_an_output_that_is_also_input_keeps_its_history(run, tmp_path, line):
+    run("detect icebergs.gpkg -o old.gpkg --until 2024-01-15")
+    before = (tmp_path / "old.gpkg").read_bytes()
+    done = run(f"{line} --overwrite")
+    assert done.exit_code == 2
+    assert "another file" in done.stderr
+    assert (tmp_path / "old.gpkg").read_bytes() == before
+
+
+def test_a_result_beside_its_input_is_replaced_by_a_rerun_but_not_by_other_input(run, tmp_path):
+    bergs = gpd.read_file("icebergs.gpkg")
+    for day in (1, 2, 3, 4):
+        bergs[bergs["date"] == sorted(set(bergs["date"]))[day]].to_file(f"{day}.gpkg")
+    codes = [
+        run(f"detect {inputs} -o 1.gpkg --overwrite --id name").exit_code
+        for inputs in ("1.gpkg 2.gpkg", "1.gpkg 2.gpkg 3.gpkg", "1.gpkg 4.gpkg")
+    ]
+    assert codes == [0, 0, 2]
+    with pytest.raises(stgeo.StgeoError, match="both an input and the output"):
+        stgeo.detect(["1.gpkg", "4.gpkg"], id="name").write("1.gpkg", overwrite=True)
+    assert stgeo.load("1.gpkg").outlines["time"].nunique() == 3
+
+
+def test_piped_output_is_utf_8_whatever_the_code_page(tmp_path):
+    shapes = gpd.GeoSeries.from_wkt(["POLYGON ((0 0, 9 0, 0 7, 0 0))"] * 2)
+    outlines = gpd.GeoDataFrame({"year": [2001, 2002], "name": "Łódź"}, geometry=shapes, crs=3413)
+    outlines.to_file(tmp_path / "a.gpkg")
+    command = [sys.executable, "-m", "stgeo", "info", tmp_path / "a.gpkg", "--id", "name"]
+    done = subprocess.run(
+        command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "cp1252"}
+    )
+    assert "Łódź" in done.stdout.decode()
 
 
 def test_every_option_has_a_flag(run):

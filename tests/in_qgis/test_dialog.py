@@ -1,6 +1,7 @@
 import itertools
 import threading
 
+import geopandas as gpd
 import pandas as pd
 import pytest
 from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsGeometry, QgsVectorLayer
@@ -150,6 +151,20 @@ def test_times_without_a_zone_are_not_taken_for_the_computers(run, project):
         "01 02:30+0000",
         "07 02:30+0000",
     ]
+
+
+def test_a_time_that_summer_time_skips_is_read_from_the_file(run, add_layer, tmp_path_factory):
+    """Denver's clocks skip 02:30 on that day. An edit stands in for Qt 6, which makes it 03:30."""
+    path = tmp_path_factory.mktemp("skipped") / "clock.gpkg"
+    times = pd.to_datetime(["2024-03-10 02:30", "2024-03-10 03:45", "2024-03-10 01:00"])
+    shapes = gpd.GeoSeries.from_wkt([f"POLYGON (({triangle(0)}))"] * 3, crs=3413)
+    gpd.GeoDataFrame({"time": times}, geometry=shapes).to_file(path)
+    layer = add_layer(path)
+    layer.startEditing()
+    for feature, minute in [(1, 30), (3, 50)]:
+        layer.changeAttributeValue(feature, 1, QDateTime(QDate(2024, 3, 10), QTime(3, minute)))
+    assert list(run(layer).outlines["time"].dt.strftime("%H:%M")) == ["02:30", "03:45", "03:50"]
+    layer.rollBack()
 
 
 def test_a_threshold_updates_plot_table_and_map(dock, run, icebergs, wait_until):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,6 +19,7 @@ from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from ...errors import StgeoError, require
+from ..caught import caught_warnings
 from ..rows import Origin
 from ..time.parse import TimeReader
 from . import csv, stfx
@@ -118,8 +118,7 @@ def _hashable(fields: pd.DataFrame) -> pd.DataFrame:
 def _decoding() -> Iterator[None]:
     """GDAL's warnings are hushed, since what they warn of is found and reported row by row."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
+        with caught_warnings():
             yield
     except UnicodeError as error:
         raise StgeoError("its text is not in the encoding it declares. Save it as UTF-8") from error

@@ -3,21 +3,25 @@
 import os
 import secrets
 import shutil
-import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import gettempdir
 
-from pyogrio.errors import DataLayerError, DataSourceError
-
 from ...errors import StgeoError
-
-FAULTS = (OSError, sqlite3.Error, DataSourceError, DataLayerError, StgeoError)
 
 # More than the slack in a file's last block.
 SPARE_BYTES = 1 << 16
+
+# What GDAL says last when SQLite has given up a transaction for want of room.
+FULL_DISK = ("cannot rollback", "to commit transaction", "disk is full", "disk I/O error")
+
+Stage = Callable[[Path], object]
+
+
+class NotWritten(StgeoError):
+    """Writing failed. The message says where the new files were kept, if they could be."""
 
 
 @dataclass(frozen=True)
@@ -35,30 +39,38 @@ class Destination:
         check_place(self.path)
         if self.path.exists() and not self.overwrite:
             raise exists_already(self.path)
+        if lock:
+            check_unlocked([self.path])
 
     def move_in(self, folder: Path) -> None:
         (folder / self.path.name).replace(self.path)
 
-    def write(self, stage: Callable[[Path], object]) -> None:
-        """Have `stage` fill a folder beside the path, or failing that a temporary one to keep."""
+    def write(self, stage: Stage, rescue: Stage | None = None) -> None:
+        """Have `stage` fill a folder beside the path, and put its files in place.
+
+        If it fails in any way, `rescue` or else `stage` fills a folder to keep, on any disk.
+        """
         self.check(lock=False)  # a lock is left for the last step to meet, so the files are kept
         try:
             with staging(self.path) as folder:
                 stage(folder)
-        except FAULTS as fault:
-            kept = None
-            with suppress(*FAULTS):
-                with staging(Path(gettempdir(), self.path.name)) as folder:
-                    stage(folder)
-                kept = folder
-            raise _failure(self.path, fault, kept) from fault
+        except Exception as fault:
+            raise not_written(self.path, fault, self._keep(rescue or stage)) from fault
         self.publish(folder)
+
+    def _keep(self, stage: Stage) -> Path | None:
+        for parent in (self.path.parent, gettempdir()):
+            with suppress(Exception):
+                with staging(Path(parent, self.path.name)) as folder:
+                    stage(folder)
+                return folder
+        return None
 
     def publish(self, folder: Path) -> None:
         try:
             self.move_in(folder)
-        except FAULTS as fault:
-            raise _failure(self.path, fault, folder) from fault
+        except Exception as fault:
+            raise not_written(self.path, fault, folder) from fault
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
@@ -72,9 +84,12 @@ def staging(path: Path) -> Iterator[Path]:
     folder = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
     folder.mkdir()
     try:
-        yield folder
-        for file in filter(Path.is_file, folder.iterdir()):
-            _settle(file)
+        try:
+            yield folder
+        except Exception:
+            _settle(folder)  # a full disk is the cause, whatever was made of it
+            raise
+        _settle(folder)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -114,6 +129,21 @@ def check_place(path: Path) -> None:
         raise StgeoError(f"Cannot write {path}: {fault.strerror}. Choose another place.") from fault
 
 
+def check_unlocked(paths: Iterable[Path]) -> None:
+    """Windows will not move what Excel or QGIS has open, even to its own name."""
+    for path in filter(Path.exists, paths):
+        try:
+            path.rename(path)
+        except OSError as fault:
+            raise locked(path) from fault
+
+
+def locked(path: Path) -> StgeoError:
+    return StgeoError(
+        f"{path} is locked by another program. Close it there, or choose another file."
+    )
+
+
 def exists_already(what: object) -> StgeoError:
     return StgeoError(
         f"{what} exists already. Choose another name, or replace it with --overwrite "
@@ -121,20 +151,23 @@ def exists_already(what: object) -> StgeoError:
     )
 
 
-def _settle(file: Path) -> None:
-    """Put a file on the disk for good, and raise if it may have been cut short.
+def _settle(folder: Path) -> None:
+    """Put a folder's files on the disk for good, and raise if one may have been cut short.
 
     Most of GDAL's drivers say nothing when the disk fills. A file that can still grow was not cut.
     """
-    with file.open("r+b") as opened:
-        size = opened.seek(0, os.SEEK_END)
-        opened.write(bytes(SPARE_BYTES))
-        opened.truncate(size)
-        os.fsync(opened.fileno())
+    for file in filter(Path.is_file, folder.iterdir()):
+        with file.open("r+b") as opened:
+            size = opened.seek(0, os.SEEK_END)
+            opened.write(bytes(SPARE_BYTES))
+            opened.truncate(size)
+            os.fsync(opened.fileno())
 
 
-def _failure(path: Path, fault: Exception, kept: Path | None) -> StgeoError:
+def not_written(path: Path, fault: Exception, kept: Path | None) -> NotWritten:
     # GDAL's messages begin with the whole statement that failed, and end with the reason.
     reason = getattr(fault, "strerror", None) or str(fault).rpartition("failed: ")[2]
+    if any(words in str(fault) for words in FULL_DISK):
+        reason = "the disk is full or failing"
     advice = f"The result is kept in {kept}." if kept else "Free some space, or write elsewhere."
-    return StgeoError(f"Could not write {path}, which is as it was: {reason.rstrip('.')}. {advice}")
+    return NotWritten(f"Could not write {path}, which is as it was: {reason.rstrip('.')}. {advice}")

@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,19 @@ import pandas as pd
 from ...errors import StgeoError
 from ...layers import LAYERS, TRACKED_LAYER
 from . import geopackage, manifests
-from .atomic import Destination, check_place, exists_already, swap_in
-from .drivers import free_name, write_table
+from .atomic import (
+    Destination,
+    check_place,
+    check_unlocked,
+    exists_already,
+    locked,
+    not_written,
+    staging,
+    swap_in,
+)
+from .drivers import write_table
+from .fields import free_name
+from .interrupts import ctrl_c_held
 from .result_file import RECORD_TABLE, describe, record_table, result_tables
 from .styles import style_of
 
@@ -59,10 +71,7 @@ class GeoPackage(_ForLayers):
                     "Choose another file."
                 ) from fault
             if lock:
-                raise StgeoError(
-                    f"{self.path} is locked by another program. Close it there, or choose "
-                    "another file."
-                ) from fault
+                raise locked(self.path) from fault
 
     def stage(self, folder: Path, layers: Tables, record: Mapping, tables: Tables) -> None:
         file, tables = folder / self.path.name, {**layers, **tables}
@@ -88,7 +97,8 @@ class GeoPackage(_ForLayers):
             database.execute("ATTACH ? AS staged", [str(staged)])
             database.execute("BEGIN IMMEDIATE")
             tables = geopackage.marked_tables(database, "staged")
-            geopackage.merge(database, self._replaced(database, set(tables)), tables)
+            with ctrl_c_held():
+                geopackage.merge(database, self._replaced(database, set(tables)), tables)
             database.execute("COMMIT")
 
     def _is_new(self) -> bool:
@@ -125,10 +135,11 @@ class LooseFiles(_ForLayers):
                     f"{file} is in the way, and is not as stgeo wrote it, so it will not be "
                     "replaced. Choose another name, or move that file."
                 )
-        if not self.overwrite and (
-            same := [f for f in earlier if f.suffix == self.files[0].suffix]
-        ):
+        same = [file for file in earlier if file.suffix == self.path.suffix.lower()]
+        if same and not self.overwrite:
             raise exists_already(min(same))
+        if lock:
+            check_unlocked(sorted(earlier | manifests.indexes(earlier)))
 
     def stage(self, folder: Path, layers: Tables, record: Mapping, tables: Tables) -> None:
         for file, (name, layer) in zip(self.files, layers.items(), strict=True):
@@ -162,12 +173,22 @@ class Dataset(_ForLayers):
             raise StgeoError(f"{foreign[0]} is in the way. Choose another name, or move it.")
         if earlier and not self.overwrite:
             raise exists_already(earlier[0])
+        check_unlocked(earlier)
 
-    def begin(self, folder: Path, record: Mapping) -> None:
-        text = json.dumps(describe({}, record), ensure_ascii=False)
-        for place in self.files:
-            (folder / place.name).mkdir()
-            (folder / place.name / DATASET_RECORD).write_text(text, encoding="utf-8")
+    @contextmanager
+    def staged(self, record: Mapping) -> Iterator[Path]:
+        """A folder for `stage_part`, whose layers are put in place when the block ends."""
+        self.check()
+        text = json.dumps(describe({}, record))
+        try:
+            with staging(self.path) as folder:
+                for place in self.files:
+                    (folder / place.name).mkdir()
+                    (folder / place.name / DATASET_RECORD).write_text(text, encoding="utf-8")
+                yield folder
+        except OSError as fault:
+            raise not_written(self.path, fault, None) from fault
+        self.publish(folder)
 
     def stage_part(self, folder: Path, name: str, part: int, layer: pd.DataFrame) -> None:
         """Whole or not at all, since its worker may die."""

@@ -3,18 +3,27 @@
 import logging
 import warnings
 from collections.abc import Iterator
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from threading import Event
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import pyogrio
 import shapely
+from pyogrio.errors import DataSourceError
+from pyproj import CRS
+from pyproj.exceptions import CRSError
 from shapely import GeometryType
 
 from ...runner import chunks
+from ..caught import caught_warnings
+from . import geojson
+from .fields import MILLISECONDS, free_name, spreadsheet_safe, storable, with_times_as_text
+from .interrupts import ctrl_c_held
 
 log = logging.getLogger(__name__)
 
@@ -33,17 +42,12 @@ CREATION_OPTIONS: dict[str, dict[str, Any]] = {
     ".gpkg": {"dataset_options": {"VERSION": "1.3"}},
     ".shp": {"encoding": "UTF-8"},
     # The byte-order mark tells spreadsheets the encoding; the .csvt tells GIS the field types.
-    ".csv": {"CREATE_CSVT": "YES", "WRITE_BOM": "YES"},
+    ".csv": {"CREATE_CSVT": "YES", "WRITE_BOM": "YES", "encoding": "UTF-8"},
 }
-
-MILLISECONDS = "datetime64[ms]"
 
 BATCH_ROWS = 8192
 
 LINE_LAYERS = ("steps", "tracks", "fronts")
-
-# Text that a spreadsheet would run as a formula. A signed number is harmless.
-FORMULA = r"^(?![+-][\d.]+$)(?=\s*[=+\-@]|[\t\r])"
 
 
 def has_arrow() -> bool:
@@ -62,21 +66,53 @@ def write_table(path: Path, name: str, table: pd.DataFrame, **options: str) -> N
     if suffix == ".parquet":
         table.to_parquet(path, index=False)
         return
+    crs = table.crs if isinstance(table, gpd.GeoDataFrame) else None
     if suffix in (".shp", ".csv"):
-        table = _with_times_as_text(table)
+        table = with_times_as_text(table)
+    if suffix == ".shp" and crs and not _spelt(crs, "WKT1_ESRI") and geojson.is_on_earth(crs):
+        table = table.to_crs(crs := CRS(4326))
     if suffix == ".csv":
-        table = _with_wkt(spreadsheet_safe(table), path.with_suffix(".prj"))
-    if suffix == ".geojson" and table.crs is not None and table.crs.to_epsg() is None:
-        table = table.to_crs(4326)  # GeoJSON can name a CRS only by its code
+        table = _with_wkt(spreadsheet_safe(table))
+    if suffix == ".csv" and crs:
+        # Every GIS reads the first version of WKT, but not every CRS has such a form.
+        path.with_suffix(".prj").write_text(_spelt(crs, "WKT1_GDAL") or crs.to_wkt(), "utf-8")
     if suffix == ".fgb" and len(table):
         options["SPATIAL_INDEX"] = "NO"  # it would reorder the rows
-    geometry_type = None
+    if suffix == ".gpkg" and crs is None and pyogrio.__gdal_version__ < (3, 9):
+        crs = CRS(geojson.NO_CRS)  # or the layer would be marked as in degrees
+
+    if suffix != ".geojson":
+        _through_gdal(path, name, table, crs, options)
+    elif geojson.is_on_earth(crs):
+        with geojson.east_first():
+            _through_gdal(path, name, geojson.within_a_lap(table), crs, geojson.RFC_7946)
+    else:
+        _through_gdal(path, name, table, None, options)
+        geojson.name_crs(path, crs)
+
+
+class _ExactCRS(CRS):
+    """pyogrio would take a code that only resembles a CRS, or its WKT1, which many lack."""
+
+    def to_epsg(self, min_confidence: int = 100) -> int | None:
+        return super().to_epsg(min_confidence)
+
+    def to_wkt(self, *_: Any, **__: Any) -> str:
+        return super().to_wkt()
+
+
+def _through_gdal(
+    path: Path, name: str, table: pd.DataFrame, crs: CRS | None, options: dict[str, Any]
+) -> None:
+    suffix, geometry_type = path.suffix.lower(), None
     if isinstance(table, gpd.GeoDataFrame):
-        table, geometry_type = with_one_geometry_type(name, table)
-    with warnings.catch_warnings(record=True) as caught:
+        shapes = gpd.array.from_shapely(table.geometry.to_numpy(), crs=crs and _ExactCRS(crs))
+        table, geometry_type = with_one_geometry_type(name, table.set_geometry(shapes))
+    with caught_warnings() as caught, ctrl_c_held() as stop:
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.filterwarnings("ignore", "'crs' was not provided")
-        write = _stream if has_arrow() and not _has_early_fractions(table) else _write_rows
+        is_quick = has_arrow() and not _has_early_fractions(table)
+        write = partial(_stream, stop=stop) if is_quick else _write_rows
         write(
             table,
             path,
@@ -91,10 +127,15 @@ def write_table(path: Path, name: str, table: pd.DataFrame, **options: str) -> N
 
 
 def _write_rows(table: pd.DataFrame, path: Path, **settings: Any) -> None:
-    pyogrio.write_dataframe(table, path, promote_to_multi=False, **settings)
+    try:
+        pyogrio.write_dataframe(table, path, promote_to_multi=False, **settings)
+    except DataSourceError as fault:
+        # With the file whole and closed, pyogrio 0.7 raises GDAL's remark that a CRS has no WKT1.
+        if "proj_as_wkt" not in str(fault) or not str(fault).startswith("Failed to write features"):
+            raise
 
 
-def _stream(table: pd.DataFrame, path: Path, **settings: Any) -> None:
+def _stream(table: pd.DataFrame, path: Path, stop: Event, **settings: Any) -> None:
     """Through Arrow, a batch at a time: all the geometry as bytes would triple the memory."""
     import pyarrow as pa
 
@@ -107,57 +148,16 @@ def _stream(table: pd.DataFrame, path: Path, **settings: Any) -> None:
 
     def batches() -> Iterator[Any]:
         for rows in chunks(shapely.get_num_coordinates(shapes), BATCH_ROWS):
+            if stop.is_set():
+                return
             wkb = pa.array(shapely.to_wkb(shapes[rows]), pa.binary())
             yield from fields[rows].append_column(column, wkb).to_batches()
 
     # GDAL knows a CRS best by its code.
-    code = table.crs and table.crs.to_epsg(100)
+    code = table.crs and table.crs.to_epsg()
     crs = f"EPSG:{code}" if code else table.crs and table.crs.to_wkt()
     reader = pa.RecordBatchReader.from_batches(schema, batches())
     pyogrio.write_arrow(reader, path, geometry_name=column, crs=crs, **settings)
-
-
-def storable(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with only numbers, flags, times and text, under names that differ in any case."""
-    table = table.copy(deep=False)
-    for name, dtype in table.dtypes.items():
-        if dtype.name != "geometry" and dtype.kind not in "biufM":
-            table[name] = _typed(table[name])
-        if isinstance(table[name].dtype, pd.DatetimeTZDtype):
-            table[name] = table[name].dt.tz_convert("UTC")
-    return table.rename(columns=stored_names(table))
-
-
-def stored_names(table: pd.DataFrame) -> dict[str, str]:
-    """Each field's name in a file, where 'Area' beside 'area' would be the same field."""
-    names: dict[str, str] = {}
-    for name in table.columns:
-        names[name] = free_name(str(name), list(names.values()))
-    return names
-
-
-def free_name(name: str, taken: list[str]) -> str:
-    """
-    >>> free_name("fid", ["FID", "name"])
-    'fid_'
-    """
-    folded = {str(each).casefold() for each in taken}
-    while name.casefold() in folded:
-        name += "_"
-    return name
-
-
-def spreadsheet_safe(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with an apostrophe before any text that a spreadsheet would run.
-
-    >>> spreadsheet_safe(pd.DataFrame({"id": ["=1+1", "-7", "A68"]}))["id"].tolist()
-    ["'=1+1", '-7', 'A68']
-    """
-    table = table.copy(deep=False)
-    for name, dtype in table.dtypes.items():
-        if pd.api.types.is_string_dtype(dtype):
-            table[name] = _defused(table[name])
-    return table.rename(columns=dict(zip(table, _defused(table.columns), strict=True)))
 
 
 def with_one_geometry_type(name: str, layer: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, str]:
@@ -177,17 +177,6 @@ def with_one_geometry_type(name: str, layer: gpd.GeoDataFrame) -> tuple[gpd.GeoD
     return layer, f"Multi{kind}"
 
 
-def _typed(column: pd.Series) -> pd.Series:
-    """A column of Python objects as the one type that they share, or else as text."""
-    if isinstance(column.dtype, pd.StringDtype):
-        return column
-    if pd.api.types.infer_dtype(column) == "bytes":
-        column = column.map(bytes.hex, na_action="ignore")
-    typed = column.astype(object).convert_dtypes()
-    is_typed = typed.dtype.kind in "biufM" and column.notna().any()
-    return typed if is_typed else typed.astype("string")
-
-
 def _has_early_fractions(table: pd.DataFrame) -> bool:
     """Whether a time before 1970 has a fraction of a second, which GDAL's Arrow writer garbles."""
     columns = (
@@ -201,28 +190,18 @@ def _has_early_fractions(table: pd.DataFrame) -> bool:
     )
 
 
-def _defused(text: pd.Series | pd.Index) -> pd.Series | pd.Index:
-    return text.astype("string[python]").str.replace(FORMULA, "'", regex=True)
-
-
-def _with_wkt(table: pd.DataFrame, prj: Path) -> pd.DataFrame:
-    """Geometry as text, which GEOS spells five times as fast as GDAL, and its CRS in `prj`."""
+def _with_wkt(table: pd.DataFrame) -> pd.DataFrame:
+    """Geometry as text, which GEOS spells five times as fast as GDAL."""
     if not isinstance(table, gpd.GeoDataFrame):
         return table
-    if table.crs is not None:
-        prj.write_text(table.crs.to_wkt("WKT1_GDAL") or table.crs.to_wkt(), encoding="utf-8")
     fields = pd.DataFrame(table.drop(columns=table.geometry.name))
+    fields = fields.rename(columns=lambda name: free_name(name, ["WKT"]))
     fields.insert(0, "WKT", shapely.to_wkt(table.geometry.to_numpy(), rounding_precision=-1))
     return fields
 
 
-def _with_times_as_text(table: pd.DataFrame) -> pd.DataFrame:
-    """ISO 8601, where GDAL would drop the time of day or spell it in its own way."""
-    table = table.copy(deep=False)
-    for name, dtype in table.dtypes.items():
-        if dtype.kind == "M":
-            times = table[name]
-            zone: Literal["naive", "UTC"] = "naive" if times.dt.tz is None else "UTC"
-            text = np.datetime_as_string(times.to_numpy(MILLISECONDS), timezone=zone)
-            table[name] = pd.Series(text, times.index, dtype="string").where(times.notna())
-    return table
+def _spelt(crs: CRS, dialect: str) -> str | None:
+    try:
+        return crs.to_wkt(dialect)
+    except CRSError:
+        return None

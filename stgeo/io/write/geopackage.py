@@ -8,6 +8,9 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
+
+from ...templates import render
 
 # The description of every table that stgeo writes. It goes when the table does, so a user's
 # later layer of the same name is not taken for stgeo's.
@@ -23,6 +26,11 @@ ANNOTATIONS = ("gpkg_metadata_reference", "gpkg_data_columns")
 
 # Where GDAL starts to number CRSs that have no code.
 FIRST_CUSTOM_SRS = 100_000
+# A CRS that the first WKT cannot spell is UNDEFINED there, and stands in an extension's column.
+WKT2, UNDEFINED = "definition_12_063", "undefined"
+
+# The user_version of a GeoPackage 1.4, which changed the triggers of the spatial index.
+VERSION_1_4 = 10400
 
 
 @contextmanager
@@ -105,12 +113,22 @@ def _copy_layer(database: sqlite3.Connection, table: str) -> None:
             copy = 'REPLACE INTO main."%w" SELECT * FROM staged."%w" WHERE table_name = ?'
             _run(database, copy, catalogue, catalogue, given=[table])
     query = "SELECT column_name, srs_id FROM staged.gpkg_geometry_columns WHERE table_name = ?"
-    for column, staged_srs in database.execute(query, [table]).fetchall():
+    for column, staged_srs in (geometries := database.execute(query, [table]).fetchall()):
         _copy_table(database, f"rtree_{table}_{column}")
         if (srs := _adopt_srs(database, staged_srs)) != staged_srs:
             _renumber_srs(database, table, column, srs)
     # Last, because the index's triggers call functions that only GDAL has.
     _create(database, table, "trigger")
+    if geometries and database.execute("PRAGMA main.user_version").fetchone()[0] >= VERSION_1_4:
+        _upgrade_triggers(database, table, geometries[0][0])
+
+
+def _upgrade_triggers(database: sqlite3.Connection, table: str, column: str) -> None:
+    query = "SELECT name FROM pragma_table_info(?, 'main') WHERE pk"
+    [(key,)] = database.execute(query, [table])
+    names = {"table": table, "column": column, "key": key, "index": f"rtree_{table}_{column}"}
+    for statement in render("io/write/triggers.sql", **names).split("\n\n"):
+        database.execute(statement)
 
 
 def _copy_table(database: sqlite3.Connection, table: str) -> None:
@@ -120,29 +138,54 @@ def _copy_table(database: sqlite3.Connection, table: str) -> None:
 
 def _adopt_srs(database: sqlite3.Connection, staged_srs: int) -> int:
     """The destination's number for a staged CRS, which is added if it is new there."""
-    same = database.execute(
-        "SELECT ours.srs_id FROM main.gpkg_spatial_ref_sys ours, staged.gpkg_spatial_ref_sys new"
-        " WHERE new.srs_id = ? AND upper(ours.organization) = upper(new.organization)"
-        " AND CASE WHEN upper(new.organization) = 'NONE' AND new.srs_id > 0"
-        " THEN ours.definition = new.definition"
-        " ELSE ours.organization_coordsys_id = new.organization_coordsys_id END",
-        [staged_srs],
-    ).fetchall()
-    if same:
-        return same[0][0]
-    taken = {srs for (srs,) in database.execute("SELECT srs_id FROM main.gpkg_spatial_ref_sys")}
-    srs = max(*taken, FIRST_CUSTOM_SRS) + 1 if staged_srs in taken else staged_srs
-    rows = database.execute(
-        "SELECT * FROM staged.gpkg_spatial_ref_sys WHERE srs_id = ?", [staged_srs]
+    ours, new = _systems(database, "main"), _systems(database, "staged")[staged_srs]
+    if same := [srs for srs, row in ours.items() if _identity(row) == _identity(new)]:
+        return same[0]
+    if new["definition"] == UNDEFINED and staged_srs > 0 and WKT2 not in next(iter(ours.values())):
+        _add_wkt2_column(database)
+        ours = _systems(database, "main")
+    srs = max(*ours, FIRST_CUSTOM_SRS) + 1 if staged_srs in ours else staged_srs
+    row = {WKT2: UNDEFINED, **new, "srs_id": srs}
+    _insert_system(database, [row.get(name) for name in next(iter(ours.values()))])
+    return srs
+
+
+def _systems(database: sqlite3.Connection, schema: str) -> dict[int, dict[str, Any]]:
+    """Each CRS by its number. Extensions add columns for WKT2 and for an epoch."""
+    query = "SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', ?)"
+    columns = [name for (name,) in database.execute(query, [schema])]
+    rows = _run(database, 'SELECT * FROM "%w".gpkg_spatial_ref_sys', schema)
+    systems = (dict(zip(columns, row, strict=True)) for row in rows)
+    return {system["srs_id"]: system for system in systems}
+
+
+def _identity(system: dict[str, Any]) -> object:
+    if (organization := system["organization"].upper()) != "NONE" or system["srs_id"] <= 0:
+        return organization, system["organization_coordsys_id"]
+    return system.get(WKT2) if system["definition"] == UNDEFINED else system["definition"]
+
+
+def _add_wkt2_column(database: sqlite3.Connection) -> None:
+    """By making the table anew, since SQLite adds no column that is NOT NULL without a default."""
+    ours, staged = _systems(database, "main"), _systems(database, "staged")
+    query = "SELECT sql FROM main.sqlite_master WHERE tbl_name = ? AND type != 'table' AND sql > ''"
+    attached = database.execute(query, ["gpkg_spatial_ref_sys"]).fetchall()
+    database.execute("DROP TABLE main.gpkg_spatial_ref_sys")
+    _create(database, "gpkg_spatial_ref_sys")
+    for srs, system in ours.items():
+        row = {**system, WKT2: staged[srs][WKT2] if srs == 4326 else UNDEFINED}
+        _insert_system(database, [row.get(name) for name in staged[0]])
+    for (statement,) in attached:
+        database.execute(statement)
+    database.execute(
+        "REPLACE INTO main.gpkg_extensions SELECT * FROM staged.gpkg_extensions"
+        " WHERE table_name = 'gpkg_spatial_ref_sys'"
     )
-    row = dict(zip([column[0] for column in rows.description], rows.fetchall()[0], strict=True))
-    # Either file may have the extension that adds a second definition and an epoch.
-    row = {"definition_12_063": "undefined", **row, "srs_id": srs}
-    columns = database.execute("SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', 'main')")
-    values = [row.get(name) for (name,) in columns]
+
+
+def _insert_system(database: sqlite3.Connection, values: list[Any]) -> None:
     slots = ",".join("?" * len(values))
     _run(database, "INSERT INTO main.gpkg_spatial_ref_sys VALUES (%s)", slots, given=values)
-    return srs
 
 
 def _renumber_srs(database: sqlite3.Connection, table: str, column: str, srs: int) -> None:

@@ -44,7 +44,7 @@ def indexes(files: Iterable[Path]) -> set[Path]:
 def write(manifest: Path, description: Mapping[str, Any]) -> None:
     """List the files of the manifest's folder in it."""
     files = {file.name: file.stat().st_size for file in sorted(manifest.parent.iterdir())}
-    text = json.dumps({"files": files, **description}, indent=1, ensure_ascii=False)
+    text = json.dumps({"files": files, **description}, indent=1)
     manifest.write_text(text, encoding="utf-8")
 
 

@@ -17,12 +17,16 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from ... import __version__
 from ...errors import StgeoError
 from . import geopackage, manifests
-from .drivers import MILLISECONDS, has_arrow, stored_names
+from .drivers import has_arrow
+from .fields import MILLISECONDS, stored_names
 
 RECORD_TABLE = "stgeo_record"
 
 # Raised whenever an older stgeo would misread the file.
 FORMAT_VERSION = 2
+
+# What no row of these layers is without, unless it was edited away.
+NEVER_NULL = {"outlines": ("geometry", "object", "time"), "events": ("type", "t_start", "t_end")}
 
 
 def describe(layers: Mapping[str, pd.DataFrame], record: Mapping[str, Any]) -> dict[str, Any]:
@@ -36,7 +40,7 @@ def describe(layers: Mapping[str, pd.DataFrame], record: Mapping[str, Any]) -> d
 
 
 def record_table(description: Mapping[str, Any]) -> pd.DataFrame:
-    values = [json.dumps(value, ensure_ascii=False) for value in description.values()]
+    values = [json.dumps(value) for value in description.values()]
     return pd.DataFrame({"name": list(description), "json": values})
 
 
@@ -58,6 +62,8 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame
             raise StgeoError(f"{path} is from the newer stgeo {version}. Upgrade stgeo to read it.")
         schemas = {name: each for name, each in description["layers"].items() if name in names}
         layers = {name: _read_layer(path, name, schema) for name, schema in schemas.items()}
+        for name, layer in layers.items():
+            _check_filled(path, name, layer)
         return layers, description["record"] | {"format_version": description["format_version"]}
     except (sqlite3.Error, DataSourceError, DataLayerError, KeyError, TypeError, ValueError) as why:
         raise StgeoError(
@@ -79,6 +85,11 @@ def own_layers(path: str | os.PathLike[str]) -> set[str]:
         return set()
 
 
+def saved_record(path: Path) -> dict[str, Any]:
+    with geopackage.opened(path) as database:
+        return _description(database).get("record", {})
+
+
 def result_tables(database: sqlite3.Connection) -> set[str]:
     """The tables that are both marked and recorded: a renamed copy is the user's."""
     listed = _description(database).get("layers", ())
@@ -93,6 +104,17 @@ def _description(database: sqlite3.Connection) -> dict[str, Any]:
         return {name: json.loads(value) for name, value in rows}
     except (TypeError, ValueError) as fault:
         raise sqlite3.DataError(f"its table {RECORD_TABLE} is damaged") from fault
+
+
+def _check_filled(path: Path, name: str, layer: pd.DataFrame) -> None:
+    for field in layer.columns.intersection(NEVER_NULL.get(name, ())):
+        values = layer[field].to_numpy()
+        blank = pd.isna(values) | (field == "geometry" and shapely.is_empty(values))
+        if blank.any():
+            raise StgeoError(
+                f"Cannot load {path}. Row {blank.argmax() + 1} of its layer {name} has lost its "
+                f"{field}: run detect again."
+            )
 
 
 def _schema(layer: pd.DataFrame) -> dict[str, Any]:
@@ -125,7 +147,7 @@ def _read_layer(path: Path, name: str, schema: Mapping[str, Any]) -> gpd.GeoData
         lone = shapely.get_num_geometries(shapes) == 1
         shapes[lone] = shapely.get_geometry(shapes[lone], 0)
     columns = {
-        field: shapes if dtype == "geometry" else _restored(stored[stored_name], dtype)
+        field: shapes if field == "geometry" else _restored(stored[stored_name], dtype)
         for field, stored_name, dtype in schema["fields"]
     }
     return gpd.GeoDataFrame(columns, geometry="geometry", crs=schema["crs"])
@@ -136,6 +158,8 @@ def _restored(column: pd.Series, dtype: str) -> pd.Series:
         times = pd.Series(column.to_numpy(MILLISECONDS))
         zone = getattr(pd.api.types.pandas_dtype(dtype), "tz", None)
         return (times.dt.tz_localize("UTC") if zone else times).astype(dtype)
+    if dtype == "geometry":
+        return gpd.GeoSeries.from_wkt(column.astype(object).where(column.notna(), None))
     if dtype in ("object", "str"):
         # Under pandas 2, "str" would spell the nulls out.
         return column.astype(dtype).where(column.notna(), None)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...colours import CHANGE_COLOURS, EVENT_COLOURS, FAINT, INK, MOTION_COLOURS, TIME_RAMP
 from ...templates import render
-from .drivers import MILLISECONDS
+from .fields import MILLISECONDS
 
 # A legend longer than this hides the other layers' legends.
 MOST_PERIODS = 8

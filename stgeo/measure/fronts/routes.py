@@ -178,7 +178,7 @@ def _spread_into_shade(
     from scipy.sparse import csr_matrix
     from scipy.sparse.csgraph import dijkstra
 
-    roots = len(xy) + np.arange(lit.sum())
+    roots = len(xy) + np.arange(lit.sum(), dtype=np.int64)
     xy = np.concatenate([xy, feet[lit]])
     count, point = len(xy), xy.view(complex)[:, 0]
     # An edge is one number, tail * count + head. Only those that lead into the shade matter.

@@ -7,17 +7,24 @@ import signal
 import sqlite3
 import sys
 import tempfile
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from stgeo import StgeoError
-from stgeo.io.write import destinations, geopackage
+from stgeo.io.write import destinations, drivers, geopackage
 from stgeo.io.write.drivers import FORMATS
 from stgeo.io.write.result_file import read_saved
-from stgeo.io.write.writer import check_destination, write_file, write_layers
+from stgeo.io.write.writer import (
+    check_destination,
+    check_file,
+    write_file,
+    write_layers,
+    write_or_keep,
+)
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs file size limits and fork")
 
@@ -87,11 +94,12 @@ def test_a_disk_that_fills_is_noticed(tmp_path, large, suffix, room, snapshot):
     before = snapshot(tmp_path)
     with (
         disk_full_at(int(room * max(map(len, before.values())))),
-        pytest.raises(StgeoError, match="Could not write"),
+        pytest.raises(StgeoError, match=r"Could not write.*(disk is full|too large)"),
     ):
         write_layers(tmp_path / f"out{suffix}", large, {}, overwrite=True)
     assert snapshot(tmp_path) == before
-    assert len(list(tmp_path.iterdir())) == len(before)
+    for kept in filter(Path.is_dir, tmp_path.iterdir()):
+        assert len(read_saved(kept / "out.gpkg")[0]["events"]) == 3000
 
 
 @posix
@@ -127,6 +135,51 @@ def test_ctrl_c_leaves_the_old_file_and_no_litter(earlier, layers, monkeypatch, 
         write_layers(earlier, layers, {}, overwrite=True)
     assert dump(earlier) == before
     assert list(earlier.parent.iterdir()) == [earlier]
+
+
+@pytest.mark.parametrize("step", [(drivers, "chunks"), (geopackage, "_with_srs")])
+def test_ctrl_c_inside_a_librarys_callback_is_ctrl_c(earlier, make_layers, monkeypatch, step):
+    """Without Arrow, GDAL calls nothing back, and SQLite's callback is the first to be met."""
+    before = dump(earlier)
+
+    def pressing(function):
+        return lambda *args: signal.raise_signal(signal.SIGINT) or function(*args)
+
+    for module, name in {step, (geopackage, "_with_srs")}:
+        monkeypatch.setattr(module, name, pressing(getattr(module, name)))
+    with pytest.raises(KeyboardInterrupt):
+        write_layers(earlier, make_layers("+proj=laea +lat_0=-60"), {}, overwrite=True)
+    assert dump(earlier) == before
+    assert list(earlier.parent.iterdir()) == [earlier]
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_whatever_fails_in_a_format_the_result_is_kept_as_a_geopackage(
+    tmp_path, layers, monkeypatch
+):
+    monkeypatch.setattr(drivers, "_with_wkt", raising(ValueError("unforeseen")))
+    with pytest.raises(StgeoError, match="unforeseen") as refusal:
+        write_layers(tmp_path / "out.csv", layers, {})
+    assert list(read_saved(kept_in(refusal) / "out.gpkg")[0]) == list(layers)
+
+
+def test_a_run_whose_folder_has_gone_is_kept(tmp_path, layers):
+    with pytest.raises(StgeoError, match="does not exist") as refusal:
+        write_or_keep(partial(write_layers, layers=layers, record={}), tmp_path / "gone" / "a.shp")
+    assert list(read_saved(kept_in(refusal))[0]) == list(layers)
+
+
+@pytest.mark.parametrize("name", ["out_events.csv", "out_steps.dbf", "report.html"])
+def test_a_file_in_use_is_refused_beforehand_where_it_cannot_be_replaced(tmp_path, layers, name):
+    paths = [tmp_path / "out.csv", tmp_path / "out.shp"]
+    for path in paths:
+        write_layers(path, layers, {})
+    page = write_file(tmp_path / "report.html", b"earlier")
+    refused = pytest.raises(StgeoError, match=f"{name} is locked by another program")
+    with (tmp_path / name).open("rb"), refused if sys.platform == "win32" else nullcontext():
+        check_file(page, overwrite=True)
+        for path in paths:
+            check_destination(path, layers, overwrite=True)
 
 
 def write_until_killed(path, layers):

@@ -52,6 +52,15 @@ def test_two_crss_without_a_code_are_kept_apart(users_package, make_layers, sql)
     ]
 
 
+def test_crss_that_only_wkt2_can_spell_are_kept_and_kept_apart(users_package, make_layers):
+    theirs = gpd.read_file(users_package, layer="survey").crs
+    systems = {"tracked": "+proj=eqearth +lon_0=20", "outlines": "+proj=eqearth +lon_0=-70"}
+    for name, crs in systems.items():
+        write_layers(users_package, {name: make_layers(crs, [1, 2, 3, 4])["outlines"]}, {})
+    for name, crs in (systems | {"survey": theirs}).items():
+        assert pyogrio.read_dataframe(users_package, layer=name).crs == crs
+
+
 @pytest.mark.parametrize("name", ["events", "Events", "stgeo_record"])
 def test_a_users_layer_is_never_replaced(users_package, layers, name):
     pyogrio.write_dataframe(layers["tracks"], users_package, layer=name)

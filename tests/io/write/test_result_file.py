@@ -3,6 +3,7 @@ import datetime
 import numpy as np
 import pandas as pd
 import pytest
+import shapely
 
 from stgeo import StgeoError
 from stgeo.io.write.result_file import own_layers, read_saved
@@ -94,6 +95,22 @@ def test_a_newer_or_altered_result_is_refused(tmp_path, layers, sql, damage, mes
     (path,) = write_layers(tmp_path / "out.gpkg", layers, {})
     sql(path, damage)
     with pytest.raises(StgeoError, match=message):
+        read_saved(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "blank"),
+    [
+        ("outlines", "geometry", None),
+        ("outlines", "geometry", shapely.Polygon()),
+        ("outlines", "time", pd.NaT),
+        ("events", "type", None),
+    ],
+)
+def test_a_row_that_was_emptied_is_refused_by_number(tmp_path, layers, name, field, blank):
+    layers[name].loc[1, field] = blank
+    (path,) = write_layers(tmp_path / "out.gpkg", layers, {})
+    with pytest.raises(StgeoError, match=f"Row 2 of its layer {name} has lost its {field}"):
         read_saved(path)
 
 

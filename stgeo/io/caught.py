@@ -1,0 +1,18 @@
+"""GDAL tells of what it mends or cuts short by Python's warnings."""
+
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+# The warning filters are the whole process's. Two threads that set and restore them out of turn
+# leave one's setting behind for good.
+_TURN = threading.RLock()
+
+
+@contextmanager
+def caught_warnings() -> Iterator[list[warnings.WarningMessage]]:
+    """The warnings of the block, which are neither shown nor raised."""
+    with _TURN, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        yield caught
