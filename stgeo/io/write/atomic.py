@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import gettempdir
 
 from ...errors import StgeoError
+from .interrupts import ctrl_c_held
 
 # More than the slack in a file's last block.
 SPARE_BYTES = 1 << 16
@@ -74,7 +75,8 @@ class Destination:
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)
             raise
-        shutil.rmtree(folder, ignore_errors=True)
+        with ctrl_c_held():
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
@@ -82,8 +84,8 @@ def staging(path: Path) -> Iterator[Path]:
     """A new folder beside `path`. Its files are then put on the disk, or on a failure removed."""
     # Not mkdtemp: on Windows, files made there stay private to their owner once moved.
     folder = path.with_name(f"{path.name}.{secrets.token_hex(4)}.tmp")
-    folder.mkdir()
     try:
+        folder.mkdir()
         try:
             yield folder
         except Exception:
@@ -122,9 +124,10 @@ def check_place(path: Path) -> None:
             raise StgeoError(f"The folder {path.parent} does not exist. Create it first.")
         if path.exists() and not os.access(path, os.W_OK):
             raise StgeoError(f"{path} is read-only. Choose another file.")
-        with staging(path) as trial:
-            pass
-        trial.rmdir()
+        with ctrl_c_held():
+            with staging(path) as trial:
+                pass
+            trial.rmdir()
     except OSError as fault:
         raise StgeoError(f"Cannot write {path}: {fault.strerror}. Choose another place.") from fault
 
