@@ -103,7 +103,14 @@ def analyse(
     if with_lineage:
         lineage = find_lineage(outlines, ground, units, options.track, runner, ignored=strays)
     found = measure(
-        outlines, ground, options, runner, starts=lineage.starts, strays=strays, anchor=anchor
+        outlines,
+        ground,
+        options,
+        runner,
+        starts=lineage.starts,
+        strays=strays,
+        anchor=anchor,
+        together=with_lineage,
     )
     return Analysis(
         outlines=found.outlines,

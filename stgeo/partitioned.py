@@ -21,7 +21,7 @@ from .io.read.shuffle import ReadPlan, shuffle
 from .io.write.destinations import Dataset
 from .keywords import DetectKeywords, declares_options
 from .layers import DEFAULT_LAYERS, layer_names
-from .measure.uncertainty import accuracy_field
+from .measure.precision import accuracy_field
 from .notices import Notice, combined, listed
 from .options import Options
 from .record import plain_options

@@ -13,7 +13,7 @@ from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
 from .io.read.outlines import Reading, read_outlines
 from .keywords import DetectKeywords, ReadKeywords, TrackKeywords, declares_options
-from .measure.uncertainty import accuracy_field
+from .measure.precision import accuracy_field
 from .options import Options
 from .result import Result
 from .runner import Progress, Runner

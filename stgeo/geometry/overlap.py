@@ -19,3 +19,11 @@ def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     """
     common = shapely.area(shapely.intersection(these, those))
     return common / np.minimum(shapely.area(these), shapely.area(those))
+
+
+def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The area that each pair has in common. Projection can leave a ring crossing itself."""
+    try:
+        return shapely.area(shapely.intersection(first, second))
+    except shapely.errors.GEOSException:
+        return shapely.area(shapely.intersection(*shapely.make_valid([first, second])))

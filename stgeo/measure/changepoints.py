@@ -13,6 +13,10 @@ SURE = 5.0
 # An outline's error enters two steps with opposite signs, so up to this share of a step's
 # variance cancels. The rest wanders.
 CANCELLING = 0.95
+# A change goes on with these log odds, and at its pace to within this share.
+GOES_ON, UNSTEADY = 1.0, 0.5
+# Keeps exact changes, which have no error, from dividing by zero.
+LEAST_ERROR = 1e-100
 # In this many steps, jitter of up to this many times the stated errors is noise, not change.
 LONG_SERIES, MOST_WIDENING = 100, 3
 
@@ -23,13 +27,14 @@ def trend(
     durations: np.ndarray,
     series: np.ndarray,
     biases: np.ndarray | None = None,
+    jitter: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each step's share of the sure change, and the net change of the piece that it lies in.
 
     `changes` are real or complex; where they or their errors are NaN, so is the answer.
     Steps follow one another without a break while `series` stays the same. `biases` bound the
-    part of each error that may be the same at every step. Without them the sum itself is taken
-    as true, and a sure change makes up what the rests before it left out.
+    part of each error that may be the same at every step. `jitter` is how unevenly a change may
+    truly come without its pace having changed.
 
     >>> steps = np.array([0.1, -0.2, 0.1, 9.0, -0.1, 0.1])
     >>> trend(steps, np.full(6, 0.2), np.ones(6), np.zeros(6))[0]
@@ -38,10 +43,13 @@ def trend(
     known = np.isfinite(changes) & np.isfinite(errors)
     shares, nets = np.full_like(changes, np.nan), np.full_like(changes, np.nan)
     if known.any():
-        changes, series = changes[known], series[known]
-        path = _Path(changes, _widened(errors[known], changes, series), durations[known], series)
-        biases = None if biases is None else biases[known]
-        shares[known], nets[known] = path.pieces(path.corners(), biases)
+        changes, durations, series = changes[known], durations[known], series[known]
+        errors = _widened(errors[known], changes, series)
+        path = rough = _Path(changes, errors, durations, series)
+        if jitter is not None and jitter.any():
+            rough = _Path(changes, np.hypot(errors, jitter[known]), durations, series)
+        biases = np.zeros(len(changes)) if biases is None else biases[known]
+        shares[known], nets[known] = path.pieces(rough.corners(), biases)
     return shares, nets
 
 
@@ -120,39 +128,37 @@ class _Path:
             + (1 - along) ** 2 * (self.variance[start] + self.wander[node] - self.wander[start])
             + along**2 * (self.variance[end] + self.wander[end] - self.wander[node])
         )
-        return np.abs(off) / (SURE * np.sqrt(variance) + np.finfo(float).tiny ** 0.5), along
+        return np.abs(off) / (SURE * np.sqrt(variance) + LEAST_ERROR), along
 
-    def pieces(
-        self, corner: np.ndarray, biases: np.ndarray | None
-    ) -> tuple[np.ndarray, np.ndarray]:
+    def pieces(self, corner: np.ndarray, biases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         first = np.flatnonzero(corner[self.end_node - 1])
         sure = self._judged(first, biases)[-1]
         # Unsure pieces in a row are one piece, which may well be sure.
         first = first[sure | np.roll(sure, 1) | self.is_end[self.end_node[first] - 1]]
-        start, end, net, limit, sure = self._judged(first, biases)
+        start, end, net, error, sure = self._judged(first, biases)
         counts, lasted = end - start, np.add.reduceat(self.durations, first)
 
-        # A piece too short to show the pace on both sides of it is no evidence of rest.
-        pace = np.where(sure, net / lasted, 0)
-        before, after = np.roll(pace, 1), np.roll(pace, -1)
-        onward = ((before * after.conj()).real > 0) & ~self.is_end[start] & ~self.is_end[end]
-        bridged = onward & (np.abs(net - (before + after) / 2 * lasted) < limit)
-        kept = np.flatnonzero(sure | bridged)
-        net = np.where(sure | bridged, net, 0)
-        if biases is None:
-            # Else slips that are sure one way and unsure on the way back would add up.
-            series, reached = np.cumsum(self.is_end[start])[kept], self.place[end[kept]]
-            net[kept] = reached - np.roll(reached, 1) * (np.diff(series, prepend=0) == 0)
+        # Beside a sure change, an unsure piece may be more of the same.
+        pace, goes_on = np.where(sure, net / lasted, 0), np.zeros(len(first), bool)
+        for side, edge in ((1, start), (-1, end)):
+            expected = np.roll(pace, side) * lasted * ~self.is_end[edge]
+            goes_on |= _onward_odds(net / error, expected / error) > 0
+        net = np.where(sure | goes_on, net, 0)
         shares = np.repeat(net, counts) * (self.durations / np.repeat(lasted, counts))
         return shares, np.repeat(net, counts)
 
-    def _judged(self, first: np.ndarray, biases: np.ndarray | None) -> tuple[np.ndarray, ...]:
-        """For the pieces from these steps on: nodes, net change, its limit, and if it is sure."""
+    def _judged(self, first: np.ndarray, biases: np.ndarray) -> tuple[np.ndarray, ...]:
+        """For the pieces from these steps on: nodes, net change, its error, and if it is sure."""
         start = self.end_node[first] - 1
         end = start + np.diff(first, append=len(self.changes))
         net = np.add.reduceat(self.changes, first)
-        limit = SURE * np.sqrt(
-            self.variance[start] + self.variance[end] + self.wander[end] - self.wander[start]
-        )
-        lean = 0 if biases is None else np.add.reduceat(biases, first)
-        return start, end, net, limit, np.abs(net) > limit + lean
+        variance = self.variance[start] + self.variance[end] + self.wander[end] - self.wander[start]
+        error = np.sqrt(variance) + np.add.reduceat(biases, first) / SURE + LEAST_ERROR
+        return start, end, net, error, np.abs(net) > SURE * error
+
+
+def _onward_odds(net: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """The log odds that a change went on as `expected` and did not rest, in standard errors."""
+    spread = 1 + np.abs(UNSTEADY * expected) ** 2
+    onward = np.abs(net - expected) ** 2 / spread + np.log(spread) * (1 + np.iscomplexobj(net))
+    return np.where((net * expected.conj()).real > 0, GOES_ON + (np.abs(net) ** 2 - onward) / 2, -1)

@@ -1,22 +1,23 @@
-"""The slow stage: pairs of outlines laid on the ground, registered, and judged each by itself."""
+"""The slow stage: pairs of outlines laid on the ground, registered, and weighed each by itself."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 import shapely
 from pandas.api.extensions import ExtensionArray
 
 from ..arrays import Arrays
+from ..geometry.cells import cell_sizes
 from ..geometry.plane import centroids, linear_part
 from ..geometry.projection import Ground
 from ..options import FitOptions
-from ..registration.pairwise import fit_pairs
+from ..registration.pairwise import has_area
 from ..runner import Runner
+from .evidence import weigh
 from .intervals import Intervals
-from .verdicts import judge
 
 # An outline with fewer vertices has one at each of its corners.
 TRACED_VERTICES = 24
@@ -30,34 +31,35 @@ class Fits(Arrays):
     t_start: ExtensionArray
     t_end: ExtensionArray
 
-    travel: np.ndarray  # how far the fit carries the centroid
+    # The pose of a body, and its standard errors.
+    travel: np.ndarray  # how far it carries the centroid
     rotation: np.ndarray
     scale: np.ndarray
     se_dx: np.ndarray
     se_dy: np.ndarray
     se_rot: np.ndarray
     se_scale: np.ndarray
+    rmse: np.ndarray
+    fit: np.ndarray
+    sigma: np.ndarray
 
+    # The log odds against chance of that pose, of the next best, and of staying in place.
+    body_odds: np.ndarray
+    rival_odds: np.ndarray
+    stay_odds: np.ndarray
+    rival_rot: np.ndarray
+    scaled: np.ndarray  # its scale explains more than an even offset does
+
+    # What needs no pose.
     shift: np.ndarray  # the way between the two centroids
     transport: np.ndarray  # turns a vector at the start into the compass at the end
     area_from: np.ndarray
     area: np.ndarray
+    shared: np.ndarray  # the area that both cover
+    se_area: np.ndarray
     perimeter: np.ndarray
     stride: np.ndarray  # the mean way between the vertices of a traced outline
-
-    # The evidence: see `registration.quality`, `registration.evidence` and `verdicts`.
-    rmse: np.ndarray
-    fit: np.ndarray
-    sigma: np.ndarray
-    gap: np.ndarray
-    grain: np.ndarray
-    spacing: np.ndarray
-    pixel: np.ndarray
-    verdict: np.ndarray
-    changed: np.ndarray
-    proves: np.ndarray
-    holds: np.ndarray
-    engulfs: np.ndarray
+    noise: np.ndarray  # the standard deviation between two drawings of its boundary
 
     @property
     def radius(self) -> np.ndarray:
@@ -66,6 +68,13 @@ class Fits(Arrays):
     @property
     def linear(self) -> np.ndarray:
         return linear_part(self.rotation, self.scale)
+
+    @property
+    def traded(self) -> np.ndarray:
+        """From 0, where one outline lies in the other, to 1, where as much is lost as gained."""
+        changed = self.area_from + self.area - 2 * self.shared
+        lesser = np.maximum(np.minimum(self.area_from, self.area) - self.shared, 0)
+        return 2 * lesser / np.maximum(changed, 1e-9 * self.area)
 
     def at(self, object: Any, t_start: Any, t_end: Any) -> Self:
         matches = [self.object == object, self.t_start == t_start, self.t_end == t_end]
@@ -87,28 +96,34 @@ class Fitter:
 
 def _fit(ground: Ground, options: FitOptions, intervals: Intervals) -> Fits:
     targets, sources, origins = ground.pair(intervals.after, intervals.before)
-    found = fit_pairs(sources, targets, options, with_evidence=True)
+    cells = np.stack([cell_sizes(intervals.before, sources), cell_sizes(intervals.after, targets)])
+    found, rows = (
+        defaultdict(lambda: np.full(len(sources), np.nan)),
+        has_area(sources) & has_area(targets),
+    )
+    if rows.any():
+        for name, values in weigh(sources[rows], targets[rows], cells[:, rows], options).items():
+            found[name][rows] = values
+
     start, end = centroids(sources), centroids(targets)
     north = ground.to_true_north(start, origins)
-    found["area_from"], found["area"] = shapely.area(sources), shapely.area(targets)
-    found["radius"] = np.sqrt(found["area_from"] / np.pi)
-    found = pd.concat([found, judge(found, sources, targets)], axis=1)
-    at = {name: column.to_numpy() for name, column in found.items()}
     along, across = north.real**2, north.imag**2
-    x_variance, y_variance = at.pop("se_dx") ** 2, at.pop("se_dy") ** 2
-    return Fits(
-        intervals.object,
-        intervals.t_start,
-        intervals.t_end,
-        travel=(at["dx"] + 1j * at["dy"]) * north,
-        se_dx=np.sqrt(along * x_variance + across * y_variance),
-        se_dy=np.sqrt(across * x_variance + along * y_variance),
-        shift=(end - start) * north,
-        transport=ground.to_true_north(end, origins) / north,
-        perimeter=(shapely.length(sources) + shapely.length(targets)) / 2,
-        stride=np.maximum(_stride(sources), _stride(targets)),
-        **{name: at[name] for name in at.keys() & Fits.__dataclass_fields__},
-    )
+    known = {
+        "object": intervals.object,
+        "t_start": intervals.t_start,
+        "t_end": intervals.t_end,
+        "travel": (found["dx"] + 1j * found["dy"]) * north,
+        "se_dx": np.sqrt(along * found["se_dx"] ** 2 + across * found["se_dy"] ** 2),
+        "se_dy": np.sqrt(across * found["se_dx"] ** 2 + along * found["se_dy"] ** 2),
+        "scaled": found["scaled"] > 0,
+        "shift": (end - start) * north,
+        "transport": ground.to_true_north(end, origins) / north,
+        "area_from": shapely.area(sources),
+        "area": shapely.area(targets),
+        "perimeter": (shapely.length(sources) + shapely.length(targets)) / 2,
+        "stride": np.maximum(_stride(sources), _stride(targets)),
+    }
+    return Fits(**{field.name: found[field.name] for field in fields(Fits)} | known)
 
 
 def _stride(outlines: np.ndarray) -> np.ndarray:

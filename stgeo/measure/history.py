@@ -1,96 +1,155 @@
-"""Which steps' fits are real motion, decided from each object's whole history."""
+"""How likely each object was free to move at each step, given the steps around it.
+
+A hidden Markov chain carries the odds of `odds.py` along each history, so that near neighbours
+count most. Motion too slow for any step to show is tried on outlines further apart.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from ..geometry.plane import linear_part
+from .displacement import Displacement
 from .fits import Fits, Fitter
 from .intervals import Intervals
-from .verdicts import Verdict
+from .odds import DECISIVE, asides, free_odds, has_left, is_body, logistic, stays
 
-# Key outlines are compared this many steps apart, and first with last, to see what no step shows.
-KEY_LAGS = (16, 256, 4096)
-# A shift fits its neighbour's if their velocities differ by less than this share of it.
-SAME_COURSE = 0.75
-_JUDGED = ("verdict", "proves", "changed")
+# The share of steps at which an object is free, before anything is known of it,
+FREE = 0.1
+# and the chance that one which is free comes to be anchored at the next step.
+SETTLES = 0.1
+# A step hears this many steps on each side.
+EARSHOT = 8
+# What is free keeps its velocity this often, to within this share of it.
+KEEPS_COURSE, UNSTEADY = 0.8, 0.25
+# A course is remembered for this many steps.
+COURSE_STEPS = 3
+# What is anchored is put back this often after it was drawn aside, to within this share.
+PUT_BACK, ASKEW = 0.3, 0.02
+# Unrelated velocities lie anywhere around the compass, and among this many e-folds of speed.
+SPEEDS = 6.0
+# Outlines are compared this many steps apart, and first with last.
+SPANS = (8, 64, 512)
 
 
 class Belief(NamedTuple):
-    verdict: np.ndarray
-    counts: np.ndarray  # the fit is real motion
-    unknown: np.ndarray  # the step tells nothing
-    key_fits: list[Fits]
+    free: np.ndarray  # a probability
+    scaled: np.ndarray  # its scale is real
+    suspect: np.ndarray  # the step tells nothing about its object
+    span_fits: list[Fits]
 
 
 def believe(
-    intervals: Intervals,
+    steps: Intervals,
     fits: Fits,
+    measured: Displacement,
+    slip: np.ndarray,
     duration: np.ndarray,
     doubted: np.ndarray,
-    motion: str,
+    mode: str,
     fitter: Fitter,
 ) -> Belief:
-    steps = fits.to_frame().assign(series=intervals.series, velocity=fits.shift / duration)
-    steps.loc[doubted, list(_JUDGED)] = Verdict.ELSEWHERE, False, False
-    verdict = steps["verdict"].to_numpy()
-    if motion != "auto":
-        return Belief(verdict, np.full(len(steps), motion == "drifting"), doubted, [])
-    first, last = _key_pairs(steps.assign(series=steps["series"] + doubted.cumsum())[~doubted])
-    keys = fitter(intervals.spanning(first, last), "Weighing histories")
-    counts = _believed(steps, keys.to_frame()[["object", *_JUDGED]])
-    leaps = verdict == Verdict.ELSEWHERE
-    return Belief(verdict, counts | leaps, doubted | _lone_leaps(steps), [keys])
+    """`doubted` steps lead to or from a suspect row. `mode` is the option `motion`."""
+    if mode != "auto":
+        is_free = np.full(len(steps), mode == "drifting")
+        return Belief(is_free.astype(float), is_free, doubted, [])
+    series = steps.series + np.cumsum(doubted | np.roll(doubted, 1))
+    odds = np.where(doubted, 0, free_odds(fits, slip))
+    free = _chain(odds, *_pair_odds(fits, measured, slip, duration, series), series)
+
+    first, last = _spans(series, doubted | (odds > DECISIVE), fits, measured, slip)
+    spans = fitter(steps.spanning(first, last), "Weighing histories")
+    slips = _summed(slip, first, last)
+    shown = logistic(free_odds(spans, slips) - DECISIVE)
+    free = np.where(_spread(stays(spans), first, last, free) > 0, 0, free)
+    free = np.maximum(free, _spread(shown, first, last, free))
+    scaled = fits.scaled | (_spread(spans.scaled & is_body(spans), first, last, free) > 0)
+    leaps = (free <= 0.5) & has_left(fits) & ~is_body(fits) & ~stays(fits)
+    return Belief(free, scaled, doubted | leaps, [spans])
 
 
-def _key_pairs(steps: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """The first and last step of each long comparison, for series whose steps leave a doubt."""
-    in_doubt = steps[~steps["proves"].groupby(steps["series"]).transform("any")]
-    rows = in_doubt.index.to_series()
-    place = rows.groupby(in_doubt["series"]).cumcount()
-    blocks = [
-        rows.groupby([in_doubt["series"], place // lag]).agg(["first", "last"])
-        for lag in (*KEY_LAGS, len(steps) + 1)
-    ]
-    ends = pd.concat(blocks).drop_duplicates().query("last > first")
-    return ends["first"].to_numpy(int), ends["last"].to_numpy(int)
+def _pair_odds(
+    fits: Fits, measured: Displacement, slip: np.ndarray, duration: np.ndarray, series: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The likelihood of each shift after those before it, if anchored and if free."""
+    travel = np.nan_to_num(measured.travel - slip)
+    # Spreading keeps a course too, so a shift counts as far as it gave up ground.
+    shown = np.abs(travel) * np.nan_to_num(fits.traded)
+    error = np.nan_to_num(np.hypot(measured.se_travel, fits.sigma), nan=1)
+    doubt = (error / np.maximum(shown, 1e-6 * error)) ** 2
+
+    def likelihood(
+        after: np.ndarray, before: np.ndarray, lag: int, often: float, within: float
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """What a step `lag` earlier adds to the likelihood, and how much it has to say."""
+        doubts = doubt + np.roll(doubt, lag)
+        miss = np.log((after + 1e-30) / (np.roll(before * fits.transport, lag) + 1e-30))
+        spread, say = (
+            within**2 + doubts,
+            ((np.roll(series, lag) == series) & (np.arange(len(series)) >= lag)) / (1 + doubts),
+        )
+        density = 2 * SPEEDS / spread / (1 + np.abs(miss) ** 2 / spread) ** 2
+        return often * say * (density - 1), say
+
+    # A step that shows no course leaves the word to the one before it.
+    free, unsaid = np.ones((2, len(travel)))
+    for lag in range(1, COURSE_STEPS + 1):
+        gain, say = likelihood(travel / duration, travel / duration, lag, KEEPS_COURSE, UNSTEADY)
+        free, unsaid = free + unsaid * gain, unsaid * (1 - say)
+    return 1 + likelihood(travel, -travel, 1, PUT_BACK, ASKEW)[0], free
 
 
-def _believed(steps: pd.DataFrame, keys: pd.DataFrame) -> np.ndarray:
-    """Whether each step's fit measures a body's motion, however small, and is no invention."""
-    both = pd.concat([steps[keys.columns], keys] if len(keys) else [steps[keys.columns]])
-    verdict, objects = steps["verdict"], steps["object"]
+def _chain(
+    odds: np.ndarray, anchored: np.ndarray, free: np.ndarray, series: np.ndarray
+) -> np.ndarray:
+    """The forward and backward passes, as log odds and for all steps at once."""
+    prior, breaks_free = np.log(FREE / (1 - FREE)), SETTLES * FREE / (1 - FREE)
+    stay_anchored, stay_free = np.log((1 - breaks_free) * anchored), np.log((1 - SETTLES) * free)
+    follows = np.diff(series, prepend=-1) == 0
+    forward, backward = np.full(len(odds), prior), np.zeros(len(odds))
+    for _ in range(EARSHOT):
+        before, after = np.roll(forward + odds, 1), backward + odds
+        passed = np.logaddexp(before + stay_free, np.log(breaks_free))
+        passed -= np.logaddexp(before + np.log(SETTLES), stay_anchored)
+        forward = np.where(follows, passed, prior)
+        passed = np.logaddexp(after + stay_free, np.log(SETTLES))
+        passed -= np.logaddexp(after + np.log(breaks_free), stay_anchored)
+        backward = np.roll(np.where(follows, passed, 0), -1)
+    return logistic(forward + odds + backward)
 
-    def of_object(votes: pd.Series, table: pd.DataFrame) -> np.ndarray:
-        """Whether the votes of each step's object add up to more than nothing."""
-        summed = votes.groupby(table["object"].to_numpy()).sum()
-        return summed.reindex(objects).to_numpy() > 0
 
-    # A lone leap is no proof, as it may be a mislabelled row.
-    proved = of_object(both["proves"] & (both["verdict"] != Verdict.ELSEWHERE), both)
-    votes = verdict.isin([Verdict.MOVED, Verdict.LIKELY]) - steps["changed"] / 2
-    travels = proved | of_object(keys["proves"], keys) | of_object(votes, steps)
+def _spans(
+    series: np.ndarray, settled: np.ndarray, fits: Fits, measured: Displacement, slip: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last of runs of open steps whose fits add up to more than a slip would."""
+    rows = np.flatnonzero(~settled)
+    run = (series + np.cumsum(settled))[rows]
+    place = np.arange(len(rows)) - np.searchsorted(run, run)
+    ends = []
+    for length in (*SPANS, len(rows) + 1):
+        opens = place % length == 0
+        ends.append([rows[opens], rows[np.roll(opens, -1)]])
+    first, last = np.unique(np.concatenate(ends, axis=1), axis=1)
 
-    spreads = of_object(keys["changed"] & (keys["verdict"] <= Verdict.POSSIBLE), keys)
-    swells = of_object(both["verdict"] == Verdict.SWELLED, both) & ~spreads
-    creeps = travels | swells | of_object(both["verdict"] == Verdict.MOVED, both)
-    return np.asarray(
-        (verdict == Verdict.MOVED)
-        | (verdict.isin([Verdict.POSSIBLE, Verdict.LIKELY]) & travels)
-        | ((verdict == Verdict.SWELLED) & (travels | swells))
-        | ((verdict == Verdict.QUIET) & creeps)
-        | (steps["holds"] & (verdict != Verdict.SWELLED) & creeps)
+    explained = np.isfinite(measured.scale)
+    travel, rotation, swell = (
+        _summed(np.nan_to_num(each) * explained, first, last)
+        for each in (measured.travel - slip, measured.rotation, np.log(measured.scale))
     )
+    is_claimed = asides(fits[first], travel, linear_part(rotation, np.exp(swell))) > 1
+    return first[is_claimed & (last > first)], last[is_claimed & (last > first)]
 
 
-def _lone_leaps(steps: pd.DataFrame) -> np.ndarray:
-    """Steps that went elsewhere unexplained, with no neighbouring step to bear them out."""
-    leaps = steps["verdict"] == Verdict.ELSEWHERE
-    velocity = steps["velocity"].to_numpy()
-    borne_out = np.zeros(len(steps), bool)
-    for side in (1, -1):
-        adjoins = steps["series"].shift(side) == steps["series"]
-        other = np.roll(velocity, side)
-        on_course = np.abs(velocity - other) < SAME_COURSE * np.abs(other)
-        borne_out |= (adjoins & (np.roll(leaps, side) | on_course)).to_numpy()
-    return leaps.to_numpy() & ~borne_out
+def _summed(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    sums = np.append(0, np.cumsum(values))
+    return sums[last + 1] - sums[first]
+
+
+def _spread(
+    values: np.ndarray, first: np.ndarray, last: np.ndarray, like: np.ndarray
+) -> np.ndarray:
+    """For each step, the largest of the values of the spans that hold it."""
+    counts, result = last - first + 1, np.zeros_like(like)
+    rows = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+    np.maximum.at(result, rows, np.repeat(values, counts))
+    return result

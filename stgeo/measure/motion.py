@@ -6,10 +6,14 @@ import numpy as np
 
 from ..arrays import Arrays
 from .changepoints import SURE, trend
+from .course import steadied
 from .displacement import Displacement
 from .fits import Fits
 from .history import Belief
-from .verdicts import Verdict
+from .odds import NESTED, has_left, logistic
+
+# As a share of the noise: by how much a fit may lean one way at every step. Slower creep is lost.
+BIAS = 0.015
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,7 @@ class Motion(Arrays):
     """Each step's motion with the noise taken out. Vectors are east + i north."""
 
     label: np.ndarray  # moved, in_place or uncertain
+    probability: np.ndarray  # that it moved
     unknown: np.ndarray  # the step tells nothing about its object
     as_body: np.ndarray  # its change of shape is measured after its shift and turn
     shift: np.ndarray
@@ -29,28 +34,37 @@ def decide_motion(
     fits: Fits,
     measured: Displacement,
     belief: Belief,
-    bias: np.ndarray,
+    slip: np.ndarray,
     duration: np.ndarray,
     series: np.ndarray,
 ) -> Motion:
-    failed = belief.verdict == Verdict.FAILED
-    counts, unknown = belief.counts, belief.unknown | failed
-    in_place = ~counts & ~unknown
+    failed = np.isnan(fits.scale)
+    unknown = belief.suspect | failed
+    in_place = (belief.free <= 0.5) & ~unknown
     # A step in place is rest, so no trend may reach across it.
     runs = series + np.cumsum(in_place)
 
-    def trend_of(changes: np.ndarray, errors: np.ndarray, biases: np.ndarray) -> list[np.ndarray]:
-        changes = np.where(counts & ~unknown, changes, np.nan)
-        shares, nets = trend(changes, errors, duration, runs, biases)
+    def trend_of(
+        changes: np.ndarray, errors: np.ndarray, *allowances: np.ndarray
+    ) -> list[np.ndarray]:
+        changes = np.where(in_place | unknown, np.nan, changes)
+        shares, nets = trend(changes, errors, duration, runs, *allowances)
         return [np.where(in_place, 0, shares), nets]
 
-    shift_error, lean = np.maximum(measured.se_dx, measured.se_dy), bias / fits.radius
-    shift, net_shift = trend_of(measured.travel, shift_error, bias)
-    rotation, _ = trend_of(measured.rotation, measured.se_rot, np.degrees(lean))
-    growth, _ = trend_of(np.log(measured.scale), measured.se_scale / measured.scale, lean)
+    bias = BIAS * fits.noise
+    travel, shift_error, jitter = steadied(
+        fits, measured, measured.travel - slip, duration, runs, ~in_place & ~unknown
+    )
+    shift, net_shift = trend_of(travel, shift_error, bias, jitter)
+    rotation, _ = trend_of(measured.rotation, measured.se_rot, np.degrees(bias / fits.radius))
+    swell = np.log(measured.scale) * belief.scaled
+    growth, _ = trend_of(swell, measured.se_scale / measured.scale, bias / fits.radius)
     travels = np.abs(shift) > 0
     moved = travels | (np.abs(rotation) > 0) | (np.abs(growth) > 0)
-    uncertain = unknown | (counts & (belief.verdict == Verdict.ELSEWHERE))
+    uncertain = unknown | (moved & has_left(fits) & np.isnan(measured.scale))
+    # Where the trend found rest, all that speaks for motion is the step's own shift.
+    own_odds = np.minimum(np.abs(measured.travel - slip) / shift_error, SURE) ** 2 / 2 - SURE**2 / 2
+    probability = belief.free * np.where(moved, 1, logistic(own_odds))
 
     heading_error = shift_error / np.where(travels, np.abs(net_shift), np.inf)
     turn = turns(shift, fits.transport, travels, series)
@@ -60,9 +74,10 @@ def decide_motion(
     )
     return Motion(
         label=np.select([uncertain, moved], ["uncertain", "moved"], "in_place"),
-        unknown=belief.unknown,
+        probability=np.where(unknown, np.nan, probability),
+        unknown=belief.suspect,
         # What swelled around its old outline, as a model fire does, has its fronts where they are.
-        as_body=(moved | uncertain) & ~failed & ~fits.engulfs,
+        as_body=(moved | uncertain) & ~failed & ~(belief.scaled & (fits.traded < NESTED)),
         shift=shift,
         rotation=rotation,
         scale=np.exp(growth),

@@ -8,11 +8,11 @@ import shapely
 from ..notices import Notice, counting
 from .fits import Fits, Fitter
 from .intervals import Intervals
-from .verdicts import Verdict
+from .odds import has_moved, is_body
 
 
 def find_strays(outlines: gpd.GeoDataFrame, fitter: Fitter) -> tuple[np.ndarray, list[Notice]]:
-    """Rows that lie apart from, and look unlike, an object that otherwise keeps its ground."""
+    """Rows that lie apart from an object that otherwise keeps its ground."""
     shapes, objects = outlines.geometry.to_numpy(), pd.factorize(outlines["object"])[0]
     rows = np.arange(len(shapes))
     first = np.searchsorted(objects, objects)
@@ -26,11 +26,13 @@ def find_strays(outlines: gpd.GeoDataFrame, fitter: Fitter) -> tuple[np.ndarray,
         suspects = suspects[~shapely.intersects(shapes[suspects], shapes[witness[suspects]])]
     suspects = suspects[shapely.intersects(shapes[near[suspects]], shapes[other[suspects]])]
 
-    def judged(against: np.ndarray) -> Fits:
+    def compared(against: np.ndarray) -> Fits:
         return fitter(Intervals.between(outlines, near[suspects], against), "Checking ids")
 
-    suspects = suspects[judged(suspects).verdict == Verdict.ELSEWHERE]
-    strays = np.isin(rows, suspects[~judged(other[suspects]).proves])
+    # At an end of its history, a body may simply have left. In the middle it would have come back.
+    is_inner = ((first < rows) & (rows < last))[suspects]
+    suspects = suspects[is_inner | ~is_body(compared(suspects))]
+    strays = np.isin(rows, suspects[~has_moved(compared(other[suspects]))])
 
     wording = "{count} lay apart from the rest of the object and gave no event: check the ids"
     return strays, counting("stray", wording, "outline", outlines["source"][strays])

@@ -6,11 +6,11 @@ import numpy as np
 import shapely
 
 from ..arrays import Arrays
+from ..geometry.overlap import shared_area
 from ..geometry.plane import as_complex, as_xy, centroids
 from ..geometry.projection import Ground
 from .fronts.spread import Overlays, measure_spread
 from .intervals import Intervals
-from .verdicts import shared_area
 
 
 @dataclass(frozen=True)

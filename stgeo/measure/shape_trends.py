@@ -8,8 +8,8 @@ import numpy as np
 from ..arrays import Arrays
 from .changepoints import SURE, trend
 from .fits import Fits
+from .precision import STRETCHES, Precision
 from .shape import ShapeChange
-from .uncertainty import Precision
 
 # The deepest gap that redrawing leaves where it cuts a sharp corner: in sigmas, and in strides.
 CUT_CORNER, CUT_STRIDES = 15, 1.0
@@ -34,16 +34,18 @@ class ShapeTrends(Arrays):
         duration: np.ndarray,
         series: np.ndarray,
     ) -> Self:
+        sigma, se_area = precision.sigma, precision.se_area
         known = np.where(unknown, np.nan, 1)
-        area, _ = trend(known * (fits.area - fits.area_from), precision.se_area, duration, series)
-        cut = np.maximum(CUT_CORNER * precision.sigma, CUT_STRIDES * fits.stride)
+        area, _ = trend(known * (fits.area - fits.area_from), se_area, duration, series)
+        cut = np.maximum(CUT_CORNER * sigma, CUT_STRIDES * fits.stride)
 
         def front(reach: np.ndarray, growth: np.ndarray) -> np.ndarray:
             """A front that redrawing cannot explain, or the creep that the area's trend implies."""
-            is_sure = reach > np.where(growth > 0, SURE * precision.sigma, cut)
+            is_sure = reach > np.where(growth > 0, SURE * sigma, cut)
             return np.where(is_sure, reach, np.clip(growth / fits.perimeter, 0, reach))
 
         band = shapes.deform * np.maximum(fits.area, fits.area_from) / fits.perimeter
-        deform = np.where(band > DEFORMED_BAND * precision.slip, shapes.deform, 0)
+        slip = np.maximum(sigma, STRETCHES**0.5 * se_area / fits.perimeter)
+        deform = np.where(band > DEFORMED_BAND * slip, shapes.deform, 0)
         advance, retreat = front(shapes.advance, area), front(shapes.retreat, -area)
         return cls(area, known * advance, known * retreat, known * deform)

@@ -18,15 +18,16 @@ from ..units import Units
 from .anchor import anchor_levers
 from .displacement import Displacement
 from .fits import Fits, Fitter
+from .georeferencing import shared_slips
 from .history import believe
 from .intervals import Intervals
 from .motion import decide_motion
+from .odds import is_body
 from .outlines import describe_outlines
+from .precision import Precision, stated_error
 from .shape import Poses, ShapeChange, measure_shapes
 from .shape_trends import ShapeTrends
 from .steps import steps_table
-from .uncertainty import Precision, stated_accuracy
-from .verdicts import Verdict
 
 
 class Measured(NamedTuple):
@@ -46,11 +47,13 @@ def measure(
     starts: pd.Series | None = None,
     strays: np.ndarray | None = None,
     anchor: shapely.Point | None = None,
+    together: bool = True,
 ) -> Measured:
     """Measure sorted outlines.
 
     `starts` holds, by row, geometry that the step from that row is measured from in its place.
-    `strays` marks rows that seem mislabelled.
+    `strays` marks rows that seem mislabelled. Only objects that are all `together` can show a
+    shift of the whole scene.
     """
     if anchor is not None and outlines["object"].nunique() > 1:
         raise StgeoError("anchor names a point of one object, and the input holds several.")
@@ -58,28 +61,26 @@ def measure(
         Units.of(outlines, options.measure.time_unit),
         Fitter(ground, options.fit, runner),
     )
-    accuracy = stated_accuracy(outlines, units, options.measure.accuracy)
+    error = stated_error(outlines, units, options.measure.accuracy)
     steps = Intervals.steps(outlines, units, options.track.max_gap, starts)
     duration, series = units.elapsed(steps.t_start, steps.t_end), steps.series
-    observed = Intervals.between(outlines, steps.first, steps.last)
     strays = np.zeros(len(outlines), bool) if strays is None else strays
-    doubted = strays[steps.first] | strays[steps.last]
+    doubted, mode = strays[steps.first] | strays[steps.last], options.measure.motion
 
     fits = fitter(steps, "Registering")
-    precision = Precision.of(fits, accuracy[steps.first], accuracy[steps.last])
+    precision = Precision.of(fits, np.hypot(error[steps.first], error[steps.last]))
 
-    belief = believe(observed, fits, duration, doubted, options.measure.motion, fitter)
-    measured = centroid = Displacement.of(
-        fits, belief.verdict == Verdict.ELSEWHERE, precision.stated
-    )
+    explained = is_body(fits) | (mode == "drifting")
+    measured = centroid = Displacement.of(fits, explained, precision.stated, duration, series)
+    slip = shared_slips(steps, centroid, fits) * (mode == "auto" and together)
+    belief = believe(steps, fits, centroid, slip, duration, doubted, mode, fitter)
     if anchor is not None and len(steps):
-        measured = centroid.about(
-            anchor_levers(anchor, observed.before, steps, fits, centroid, ground)
-        )
-    motion = decide_motion(fits, measured, belief, precision.bias, duration, series)
+        observed = outlines.geometry.to_numpy()[steps.first]
+        measured = centroid.about(anchor_levers(anchor, observed, steps, fits, centroid, ground))
+    motion = decide_motion(fits, measured, belief, slip, duration, series)
 
     turn = linear_part(centroid.rotation)
-    body = Poses(np.where(motion.as_body, centroid.travel, 0), np.where(motion.as_body, turn, 1))
+    body = Poses(np.where(motion.as_body, centroid.travel, slip), np.where(motion.as_body, turn, 1))
     scaled = Poses(centroid.travel, np.where(np.abs(motion.scale - 1) > 0, centroid.linear, np.nan))
     compare = partial(measure_shapes, ground)
     shapes = ShapeChange.concat(
@@ -93,16 +94,22 @@ def measure(
     return Measured(
         described,
         gpd.GeoDataFrame(table, geometry=lines, crs=outlines.crs),
-        Fits.concat([fits, *belief.key_fits]),
+        Fits.concat([fits, *belief.span_fits]),
         shapes.work,
-        _notices(motion.unknown & ~doubted, belief.verdict == Verdict.FAILED, features),
+        _notices(motion.unknown & ~doubted, np.isnan(fits.scale), slip != 0, features),
     )
 
 
-def _notices(leaps: np.ndarray, failed: np.ndarray, features: np.ndarray) -> list[Notice]:
+def _notices(
+    leaps: np.ndarray, failed: np.ndarray, slipped: np.ndarray, features: np.ndarray
+) -> list[Notice]:
     doubts = {
         "uncertain": (leaps, "jumped to an unlike outline and gave no event: check the ids"),
         "failed": (failed, "could not be registered and gave no motion"),
+        "georeferencing": (
+            slipped,
+            "shifted as many resting objects did at that date, which is taken for an error of georeferencing and gave no motion",
+        ),
     }
     return [
         notice

@@ -8,9 +8,9 @@ from .displacement import Displacement
 from .fits import Fits
 from .intervals import Intervals
 from .motion import Motion, turns
+from .precision import Precision
 from .shape import Poses, ShapeChange
 from .shape_trends import ShapeTrends
-from .uncertainty import Precision
 
 
 def steps_table(
@@ -35,6 +35,7 @@ def steps_table(
         "t_end": steps.t_end,
         "duration": duration,
         "motion": motion.label,
+        "p_moved": motion.probability,
         "dx": travel.real,
         "dy": travel.imag,
         "distance": np.abs(travel),
@@ -42,6 +43,7 @@ def steps_table(
         "speed": speed,
         "accel": np.where(follows & (travels | np.roll(travels, 1)), accel, np.nan),
         "turn": turns(travel, fits.transport, travels, steps.series),
+        "north_turn": np.angle(fits.transport, deg=True),
         "rotation": measured.rotation,
         "scale": measured.scale,
         "rmse": fits.rmse,

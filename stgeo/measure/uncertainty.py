@@ -1,62 +1,54 @@
-"""How precisely each step's outlines were drawn, and the errors that follow from it."""
-
-from dataclasses import dataclass
-from typing import Any, Self
+"""How precisely outlines were drawn, and the error of an area that follows from it."""
 
 import numpy as np
-import pandas as pd
 
-from ..arrays import Arrays
-from ..registration.quality import LEAST_ERROR
-from ..units import Units
-from .fits import Fits
-from .verdicts import GRAINS
+from ..registration import residuals
+from ..registration.boundaries import SAMPLES, Pairs
+from ..registration.quality import LEAST_ERROR, samples_per_error
 
+# In cells: between two rasters of one boundary as traced, and once both are smoothed.
+STAIRCASE_NOISE, CELL_NOISE = 6**-0.5, 0.2
 # In radii. Where a shape changed all round, its misfit overstates the noise: that is then taken
 # as half the vertex spacing at most, within these bounds.
 NOISE_BOUNDS = (0.01, 0.05)
-# Between two rasters of one boundary, in cells, though most of their edges coincide exactly.
-PIXEL_NOISE = 6**-0.5
-# Stretches of a boundary whose drawing errors are independent.
-STRETCHES = 24
-# As a share of the noise: by how much a fit may lean one way at every step. Slower creep is lost.
-BIAS = 0.015
-# A circle that holds 95% of normal errors in the plane has this radius, in standard deviations.
-CIRCLE_OF_95 = 2.448
+# Misfit up to this many times its jitter along the boundary is noise.
+JITTERS = 1.6
+# The error of a raster's area, in square cells, over the root of its perimeter in cells.
+CELL_AREA_ERROR = 0.25
+# A side of a polygon strays from the curve that it stands for by this share of its length.
+CHORD_SLIP = 0.02
 
 
-def accuracy_field(accuracy: Any) -> str | None:
-    """The field that the `accuracy` option names, or None where it is a distance."""
-    is_name = isinstance(accuracy, str) and not accuracy.lstrip(" +-.")[:1].isdigit()
-    return accuracy if is_name else None
+def drawing_noise(pairs: Pairs, across: np.ndarray, cell: np.ndarray) -> np.ndarray:
+    """The standard deviation between two drawings of each boundary, in the input's units.
+
+    Redrawing jitters along the boundary, and a change of shape does not.
+    """
+    sides, radius = (pairs.sources, pairs.targets), np.sqrt(pairs.sources.area / np.pi)
+    jitter = residuals.noise(np.abs(across - np.roll(across, 2, axis=1)) / np.sqrt(2))
+    spacing = np.maximum(*(side.perimeter / side.vertex_counts for side in sides))
+    coarsest = np.clip(spacing / 2, *(share * radius for share in NOISE_BOUNDS))
+    drawn = np.min([residuals.noise(np.abs(across)), JITTERS * jitter, coarsest], axis=0)
+    return np.maximum(np.maximum(drawn, LEAST_ERROR) * pairs.sources.unit, STAIRCASE_NOISE * cell)
 
 
-def stated_accuracy(outlines: pd.DataFrame, units: Units, accuracy: Any) -> np.ndarray:
-    if accuracy_field(accuracy):
-        return outlines["accuracy"].to_numpy(float, na_value=np.nan)
-    return np.full(len(outlines), units.length(accuracy or 0, "accuracy"))
+def area_error(pairs: Pairs, across: np.ndarray, cells: np.ndarray) -> np.ndarray:
+    """The standard error of each change of area, in the input's units.
 
-
-@dataclass(frozen=True)
-class Precision(Arrays):
-    """Standard deviations, for each step."""
-
-    sigma: np.ndarray  # between its two boundaries
-    slip: np.ndarray  # the same, with smooth slips of the pen and cut corners
-    bias: np.ndarray
-    stated: np.ndarray  # of its shift, by the user's `accuracy`
-    se_area: np.ndarray
-
-    @classmethod
-    def of(cls, fits: Fits, before: np.ndarray, after: np.ndarray) -> Self:
-        """From the fits, and the stated accuracy of each step's two outlines."""
-        radius = fits.radius
-        coarsest = np.clip(fits.spacing / 2, *(share * radius for share in NOISE_BOUNDS))
-        drawn = np.minimum(fits.sigma, np.minimum(GRAINS * fits.grain, coarsest))
-        drawn = np.maximum(drawn, PIXEL_NOISE * fits.pixel)
-        stated = np.hypot(np.nan_to_num(before), np.nan_to_num(after)) / CIRCLE_OF_95
-        sigma = np.fmax(drawn, np.maximum(stated, LEAST_ERROR * radius))
-        # Cut corners and smooth slips bias an area by more than the jitter shows.
-        misfit, stretch = np.minimum(fits.sigma, coarsest), fits.perimeter / np.sqrt(STRETCHES)
-        slip = np.maximum(np.fmax(misfit, sigma), fits.stride**2 / 8 / stretch)
-        return cls(sigma, slip, BIAS * misfit, stated, slip * stretch)
+    Where the two boundaries agree, their distances show it. Where they part, they do not, and
+    each side of a polygon is taken to err by the noise. A raster errs at least by its rounding.
+    """
+    sides, unit = (pairs.sources, pairs.targets), pairs.sources.unit
+    perimeter = np.array([side.perimeter for side in sides])
+    side_length = np.max([side.side_length for side in sides], axis=0)
+    jitter = residuals.noise(np.abs(np.diff(across, 2, axis=1))) / np.sqrt(6)
+    chord = np.minimum(CHORD_SLIP * side_length, NOISE_BOUNDS[0])
+    slip = np.max([jitter, chord, pairs.least_noise], axis=0)
+    agrees = np.abs(across) < residuals.TUKEY * slip[:, None]
+    kept = across * agrees
+    seen = (
+        np.sum(kept**2, axis=1) * samples_per_error(kept) * (perimeter.mean(axis=0) / SAMPLES) ** 2
+    )
+    unseen = (1 - agrees.mean(axis=1)) * slip**2 * perimeter.mean(axis=0) * side_length
+    rounding = CELL_AREA_ERROR**2 * np.sum((cells / unit) ** 3 * perimeter, axis=0)
+    return np.sqrt(np.maximum(seen + unseen * (rounding == 0), rounding) + LEAST_ERROR**2) * unit**2

@@ -12,8 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 
 from ..geometry.plane import as_complex, as_xy, centroids
+from . import residuals
 
 SAMPLES = 128
 # Radians. Above the rounding of a densified edge, far below the bend of any drawn curve.
@@ -48,9 +50,9 @@ class Boundaries:
         start, end, self.ring, self.row = _canonical_segments(polygons, self.centroid)
         self.first = np.searchsorted(self.row, np.arange(len(polygons) + 1))
         length = np.abs(end - start)
-        perimeter = self._total(length)
+        perimeter = self.total(length)
         mean_square = np.abs(start + end) ** 2 / 4 + length**2 / 12
-        radius = np.sqrt(self._total(mean_square * length) / perimeter)
+        radius = np.sqrt(self.total(mean_square * length) / perimeter)
 
         self.unit = radius if unit is None else unit
         self.radius = radius / self.unit
@@ -70,13 +72,18 @@ class Boundaries:
     def __len__(self) -> int:
         return len(self.polygons)
 
-    def _total(self, per_segment: np.ndarray) -> np.ndarray:
+    def total(self, per_segment: np.ndarray) -> np.ndarray:
         return np.add.reduceat(per_segment, self.first[:-1])
 
     @property
     def vertex_counts(self) -> np.ndarray:
         """Outline `i` has the vertices `start[first[i] : first[i + 1]]`."""
         return np.diff(self.first)
+
+    @cached_property
+    def side_length(self) -> np.ndarray:
+        """The mean length of the segment that a point of the boundary lies on."""
+        return self.total(self.length**2) / self.perimeter
 
     @cached_property
     def intricate(self) -> np.ndarray:
@@ -136,6 +143,25 @@ class Boundaries:
         lap = (self.arc[segments] - low + along / self.perimeter[rows, None]) / span
         return way, low + (lap - np.floor(lap)) * span
 
+    def depth(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """How far each of `points[i]` lies inside the outline `rows[i]`. Outside, it is negative."""
+        arcs = self.locate(points, rows)
+        way, segments = self.project(points, rows, arcs)[0], self._segments_at(arcs)
+        # Beyond a corner only the two segments together tell the side (Baerentzen 2005).
+        along = ((points - self.start[segments]) * self.tangent[segments].conj()).real
+        ahead, behind = self.neighbours
+        other = np.where(along > self.length[segments], ahead[segments], segments)
+        tangent = (
+            self.tangent[segments] + self.tangent[np.where(along < 0, behind[segments], other)]
+        )
+        return np.copysign(np.abs(way), (way.conj() * tangent).imag)
+
+    @cached_property
+    def neighbours(self) -> tuple[np.ndarray, np.ndarray]:
+        ahead, behind = _following(self.ring), np.empty(len(self.ring), int)
+        behind[ahead] = np.arange(len(ahead))
+        return ahead, behind
+
     def _segments_at(self, arcs: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.arc, arcs, side="right") - 1
 
@@ -162,14 +188,20 @@ class Pairs:
 
     sources: Boundaries
     targets: Boundaries
+    # What each pair is known to differ by as drawn: rasters coincide in places by rounding alone.
+    least_noise: np.ndarray
 
     @classmethod
-    def of(cls, sources: np.ndarray, targets: np.ndarray) -> "Pairs":
+    def of(cls, sources: np.ndarray, targets: np.ndarray, least_noise: ArrayLike = 0) -> "Pairs":
         first = Boundaries(sources)
-        return cls(first, Boundaries(targets, first.unit))
+        return cls(first, Boundaries(targets, first.unit), least_noise / first.unit)
 
     def __len__(self) -> int:
         return len(self.sources)
+
+    def noise(self, distances: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The standard deviation of the part of these pairs' boundaries that fits."""
+        return np.maximum(residuals.noise(distances), self.least_noise[rows])
 
     @property
     def offset(self) -> np.ndarray:

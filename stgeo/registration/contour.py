@@ -37,7 +37,7 @@ def fit(pairs: Pairs, options: FitOptions) -> Transforms:
     everything = np.arange(len(rows))
     _polish(pairs, rows, found, distances, everything, sources.normals, options)
 
-    crisp = np.flatnonzero((residuals.noise(distances) < CRISP) | (options.model == "affine"))
+    crisp = np.flatnonzero((pairs.noise(distances, rows) < CRISP) | (options.model == "affine"))
     own_normals = 1j * sources.tangent[sources.samples.segments]
     _polish(pairs, rows, found, distances, crisp, own_normals, options)
 
@@ -72,7 +72,7 @@ def _polish(
         way, arcs = pairs.targets.project(moved, rows[active], arcs)
         way *= 1 / found.linear[active, None]
         distances[active] = apart = np.abs(way)
-        sigma = residuals.noise(apart)
+        sigma = pairs.noise(apart, rows[active])
         tolerated = np.maximum(sigma, FIRST_NOISE * NARROWING**step)
         weights = residuals.closeness(apart, residuals.TUKEY * tolerated[:, None]) ** 2
 
@@ -102,7 +102,7 @@ def _winners(
 ) -> np.ndarray:
     """Each pair's best candidate; of equally good ones, that which moves least."""
     first = np.searchsorted(rows, np.arange(len(pairs)))
-    sigma = np.minimum.reduceat(residuals.noise(distances), first)[rows]
+    sigma = np.minimum.reduceat(pairs.noise(distances, rows), first)[rows]
     loss = residuals.loss(distances, residuals.TUKEY * np.maximum(sigma, TIED)[:, None])
     price = (
         TURN_PRICE * np.sqrt(np.abs(found.rotation) / 90)

@@ -11,9 +11,10 @@ from ..errors import StgeoError, require
 from ..methods import METHODS
 from ..options import FitOptions
 from ..runner import Runner, chunks
-from . import evidence
 from .boundaries import Pairs
 from .quality import assess, misfit
+from .residuals import jacobian
+from .transforms import Transforms
 
 COLUMNS = (
     *("dx", "dy", "rotation", "scale", "rmse", "fit", "sigma"),
@@ -59,29 +60,29 @@ def register(
     return pd.concat(Runner(workers).map(fit_pairs, tasks, "Registering"), ignore_index=True)
 
 
-def fit_pairs(
-    sources: np.ndarray, targets: np.ndarray, options: FitOptions, with_evidence: bool = False
-) -> pd.DataFrame:
-    """`register` for one chunk of polygons, with the columns of `evidence.weigh` if asked."""
-    if package := METHODS[options.method].needs:
-        require(package, f"The method {options.method}")
-    names = [*COLUMNS, *evidence.COLUMNS] if with_evidence else list(COLUMNS)
-    table = np.full((len(sources), len(names)), np.nan)
-    rows = np.flatnonzero(_has_area(sources) & _has_area(targets))
+def fit_pairs(sources: np.ndarray, targets: np.ndarray, options: FitOptions) -> pd.DataFrame:
+    """`register` for one chunk of polygons."""
+    table = np.full((len(sources), len(COLUMNS)), np.nan)
+    rows = np.flatnonzero(has_area(sources) & has_area(targets))
     if len(rows):
         pairs = Pairs.of(sources[rows], targets[rows])
-        found = import_module(f".{options.method}", __package__).fit(pairs, options)
-        usable = np.isfinite(found.shift) & np.isfinite(found.scale) & (found.scale > 0)
-        found = found.where(usable)
-        across = misfit(pairs, found)
-        columns = assess(pairs, found, across, options.model)
-        if with_evidence:
-            columns |= evidence.weigh(pairs, found, across)
-        table[rows[usable]] = np.column_stack([columns[name] for name in names])[usable]
-    return pd.DataFrame(table, columns=names)
+        found, usable = align(pairs, options)
+        slopes = jacobian(pairs.sources.samples.points, pairs.sources.normals, options.model)
+        columns = assess(pairs, found, misfit(pairs, found), slopes)
+        table[rows[usable]] = np.column_stack([columns[name] for name in COLUMNS])[usable]
+    return pd.DataFrame(table, columns=list(COLUMNS))
 
 
-def _has_area(polygons: np.ndarray) -> np.ndarray:
+def align(pairs: Pairs, options: FitOptions) -> tuple[Transforms, np.ndarray]:
+    """The chosen method's transforms, and which of them are usable. The rest are the identity."""
+    if package := METHODS[options.method].needs:
+        require(package, f"The method {options.method}")
+    found = import_module(f".{options.method}", __package__).fit(pairs, options)
+    usable = np.isfinite(found.shift) & np.isfinite(found.scale) & (found.scale > 0)
+    return found.where(usable), usable
+
+
+def has_area(polygons: np.ndarray) -> np.ndarray:
     with np.errstate(all="ignore"):
         area = shapely.area(polygons)
         return np.isfinite(area) & (area > LEAST_PLUMPNESS * shapely.length(polygons) ** 2)

@@ -29,19 +29,23 @@ def misfit(pairs: Pairs, found: Transforms) -> np.ndarray:
     return np.copysign(np.abs(way), (way * pairs.sources.normals.conj()).real)
 
 
+def tukey_weights(pairs: Pairs, across: np.ndarray) -> np.ndarray:
+    apart = np.abs(across)
+    return residuals.closeness(apart, residuals.TUKEY * pairs.noise(apart)[:, None]) ** 2
+
+
 def assess(
-    pairs: Pairs, found: Transforms, across: np.ndarray, model: str
+    pairs: Pairs, found: Transforms, across: np.ndarray, slopes: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """The columns of `register`, in the input's units, from the fit and its `misfit`."""
-    sources, unit, apart = pairs.sources, pairs.sources.unit, np.abs(across)
-    points = sources.samples.points
-    weights = residuals.closeness(apart, residuals.TUKEY * residuals.noise(apart)[:, None]) ** 2
-    sigma, errors = _errors(residuals.jacobian(points, sources.normals, model), across, weights)
+    """The columns of `register`, in the input's units, from the fit, its `misfit` and Jacobian."""
+    unit, apart, points = pairs.sources.unit, np.abs(across), pairs.sources.samples.points
+    weights = tukey_weights(pairs, across)
+    sigma, errors = _errors(pairs, slopes, across, weights)
 
     is_round = _departure_from_circle(points, weights) < np.clip(
         ROUND_IN_SIGMAS * sigma, *ROUND_IN_RADII
     )
-    has_turn = ~is_round | (model == "translation")
+    has_turn = ~is_round | (slopes.shape[-1] < 3)
     travel = (found.shift + pairs.offset) * unit
     length = unit * found.scale
     return {
@@ -78,25 +82,33 @@ def _way_to_target(pairs: Pairs, points: np.ndarray) -> np.ndarray:
 
 
 def _errors(
-    slopes: np.ndarray, across: np.ndarray, weights: np.ndarray
+    pairs: Pairs, slopes: np.ndarray, across: np.ndarray, weights: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The noise, and the covariance of x, y, turn and log scale, in radii."""
     kept = across * np.sqrt(weights)
     # Tukey's weights take about this share off the variance of normal errors.
     variance = np.sum(kept**2, axis=1) / np.maximum(weights.sum(axis=1), 1) / 0.83
-    power = np.maximum(np.sum(kept**2, axis=1), np.finfo(float).tiny)
-    lags = range(1, CORRELATED_SAMPLES + 1)
-    alike = sum(np.maximum(np.einsum("ij,ij->i", kept[:, k:], kept[:, :-k]), 0) for k in lags)
-    samples_per_error = 1 + 2 * alike / power
-
     freedom = slopes.shape[-1]
+    # An error lasts for at least one side of a polygon, and the fit has taken some errors up.
+    alike = np.maximum(
+        samples_per_error(kept), SAMPLES * pairs.sources.side_length / pairs.sources.perimeter / 1.5
+    )
+    taken_up = np.minimum(freedom * alike / np.maximum(weights.sum(axis=1), 1), 0.5)
+    spread = np.maximum(variance, pairs.least_noise**2) * alike / (1 - taken_up)
     normal = (slopes * weights[..., None]).transpose(0, 2, 1) @ slopes + 1e-3 * np.eye(freedom)
     covariance = np.zeros((len(slopes), 6, 6))
     covariance[:, :freedom, :freedom] = (
-        np.linalg.inv(normal) * (UNSEEN_ERROR**2 * variance * samples_per_error)[:, None, None]
+        np.linalg.inv(normal) * (UNSEEN_ERROR**2 * spread)[:, None, None]
         + np.eye(freedom) * LEAST_ERROR**2
     )
     return np.maximum(np.sqrt(variance), LEAST_ERROR), covariance
+
+
+def samples_per_error(residue: np.ndarray, reach: int = CORRELATED_SAMPLES) -> np.ndarray:
+    """Over how many samples each boundary's `residue` stays alike, looking so far along it."""
+    power = np.maximum(np.sum(residue**2, axis=1), np.finfo(float).tiny)
+    lagged = (np.einsum("ij,ij->i", residue[:, k:], residue[:, :-k]) for k in range(1, reach + 1))
+    return 1 + 2 * sum(np.maximum(each, 0) for each in lagged) / power
 
 
 def _shift_errors(covariance: np.ndarray, linear: np.ndarray) -> dict[str, np.ndarray]:

@@ -1,0 +1,129 @@
+"""How well each explanation accounts for the displacement of a boundary, for one pair at a time.
+
+    in place    drawing noise, an even offset (melt, growth), and patches of one sign
+    a body      the same, after a shift and a turn, or with a scale in place of the offset
+    chance      it was drawn anew, or it deforms: no pose lays the one boundary on the other
+
+All are scored alike, by the log likelihood of the distances that they leave over that of the
+distances between unrelated outlines. Lengths are in the radii of `Pairs`, and logs are natural.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..registration import residuals
+from ..registration.boundaries import Pairs
+from ..registration.quality import LEAST_ERROR, misfit, tukey_weights
+from ..registration.transforms import Transforms
+
+# The mean distance that the best fit leaves between unrelated outlines, as a share of their
+# thickness: twice the area over the perimeter, which for a disc is its radius.
+CHANCE = 0.12
+# Poses that turn within this many degrees of each other are one pose.
+SAME_POSE = 30
+
+
+class Explanation(NamedTuple):
+    pose: Transforms
+    across: np.ndarray  # the distances that it leaves at the samples, positive inward
+    score: np.ndarray  # for each independent stretch of the boundary
+
+    def where(self, holds: np.ndarray, other: "Explanation") -> "Explanation":
+        """This one for the pairs where it `holds`, and the `other` for the rest."""
+        parts = ("linear", "shift", "shear")
+        pose = (np.where(holds, getattr(self.pose, n), getattr(other.pose, n)) for n in parts)
+        across = np.where(holds[:, None], self.across, other.across)
+        return Explanation(Transforms(*pose), across, np.where(holds, self.score, other.score))
+
+
+class Explanations:
+    """Of a batch of pairs, given the transforms that a method `found` with a `model`."""
+
+    def __init__(self, pairs: Pairs, found: Transforms, model: str) -> None:
+        self.pairs, self.rows = pairs, np.arange(len(pairs))
+        sources, targets = pairs.sources, pairs.targets
+        self.thickness = 2 * np.sqrt(
+            sources.area / sources.perimeter * targets.area / targets.perimeter
+        )
+        self.slopes = residuals.jacobian(sources.samples.points, sources.normals, model)
+        self.offset_slopes = np.dstack([self.slopes[..., :3], np.ones(sources.normals.shape)])
+        # A warp explains anything, so it is judged by the similarity nearest to it.
+        found = replace(found, warped=None)
+        self.fitted = self._scored(found, misfit(pairs, found))
+
+    def in_place(self) -> Explanation:
+        staying = Transforms.similarity(np.ones(len(self.rows), complex), -self.pairs.offset)
+        across = self._across(staying)
+        plain = self._scored(staying, across)
+        offset = self._scored(staying, across - np.median(across, axis=1, keepdims=True))
+        return offset.where(offset.score > plain.score, plain)
+
+    def with_offset(self) -> Explanation:
+        """The fit with an even offset in place of its scale.
+
+        Only the difference between the two is solved for, so the method's own error stays.
+        """
+        pose, across, _ = self.fitted
+        own = self._refit(self.slopes, across, across)
+        undone = own.copy()
+        undone[:, 3:4] = 1 / pose.scale[:, None] - 1
+        wanted = across - _along(self.slopes, undone)
+        change = self._refit(self.offset_slopes, wanted, across)
+        left = (
+            wanted - _along(self.offset_slopes, change) + _along(self.slopes[..., :3], own[:, :3])
+        )
+        return self._scored(_nudged(pose, change[:, :-1]), left)
+
+    def rival(self, turn: np.ndarray) -> Explanation:
+        """The best pose near the fit after a further `turn` about the middle of the boundary."""
+        linear = self.fitted.pose.linear * np.exp(1j * np.radians(turn))
+        here, there = (
+            side.samples.points.mean(1) for side in (self.pairs.sources, self.pairs.targets)
+        )
+        pose = Transforms.similarity(linear, there - linear * here)
+        across = self._across(pose)
+        change = self._refit(self.slopes, across, across)
+        return self._scored(_nudged(pose, change), across - _along(self.slopes, change))
+
+    def likest_turn(self) -> np.ndarray:
+        """The degrees by which the source, turned, is most like itself."""
+        power = np.abs(np.fft.fft(self.pairs.sources.samples.points)) ** 2
+        power[:, 0] = 0
+        likeness = np.fft.ifft(power)
+        height, degrees = np.abs(likeness), np.angle(likeness, deg=True)
+        is_peak = (height >= np.roll(height, 1, axis=1)) & (height >= np.roll(height, -1, axis=1))
+        height = height * (1 + is_peak) * (np.abs(degrees) > SAME_POSE)
+        return degrees[self.rows, height.argmax(axis=1)]
+
+    def _across(self, pose: Transforms) -> np.ndarray:
+        moved = pose.apply(self.pairs.sources.samples.points)
+        return -self.pairs.targets.depth(moved, self.rows) / pose.scale[:, None]
+
+    def _scored(self, pose: Transforms, across: np.ndarray) -> Explanation:
+        """The best share of the boundary fits, with Laplace's errors. The rest lies by chance."""
+        apart, count = np.sort(np.abs(across), axis=1), np.arange(1, across.shape[1] + 1)
+        least = np.maximum(self.pairs.least_noise, LEAST_ERROR)[:, None]
+        mean = np.maximum(np.cumsum(apart, axis=1) / count * pose.scale[:, None], least)
+        chance = CHANCE * self.thickness * np.sqrt(pose.scale)
+        ratio, share = np.minimum(mean / chance[:, None], 1), count / count[-1]
+        which = share * np.log(share) + (1 - share) * np.log(np.maximum(1 - share, 1e-9))
+        return Explanation(pose, across, (share * (ratio - 1 - np.log(ratio)) + which).max(axis=1))
+
+    def _refit(self, slopes: np.ndarray, wanted: np.ndarray, across: np.ndarray) -> np.ndarray:
+        """The change along `slopes` that best gives the `wanted` distances, where `across` fits."""
+        weighted = (slopes * tukey_weights(self.pairs, across)[..., None]).swapaxes(1, 2)
+        normal = weighted @ slopes + 1e-3 * np.eye(slopes.shape[-1])
+        return np.linalg.solve(normal, weighted @ wanted[..., None])[..., 0]
+
+
+def _along(slopes: np.ndarray, change: np.ndarray) -> np.ndarray:
+    return (slopes @ change[..., None])[..., 0]
+
+
+def _nudged(pose: Transforms, change: np.ndarray) -> Transforms:
+    """The pose after a small shift and turn, in the source's own axes."""
+    x, y, turn = np.pad(change, ((0, 0), (0, 1)))[:, :3].T
+    shift = pose.shift + pose.linear * (x + 1j * y)
+    return replace(pose, linear=pose.linear * np.exp(1j * turn), shift=shift)

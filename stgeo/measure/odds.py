@@ -1,0 +1,90 @@
+"""What one pair of outlines says about motion, before the object's history is heard.
+
+An object is *free*, as a berg or a storm is, or *anchored*, as a fire or a glacier is. Either may
+rest or change in place, and either may be drawn anew. Only what is free moves as a body, though
+what is anchored may be drawn a little aside. The odds weigh these ways against each other.
+"""
+
+import numpy as np
+
+from .changepoints import SURE
+from .fits import Fits
+
+# The log odds against chance with which a fit explains a boundary.
+EXPLAINS = 2.5
+# The log odds that any fit gains over staying put, merely by being free to choose its pose.
+POSE_COST = 4.5
+# The log of a scale, or of a ratio of areas, that is usual for what is free.
+USUAL_SCALE, USUAL_SWELL = 0.1, 0.4
+# What is anchored is drawn aside by about this many times its misfit, and this share of its radius.
+ASIDE_MISFITS, ASIDE_RADII = 2.5, 0.03
+# What is free changes in place, as a berg aground does by calving, this much less often.
+CHANGES_IN_PLACE = 0.1
+# The odds of free to anchored where as much ground is lost as gained,
+TRADES = 6.0
+# and the share of that at which outlines count as lying one within the other.
+NESTED = 0.02
+# The log odds with which a pair shows motion, whatever the steps around it did.
+DECISIVE = 5.0
+
+
+def logistic(odds: np.ndarray) -> np.ndarray:
+    return (1 + np.tanh(odds / 2)) / 2
+
+
+def _body_odds(fits: Fits) -> np.ndarray:
+    return fits.body_odds - np.log1p((np.log(fits.scale) / USUAL_SCALE) ** 2) * fits.scaled
+
+
+def is_body(fits: Fits) -> np.ndarray:
+    """Whether each fit explains its boundary, so that its turn and scale mean something."""
+    return _body_odds(fits) > np.maximum(EXPLAINS, fits.stay_odds - POSE_COST)
+
+
+def stays(fits: Fits) -> np.ndarray:
+    """Whether staying put explains each boundary, and no pose does much better."""
+    return fits.stay_odds > np.maximum(EXPLAINS, _body_odds(fits) - POSE_COST)
+
+
+def has_left(fits: Fits) -> np.ndarray:
+    """Whether less than half of the smaller outline lies in the other."""
+    return 2 * fits.shared < np.minimum(fits.area, fits.area_from)
+
+
+def has_moved(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
+    return free_odds(fits, slip) > DECISIVE
+
+
+def asides(fits: Fits, travel: np.ndarray, linear: np.ndarray) -> np.ndarray:
+    """How far a pose moves the boundary, in multiples of what drawing it aside would."""
+    misfit, margin = ASIDE_MISFITS * fits.sigma, ASIDE_RADII * fits.radius
+    # Outlines are shifted by mistake far more often than turned or scaled.
+    swing = np.abs(linear - 1) * fits.radius / np.hypot(2 * misfit, margin / 10)
+    return np.hypot(np.abs(travel) / np.hypot(misfit, margin), swing)
+
+
+def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
+    """The log likelihood of each pair if its object is free, over that if it is anchored.
+
+    `slip` is the part of its shift that is known to be georeferencing.
+    """
+    in_place, body = _beyond_chance(fits.stay_odds), _beyond_chance(_body_odds(fits)) - POSE_COST
+    linear = fits.linear / np.where(fits.scaled, 1, fits.scale)
+    aside = -2 * np.log1p(asides(fits, fits.travel - slip, linear) ** 2)
+    kept_its_size = 1 / (1 + (np.log(fits.area / fits.area_from) / USUAL_SWELL) ** 2)
+    ground = np.log(TRADES * (NESTED + fits.traded) * kept_its_size)
+    growth = (fits.area - fits.area_from) / fits.se_area
+    is_usual = 1 - (1 - CHANGES_IN_PLACE) * logistic(growth**2 / 2 - 2 * SURE)
+    # A body loses pieces as it goes, but seldom gains one.
+    moves = body + np.log(np.where((growth > 0) & ~fits.scaled, is_usual, 1))
+
+    free = np.logaddexp(in_place + np.log(is_usual), ground + np.logaddexp(moves, 0))
+    # To be drawn aside trades ground just as to move does.
+    anchored = np.logaddexp(in_place, np.logaddexp(body + aside + np.maximum(ground, 0), 0))
+    return np.nan_to_num(free - anchored)
+
+
+def _beyond_chance(odds: np.ndarray) -> np.ndarray:
+    """An explanation's odds, less the part in which it explains nothing and is chance itself."""
+    odds = np.maximum(np.nan_to_num(odds), 1e-9)
+    return odds + np.log(-np.expm1(-odds))
