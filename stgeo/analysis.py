@@ -1,6 +1,6 @@
 """All that a run measures, which no threshold changes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import cast
 
@@ -9,23 +9,28 @@ import numpy as np
 import pandas as pd
 
 from .events.finding import find_events
+from .events.quantities import QUANTITIES
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
 from .io.read.outlines import Reading
+from .kinds import KINDS, Kind
 from .lineage.finding import Lineage, find_lineage
 from .measure.anchor import anchor_point
 from .measure.change_layers import change_layer
 from .measure.cumulative import accumulated
+from .measure.ends import Ends
 from .measure.fits import Fits, Fitter
 from .measure.intervals import Intervals
 from .measure.outliers import find_strays
-from .measure.outlines import MEASURED_FIELDS
-from .measure.stages import measure
-from .notices import Notice
+from .measure.outlines import MEASURED_FIELDS, raster_cells
+from .measure.stages import Measured, measure
+from .notices import Notice, counting
 from .options import Options
 from .runner import Runner
 from .units import Units
 
+# Days. Where steps are this long, speeds are told by the year.
+SEASON = 180
 # The fields of the outlines layer that are not the user's.
 OWN_FIELDS = {"object", "time", "source", "accuracy", "link", "geometry", *MEASURED_FIELDS}
 
@@ -45,9 +50,15 @@ class Analysis:
     work: np.ndarray | None = None
     drawn: dict[str, gpd.GeoDataFrame] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def units(self) -> Units:
-        return Units.of(self.outlines, self.options.measure.time_unit)
+        given, per = self.options.measure, self.kind.speed_per
+        if given.time_unit != "day":
+            per = None
+        elif not per and len(self.steps) and self.steps["duration"].median() >= SEASON:
+            per = "year"
+        area = self.kind.area_unit if given.area_unit == "auto" else given.area_unit
+        return replace(Units.of(self.outlines, given.time_unit), speed_per=per, area_unit=area)
 
     @cached_property
     def ground(self) -> Ground:
@@ -59,6 +70,17 @@ class Analysis:
         return Intervals.between(self.outlines, last - 1, last, self.lineage.starts)
 
     @property
+    def kind(self) -> Kind:
+        return KINDS[self.options.measure.kind]
+
+    @cached_property
+    def ends(self) -> Ends | None:
+        if self.fits is None:
+            return None
+        fits, regrouped = self.fits[: len(self.steps)], self.lineage.starts.index.to_numpy()
+        return Ends(self.intervals, self.steps, fits, regrouped, self.ground)
+
+    @property
     def current(self) -> "Analysis":
         """Itself, or if it was saved without its fits, its outlines measured again."""
         return self._measured_again if self.fits is None else self
@@ -66,7 +88,11 @@ class Analysis:
     @cached_property
     def _measured_again(self) -> "Analysis":
         outlines = self.outlines.drop(columns=list(MEASURED_FIELDS), errors="ignore")
-        notices = [n for n in self.notices if n.kind not in ("stray", "uncertain", "failed")]
+        notices = [
+            n
+            for n in self.notices
+            if n.kind not in ("stray", "uncertain", "failed", "georeferencing", "given_back")
+        ]
         reading = Reading(outlines, notices, self.choices, anchor=self.anchor, paths=self.paths)
         return analyse(reading, self.ground, self.options, Runner())
 
@@ -77,7 +103,9 @@ class Analysis:
         """The layers `events` and `timeline`."""
         kept = [name for name in self.outlines if name not in OWN_FIELDS]
         existence = self.lineage.events
-        return find_events(self.steps, self.outlines, thresholds, self.units, existence, kept)
+        return find_events(
+            self.steps, self.outlines, thresholds, self.units, existence, kept, self.ends, self.kind
+        )
 
     def draw(self, name: str, runner: Runner) -> gpd.GeoDataFrame:
         """The layer `changes` or `fronts`."""
@@ -93,7 +121,7 @@ def analyse(
     reading: Reading, ground: Ground, options: Options, runner: Runner, with_lineage: bool = True
 ) -> Analysis:
     """All the slow work on outlines with ids. Without lineage, no object affects another."""
-    outlines = reading.outlines
+    outlines = reading.outlines.assign(cell=raster_cells(reading.outlines, ground, runner))
     units = Units.of(outlines, options.measure.time_unit)
     anchor = anchor_point(options.measure.anchor, reading.anchor)
     strays, doubts = find_strays(outlines, Fitter(ground, options.fit, runner))
@@ -118,9 +146,20 @@ def analyse(
         fits=found.fits,
         lineage=lineage,
         options=options,
-        notices=[*reading.notices, *doubts, *found.notices],
+        notices=[*reading.notices, *doubts, *found.notices, *_given_back(found, options)],
         choices={**reading.choices, "measured": str(ground)},
         paths=reading.paths,
         anchor=reading.anchor,
         work=found.work,
     )
+
+
+def _given_back(found: Measured, options: Options) -> list[Notice]:
+    """Of a kind that cannot shrink, ground that goes was mapped wrongly."""
+    kind, steps = KINDS[options.measure.kind], found.steps
+    lost = steps["lost"] > QUANTITIES["area"].default * (steps["area"] - steps["d_area"])
+    rows = steps["outline"][lost & (steps["trend_ret"] > 0) & ("shrinkage" in kind.never)]
+    wording = (
+        f"{{count}} gave back ground, which a {kind.noun} cannot: it was mapped wrongly before"
+    )
+    return counting("given_back", wording, "outline", found.outlines["source"][rows])

@@ -56,6 +56,28 @@ class Arrays:
         return cls(**{field.name: column(field.name) for field in fields(cls)})
 
 
+def rows_from(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """So many consecutive rows from each of `first`, end to end.
+
+    >>> rows_from(np.array([3, 10]), np.array([2, 3]))
+    array([ 3,  4, 10, 11, 12])
+    """
+    return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+
+
+def summed(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """The sum of the rows from each of `first` to its `last`."""
+    edges = np.column_stack([first, last + 1]).ravel()
+    return np.add.reduceat(np.append(values, 0), edges)[::2]
+
+
+def nearby(series: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each row, those up to `reach` before and after it, and which are of its own series."""
+    wanted = np.arange(len(series))[:, None] + np.arange(-reach, reach + 1)
+    near = np.clip(wanted, 0, max(len(series) - 1, 0))
+    return near, (near == wanted) & (series[near] == series[:, None])
+
+
 def _joined(parts: list[Any]) -> Any:
     if isinstance(parts[0], np.ndarray):
         return np.concatenate(parts)

@@ -9,6 +9,7 @@ EVENT_COLOURS = {
     "rotation": "#E69F00",
     "scale": "#009E73",
     "immutability": "#999999",
+    "stop": "#661100",
     "turn": "#CC79A7",
     "growth": "#D55E00",
     "shrinkage": "#56B4E9",

@@ -13,8 +13,8 @@ from .events.quantities import (
     EVENT_TYPES,
     EXTENT_HELP,
     EXTENTS,
-    IMMUTABILITY_HELP,
     QUANTITIES,
+    RESTS,
     RULES,
 )
 from .layers import DEFAULT_LAYERS, LAYERS, TRACKED_LAYER
@@ -67,7 +67,10 @@ _SETTINGS = [
         Setting(key, "thresholds", None, f"Threshold of {key}", quantity.help, "rules")
         for key, quantity in QUANTITIES.items()
     ),
-    Setting("immutability", "thresholds", None, "Immutability", IMMUTABILITY_HELP, "duration"),
+    *(
+        Setting(key, "thresholds", None, key.title(), help, "duration")
+        for key, help in RESTS.items()
+    ),
     Setting("extent", "thresholds", None, "Extent of an event", EXTENT_HELP, "choice", EXTENTS),
 ]
 # What `detect` and `track` take, beside thresholds.

@@ -44,6 +44,7 @@ class DetectKeywords(ReadKeywords, TrackKeywords, total=False):
     weights: str | None
     motion: str | None
     cumulative: bool | None
+    area_unit: str | None
     anchor: tuple[float, float] | str | None
 
 

@@ -7,15 +7,45 @@ class Kind(NamedTuple):
     moves: bool | None = None  # it can leave its ground
     rigid: bool | None = None  # its pieces keep their shapes, so they can be fitted together again
     spreads: bool | None = None  # it gives no ground back, and is still there when mapping stops
+    ignores: tuple[str, ...] = ()  # quantities that have no default threshold
+    never: tuple[str, ...] = ()  # types of event that could only be faults of the mapping
+    layers: tuple[str, ...] = ()  # written by default, beside the usual ones
+    # In summaries: the units of speeds and of areas, and the words for it and for its events.
+    speed_per: str | None = None
+    area_unit: str | None = None
+    noun: str = "object"
+    verbs: tuple[tuple[str, str], ...] = ()
 
+
+MOTION = ("translation", "rotation", "scale", "turn")
+_BODY = Kind(moves=True, rigid=True, spreads=False, ignores=("scale",))
+_GROUND = Kind(
+    moves=False,
+    rigid=False,
+    spreads=False,
+    ignores=(*MOTION, "deformation"),
+    layers=("changes",),
+    area_unit="ha",
+)
 
 KINDS = {
     "auto": Kind(),
-    "iceberg": Kind(moves=True, rigid=True, spreads=False),
-    "floe": Kind(moves=True, rigid=True, spreads=False),
-    "storm": Kind(moves=True, rigid=False, spreads=False),
-    "fire": Kind(moves=False, rigid=False, spreads=True),
-    "lava": Kind(moves=False, rigid=False, spreads=True),
-    "glacier": Kind(moves=False, rigid=False, spreads=False),
-    "lake": Kind(moves=False, rigid=False, spreads=False),
+    "iceberg": _BODY._replace(
+        noun="iceberg", verbs=(("translation", "drifted"), ("shrinkage", "lost"))
+    ),
+    "floe": _BODY._replace(noun="floe", verbs=(("translation", "drifted"),)),
+    "storm": _BODY._replace(
+        rigid=False, ignores=("rotation", "scale", "front"), speed_per="hour", noun="storm"
+    ),
+    "fire": _GROUND._replace(
+        spreads=True,
+        never=("shrinkage", "retreat"),
+        layers=("changes", "fronts"),
+        speed_per="hour",
+        noun="fire",
+        verbs=(("growth", "burned"), ("advance", "ran")),
+    ),
+    "lava": _GROUND._replace(spreads=True, noun="flow"),
+    "glacier": _GROUND._replace(speed_per="year", noun="glacier", verbs=(("shrinkage", "lost"),)),
+    "lake": _GROUND._replace(noun="lake"),
 }

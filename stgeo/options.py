@@ -149,6 +149,12 @@ class MeasureOptions(_Group):
     time_unit: str = _option(
         "Time unit", "The unit of durations and rates.", default="day", choices=TIME_UNITS
     )
+    area_unit: str = _option(
+        "Area unit",
+        "The unit of areas in summaries. Fields stay in square metres.",
+        default="auto",
+        choices=("auto", "ha", "acres", "km2"),
+    )
 
 
 @dataclass(frozen=True)

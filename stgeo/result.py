@@ -36,12 +36,15 @@ class Result:
         analysis: Analysis,
         thresholds: Thresholds,
         runner: Runner | None = None,
-        layers: tuple[str, ...] = DEFAULT_LAYERS,
+        layers: tuple[str, ...] | None = None,
         stored: Mapping[str, gpd.GeoDataFrame] | None = None,
     ) -> None:
         """`stored` layers are from a file, and stand whatever today's rules would make of them."""
         self.analysis, self.thresholds = analysis, thresholds
-        self._layers, self._stored = layers, stored or {}
+        self._layers, self._stored = (
+            layers or (*DEFAULT_LAYERS, *analysis.kind.layers),
+            stored or {},
+        )
         # A Result outlives its run's executor and progress display.
         self._runner = Runner(runner.workers if runner else None)
         self.outlines, self.steps = analysis.outlines, analysis.steps
@@ -57,7 +60,8 @@ class Result:
     def tracks(self) -> gpd.GeoDataFrame:
         if "tracks" in self._stored:
             return self._stored["tracks"]
-        return track_lines(self.outlines, self.steps, self.events, self.ground, self.units)
+        current = self.analysis.current
+        return track_lines(current.outlines, current.steps, self.events, self.ground, self.units)
 
     @property
     def changes(self) -> gpd.GeoDataFrame:

@@ -10,13 +10,16 @@ import pandas as pd
 
 from .events.explaining import describe_thresholds, why_no_events
 from .events.quantities import EVENT_TYPES
-from .notices import Notice, counted
+from .highlights import largest_events, left_out, not_looked_for, spelt
+from .notices import Notice, counted, listed
 from .templates import render
 
 if TYPE_CHECKING:
     from .result import Result
 
 WIDTH = 100
+# Of what was left out or not sought. The JSON has them all.
+MOST_NAMED = 12
 MOTION_WORDS = {"moved": "moved", "in_place": "in place", "uncertain": "uncertain"}
 
 
@@ -34,16 +37,20 @@ class Summary:
     events: dict[str, int]
     why_no_events: str | None
     notices: list[Notice]
+    noun: str
+    largest: list[str]
+    left_out: list[str]
+    not_looked_for: list[str]
 
     @property
     def headline(self) -> str:
         sizes = (
-            counted(self.objects, "object"),
+            counted(self.objects, self.noun),
             counted(self.outlines, "outline"),
             counted(self.steps, "step"),
         )
         found = counted(sum(self.events.values()), "event") if self.events else "No events"
-        return f"{found} in {', '.join(sizes)}, from {_spelt(self.start)} to {_spelt(self.end)}"
+        return f"{found} in {', '.join(sizes)}, from {spelt(self.start)} to {spelt(self.end)}"
 
     def rows(self) -> list[tuple[str, str]]:
         """Each line below the headline, with its label."""
@@ -56,6 +63,9 @@ class Summary:
         rows.append(("thresholds", ": ".join(filter(None, [*whose, limits]))))
         found = ", ".join(f"{count:,} {name}" for name, count in self.events.items())
         rows.append(("events", found or f"none: {self.why_no_events}"))
+        rows += [("largest", sentence) for sentence in self.largest]
+        for label, items in (("left out", self.left_out), ("not sought", self.not_looked_for)):
+            rows += [(label, listed(items, most=MOST_NAMED))] if items else []
         return rows + [("notice", str(notice)) for notice in self.notices]
 
     def __str__(self) -> str:
@@ -78,7 +88,9 @@ class Summary:
 
 def summarise(result: "Result") -> Summary:
     steps, thresholds, units = result.steps, result.thresholds, result.units
-    fit, times = result.options.fit, result.outlines["time"]
+    fit, times, kind = result.options.fit, result.outlines["time"], result.analysis.kind
+    limits = describe_thresholds(steps, thresholds, units)
+    unsought = not_looked_for(steps, thresholds, kind, result.options.measure.motion)
     return Summary(
         objects=result.outlines["object"].nunique(),
         outlines=len(result.outlines),
@@ -87,11 +99,21 @@ def summarise(result: "Result") -> Summary:
         end=times.max() if units.dated else times.max().item(),
         choices={**result.choices, "method": f"{fit.method}, {fit.model}"},
         motion=_counts(steps["motion"], MOTION_WORDS),
-        thresholds=describe_thresholds(steps, thresholds, units),
+        thresholds={
+            key: words
+            for key, words in limits.items()
+            if not (thresholds.uses_defaults and key in unsought)
+        },
         default_thresholds=thresholds.uses_defaults,
         events=_counts(result.events["type"], EVENT_TYPES),
-        why_no_events=why_no_events(steps, thresholds, units) if result.events.empty else None,
+        why_no_events=why_no_events(steps, thresholds, units, result.analysis.ends)
+        if result.events.empty
+        else None,
         notices=result.notices,
+        noun=kind.noun,
+        largest=largest_events(result.events, units, kind),
+        left_out=left_out(result.outlines, steps),
+        not_looked_for=unsought,
     )
 
 
@@ -111,16 +133,12 @@ def overall(parts: Sequence[Summary], notices: list[Notice]) -> Summary:
         events={name: events[name] for name in EVENT_TYPES if name in events},
         why_no_events=None if events else f"in the first part, {first.why_no_events}",
         notices=notices,
+        largest=first.largest if len(parts) == 1 else [],
+        left_out=[each for part in parts for each in part.left_out],
+        not_looked_for=list(dict.fromkeys(each for part in parts for each in part.not_looked_for)),
     )
 
 
 def _counts(values: pd.Series, order: Iterable[str]) -> dict[str, int]:
     counts = values.value_counts()
     return {name: int(counts[name]) for name in order if name in counts}
-
-
-def _spelt(time: Any) -> str:
-    if not isinstance(time, pd.Timestamp):
-        return f"{time:.12g}"
-    text = time.tz_localize(None).isoformat(" ", "minutes")
-    return text.removesuffix(" 00:00") if text.endswith(" 00:00") else f"{text} UTC"

@@ -16,6 +16,8 @@ Kind = Literal["length", "area", "duration", "angle", "share", "factor"]
 
 DAY = 86_400.0
 YEAR = 365.25 * DAY  # the Julian year; a month is a twelfth of it
+# Days. A time this long is told in years.
+SPANS_YEARS = 730
 # Twice the Earth's surface in square metres: no true length, area or duration is larger.
 LARGEST = 1e15
 
@@ -26,7 +28,8 @@ def _spelt(sizes: dict[str, float]) -> dict[str, float]:
 
 _METRES = _spelt({
     "mm": 0.001, "cm": 0.01, "m metre meter": 1.0, "km kilometre kilometer": 1000.0,
-    "ft foot feet": 0.3048, "yd yard": 0.9144, "mi mile": 1609.344, "nmi": 1852.0,
+    "ft foot feet": 0.3048, "yd yard": 0.9144, "ch chain": 20.1168,
+    "mi mile": 1609.344, "nmi": 1852.0,
 })  # fmt: skip
 _SECONDS = _spelt({
     "s sec second": 1.0, "min minute": 60.0, "h hr hour": 3600.0, "d day": DAY,
@@ -41,7 +44,9 @@ _SIZES: dict[Kind, dict[str, float]] = {
     "share": _spelt({"% percent": 0.01}),
     "factor": _spelt({"x \N{MULTIPLICATION SIGN}": 1.0}),
 }
-_SPEEDS = _spelt({"kn kt knot": 1852.0, "mph": 1609.344, "kph kmh": 1000.0})  # metres an hour
+_SPEEDS = _spelt(
+    {"kn kt knot": 1852.0, "mph": 1609.344, "cph": 20.1168, "kph kmh": 1000.0}
+)  # metres an hour
 _EXAMPLES: dict[Kind, str] = {
     "length": "'5 km'", "area": "'20 ha'", "duration": "'10 d'",
     "angle": "'30 deg'", "share": "'30%'", "factor": "'x1.3'",
@@ -140,6 +145,9 @@ class Units:
     metric: bool
     dated: bool
     time_unit: str = "day"
+    # For `show` alone. None leaves speeds in `time_unit`s, and suits each area's unit to its size.
+    speed_per: str | None = None
+    area_unit: str | None = None
 
     @classmethod
     def of(cls, outlines: "gpd.GeoDataFrame", time_unit: str = "day") -> Self:
@@ -195,7 +203,9 @@ class Units:
         if not isfinite(value):
             return "unknown"
         if kind == "speed":
-            return f"{self.show(value, 'length')}/{self.symbol('duration')}"
+            per = self.speed_per if self.dated and self.speed_per else self.symbol("duration")
+            longer = _SECONDS[per] / _SECONDS[self.time_unit] if self.dated else 1
+            return f"{self.show(value * longer, 'length')}/{per}"
         if kind == "share":
             return f"{_rounded(100 * value)}%"
         if kind == "factor":
@@ -205,6 +215,10 @@ class Units:
             for larger in {"length": ("km",), "area": ("ha", "km2")}.get(kind, ()):
                 if abs(value) >= (larger_size := (_METRES | _SIZES["area"])[larger]):
                     unit, size = larger, larger_size
+            if kind == "area" and self.area_unit:
+                unit, size = self.area_unit, _unit_of(self.area_unit, "area_unit", ("area",))[1]
+        if kind == "duration" and unit == "day" and abs(value) >= SPANS_YEARS:
+            unit, size = "year", YEAR / DAY
         number = _rounded(value / size)
         return f"{number} {unit}{'s' if kind == 'duration' and number != '1' else ''}"
 

@@ -12,7 +12,7 @@ FLOORS = [
     "registration io detections",
     "lineage measure",
     "tracking events",
-    "transects analysis",
+    "transects analysis highlights",
     "record summary",
     "plot",
     "result",

@@ -39,7 +39,7 @@ def test_the_sample_tells_the_story_that_was_simulated(result):
     assert story == {
         "SIM-A": [*drifts, "split"],
         "SIM-A2": ["split", *drifts],
-        "SIM-B": [*drifts, "immutability", "shrinkage", "retreat", "immutability", *drifts],
+        "SIM-B": [*drifts, "immutability", "stop", "shrinkage", "retreat", "immutability", *drifts],
         "SIM-C": drifts,
         "SIM-D": ["immutability"],
     }

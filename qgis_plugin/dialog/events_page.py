@@ -148,7 +148,9 @@ class EventsPage(QWidget):
             self.chart.show_plot(None, "No object has two outlines." if result else before)
             return
         name = self._objects[self.object.currentIndex()]
-        series = rule_series(result.steps, result.thresholds, result.units, name, key)
+        series = rule_series(
+            result.steps, result.thresholds, result.units, name, key, result.analysis.ends
+        )
         events = result.events[result.events["object"] == name]
         self.chart.show_plot(Plot(series, self._rule, QUANTITIES[key].noun, events, result.units))
 

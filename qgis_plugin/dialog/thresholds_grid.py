@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QWidget
 
 from .. import stgeo
-from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES, RULES, settings
+from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES, RESTS, RULES, settings
 from .editors import Choice, Text
 
 WRONG = "QLineEdit { background: #FFD9D0; color: black }"
@@ -28,7 +28,7 @@ class ThresholdsGrid(QWidget):
         grid.setHorizontalSpacing(3)
         grid.setVerticalSpacing(1)
         self.cells: dict[tuple[str, str], Text] = {}
-        self._labels = {key: QLabel() for key in [*QUANTITIES, "immutability"]}
+        self._labels = {key: QLabel() for key in [*QUANTITIES, *RESTS]}
         for column, (rule, help) in enumerate(RULES.items(), 1):
             heading = QLabel(rule, toolTip=help)
             grid.addWidget(heading, 0, column, Qt.AlignmentFlag.AlignCenter)
@@ -39,14 +39,15 @@ class ThresholdsGrid(QWidget):
                 self.cells[key, rule] = self._cell(f"{quantity.help} {help}")
                 grid.addWidget(self.cells[key, rule], row, column)
 
-        rest, extent = settings("immutability", "extent")
-        self.rest = self._cell(rest.help)
+        (extent,) = settings("extent")
+        self.rests = {key: self._cell(help) for key, help in RESTS.items()}
         self.extent = Choice({choice: choice for choice in extent.choices})
         self.extent.setToolTip(extent.help)
         self.extent.activated.connect(lambda: self.edited.emit())
         last = len(QUANTITIES) + 1
-        grid.addWidget(self._labels["immutability"], last, 0)
-        grid.addWidget(self.rest, last, 1, 1, 2)
+        for row, (key, cell) in enumerate(self.rests.items(), last):
+            grid.addWidget(self._labels[key], row, 0)
+            grid.addWidget(cell, row, 1, 1, 2)
         grid.addWidget(QLabel("extent"), last, 3, Qt.AlignmentFlag.AlignRight)
         grid.addWidget(self.extent, last, 4, 1, 2)
         self.name_units(None)
@@ -56,7 +57,7 @@ class ThresholdsGrid(QWidget):
         parts: dict[Text, dict[str, Any]] = {
             cell: {key: {rule: cell.value()}} for (key, rule), cell in self.cells.items()
         }
-        parts[self.rest] = {"immutability": self.rest.value()}
+        parts |= {cell: {key: cell.value()} for key, cell in self.rests.items()}
         thresholds, faults = stgeo.Thresholds(extent=self.extent.value()), []
         for cell, part in parts.items():
             style = ""
@@ -74,7 +75,8 @@ class ThresholdsGrid(QWidget):
     def set_thresholds(self, thresholds: Any) -> None:
         for (key, rule), cell in self.cells.items():
             cell.set_value(_short(thresholds.rules(key).get(rule)))
-        self.rest.set_value(_short(thresholds.immutability))
+        for key, cell in self.rests.items():
+            cell.set_value(_short(getattr(thresholds, key)))
         self.extent.set_value(thresholds.extent)
 
     def hint(self, defaults: Any) -> None:
@@ -82,7 +84,8 @@ class ThresholdsGrid(QWidget):
         defaults = defaults or stgeo.Thresholds()
         for (key, rule), cell in self.cells.items():
             cell.setPlaceholderText(_short(defaults.rules(key).get(rule)))
-        self.rest.setPlaceholderText(_short(defaults.immutability))
+        for key, cell in self.rests.items():
+            cell.setPlaceholderText(_short(getattr(defaults, key)))
 
     def name_units(self, units: Any) -> None:
         """Label each row with the unit of its bare numbers, once a run has said what that is."""

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..geometry.plane import linear_part
 from ..units import Kind
-from .groups import changes
+from .groups import changes, running_sums
 from .quantities import QUANTITIES, RULES, Quantity
 from .thresholds import Limit
 
@@ -58,7 +59,8 @@ class Channel:
     own: Gauge  # in the quantity's own unit, whatever the thresholds are written in
     gauges: dict[str, Gauge]
     slack: np.ndarray  # how far off its direction a step may be by its errors alone
-    bearing: np.ndarray | None
+    bearing: str | None  # a field of the steps
+    measure: str | None  # the field that its amounts are, between their end outlines
 
 
 def object_starts(steps: pd.DataFrame) -> np.ndarray:
@@ -81,6 +83,23 @@ def column(steps: pd.DataFrame, name: str) -> np.ndarray:
     return steps[name].to_numpy(dtype=float)
 
 
+def compass(steps: pd.DataFrame) -> np.ndarray:
+    """Turns a vector at the start of its series into east + i north at each step.
+
+    Shifts add up in the first of the two, so that a straight way over a pole is no reversal.
+    """
+    turn = column(steps, "north_turn") if "north_turn" in steps else np.zeros(len(steps))
+    return linear_part(running_sums(turn, series_starts(steps)) - turn)
+
+
+def area_before(steps: pd.DataFrame) -> np.ndarray:
+    return np.maximum(column(steps, "area") - column(steps, "d_area"), np.finfo(float).eps)
+
+
+def log_factor(change: np.ndarray, before: np.ndarray) -> np.ndarray:
+    return np.log1p(np.maximum(change / before, SMALLEST_FACTOR - 1))
+
+
 def standard_error(steps: pd.DataFrame, quantity: Quantity) -> np.ndarray:
     """The length of each step's standard error; zero where there is none."""
     squares = sum((column(steps, name) ** 2 for name in quantity.errors), np.zeros(len(steps)))
@@ -91,7 +110,7 @@ def channels_of(steps: pd.DataFrame, quantity: Quantity, limits: dict[str, Limit
     trends = [column(steps, name) for name in quantity.trends]
     slack = np.zeros(len(steps))
     if quantity.form == "vector":
-        trends = [trends[0] + 1j * trends[1]]
+        trends = [(trends[0] + 1j * trends[1]) / compass(steps)]
         slack = SLACK_ERRORS * standard_error(steps, quantity)
     elif quantity.form == "factor":
         trends = [np.log(np.maximum(trends[0], SMALLEST_FACTOR))]
@@ -102,8 +121,9 @@ def channels_of(steps: pd.DataFrame, quantity: Quantity, limits: dict[str, Limit
         gauges = dict.fromkeys(RULES, own) | {"noise": replace(own, limit=np.zeros(len(steps)))}
         gauges |= {rule: _gauge(steps, own, limit) for rule, limit in limits.items()}
         types = quantity.types[index : index + 1] if quantity.form == "opposed" else quantity.types
-        bearing = column(steps, quantity.bearings[index]) if quantity.bearings else None
-        channels.append(Channel(types, own, gauges, slack, bearing))
+        bearing = quantity.bearings[index] if quantity.bearings else None
+        measure = quantity.measures[index] if quantity.measures else None
+        channels.append(Channel(types, own, gauges, slack, bearing, measure))
     return channels
 
 
@@ -111,6 +131,4 @@ def _gauge(steps: pd.DataFrame, own: Gauge, limit: Limit) -> Gauge:
     gauge = replace(own, limit=np.broadcast_to(limit.value, len(steps)), kind=limit.kind)
     if own.kind != "area" or limit.kind == "area":
         return gauge
-    before = column(steps, "area") - column(steps, "d_area")
-    share = np.maximum(own.change / np.maximum(before, np.finfo(float).eps), SMALLEST_FACTOR - 1)
-    return replace(gauge, change=np.log1p(share), compounds=True)
+    return replace(gauge, change=log_factor(own.change, area_before(steps)), compounds=True)

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import StgeoError, unknown
+from ..measure.ends import Ends
 from ..units import Kind, Units
 from .channels import Channel, series_starts
 from .defaults import default_kind, default_thresholds
-from .quantities import FIRING_RULES, QUANTITIES, RULES
+from .quantities import FIRING_RULES, QUANTITIES, RESTS, RULES
 from .rules import Rulebook, Tally
 from .thresholds import Limit, Thresholds
 
@@ -33,7 +34,12 @@ class RuleSeries:
 
 
 def rule_series(
-    steps: pd.DataFrame, thresholds: Thresholds | None, units: Units, object: Any, key: str
+    steps: pd.DataFrame,
+    thresholds: Thresholds | None,
+    units: Units,
+    object: Any,
+    key: str,
+    ends: Ends | None = None,
 ) -> list[RuleSeries]:
     """The series of one object and quantity: one, or for `front` advance and then retreat."""
     if key not in QUANTITIES:
@@ -41,9 +47,9 @@ def rule_series(
     steps = steps[steps["object"] == object]
     if steps.empty:
         raise StgeoError(f"Object {object!r} has no steps. Choose one with two outlines or more.")
-    book = Rulebook(steps, thresholds, units)
+    book = Rulebook(steps, thresholds, units, ends)
     limits = {
-        rule: limit._replace(value=float(np.max(limit.value)))
+        rule: limit._replace(value=float(np.median(limit.value)))
         for rule, limit in book.limits[key].items()
     }
     return [
@@ -71,14 +77,19 @@ def _table(steps: pd.DataFrame, channel: Channel, tally: Tally) -> pd.DataFrame:
     return table
 
 
-def why_no_events(steps: pd.DataFrame, thresholds: Thresholds | None, units: Units) -> str:
+def why_no_events(
+    steps: pd.DataFrame, thresholds: Thresholds | None, units: Units, ends: Ends | None = None
+) -> str:
     """How near each threshold came to firing: "largest shift 38 m, threshold 100 m; ..."."""
     if steps.empty:
         return "there are no steps, since no object has two outlines to compare"
-    book = Rulebook(steps, thresholds, units)
+    book = Rulebook(steps, thresholds, units, ends)
     reasons = [_nearest_miss(book, key, units) for key in filter(book.can_fire, QUANTITIES)]
-    if np.isfinite(book.shortest_rest).any():
-        reasons.append(_longest_rest(book, units))
+    # By default, a stop is worth a word only where something travels.
+    for key in RESTS.keys() - {"stop"} if book.by_default else RESTS:
+        reasons += (
+            [_longest_rest(book, key, units)] if np.isfinite(book.shortest[key]).any() else []
+        )
     return "; ".join(reasons) or "only noise is set, which never fires"
 
 
@@ -111,13 +122,13 @@ def _misses(book: Rulebook, key: str) -> Iterator[tuple[float, str, float, Limit
             yield shares[row], rule, sizes[row], Limit(gauge.limit[row], gauge.kind)
 
 
-def _longest_rest(book: Rulebook, units: Units) -> str:
-    rows, _, lasted = book.rests()
-    if not len(rows):
-        return "nothing was at rest"
-    needed = book.shortest_rest[rows[lasted.argmax()]]
-    longest, threshold = (units.show(each, "duration") for each in (lasted.max(), needed))
-    return f"longest rest {longest}, threshold {threshold}"
+def _longest_rest(book: Rulebook, key: str, units: Units) -> str:
+    rests, noun = book.rests[key], "stop" if key == "stop" else "rest"
+    if not len(rests.rows):
+        return "nothing stopped" if key == "stop" else "nothing was at rest"
+    row = rests.lasted.argmax()
+    longest, needed = (units.show(each[row], "duration") for each in (rests.lasted, rests.needed))
+    return f"longest {noun} {longest}, threshold {needed}"
 
 
 def _shown(limit: Limit, rule: str, units: Units) -> str:
@@ -140,9 +151,8 @@ def describe_thresholds(
         for key in QUANTITIES
         if (limits := thresholds.limits(key, units))
     }
-    if (rest := thresholds.shortest_rest(units)) is not None:
-        words["immutability"] = units.show(rest, "duration")
-    return words
+    rests = thresholds.shortest_rests(units)
+    return words | {key: units.show(value, "duration") for key, value in rests.items()}
 
 
 def _range(values: pd.Series, key: str, units: Units) -> str:

@@ -7,16 +7,30 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from ..geometry.plane import bearing_of
+from ..kinds import KINDS, Kind
+from ..measure.ends import Ends
 from ..units import Units
-from .channels import Channel
-from .quantities import EVENT_TYPES, FIRING_RULES, QUANTITIES, Quantity
-from .rules import Rulebook, Spans, Tally
+from .amounts import amounts_of
+from .defaults import looked_for
+from .groups import Spans, changes
+from .quantities import EVENT_TYPES, FIRING_RULES, QUANTITIES
+from .rules import Rulebook
 from .thresholds import Thresholds
 from .timeline import timeline_of
 
 _RULES = (*FIRING_RULES, "duration", "lineage")
-_MEASURES = ("amount", "total", "dx", "dy", "bearing")
+_MEASURES = (
+    "amount",
+    "total",
+    "se",
+    "share",
+    "dx",
+    "dy",
+    "bearing",
+    "peak_rate",
+    "peak",
+    "peak_bear",
+)
 
 Columns = dict[str, np.ndarray]
 
@@ -28,6 +42,8 @@ def find_events(
     units: Units,
     existence: pd.DataFrame | None = None,
     keep: Sequence[str] = (),
+    ends: Ends | None = None,
+    kind: Kind = KINDS["auto"],
 ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
     """The events, sorted by object and time, and the timeline.
 
@@ -35,12 +51,15 @@ def find_events(
     object, type, t_start, t_end, outline, parents, children, role. `keep` names columns of
     `outlines` to carry into the events, from the outline at each one's end.
     """
-    book = Rulebook(steps, thresholds, units)
-    found = [_columns(book.immutable_spans(), EVENT_TYPES.index("immutability"), "duration")]
-    for key in filter(book.can_fire, QUANTITIES):
-        found += [
-            _measured(channel, tally, QUANTITIES[key]) for channel, tally in book.tallies(key)
-        ]
+    book = Rulebook(steps, thresholds, units, ends)
+    found = [
+        _columns(rests.spans(), EVENT_TYPES.index(key), "duration")
+        for key, rests in book.rests.items()
+    ]
+    for key in filter(book.can_fire, looked_for(book.by_default, kind)):
+        for channel, tally in book.tallies(key):
+            spans, types, rules, measures = amounts_of(book, channel, tally, QUANTITIES[key])
+            found.append(_columns(spans, types, rules, **measures))
 
     # Steps and lineage are both intervals with an outline at their end; events are runs of them.
     intervals = pd.DataFrame(
@@ -60,6 +79,9 @@ def find_events(
 
     columns = {name: np.concatenate([each[name] for each in found]) for name in found[0]}
     order = np.argsort(place[columns["first"]] * len(EVENT_TYPES) + columns["type"], kind="stable")
+    order = order[
+        ~np.isin(columns["type"][order], [EVENT_TYPES.index(name) for name in kind.never])
+    ]
     columns = {name: values[order] for name, values in columns.items()}
     events = _layer(columns, intervals, family, outlines, units, keep)
     return events, timeline_of(columns, intervals, objects, outlines, units)
@@ -76,28 +98,6 @@ def _columns(
     }
 
 
-def _measured(channel: Channel, tally: Tally, quantity: Quantity) -> Columns:
-    rows, spans, rules = tally.events()
-    first = np.searchsorted(rows, spans.first)
-    change = channel.own.change[rows]
-    net = np.add.reduceat(change, first)
-    measures = {"amount": net, "total": np.add.reduceat(channel.own.size(change), first)}
-    if quantity.form == "factor":
-        measures["amount"] = np.exp(net)
-    elif quantity.form == "vector":
-        measures |= {
-            "amount": np.abs(net),
-            "dx": net.real,
-            "dy": net.imag,
-            "bearing": bearing_of(net),
-        }
-    elif channel.bearing is not None:
-        moves = np.nan_to_num(change * np.exp(1j * np.radians(90 - channel.bearing[rows])))
-        measures["bearing"] = bearing_of(np.add.reduceat(moves, first))
-    rise, fall = (EVENT_TYPES.index(channel.types[end]) for end in (0, -1))
-    return _columns(spans, np.where(net.real < 0, fall, rise), rules, **measures)
-
-
 def _layer(
     found: Columns,
     intervals: pd.DataFrame,
@@ -112,23 +112,61 @@ def _layer(
     outline = intervals["outline"].to_numpy(dtype=int)[last]
     unit_of = {name: units.symbol(each.kind) for each in QUANTITIES.values() for name in each.types}
     relatives = family.index.get_indexer(first)
+    objects, types = intervals["object"].array[first], _texts(EVENT_TYPES, found["type"])
+    times = intervals["t_start"] if units.dated else intervals["t_start"].astype(float)
     fields = {
-        "object": intervals["object"].array[first],
-        "type": _texts(EVENT_TYPES, found["type"]),
+        "object": objects,
+        "type": types,
         "t_start": t_start,
         "t_end": t_end,
         "duration": duration,
+        "ongoing": _ongoing(found, intervals.iloc[last], outlines),
         "rule": _texts(_RULES, found["rule"]),
         "t_trigger": intervals["t_end"].array[found["trigger"]],
         "amount": found["amount"],
+        "se": found["se"],
+        "share": found["share"],
         "total": found["total"],
         "unit": _texts([unit_of.get(name) for name in EVENT_TYPES], found["type"]),
         "rate": found["total"] / duration,
         **{name: found[name] for name in ("dx", "dy", "bearing")},
+        "peak_rate": found["peak_rate"],
+        "t_peak": times.array.take(
+            np.nan_to_num(found["peak"], nan=-1).astype(int), allow_fill=True
+        ),
+        "peak_bear": found["peak_bear"],
         **{name: _texts(family[name], relatives) for name in family},
+        "event_id": _ids(objects, types, t_start),
         **{name: outlines[name].array[outline] for name in keep},
     }
     return gpd.GeoDataFrame(fields, geometry=outlines.geometry.array[outline], copy=False)
+
+
+def _ids(objects: ExtensionArray, types: ExtensionArray, t_start: ExtensionArray) -> ExtensionArray:
+    """Such as "A68/stop/2024-03-01T00:00:00". A second event of the same three ends in "/2"."""
+    codes, times = t_start.factorize()
+    if times.dtype.kind == "M":
+        stamps = np.datetime_as_string(pd.Series(times).to_numpy("datetime64[ms]"))
+        names = [stamp.removesuffix(".000") for stamp in stamps]
+    else:
+        names = [f"{time:.15g}" for time in times]
+    parts = zip(objects.to_numpy(), types.to_numpy(), codes, strict=True)
+    ids = pd.Series(
+        [f"{object}/{type_}/{names[code]}" for object, type_, code in parts], dtype=object
+    )
+    if (again := ids.duplicated()).any():
+        ids[again] += "/" + (ids.groupby(ids).cumcount()[again] + 1).astype(str).astype(object)
+    return _texts(ids, np.arange(len(ids)))
+
+
+def _ongoing(found: Columns, final: pd.DataFrame, outlines: pd.DataFrame) -> np.ndarray:
+    """Events whose `final` step reaches the last outline of an object that is still there."""
+    lasts = outlines[["object", "time"]][np.roll(changes(outlines["object"].array), -1)]
+    last_seen = lasts["time"].array.take(pd.Index(lasts["object"]).get_indexer(final["object"]))
+    is_lineage = found["rule"] == _RULES.index("lineage")
+    gone = final["object"][is_lineage & np.asarray(final["t_end"].array > last_seen)]
+    is_open = final["outline"].isin(lasts.index) & ~final["object"].isin(gone)
+    return is_open.to_numpy() & ~is_lineage
 
 
 def _texts(names: Iterable[str | None], numbers: np.ndarray) -> ExtensionArray:

@@ -1,6 +1,16 @@
 """Whole-array arithmetic on consecutive groups, each marked by True at its first row."""
 
+from typing import NamedTuple
+
 import numpy as np
+
+
+class Spans(NamedTuple):
+    """Events as rows of the steps table."""
+
+    first: np.ndarray
+    last: np.ndarray
+    trigger: np.ndarray
 
 
 def changes(values: np.ndarray) -> np.ndarray:

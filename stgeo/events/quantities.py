@@ -19,6 +19,8 @@ class Quantity(NamedTuple):
     noun: str
     help: str
     bearings: tuple[str, ...] = ()
+    # Where trends do not add up to what two end outlines show: the fields of a step that say it.
+    measures: tuple[str, ...] = ()
 
     @property
     def kinds(self) -> tuple[Kind, ...]:
@@ -49,15 +51,17 @@ QUANTITIES = {
     "area": Quantity(
         ("growth", "shrinkage"), "area", "signed", ("trend_area",), ("se_area",), 0.02,
         "change of area", "Its net change of area, in square metres or such as '20 ha' or '5%'.",
+        measures=("d_area",),
     ),
     "front": Quantity(
         ("advance", "retreat"), "length", "opposed", ("trend_adv", "trend_ret"), ("sigma",), 0.25,
         "move of the front", "How far its boundary advances or retreats at most, such as '200 m'.",
-        bearings=("adv_bear", "ret_bear"),
+        bearings=("adv_bear", "ret_bear"), measures=("advance", "retreat"),
     ),
     "deformation": Quantity(
         ("deformation",), "share", "signed", ("trend_def",), (), 0.2,
         "deformation", "The share of its shape that no motion explains: 0.1 or '10%'.",
+        measures=("deform",),
     ),
 }  # fmt: skip
 
@@ -71,13 +75,17 @@ RULES = {
 }
 FIRING_RULES = tuple(rule for rule in RULES if rule != "noise")
 
-IMMUTABILITY_HELP = "The shortest stretch without any change that is an event, such as '10 d'."
+# Events of rest. Each has a threshold of its own name: the shortest such stretch that is told.
+RESTS = {
+    "immutability": "The shortest stretch without any change that is an event, such as '10 d'.",
+    "stop": "The shortest stay of a travelling body in one place that is an event, such as '10 d'.",
+}
 EXTENTS = ("movement", "crossing")
 EXTENT_HELP = "An event is the whole movement, or ends at the crossing of its threshold."
 
 LINEAGE_TYPES = ("appearance", "disappearance", "split", "merge")
 EVENT_TYPES = (
     *(name for quantity in QUANTITIES.values() for name in quantity.types),
-    "immutability",
+    *RESTS,
     *LINEAGE_TYPES,
 )

@@ -1,26 +1,33 @@
 """The event rules: which steps count, what they add up to, and which stretches are events."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import rows_from
+from ..measure.ends import Ends
 from ..units import Units
-from .channels import REACH, Channel, Gauge, channels_of, column, quantities_in, series_starts
-from .defaults import default_limits
-from .groups import any_in_group, bounds, changes, running_sums
-from .quantities import FIRING_RULES, QUANTITIES
+from .channels import (
+    REACH,
+    Channel,
+    Gauge,
+    area_before,
+    channels_of,
+    column,
+    log_factor,
+    quantities_in,
+    series_starts,
+)
+from .defaults import default_limits, told_once
+from .groups import Spans, any_in_group, bounds, changes, running_sums
+from .quantities import FIRING_RULES, QUANTITIES, RESTS
+from .rests import Rests, is_traveller
 from .sums import NEW_SERIES, NOTHING, OPPOSITE_MOVE, REST, Moves, Restarts, find_restarts
 from .thresholds import Limit, Thresholds
 
-
-class Spans(NamedTuple):
-    """Events as rows of the steps table."""
-
-    first: np.ndarray
-    last: np.ndarray
-    trigger: np.ndarray
+# A sum is checked against its end outlines, and corrected, at most this many times over.
+CORRECTIONS = 4
 
 
 @dataclass(frozen=True)
@@ -54,17 +61,28 @@ class Tally:
 
 
 class Rulebook:
-    """A run's thresholds, applied to its steps: to each quantity that they have the trends of."""
+    """A run's thresholds, applied to its steps: to each quantity that they have the trends of.
 
-    def __init__(self, steps: pd.DataFrame, thresholds: Thresholds | None, units: Units) -> None:
+    With `ends`, a `directed` sum fires only once its first and last outline show as much.
+    """
+
+    def __init__(
+        self,
+        steps: pd.DataFrame,
+        thresholds: Thresholds | None,
+        units: Units,
+        ends: Ends | None = None,
+    ) -> None:
         thresholds = thresholds or Thresholds()
+        self.steps, self.ends, self.by_default = steps, ends, thresholds.uses_defaults
         self.limits: dict[str, dict[str, Limit]]
-        if thresholds.uses_defaults:
-            self.limits, self.shortest_rest = default_limits(steps)
+        if self.by_default:
+            self.limits, shortest = default_limits(steps)
+            self.shortest, steps = dict.fromkeys(RESTS, shortest), told_once(steps)
         else:
             self.limits = {key: thresholds.limits(key, units) for key in QUANTITIES}
-            self.shortest_rest = np.full(len(steps), thresholds.shortest_rest(units), float)
-        self.steps = steps
+            given = thresholds.shortest_rests(units)
+            self.shortest = {key: np.full(len(steps), given.get(key, np.nan)) for key in RESTS}
         self.to_crossing = thresholds.extent == "crossing"
         self.duration = column(steps, "duration")
         self.series = np.cumsum(series_starts(steps))
@@ -78,33 +96,72 @@ class Rulebook:
             travels = self.channels["translation"][0].own.change != 0
             ignored = ~self.counts["translation"][0] & travels
             self.counts["turn"][0] &= ~(ignored | np.roll(ignored, 1))
+        self.rests = {key: self._rests(key) for key in RESTS}
 
     def can_fire(self, key: str) -> bool:
-        return any(rule in self.limits[key] for rule in FIRING_RULES)
+        return any(rule in self.limits.get(key, ()) for rule in FIRING_RULES)
 
     def tallies(self, key: str) -> list[tuple[Channel, Tally]]:
         """The sums of each channel of a quantity."""
-        any_counts = np.any(self.counts[key], axis=0)
+        any_counts, breaks = np.any(self.counts[key], axis=0), np.zeros(len(self.steps), bool)
+        if self.by_default:
+            # What has been told as rest is no part of a change.
+            for name in RESTS if key == "translation" else ["immutability"]:
+                breaks[self.rests[name].spans().first] = True
+        if self.ends is not None and key != "area" and QUANTITIES[key].measures:
+            breaks |= self.ends.regrouped(self.steps)
         return [
-            (channel, self._tally(channel, counts, opposed=any_counts & ~counts))
+            (channel, self._verified(channel, counts, breaks | (any_counts & ~counts)))
             for channel, counts in zip(self.channels[key], self.counts[key], strict=True)
         ]
 
-    def rests(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The steps in which nothing changes, which of them open a rest, and its length so far."""
-        changed = np.any([each for counts in self.counts.values() for each in counts], axis=0)
-        # All quantities but the first may be unknown for a still object: a circle has no rotation.
-        failed = np.isnan(next(iter(self.channels.values()))[0].own.change)
-        rows = np.flatnonzero(~changed & ~failed)
-        opens = changes(rows - np.arange(len(rows))) | changes(self.series[rows])
-        return rows, opens, running_sums(self.duration[rows], opens)
+    def shown(self, channel: Channel, first: np.ndarray, last: np.ndarray) -> pd.DataFrame | None:
+        """The fields of one step from each `first` to its `last`, where sums would mislead."""
+        if self.ends is None or channel.measure is None:
+            return None
+        return self.ends.between(self.steps, first, last, channel.measure)
 
-    def immutable_spans(self) -> Spans:
-        rows, opens, lasted = self.rests()
-        long_enough = lasted >= REACH * self.shortest_rest[rows]  # never, where it is unset (NaN)
-        first, last = bounds(opens)
-        trigger = long_enough & (opens | ~np.roll(long_enough, 1))
-        return Spans(rows[first[long_enough[last]]], rows[last[long_enough[last]]], rows[trigger])
+    def gauged(self, channel: Channel, amounts: np.ndarray, first: np.ndarray) -> np.ndarray:
+        """Amounts from the steps `first` on, as the changes that `directed` adds up."""
+        is_share = channel.own.kind == "area" and channel.gauges["directed"].compounds
+        return log_factor(amounts, area_before(self.steps)[first]) if is_share else amounts
+
+    def _verified(self, channel: Channel, counts: np.ndarray, opposed: np.ndarray) -> Tally:
+        """Sums that overstate their end outlines are cut down to them, and go on from there."""
+        tally = self._tally(channel, counts, opposed)
+        for _ in range(CORRECTIONS):
+            _, spans, rules = tally.events()
+            is_sum = (rules == FIRING_RULES.index("directed")) & (spans.trigger > spans.first)
+            first, trigger = spans.first[is_sum], spans.trigger[is_sum]
+            if (shown := self.shown(channel, first, trigger)) is None:
+                break
+            gauge = channel.gauges["directed"]
+            sums = running_sums(tally.gauges["directed"].change, tally.restarts.directed)
+            claimed = sums[np.searchsorted(tally.rows, trigger)]
+            actual = self.gauged(channel, column(shown, str(channel.measure)), first)
+            share = np.maximum(np.nan_to_num(actual / claimed, nan=1), 1e-9)
+            short = ~gauge[trigger].reached_by(gauge.size(claimed * share))
+            if not short.any():
+                break
+            change, lengths = gauge.change.copy(), (trigger - first + 1)[short]
+            change[rows_from(first[short], lengths)] *= np.repeat(share[short], lengths)
+            gauges = channel.gauges | {"directed": replace(gauge, change=change)}
+            channel = replace(channel, gauges=gauges)
+            tally = self._tally(channel, counts, opposed)
+        return tally
+
+    def _rests(self, key: str) -> Rests:
+        # All quantities but the first may be unknown for a still object: a circle has no rotation.
+        first = next(iter(self.channels.values()))[0].own.change
+        if key == "immutability":
+            busy = np.any([each for counts in self.counts.values() for each in counts], axis=0)
+        elif "translation" in self.counts:
+            travels = self.counts["translation"][0]
+            busy = travels | ~is_traveller(self.steps, np.where(travels, first, 0))
+        else:
+            busy = np.ones(len(first), bool)
+        quiet = ~busy & ~np.isnan(first)
+        return Rests.of(quiet, self.series, self.duration, self.shortest[key], self.by_default)
 
     def _counts(self, channel: Channel) -> np.ndarray:
         """True at the steps whose change is more than noise."""

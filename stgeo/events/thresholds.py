@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 
 from ..errors import StgeoError, unknown
 from ..units import LARGEST, Amount, Kind, Units, parse_amount
-from .quantities import EXTENTS, QUANTITIES, RULES
+from .quantities import EXTENTS, QUANTITIES, RESTS, RULES
 
 Value = float | str | None
 # The rules of one quantity: {"directed": "5 km"}, "directed=5km,noise=200m", or `directed` alone.
@@ -47,6 +47,7 @@ class Thresholds:
     front: Rules = None
     deformation: Rules = None
     immutability: Value | timedelta = None
+    stop: Value | timedelta = None
     extent: str = EXTENTS[0]
 
     def __post_init__(self) -> None:
@@ -56,9 +57,10 @@ class Thresholds:
             for rule, value in rules.items():
                 _amount_of(value, key, rule)
             object.__setattr__(self, key, rules or None)
-        object.__setattr__(self, "immutability", _plain(self.immutability))
-        if self.immutability is not None:
-            parse_amount(self.immutability, "immutability", ("duration",))
+        for key in RESTS:
+            object.__setattr__(self, key, _plain(getattr(self, key)))
+            if getattr(self, key) is not None:
+                parse_amount(getattr(self, key), key, ("duration",))
         object.__setattr__(self, "extent", str(self.extent).strip().lower())
         if self.extent not in EXTENTS:
             raise unknown("extent", self.extent, EXTENTS)
@@ -107,17 +109,16 @@ class Thresholds:
             for rule, amount in amounts.items()
         }
 
-    def shortest_rest(self, units: Units) -> float | None:
-        """`immutability` in a run's units."""
-        if self.immutability is None:
-            return None
-        return units.duration(self.immutability, "immutability")
+    def shortest_rests(self, units: Units) -> dict[str, float]:
+        """`immutability` and `stop`, where they are set, in a run's units."""
+        given = {key: getattr(self, key) for key in RESTS}
+        return {key: units.duration(each, key) for key, each in given.items() if each is not None}
 
     def check(self, units: Units) -> None:
         """Refuse units that the data lacks, before any slow work."""
         for key in QUANTITIES:
             self.limits(key, units)
-        self.shortest_rest(units)
+        self.shortest_rests(units)
 
     def to_mapping(self) -> dict[str, Any]:
         """What is set, as it was typed: fit for JSON, and for `of`."""

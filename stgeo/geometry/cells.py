@@ -7,8 +7,11 @@ import shapely
 
 from .plane import as_complex, as_xy
 
-# A traced raster has at least this many corners, on average at most this many cells apart.
-FEWEST_CORNERS, LONGEST_STRIDE = 8, 6
+# An outline on a grid is surely a traced raster with this many corners,
+# on average at most this many cells apart.
+SURE_CORNERS, LONGEST_STRIDE = 20, 6
+# With fewer corners than this, an outline shows no grid at all.
+FEWEST_CORNERS = 4
 # The share of a cell, or of a radian, by which rounding and projection may bend a grid.
 SLACK = 0.05
 
@@ -60,31 +63,41 @@ class _Sides(NamedTuple):
         )
 
 
-def cell_sizes(given: np.ndarray, flat: np.ndarray) -> np.ndarray:
-    """The ground size of the cells on whose corners each outline lies, or 0.
+def pitches(given: np.ndarray, flat: np.ndarray) -> np.ndarray:
+    """Two rows: the ground size of a grid on which each outline's corners lie, and their number.
 
     The grid may be that of the `given` coordinates, or lie at any angle on the `flat` ground.
-
-    >>> disc = shapely.set_precision(shapely.Point(0, 0).buffer(200), 30)
-    >>> outlines = np.array([disc, disc.centroid.buffer(200), shapely.box(0, 0, 30, 60)])
-    >>> cell_sizes(outlines, outlines)
-    array([30.,  0.,  0.])
     """
-    cells, sides = np.zeros(len(flat)), _Sides.of(flat)
+    found, sides = np.zeros((2, len(flat))), _Sides.of(flat)
     if len(sides.rows):
         heading = sides.mean((sides.vector / np.abs(sides.vector)) ** 4)
         square = sides.vector * np.repeat(np.exp(-1j * np.angle(heading) / 4), sides.counts)
-        cells[sides.rows] = _grid_size(sides._replace(vector=square))
+        found[:, sides.rows] = _grid_size(sides._replace(vector=square)), sides.counts
     sides = _Sides.of(given)
     if len(sides.rows):
         size, rows = _grid_size(sides), sides.rows
         stretch = np.sqrt(shapely.area(flat[rows]) / shapely.area(given[rows]))
-        cells[rows] = np.where(size > 0, size * stretch, cells[rows])
-    return cells
+        found[0, rows] = np.where(size > 0, size * stretch, found[0, rows])
+    return found
+
+
+def cell_sizes(pitch: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """Each outline's cell, or NaN. One of few corners may just have been typed in round numbers,
+    so it needs another outline to vouch for its grid.
+
+    >>> cell_sizes(np.array([30.0, 30.0, 100.0, 0.0]), np.array([60, 8, 8, 60]))
+    array([30., 30., nan, nan])
+    """
+    sure = np.append(np.sort(pitch[corners >= SURE_CORNERS]), np.inf)
+    is_known = sure[np.searchsorted(sure, (1 - SLACK) * pitch)] <= (1 + SLACK) * pitch
+    return np.where(is_known & (pitch > 0), pitch, np.nan)
 
 
 def _grid_size(sides: _Sides) -> np.ndarray:
-    return np.sqrt(sides.pitch(np.abs(sides.vector.real)) * sides.pitch(np.abs(sides.vector.imag)))
+    """Cells need not be square, but a pitch that is twice the other is two cells."""
+    fine, coarse = np.sort([sides.pitch(np.abs(way)) for way in as_xy(sides.vector).T], axis=0)
+    times = np.round(coarse / np.maximum(fine, 1e-300))
+    return np.where(np.abs(coarse - times * fine) < SLACK * fine, fine, np.sqrt(fine * coarse))
 
 
 def smoothed(polygons: np.ndarray, cells: np.ndarray) -> np.ndarray:

@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 
 from .projection import Ground
+from .repair import valid
 
 
 def ground_in_common(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
@@ -17,8 +18,7 @@ def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     >>> float(overlap(shapely.box(0, 0, 9, 9), shapely.box(8, 0, 10, 2)))
     0.5
     """
-    common = shapely.area(shapely.intersection(these, those))
-    return common / np.minimum(shapely.area(these), shapely.area(those))
+    return shared_area(these, those) / np.minimum(shapely.area(these), shapely.area(those))
 
 
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -26,4 +26,4 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     try:
         return shapely.area(shapely.intersection(first, second))
     except shapely.errors.GEOSException:
-        return shapely.area(shapely.intersection(*shapely.make_valid([first, second])))
+        return shapely.area(shapely.intersection(valid(first), valid(second)))

@@ -12,6 +12,9 @@ from .displacement import Displacement
 from .fits import Fits
 from .intervals import Intervals
 
+# In radii. Farther off, an anchor is a slip of units, and the least turn would sweep it miles.
+FARTHEST = 20
+
 
 def anchor_point(anchor: Any, default: tuple[float, float] | None) -> shapely.Point | None:
     """The point that the `anchor` option means, or None for the centroid."""
@@ -43,6 +46,11 @@ def anchor_levers(
     at, which at a split or merge are not what they are measured from.
     """
     offset = _offsets(ground, observed[:1], np.array([anchor]))[0]
+    if not abs(offset) <= FARTHEST * fits.radius[0]:
+        raise StgeoError(
+            f"anchor ({anchor.x:g}, {anchor.y:g}) lies over {FARTHEST} radii from the first "
+            "outline. Give a point on or near it, in the input's own coordinates."
+        )
     overshoot = np.nan_to_num(displacement.travel - fits.shift)
     levers = -_offsets(ground, observed, steps.before)
     for row, factor in enumerate(displacement.linear):

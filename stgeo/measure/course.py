@@ -1,15 +1,30 @@
-"""The travel of what deforms, such as a storm cell, which only its course can measure well.
+"""What deforms, such as a storm cell, is measured well only by the course of several steps.
 
 Its centroid leaps when a lobe joins or dies, and its outline is often redrawn in fits and starts.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
+from ..arrays import nearby
 from .displacement import Displacement
 from .fits import Fits
 
 # The steps on each side that tell the course.
 NEIGHBOURS = 3
+# A step with an error of this many radii has half a say in the course.
+HALF_SAY = 0.2
+# A misfit under this many times the noise is a coarse drawing, and no change of shape.
+BEYOND_NOISE = 1.3
+
+
+class Course(NamedTuple):
+    travel: np.ndarray
+    error: np.ndarray
+    # How unevenly its travel and its change of area come. A body's are 0.
+    jitter: np.ndarray
+    area_jitter: np.ndarray
 
 
 def steadied(
@@ -19,28 +34,34 @@ def steadied(
     duration: np.ndarray,
     runs: np.ndarray,
     counts: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The `travel` of the steps that count, its error, and how unevenly it comes."""
+) -> Course:
+    """The course of the steps that count. The `travel` of a body is left as it is."""
     deforms = counts & np.isnan(measured.scale)
-    lags, rows = np.arange(-NEIGHBOURS, NEIGHBOURS + 1), np.arange(len(travel))
-    near = np.clip(rows[:, None] + lags, 0, max(len(rows) - 1, 0))
-    is_heard = (near - rows[:, None] == lags) & (runs[near] == runs[:, None]) & counts[near]
+    near, is_heard = nearby(runs, NEIGHBOURS)
+    is_heard &= counts[near]
 
-    def around(values: np.ndarray) -> np.ndarray:
-        return np.where(is_heard, values[near], 0).sum(axis=1)
+    def mean(values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
+        weights = np.where(is_heard, np.broadcast_to(weights, len(values))[near], 0)
+        total = np.where(is_heard, values[near] * weights, 0).sum(axis=1)
+        return total / np.maximum(weights.sum(axis=1), 1e-300)
 
     # Where the outlines overlap, even a poor fit ignores the lobe that the centroid follows.
     travel = travel + np.where(deforms & (fits.shared > 0), fits.travel - fits.shift, 0) / 2
     swell = fits.radius * np.log(fits.area / fits.area_from) / 2
     error = np.hypot(measured.se_travel, swell * deforms)
-    weight = 1 / (1 + (error / (fits.radius / 5)) ** 2)
-    course = duration * around(weight * travel) / np.maximum(around(weight * duration), 1e-300)
-    # A step whose error is as large as its travel is drawn toward the course.
+    say = 1 / (1 + (error / (HALF_SAY * fits.radius)) ** 2)
+    course = duration * mean(travel / duration, say * duration)
+    # A step whose error is half its travel or more is drawn toward the course.
     doubt = np.where(deforms, np.clip(1 - np.abs(course / (2 * error)) ** 2, 0, 1), 0)
     travel = travel + doubt * (course - travel)
+    usual = np.sqrt(mean(measured.se_travel**2, say))
 
-    heard = np.maximum(is_heard.sum(axis=1), 1)
-    jitter = np.sqrt(around(np.abs(travel - course) ** 2) / heard / 2)
-    usual = np.sqrt(around(weight * measured.se_travel**2) / np.maximum(around(weight), 1e-300))
-    error = measured.se_travel + doubt * (usual - measured.se_travel)
-    return travel, error, np.where(around(deforms) > 1, jitter, 0)
+    misshapen = deforms & (fits.rmse > BEYOND_NOISE * fits.noise)
+    is_uneven = (is_heard & misshapen[near]).sum(axis=1) > 1
+    growth = fits.area - fits.area_from
+    return Course(
+        travel,
+        measured.se_travel + doubt * (usual - measured.se_travel),
+        is_uneven * np.sqrt(mean(np.abs(travel - course) ** 2) / 2),
+        is_uneven * np.sqrt(mean((growth - mean(growth)) ** 2) / 2),
+    )

@@ -3,6 +3,7 @@
 import geopandas as gpd
 import shapely
 
+from ..geometry.repair import valid
 from ..runner import Runner
 
 
@@ -13,5 +14,5 @@ def accumulated(outlines: gpd.GeoDataFrame, runner: Runner) -> gpd.GeoDataFrame:
     for row in range(1, len(shapes)):
         runner.report(row / len(shapes), "Accumulating")
         if objects[row] == objects[row - 1]:
-            shapes[row] = shapely.union(shapes[row - 1], shapes[row])
+            shapes[row] = shapely.union(*valid(shapes[row - 1 : row + 1]))
     return outlines.set_geometry(shapes, crs=outlines.crs).reset_index(drop=True)

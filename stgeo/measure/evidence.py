@@ -12,7 +12,7 @@ from ..registration.pairwise import align
 from ..registration.quality import assess, misfit, samples_per_error, tukey_weights
 from .explanations import SAME_POSE, Explanations
 from .spin import turn_prior
-from .uncertainty import CELL_NOISE, area_error, drawing_noise
+from .uncertainty import CELL_NOISE, drawing_errors, strides
 
 # A change of shape stays alike over up to this many samples, a tenth of the boundary.
 SMOOTH_SAMPLES = 12
@@ -34,8 +34,8 @@ def weigh(
     best = scaled.where(scaled.score > offset.score, offset).across
     weights = tukey_weights(pairs, best)
     stretches = weights.sum(axis=1) / samples_per_error(best * weights**0.5, SMOOTH_SAMPLES)
-    is_scaled = stretches * (scaled.score - offset.score) > SCALE_COST
-    body = scaled.where(is_scaled, offset)
+    scale_odds = stretches * (scaled.score - offset.score)
+    body = scaled.where(scale_odds > SCALE_COST, offset)
 
     own = assess(
         pairs, found, scaled.across if found.warped is None else misfit(pairs, found), ways.slopes
@@ -50,7 +50,6 @@ def weigh(
     rival = upright.where((np.abs(found.rotation) > SAME_POSE) & (merit[0] > merit[1]), twin)
 
     kept = staying.where(staying.score > body.score, body)
-    noise = drawing_noise(pairs, kept.across, cell)
     fields = pose | {
         **{name: own[name] for name in ("rmse", "fit", "scale", "se_scale")},
         "dx": travel.real,
@@ -59,14 +58,13 @@ def weigh(
         "stay_odds": stretches * staying.score,
         "rival_odds": stretches * rival.score,
         "rival_rot": rival.pose.rotation,
-        "scaled": is_scaled,
+        "scale_odds": scale_odds,
+        "stretches": stretches,
     }
     fields = {name: np.where(usable, values, np.nan) for name, values in fields.items()}
-    return fields | {
-        "noise": noise,
-        "se_area": area_error(pairs, kept.across, cells),
-        "shared": _shared(sources, targets),
-    }
+    stride = np.maximum(strides(sources), strides(targets))
+    errors = drawing_errors(pairs, kept.across, cells, stride)
+    return fields | errors | {"stride": stride, "shared": _shared(sources, targets)}
 
 
 def _shared(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -57,7 +57,7 @@ class Explanations:
         staying = Transforms.similarity(np.ones(len(self.rows), complex), -self.pairs.offset)
         across = self._across(staying)
         plain = self._scored(staying, across)
-        offset = self._scored(staying, across - np.median(across, axis=1, keepdims=True))
+        offset = self._scored(staying, across - _commonest(across))
         return offset.where(offset.score > plain.score, plain)
 
     def with_offset(self) -> Explanation:
@@ -116,6 +116,13 @@ class Explanations:
         weighted = (slopes * tukey_weights(self.pairs, across)[..., None]).swapaxes(1, 2)
         normal = weighted @ slopes + 1e-3 * np.eye(slopes.shape[-1])
         return np.linalg.solve(normal, weighted @ wanted[..., None])[..., 0]
+
+
+def _commonest(across: np.ndarray) -> np.ndarray:
+    """The middle of the third of each boundary's distances that lie closest together."""
+    ordered, third = np.sort(across, axis=1), across.shape[1] // 3
+    start = (ordered[:, third:] - ordered[:, :-third]).argmin(axis=1, keepdims=True)
+    return np.take_along_axis(ordered, start + third // 2, axis=1)
 
 
 def _along(slopes: np.ndarray, change: np.ndarray) -> np.ndarray:

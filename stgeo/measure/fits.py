@@ -10,17 +10,13 @@ import shapely
 from pandas.api.extensions import ExtensionArray
 
 from ..arrays import Arrays
-from ..geometry.cells import cell_sizes
 from ..geometry.plane import centroids, linear_part
 from ..geometry.projection import Ground
 from ..options import FitOptions
 from ..registration.pairwise import has_area
 from ..runner import Runner
-from .evidence import weigh
+from .evidence import SCALE_COST, weigh
 from .intervals import Intervals
-
-# An outline with fewer vertices has one at each of its corners.
-TRACED_VERTICES = 24
 
 
 @dataclass(frozen=True)
@@ -48,7 +44,8 @@ class Fits(Arrays):
     rival_odds: np.ndarray
     stay_odds: np.ndarray
     rival_rot: np.ndarray
-    scaled: np.ndarray  # its scale explains more than an even offset does
+    scale_odds: np.ndarray  # of its scale against an even offset
+    stretches: np.ndarray  # of the boundary, whose errors are independent
 
     # What needs no pose.
     shift: np.ndarray  # the way between the two centroids
@@ -68,6 +65,10 @@ class Fits(Arrays):
     @property
     def linear(self) -> np.ndarray:
         return linear_part(self.rotation, self.scale)
+
+    @property
+    def scaled(self) -> np.ndarray:
+        return self.scale_odds > SCALE_COST
 
     @property
     def traded(self) -> np.ndarray:
@@ -96,11 +97,9 @@ class Fitter:
 
 def _fit(ground: Ground, options: FitOptions, intervals: Intervals) -> Fits:
     targets, sources, origins = ground.pair(intervals.after, intervals.before)
-    cells = np.stack([cell_sizes(intervals.before, sources), cell_sizes(intervals.after, targets)])
-    found, rows = (
-        defaultdict(lambda: np.full(len(sources), np.nan)),
-        has_area(sources) & has_area(targets),
-    )
+    cells = np.stack([intervals.cell_before, intervals.cell_after])
+    found: dict[str, np.ndarray] = defaultdict(lambda: np.full(len(sources), np.nan))
+    rows = has_area(sources) & has_area(targets)
     if rows.any():
         for name, values in weigh(sources[rows], targets[rows], cells[:, rows], options).items():
             found[name][rows] = values
@@ -115,17 +114,10 @@ def _fit(ground: Ground, options: FitOptions, intervals: Intervals) -> Fits:
         "travel": (found["dx"] + 1j * found["dy"]) * north,
         "se_dx": np.sqrt(along * found["se_dx"] ** 2 + across * found["se_dy"] ** 2),
         "se_dy": np.sqrt(across * found["se_dx"] ** 2 + along * found["se_dy"] ** 2),
-        "scaled": found["scaled"] > 0,
         "shift": (end - start) * north,
         "transport": ground.to_true_north(end, origins) / north,
         "area_from": shapely.area(sources),
         "area": shapely.area(targets),
         "perimeter": (shapely.length(sources) + shapely.length(targets)) / 2,
-        "stride": np.maximum(_stride(sources), _stride(targets)),
     }
     return Fits(**{field.name: found[field.name] for field in fields(Fits)} | known)
-
-
-def _stride(outlines: np.ndarray) -> np.ndarray:
-    vertices = shapely.get_num_coordinates(outlines)
-    return shapely.length(outlines) / vertices * (vertices > TRACED_VERTICES)

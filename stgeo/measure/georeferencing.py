@@ -31,7 +31,7 @@ def shared_slips(steps: Intervals, measured: Displacement, fits: Fits) -> np.nda
     shares &= np.isfinite(measured.scale) & ~(np.abs(measured.rotation) > SURE * measured.se_rot)
     shares &= np.abs(slip) > SURE * error / np.sqrt(MANY)
 
-    # A field that drifts together does so at the step before or after too, or is never seen at rest.
+    # A field that drifts together does so at the next step too, or is never seen at rest.
     witnessed, goes_on = np.zeros((2, len(steps)), bool)
     for side in (1, -1):
         adjoins = np.roll(steps.series, side) == steps.series

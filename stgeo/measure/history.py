@@ -8,14 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import rows_from, summed
 from ..geometry.plane import linear_part
 from .displacement import Displacement
 from .fits import Fits, Fitter
 from .intervals import Intervals
 from .odds import DECISIVE, asides, free_odds, has_left, is_body, logistic, stays
 
-# The share of steps at which an object is free, before anything is known of it,
-FREE = 0.1
+# The share of steps at which an object is free, if nothing is known of it or if its kind travels,
+FREE, ROAMING = 0.1, 0.8
 # and the chance that one which is free comes to be anchored at the next step.
 SETTLES = 0.1
 # A step hears this many steps on each side.
@@ -38,6 +39,12 @@ class Belief(NamedTuple):
     suspect: np.ndarray  # the step tells nothing about its object
     span_fits: list[Fits]
 
+    @classmethod
+    def told(cls, is_free: bool, doubted: np.ndarray) -> "Belief":
+        return cls(
+            np.full(len(doubted), float(is_free)), np.full(len(doubted), is_free), doubted, []
+        )
+
 
 def believe(
     steps: Intervals,
@@ -46,24 +53,30 @@ def believe(
     slip: np.ndarray,
     duration: np.ndarray,
     doubted: np.ndarray,
-    mode: str,
+    roams: bool,
     fitter: Fitter,
 ) -> Belief:
-    """`doubted` steps lead to or from a suspect row. `mode` is the option `motion`."""
-    if mode != "auto":
-        is_free = np.full(len(steps), mode == "drifting")
-        return Belief(is_free.astype(float), is_free, doubted, [])
+    """`doubted` steps lead to or from a suspect row. Objects may be of a kind that `roams`."""
     series = steps.series + np.cumsum(doubted | np.roll(doubted, 1))
     odds = np.where(doubted, 0, free_odds(fits, slip))
-    free = _chain(odds, *_pair_odds(fits, measured, slip, duration, series), series)
+    free = _chain(
+        odds,
+        *_pair_odds(fits, measured, slip, duration, series),
+        series,
+        ROAMING if roams else FREE,
+    )
 
     first, last = _spans(series, doubted | (odds > DECISIVE), fits, measured, slip)
     spans = fitter(steps.spanning(first, last), "Weighing histories")
-    slips = _summed(slip, first, last)
+    slips = summed(slip, first, last)
     shown = logistic(free_odds(spans, slips) - DECISIVE)
     free = np.where(_spread(stays(spans), first, last, free) > 0, 0, free)
     free = np.maximum(free, _spread(shown, first, last, free))
-    scaled = fits.scaled | (_spread(spans.scaled & is_body(spans), first, last, free) > 0)
+    # Over a long way an offset is hard to fit, so the steps themselves must lean to a scale too.
+    swelled = (
+        spans.scaled & is_body(spans) & (summed(np.nan_to_num(fits.scale_odds), first, last) > 0)
+    )
+    scaled = fits.scaled | (_spread(swelled, first, last, free) > 0)
     leaps = (free <= 0.5) & has_left(fits) & ~is_body(fits) & ~stays(fits)
     return Belief(free, scaled, doubted | leaps, [spans])
 
@@ -100,10 +113,10 @@ def _pair_odds(
 
 
 def _chain(
-    odds: np.ndarray, anchored: np.ndarray, free: np.ndarray, series: np.ndarray
+    odds: np.ndarray, anchored: np.ndarray, free: np.ndarray, series: np.ndarray, share: float
 ) -> np.ndarray:
     """The forward and backward passes, as log odds and for all steps at once."""
-    prior, breaks_free = np.log(FREE / (1 - FREE)), SETTLES * FREE / (1 - FREE)
+    prior, breaks_free = np.log(share / (1 - share)), SETTLES * share / (1 - share)
     stay_anchored, stay_free = np.log((1 - breaks_free) * anchored), np.log((1 - SETTLES) * free)
     follows = np.diff(series, prepend=-1) == 0
     forward, backward = np.full(len(odds), prior), np.zeros(len(odds))
@@ -133,16 +146,11 @@ def _spans(
 
     explained = np.isfinite(measured.scale)
     travel, rotation, swell = (
-        _summed(np.nan_to_num(each) * explained, first, last)
+        summed(np.nan_to_num(each) * explained, first, last)
         for each in (measured.travel - slip, measured.rotation, np.log(measured.scale))
     )
     is_claimed = asides(fits[first], travel, linear_part(rotation, np.exp(swell))) > 1
     return first[is_claimed & (last > first)], last[is_claimed & (last > first)]
-
-
-def _summed(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    sums = np.append(0, np.cumsum(values))
-    return sums[last + 1] - sums[first]
 
 
 def _spread(
@@ -150,6 +158,5 @@ def _spread(
 ) -> np.ndarray:
     """For each step, the largest of the values of the spans that hold it."""
     counts, result = last - first + 1, np.zeros_like(like)
-    rows = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-    np.maximum.at(result, rows, np.repeat(values, counts))
+    np.maximum.at(result, rows_from(first, counts), np.repeat(values, counts))
     return result

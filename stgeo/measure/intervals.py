@@ -28,6 +28,8 @@ class Intervals(Arrays):
     last: np.ndarray
     before: np.ndarray  # geometries
     after: np.ndarray
+    cell_before: np.ndarray  # of the rasters that they were traced from, or 0
+    cell_after: np.ndarray
 
     @classmethod
     def between(
@@ -44,7 +46,9 @@ class Intervals(Arrays):
             found = starts.index.get_indexer(first)
             before[found >= 0] = starts.to_numpy()[found[found >= 0]]
         objects = outlines["object"].array[last]
-        return cls(objects, times[first], times[last], first, last, before, shapes[last])
+        cells = np.nan_to_num(outlines.get("cell", np.zeros(len(outlines))))
+        pair = before, shapes[last], cells[first], cells[last]
+        return cls(objects, times[first], times[last], first, last, *pair)
 
     @classmethod
     def steps(
@@ -65,7 +69,13 @@ class Intervals(Arrays):
     def spanning(self, first: np.ndarray, last: np.ndarray) -> Self:
         """From the start of each of the steps `first` to the end of that in `last`."""
         ends = self[last]
-        return replace(self[first], t_end=ends.t_end, last=ends.last, after=ends.after)
+        return replace(
+            self[first],
+            t_end=ends.t_end,
+            last=ends.last,
+            after=ends.after,
+            cell_after=ends.cell_after,
+        )
 
     def map(self, function: Callable[..., T], runner: Runner, stage: str, *along: Any) -> list[T]:
         """`function(intervals, *along)` on bounded chunks, with all of them cut alike."""

@@ -10,7 +10,7 @@ from .course import steadied
 from .displacement import Displacement
 from .fits import Fits
 from .history import Belief
-from .odds import NESTED, has_left, logistic
+from .odds import NESTED, has_left, is_copy, logistic
 
 # As a share of the noise: by how much a fit may lean one way at every step. Slower creep is lost.
 BIAS = 0.015
@@ -28,6 +28,7 @@ class Motion(Arrays):
     rotation: np.ndarray
     scale: np.ndarray
     turn: np.ndarray  # of the heading
+    area_jitter: np.ndarray  # of what deforms as it goes
 
 
 def decide_motion(
@@ -52,21 +53,25 @@ def decide_motion(
         return [np.where(in_place, 0, shares), nets]
 
     bias = BIAS * fits.noise
-    travel, shift_error, jitter = steadied(
-        fits, measured, measured.travel - slip, duration, runs, ~in_place & ~unknown
+    course = steadied(fits, measured, measured.travel - slip, duration, runs, ~in_place & ~unknown)
+    shift, net_shift = trend_of(course.travel, course.error, bias, course.jitter)
+    # An error read from few stretches is itself unsure: these are Student's tails, far out.
+    tails = np.exp(SURE**2 / 4 / np.maximum(fits.stretches - 4, 3))
+    rotation, _ = trend_of(
+        measured.rotation, measured.se_rot * tails, np.degrees(bias / fits.radius)
     )
-    shift, net_shift = trend_of(travel, shift_error, bias, jitter)
-    rotation, _ = trend_of(measured.rotation, measured.se_rot, np.degrees(bias / fits.radius))
     swell = np.log(measured.scale) * belief.scaled
-    growth, _ = trend_of(swell, measured.se_scale / measured.scale, bias / fits.radius)
+    growth, _ = trend_of(swell, measured.se_scale / measured.scale * tails, bias / fits.radius)
     travels = np.abs(shift) > 0
     moved = travels | (np.abs(rotation) > 0) | (np.abs(growth) > 0)
     uncertain = unknown | (moved & has_left(fits) & np.isnan(measured.scale))
     # Where the trend found rest, all that speaks for motion is the step's own shift.
-    own_odds = np.minimum(np.abs(measured.travel - slip) / shift_error, SURE) ** 2 / 2 - SURE**2 / 2
+    own_odds = (
+        np.minimum(np.abs(measured.travel - slip) / course.error, SURE) ** 2 / 2 - SURE**2 / 2
+    )
     probability = belief.free * np.where(moved, 1, logistic(own_odds))
 
-    heading_error = shift_error / np.where(travels, np.abs(net_shift), np.inf)
+    heading_error = course.error / np.where(travels, np.abs(net_shift), np.inf)
     turn = turns(shift, fits.transport, travels, series)
     # Within one straight piece the heading is held by the compass, which is no turn.
     is_sure = (net_shift != np.roll(net_shift, 1)) & (
@@ -77,11 +82,14 @@ def decide_motion(
         probability=np.where(unknown, np.nan, probability),
         unknown=belief.suspect,
         # What swelled around its old outline, as a model fire does, has its fronts where they are.
-        as_body=(moved | uncertain) & ~failed & ~(belief.scaled & (fits.traded < NESTED)),
+        as_body=(moved | uncertain | is_copy(fits))
+        & ~failed
+        & ~(belief.scaled & (fits.traded < NESTED)),
         shift=shift,
         rotation=rotation,
         scale=np.exp(growth),
         turn=np.where(is_sure, turn, 0.0),
+        area_jitter=course.area_jitter,
     )
 
 

@@ -14,12 +14,18 @@ from .fits import Fits
 EXPLAINS = 2.5
 # The log odds that any fit gains over staying put, merely by being free to choose its pose.
 POSE_COST = 4.5
+# And where one outline lies within the other, this share of the odds of staying put.
+ECHO = 0.5
 # The log of a scale, or of a ratio of areas, that is usual for what is free.
 USUAL_SCALE, USUAL_SWELL = 0.1, 0.4
 # What is anchored is drawn aside by about this many times its misfit, and this share of its radius.
-ASIDE_MISFITS, ASIDE_RADII = 2.5, 0.03
+ASIDE_MISFITS, ASIDE_RADII = 2.0, 0.03
+# The log odds that a shift well within that is such a slip, and no motion.
+ASIDE_ODDS = 1.1
 # What is free changes in place, as a berg aground does by calving, this much less often.
 CHANGES_IN_PLACE = 0.1
+# The share by which the area of a body differs between two real drawings.
+REDRAWN = 0.02
 # The odds of free to anchored where as much ground is lost as gained,
 TRADES = 6.0
 # and the share of that at which outlines count as lying one within the other.
@@ -36,6 +42,13 @@ def _body_odds(fits: Fits) -> np.ndarray:
     return fits.body_odds - np.log1p((np.log(fits.scale) / USUAL_SCALE) ** 2) * fits.scaled
 
 
+def _pose_cost(fits: Fits) -> np.ndarray:
+    """What a pose gains merely by being chosen. Against chance, that is in its odds already."""
+    # A run repeats the side that it left, so a pose finds a match within the other outline too.
+    echo = ECHO * fits.stay_odds * NESTED / (NESTED + fits.traded / 4)
+    return np.minimum(POSE_COST, fits.stay_odds + EXPLAINS / 2) + echo
+
+
 def is_body(fits: Fits) -> np.ndarray:
     """Whether each fit explains its boundary, so that its turn and scale mean something."""
     return _body_odds(fits) > np.maximum(EXPLAINS, fits.stay_odds - POSE_COST)
@@ -43,7 +56,12 @@ def is_body(fits: Fits) -> np.ndarray:
 
 def stays(fits: Fits) -> np.ndarray:
     """Whether staying put explains each boundary, and no pose does much better."""
-    return fits.stay_odds > np.maximum(EXPLAINS, _body_odds(fits) - POSE_COST)
+    return fits.stay_odds > np.maximum(EXPLAINS, _body_odds(fits) - _pose_cost(fits))
+
+
+def is_copy(fits: Fits) -> np.ndarray:
+    """Whether each outline is so plainly the last one, shifted, that the shift is no change."""
+    return _body_odds(fits) - _pose_cost(fits) - fits.stay_odds > 4 * DECISIVE
 
 
 def has_left(fits: Fits) -> np.ndarray:
@@ -68,20 +86,26 @@ def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
 
     `slip` is the part of its shift that is known to be georeferencing.
     """
-    in_place, body = _beyond_chance(fits.stay_odds), _beyond_chance(_body_odds(fits)) - POSE_COST
+    in_place = _beyond_chance(fits.stay_odds)
+    body = _beyond_chance(_body_odds(fits)) - _pose_cost(fits)
     linear = fits.linear / np.where(fits.scaled, 1, fits.scale)
-    aside = -2 * np.log1p(asides(fits, fits.travel - slip, linear) ** 2)
+    aside = ASIDE_ODDS - 3 * np.log1p(asides(fits, fits.travel - slip, linear) ** 2)
     kept_its_size = 1 / (1 + (np.log(fits.area / fits.area_from) / USUAL_SWELL) ** 2)
     ground = np.log(TRADES * (NESTED + fits.traded) * kept_its_size)
-    growth = (fits.area - fits.area_from) / fits.se_area
-    is_usual = 1 - (1 - CHANGES_IN_PLACE) * logistic(growth**2 / 2 - 2 * SURE)
-    # A body loses pieces as it goes, but seldom gains one.
-    moves = body + np.log(np.where((growth > 0) & ~fits.scaled, is_usual, 1))
+    growth = fits.area - fits.area_from
+    # A body loses pieces as it goes, but seldom gains more than its redrawing does.
+    gained = np.maximum(growth, 0) * ~fits.scaled / np.hypot(fits.se_area, REDRAWN * fits.area)
+    rests, moves = in_place + _unusual(growth / fits.se_area), body + _unusual(gained)
 
-    free = np.logaddexp(in_place + np.log(is_usual), ground + np.logaddexp(moves, 0))
+    free = np.logaddexp(rests, ground + np.logaddexp(moves, 0))
     # To be drawn aside trades ground just as to move does.
     anchored = np.logaddexp(in_place, np.logaddexp(body + aside + np.maximum(ground, 0), 0))
     return np.nan_to_num(free - anchored)
+
+
+def _unusual(errors: np.ndarray) -> np.ndarray:
+    """The log chance that what is free changes its area in place by so many standard errors."""
+    return np.log1p((CHANGES_IN_PLACE - 1) * logistic((errors**2 - SURE**2) / 2))
 
 
 def _beyond_chance(odds: np.ndarray) -> np.ndarray:

@@ -5,20 +5,26 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..geometry.cells import cell_sizes, pitches
 from ..geometry.projection import Ground
 from ..runner import Runner, chunks
 from ..units import Units
 
-MEASURED_FIELDS = ("t_start", "t_end", "area", "perimeter")
+MEASURED_FIELDS = ("t_start", "t_end", "area", "perimeter", "parts", "cell", "suspect")
 
 
 def describe_outlines(
-    outlines: gpd.GeoDataFrame, ends: np.ndarray, ground: Ground, units: Units, runner: Runner
+    outlines: gpd.GeoDataFrame,
+    ends: np.ndarray,
+    suspect: np.ndarray,
+    ground: Ground,
+    units: Units,
+    runner: Runner,
 ) -> tuple[gpd.GeoDataFrame, np.ndarray]:
     """The layer, and the line from centroid to centroid of the step to each of `ends`."""
-    shapes = outlines.geometry.to_numpy()
-    tasks = [(ground, shapes[rows]) for rows in chunks(shapely.get_num_coordinates(shapes), 4096)]
-    sizes = pd.concat(runner.map(_sizes, tasks, "Measuring areas"), ignore_index=True)
+    sizes = pd.concat(
+        runner.map(_sizes, _tasks(outlines, ground), "Measuring areas"), ignore_index=True
+    )
     xy = sizes[["x", "y"]].to_numpy()
     lines = shapely.linestrings(np.stack([xy[ends - 1], xy[ends]], axis=1))
     # By way of the ground, a line across the antimeridian stays short.
@@ -26,9 +32,31 @@ def describe_outlines(
     lines = ground.lift(ground.flatten(lines, origins), origins)
 
     times = {"t_start": outlines["time"], "t_end": _held_until(outlines, ends, units)}
-    layer = outlines.assign(**times, area=sizes["area"], perimeter=sizes["perimeter"])
+    layer = outlines.assign(
+        **times,
+        area=sizes["area"],
+        perimeter=sizes["perimeter"],
+        parts=sizes["parts"],
+        cell=outlines.get("cell", np.nan),
+        suspect=suspect,
+    )
     first = ["object", "time", *MEASURED_FIELDS]
     return layer[first + [name for name in outlines if name not in first]], lines
+
+
+def raster_cells(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> np.ndarray:
+    """The size of the cells that each outline was traced from, or NaN."""
+    found = runner.map(_pitches, _tasks(outlines, ground), "Looking for cells")
+    return cell_sizes(*np.concatenate(found, axis=1))
+
+
+def _tasks(outlines: gpd.GeoDataFrame, ground: Ground) -> list[tuple[Ground, np.ndarray]]:
+    shapes = outlines.geometry.to_numpy()
+    return [(ground, shapes[rows]) for rows in chunks(shapely.get_num_coordinates(shapes), 4096)]
+
+
+def _pitches(ground: Ground, shapes: np.ndarray) -> np.ndarray:
+    return pitches(shapes, ground.flatten(shapes, ground.centres(shapes)))
 
 
 def _sizes(ground: Ground, shapes: np.ndarray) -> pd.DataFrame:
@@ -36,7 +64,13 @@ def _sizes(ground: Ground, shapes: np.ndarray) -> pd.DataFrame:
     flat = ground.flatten(shapes, origins)
     x, y = shapely.get_coordinates(ground.lift(shapely.centroid(flat), origins)).T
     return pd.DataFrame(
-        {"area": shapely.area(flat), "perimeter": shapely.length(flat), "x": x, "y": y}
+        {
+            "area": shapely.area(flat),
+            "perimeter": shapely.length(flat),
+            "parts": shapely.get_num_geometries(flat).astype(np.int64),
+            "x": x,
+            "y": y,
+        }
     )
 
 

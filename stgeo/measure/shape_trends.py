@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Arrays
 from .changepoints import SURE, trend
 from .fits import Fits
+from .motion import Motion
 from .precision import STRETCHES, Precision
 from .shape import ShapeChange
 
@@ -30,13 +31,19 @@ class ShapeTrends(Arrays):
         fits: Fits,
         shapes: ShapeChange,
         precision: Precision,
-        unknown: np.ndarray,
+        motion: Motion,
         duration: np.ndarray,
         series: np.ndarray,
     ) -> Self:
         sigma, se_area = precision.sigma, precision.se_area
-        known = np.where(unknown, np.nan, 1)
-        area, _ = trend(known * (fits.area - fits.area_from), se_area, duration, series)
+        known = np.where(motion.unknown, np.nan, 1)
+        area, _ = trend(
+            known * (fits.area - fits.area_from),
+            se_area,
+            duration,
+            series,
+            jitter=motion.area_jitter,
+        )
         cut = np.maximum(CUT_CORNER * sigma, CUT_STRIDES * fits.stride)
 
         def front(reach: np.ndarray, growth: np.ndarray) -> np.ndarray:

@@ -6,6 +6,8 @@ A body keeps its spin, so the steps around it choose.
 
 import numpy as np
 
+from ..arrays import nearby
+
 # Degrees. Most bodies turn by less than this in a step,
 USUAL_TURN = 15.0
 # and this share of them turn by any angle.
@@ -56,11 +58,9 @@ def _expected(
     rate: np.ndarray, duration: np.ndarray, series: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The turn that the neighbours' spin predicts, and how far they disagree on it."""
-    lags = np.array([lag for lag in range(-NEIGHBOURS, NEIGHBOURS + 1) if lag])
-    rows = np.arange(len(rate))
-    near = np.clip(rows[:, None] + lags, 0, max(len(rate) - 1, 0))
+    near, is_heard = nearby(series, NEIGHBOURS)
+    is_heard[:, NEIGHBOURS] = False
     # A step twice as long may itself have lost a turn.
-    is_heard = (near - rows[:, None] == lags) & (series[near] == series[:, None])
     is_heard &= duration[near] < 2 * duration[:, None]
     turns = np.ma.masked_invalid(np.where(is_heard, rate[near], np.nan) * duration[:, None])
     middle = np.ma.median(turns, axis=1)

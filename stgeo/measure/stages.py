@@ -11,6 +11,7 @@ import shapely
 from ..errors import StgeoError
 from ..geometry.plane import linear_part
 from ..geometry.projection import Ground
+from ..kinds import KINDS
 from ..notices import Notice, counting
 from ..options import Options
 from ..runner import Runner
@@ -19,7 +20,7 @@ from .anchor import anchor_levers
 from .displacement import Displacement
 from .fits import Fits, Fitter
 from .georeferencing import shared_slips
-from .history import believe
+from .history import Belief, believe
 from .intervals import Intervals
 from .motion import decide_motion
 from .odds import is_body
@@ -66,14 +67,17 @@ def measure(
     duration, series = units.elapsed(steps.t_start, steps.t_end), steps.series
     strays = np.zeros(len(outlines), bool) if strays is None else strays
     doubted, mode = strays[steps.first] | strays[steps.last], options.measure.motion
+    moves = {"auto": KINDS[options.measure.kind].moves, "drifting": True, "in_place": False}[mode]
 
     fits = fitter(steps, "Registering")
     precision = Precision.of(fits, np.hypot(error[steps.first], error[steps.last]))
 
     explained = is_body(fits) | (mode == "drifting")
     measured = centroid = Displacement.of(fits, explained, precision.stated, duration, series)
-    slip = shared_slips(steps, centroid, fits) * (mode == "auto" and together)
-    belief = believe(steps, fits, centroid, slip, duration, doubted, mode, fitter)
+    slip = shared_slips(steps, centroid, fits) * (mode != "drifting" and together)
+    belief = Belief.told(bool(moves), doubted)
+    if mode == "auto" and moves is not False:
+        belief = believe(steps, fits, centroid, slip, duration, doubted, bool(moves), fitter)
     if anchor is not None and len(steps):
         observed = outlines.geometry.to_numpy()[steps.first]
         measured = centroid.about(anchor_levers(anchor, observed, steps, fits, centroid, ground))
@@ -86,10 +90,10 @@ def measure(
     shapes = ShapeChange.concat(
         steps.map(compare, runner, "Comparing", body, scaled, precision.sigma)
     )
-    trends = ShapeTrends.of(fits, shapes, precision, motion.unknown, duration, series)
+    trends = ShapeTrends.of(fits, shapes, precision, motion, duration, series)
 
     table = steps_table(steps, duration, fits, precision, measured, motion, body, shapes, trends)
-    described, lines = describe_outlines(outlines, steps.last, ground, units, runner)
+    described, lines = describe_outlines(outlines, steps.last, strays, ground, units, runner)
     features = outlines["source"].to_numpy()[steps.last]
     return Measured(
         described,
@@ -108,7 +112,7 @@ def _notices(
         "failed": (failed, "could not be registered and gave no motion"),
         "georeferencing": (
             slipped,
-            "shifted as many resting objects did at that date, which is taken for an error of georeferencing and gave no motion",
+            "shifted with many resting objects, which is an error of georeferencing and no motion",
         ),
     }
     return [

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..geometry.plane import linear_part
 from ..geometry.projection import Ground
 from ..layers import ids_in
 from ..units import Units
@@ -17,39 +18,72 @@ def track_lines(
     ground: Ground,
     units: Units,
 ) -> gpd.GeoDataFrame:
-    """A row for each object of the `outlines` layer, in its order.
-
-    `lifetime` runs from the first outline to the last, and `t_end` on to the end of the last
-    outline's interval. `path` leaves out steps in place, `net_turn` sums the known rotations of
-    steps that moved, and `parents` are the other objects that it split from or merged with.
-    """
+    """A row for each object of the `outlines` layer, in its order. Noise adds to no sum."""
     track, ids = pd.factorize(outlines["object"])
     first = np.flatnonzero(np.diff(track, prepend=-1))
     last = np.append(first[1:], len(track)) - 1
-    of_step = track[steps["outline"].to_numpy()]
-    has_moved = (steps["motion"] == "moved").to_numpy() & steps["rotation"].notna().to_numpy()
-    travels = (steps["motion"] != "in_place").to_numpy()
-
-    def total(column: str, counts: np.ndarray) -> np.ndarray:
-        values = np.nan_to_num(steps[column].to_numpy(float)) * counts
-        return np.bincount(of_step, values, len(ids)).astype(float)
-
     area, time = outlines["area"].to_numpy(), outlines["time"].array
-    is_unknown = (total("distance", travels) > 0) & (np.bincount(of_step, has_moved, len(ids)) == 0)
+    elapsed = units.elapsed(time[first][track], time)
+    trend, half_width = _regressed(area, elapsed, track, ~outlines["suspect"].to_numpy())
     columns = {
         "object": ids,
         "t_start": time[first],
         "t_end": outlines["t_end"].array[last],
-        "lifetime": units.elapsed(pd.Series(time[first]), pd.Series(time[last])),
+        "t_last": time[last],
+        "lifetime": elapsed[last],
         "outlines": last - first + 1,
-        "path": total("distance", travels),
-        "net_turn": np.where(is_unknown, np.nan, total("rotation", has_moved)),
+        **_travels(steps, track[steps["outline"].to_numpy()], len(ids)),
+        "area_first": area[first],
+        "area_last": area[last],
         "area_min": np.minimum.reduceat(area, first),
         "area_max": np.maximum.reduceat(area, first),
+        "area_share": area[last] / area[first] - 1,
+        "area_trend": trend,
+        "area_ci": half_width,
         "parents": _parents(events, [str(name) for name in ids]),
     }
     lines = _lines(outlines, steps, track, ground)
     return gpd.GeoDataFrame(columns, geometry=lines, crs=outlines.crs)
+
+
+def _travels(steps: pd.DataFrame, track: np.ndarray, count: int) -> dict[str, np.ndarray]:
+    """What the steps of each track add up to. It is null for a track with no known step."""
+    shift = (steps["trend_dx"] + 1j * steps["trend_dy"]).to_numpy()
+    duration, way, spin = steps["duration"].to_numpy(), np.abs(shift), steps["trend_rot"].to_numpy()
+    north = steps["north_turn"].groupby(track).cumsum() - steps["north_turn"]
+    net = shift / linear_part(north.to_numpy())
+    sums = {"path": way, "east": net.real, "north": net.imag, "at_rest": duration * (way == 0)}
+    sums |= {"known": duration * np.isfinite(way), "net_turn": spin}
+    sums |= {"turns": np.isfinite(spin) & (steps["motion"] != "in_place").to_numpy()}
+    total = (
+        pd.DataFrame(sums).groupby(track).sum().reindex(range(count), fill_value=0).astype(float)
+    )
+    fields = {
+        "path": total["path"],
+        "net_dist": np.hypot(total["east"], total["north"]),
+        "mean_speed": total["path"] / total["known"],
+        "max_speed": pd.Series(way / duration).groupby(track).max().reindex(range(count)),
+        "at_rest": total["at_rest"],
+        "net_turn": total["net_turn"].mask((total["path"] > 0) & (total["turns"] == 0)),
+    }
+    return {name: values.to_numpy() for name, values in fields.items()}
+
+
+def _regressed(
+    area: np.ndarray, time: np.ndarray, track: np.ndarray, counts: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each track's least-squares slope of area, and half the width of its 95% interval."""
+    from scipy.special import stdtrit
+
+    def total(values: np.ndarray | float) -> np.ndarray:
+        return np.bincount(track, values * counts)
+
+    freedom = total(1.0) - 2
+    with np.errstate(divide="ignore", invalid="ignore"):  # one date has no slope, and two no error
+        x, y = (each - (total(each) / total(1.0))[track] for each in (time, area))
+        slope = total(x * y) / total(x * x)
+        error = np.sqrt(total((y - slope[track] * x) ** 2) / freedom / total(x * x))
+        return slope, np.where(freedom > 0, stdtrit(freedom, 0.975) * error, np.nan)
 
 
 def _lines(

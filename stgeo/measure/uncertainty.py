@@ -1,6 +1,7 @@
-"""How precisely outlines were drawn, and the error of an area that follows from it."""
+"""How precisely two outlines were drawn, and the error of their change of area."""
 
 import numpy as np
+import shapely
 
 from ..registration import residuals
 from ..registration.boundaries import SAMPLES, Pairs
@@ -8,47 +9,66 @@ from ..registration.quality import LEAST_ERROR, samples_per_error
 
 # In cells: between two rasters of one boundary as traced, and once both are smoothed.
 STAIRCASE_NOISE, CELL_NOISE = 6**-0.5, 0.2
+# The error of a raster's area, in square cells, over the root of its perimeter in cells.
+CELL_AREA_ERROR = 0.25
 # In radii. Where a shape changed all round, its misfit overstates the noise: that is then taken
 # as half the vertex spacing at most, within these bounds.
 NOISE_BOUNDS = (0.01, 0.05)
 # Misfit up to this many times its jitter along the boundary is noise.
 JITTERS = 1.6
-# The error of a raster's area, in square cells, over the root of its perimeter in cells.
-CELL_AREA_ERROR = 0.25
-# A side of a polygon strays from the curve that it stands for by this share of its length.
+# A side of a polygon strays from the curve that it stands for by this share of its length,
 CHORD_SLIP = 0.02
+# unless the later outline copies the sides so closely that they stray this many times less.
+COPIED = 100
+# An outline with fewer vertices may have one at each of its true corners.
+TRACED_VERTICES = 24
 
 
-def drawing_noise(pairs: Pairs, across: np.ndarray, cell: np.ndarray) -> np.ndarray:
-    """The standard deviation between two drawings of each boundary, in the input's units.
-
-    Redrawing jitters along the boundary, and a change of shape does not.
-    """
-    sides, radius = (pairs.sources, pairs.targets), np.sqrt(pairs.sources.area / np.pi)
-    jitter = residuals.noise(np.abs(across - np.roll(across, 2, axis=1)) / np.sqrt(2))
-    spacing = np.maximum(*(side.perimeter / side.vertex_counts for side in sides))
-    coarsest = np.clip(spacing / 2, *(share * radius for share in NOISE_BOUNDS))
-    drawn = np.min([residuals.noise(np.abs(across)), JITTERS * jitter, coarsest], axis=0)
-    return np.maximum(np.maximum(drawn, LEAST_ERROR) * pairs.sources.unit, STAIRCASE_NOISE * cell)
+def strides(outlines: np.ndarray) -> np.ndarray:
+    """The mean way between the vertices of a traced outline, which may step across a corner."""
+    vertices = shapely.get_num_coordinates(outlines)
+    return shapely.length(outlines) / vertices * (vertices > TRACED_VERTICES)
 
 
-def area_error(pairs: Pairs, across: np.ndarray, cells: np.ndarray) -> np.ndarray:
-    """The standard error of each change of area, in the input's units.
+def drawing_errors(
+    pairs: Pairs, across: np.ndarray, cells: np.ndarray, stride: np.ndarray
+) -> dict[str, np.ndarray]:
+    """From the distances `across` that the best explanation leaves, in the input's units:
 
-    Where the two boundaries agree, their distances show it. Where they part, they do not, and
-    each side of a polygon is taken to err by the noise. A raster errs at least by its rounding.
+    noise
+        The standard deviation between two drawings of one boundary. Redrawing jitters along the
+        boundary, and a change of shape does not.
+    se_area
+        Where the boundaries agree, their distances show it. Where they part, each side is taken
+        to err as a chord does. A raster errs at least by its rounding.
     """
     sides, unit = (pairs.sources, pairs.targets), pairs.sources.unit
-    perimeter = np.array([side.perimeter for side in sides])
-    side_length = np.max([side.side_length for side in sides], axis=0)
-    jitter = residuals.noise(np.abs(np.diff(across, 2, axis=1))) / np.sqrt(6)
-    chord = np.minimum(CHORD_SLIP * side_length, NOISE_BOUNDS[0])
-    slip = np.max([jitter, chord, pairs.least_noise], axis=0)
+    perimeters = np.array([side.perimeter for side in sides])
+    vertices = np.array([side.vertex_counts for side in sides])
+    perimeter, side_length = perimeters.mean(axis=0), np.max([s.side_length for s in sides], axis=0)
+    least, most = (share * np.sqrt(pairs.sources.area / np.pi) for share in NOISE_BOUNDS)
+    quiet, chord = residuals.noise(np.abs(across)), np.minimum(CHORD_SLIP * side_length, least)
+
+    roughness = residuals.noise(np.abs(np.diff(across, 2, axis=1))) / np.sqrt(6)
+    slips = [roughness, np.minimum(quiet, least), np.minimum(chord, COPIED * quiet)]
+    slip = np.max([*slips, pairs.least_noise], axis=0)
     agrees = np.abs(across) < residuals.TUKEY * slip[:, None]
     kept = across * agrees
-    seen = (
-        np.sum(kept**2, axis=1) * samples_per_error(kept) * (perimeter.mean(axis=0) / SAMPLES) ** 2
+    variance = np.mean(kept**2, axis=1)
+    seen = variance * samples_per_error(kept) / SAMPLES * perimeter**2
+    unseen_slip = np.maximum(slip, chord * (stride > 0))
+    unseen = (1 - agrees.mean(axis=1)) * unseen_slip**2 * perimeter * side_length
+    cut_corner = (stride / unit) ** 2 / 8
+    rounding = CELL_AREA_ERROR**2 * np.sum((cells / unit) ** 3 * perimeters, axis=0)
+    area_variance = np.where(
+        rounding > 0, np.maximum(seen, rounding), seen + unseen + cut_corner**2
     )
-    unseen = (1 - agrees.mean(axis=1)) * slip**2 * perimeter.mean(axis=0) * side_length
-    rounding = CELL_AREA_ERROR**2 * np.sum((cells / unit) ** 3 * perimeter, axis=0)
-    return np.sqrt(np.maximum(seen + unseen * (rounding == 0), rounding) + LEAST_ERROR**2) * unit**2
+
+    jitter = residuals.noise(np.abs(across - np.roll(across, 2, axis=1))) / np.sqrt(2)
+    coarsest = np.clip((perimeters / vertices).max(axis=0) / 2, least, most)
+    noise = np.min([quiet, JITTERS * jitter, coarsest], axis=0)
+    noise = np.maximum(noise, np.minimum(np.sqrt(variance), chord))
+    return {
+        "noise": np.maximum(np.maximum(noise, LEAST_ERROR) * unit, STAIRCASE_NOISE * cells.max(0)),
+        "se_area": np.sqrt(area_variance + LEAST_ERROR**2) * unit**2,
+    }

@@ -31,7 +31,14 @@ MEASURED = {
 def draw_rules(ax: Axes, shown: Selection, key: str) -> None:
     """For one object. Rules in unlike units are drawn as shares of their thresholds."""
     steps, units = shown.steps, shown.units
-    channels = rule_series(steps, shown.result.thresholds, units, steps["object"].iloc[0], key)
+    channels = rule_series(
+        steps,
+        shown.result.thresholds,
+        units,
+        steps["object"].iloc[0],
+        key,
+        shown.result.analysis.ends,
+    )
     limits = channels[0].limits
     sizes = {
         rule: np.array([each.table[rule] for each in channels]) for rule in limits or ["noise"]

@@ -24,6 +24,7 @@ CENSUS = {
     "merge": ("merged", ""),
     "appearance": ("appeared", ""),
     "disappearance": ("disappeared", ""),
+    "stop": ("stopped", ""),
     "immutability": ("rested", ""),
 }
 
@@ -79,6 +80,9 @@ class Teller:
             "rotation": self._spin,
             "turn": lambda turns: f"changed course {_times(len(turns))}",
             "scale": self._scaling,
+            "stop": lambda stops: (
+                f"stopped for {self.show(sum(e.duration for e in stops), 'duration')}"
+            ),
         }
         return self._joined(events, tellers)
 

@@ -144,7 +144,7 @@ class Boundaries:
         return way, low + (lap - np.floor(lap)) * span
 
     def depth(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """How far each of `points[i]` lies inside the outline `rows[i]`. Outside, it is negative."""
+        """How far each of `points[i]` lies inside the outline `rows[i]`; negative outside."""
         arcs = self.locate(points, rows)
         way, segments = self.project(points, rows, arcs)[0], self._segments_at(arcs)
         # Beyond a corner only the two segments together tell the side (Baerentzen 2005).

@@ -7,7 +7,8 @@ import shapely
 TRENDS = [f"trend_{name}" for name in ("dx", "dy", "rot", "area", "adv", "ret", "def", "turn")]
 ERRORS = ["se_dx", "se_dy", "se_rot", "se_scale", "se_area", "sigma"]
 AT_REST = dict.fromkeys(TRENDS + ERRORS, 0.0) | dict.fromkeys(["adv_bear", "ret_bear"], np.nan)
-AT_REST |= {"trend_scl": 1.0, "radius": 100.0, "duration": 1.0}
+AT_REST |= dict.fromkeys(["gained", "lost", "deform", "rmse"], 0.0) | {"motion": "in_place"}
+AT_REST |= {"trend_scl": 1.0, "scale": 1.0, "radius": 100.0, "duration": 1.0}
 
 
 def _tables(object=1, gap=False, first_area=1000.0, dated=False, **columns):

@@ -53,6 +53,6 @@ def test_adding_an_object_changes_no_other_ones_events(tables):
     )
     together = events_of(tables, **columns).query("object == 2").reset_index(drop=True)
     alone = events_of(tables, **columns[60:].reset_index(drop=True))
-    assert set(alone["type"]) == {"translation", "immutability"}
+    assert set(alone["type"]) == {"translation", "immutability", "stop"}
     fields = alone.columns.drop("geometry")
     pd.testing.assert_frame_equal(together[fields], alone[fields], check_exact=True)

@@ -146,10 +146,10 @@ def test_area_grows_and_shrinks_in_square_metres_or_as_a_share_of_where_the_sum_
 
 
 def test_a_front_may_advance_and_retreat_at_once(detect):
-    columns = {"trend_adv": [6, 6], "trend_ret": [0, 12], "adv_bear": [350, 30], "ret_bear": 180}
+    columns = {"trend_adv": [5, 7], "trend_ret": [0, 12], "adv_bear": [350, 30], "ret_bear": 180}
     events = detect({"front": 10}, **columns)
     assert (events["type"].tolist(), spans(events)) == (["advance", "retreat"], [(0, 2), (1, 2)])
-    assert events.bearing.tolist() == pytest.approx([10, 180])
+    assert events.peak_bear.tolist() == pytest.approx([30, 180])
 
 
 def test_a_step_that_only_retreats_reverses_an_advance(detect):

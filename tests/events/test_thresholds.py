@@ -30,7 +30,7 @@ def values(thresholds, key):
 
 def test_every_quantity_is_a_typed_field():
     names = [field.name for field in dataclasses.fields(Thresholds)]
-    assert names == [*QUANTITIES, "immutability", "extent"]
+    assert names == [*QUANTITIES, "immutability", "stop", "extent"]
 
 
 def test_the_tables_load_without_numpy():
@@ -43,7 +43,7 @@ def test_thresholds_stay_as_typed_and_resolve_to_the_runs_units():
     assert thresholds == Thresholds(**TYPED) == Thresholds.of(thresholds)
     assert thresholds.to_mapping() == TYPED
     assert values(thresholds, "translation") == {"directed": 5000, "noise": 200}
-    assert thresholds.shortest_rest(Units(True, True, "hour")) == 240
+    assert thresholds.shortest_rests(Units(True, True, "hour")) == {"immutability": 240}
 
 
 @pytest.mark.parametrize("suffix", [".toml", ".json", ".JSON", ".txt"])
@@ -60,7 +60,7 @@ def test_numpy_numbers_and_timedeltas_become_json():
     thresholds = Thresholds(rotation=rules, immutability=timedelta(hours=36))
     again = Thresholds.of(json.loads(json.dumps(thresholds.to_mapping())))
     assert values(again, "rotation") == {"delta": 2.5, "directed": 7}
-    assert again.shortest_rest(UNITS) == 1.5
+    assert again.shortest_rests(UNITS) == {"immutability": 1.5}
 
 
 def test_stfx_names_are_understood():

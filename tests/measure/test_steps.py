@@ -103,7 +103,9 @@ def test_growth_that_a_similarity_explains_is_scale(berg, detect, rng, noise):
 
 def test_the_motion_option_overrides_the_history(berg, detect):
     assert not types(detect([berg, moved(berg, 300)], motion="in_place")) & MOTION
-    assert types(detect([berg, berg.buffer(300)], motion="drifting")) >= {"scale"}
+    swollen, limits = [berg, berg.buffer(300)], {"scale": "5%"}
+    assert types(detect(swollen, motion="drifting", thresholds=limits)) == {"scale"}
+    assert not types(detect(swollen, thresholds=limits))
 
 
 STRANGER = shapely.box(9000, 0, 14_000, 150)

@@ -17,7 +17,8 @@ _NAME_BYTES = 10
 _OUTPUT_FIELDS = (
     "object", "time", "t_start", "t_end", "area", "perimeter", "source", "link", "accuracy",
     "type", "duration", "rule", "t_trigger", "amount", "total", "unit", "rate", "dx", "dy",
-    "bearing", "parents", "children", "role", "fid", "geom", "geometry", "wkt",
+    "bearing", "parents", "children", "role", "parts", "cell", "suspect", "event_id",
+    "ongoing", "se", "share", "peak_rate", "t_peak", "peak_bear", "fid", "geom", "geometry", "wkt",
 )  # fmt: skip
 
 

@@ -1,0 +1,89 @@
+"""What a summary says beyond its counts: the largest events, and what was not told."""
+
+from typing import Any
+
+import pandas as pd
+
+from .events.defaults import looked_for
+from .events.quantities import FIRING_RULES, QUANTITIES, RESTS
+from .events.thresholds import Thresholds
+from .kinds import MOTION, Kind
+from .units import Units
+
+VERBS = {
+    "translation": "travelled",
+    "rotation": "turned",
+    "stop": "stopped for",
+    "growth": "grew",
+    "shrinkage": "shrank",
+    "advance": "advanced",
+    "retreat": "retreated",
+}
+_KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
+
+
+def largest_events(events: pd.DataFrame, units: Units, kind: Kind) -> list[str]:
+    """The largest of each type, in a sentence."""
+    sentences = []
+    for name, verb in (VERBS | dict(kind.verbs)).items():
+        found = events[events["type"] == name]
+        if found.empty:
+            continue
+        sizes = found["duration" if name in RESTS else "amount"].abs()
+        event, size = (
+            found.loc[sizes.idxmax()],
+            units.show(sizes.max(), _KIND_OF.get(name, "duration")),
+        )
+        if pd.notna(share := event.get("share")):
+            size += f" ({units.show(abs(share), 'share')})"
+        sentences.append(
+            f"{event['object']} {verb} {size} {_period(event['t_start'], event['t_end'])}"
+        )
+    return sentences
+
+
+def left_out(outlines: pd.DataFrame, steps: pd.DataFrame) -> list[str]:
+    """Suspect rows, and other steps that tell nothing, by object and date."""
+    suspect = outlines.get("suspect", pd.Series(False, outlines.index)).to_numpy()
+    ends = steps["outline"].to_numpy()
+    leaps = steps[steps["trend_area"].isna().to_numpy() & ~suspect[ends] & ~suspect[ends - 1]]
+    rows = outlines.loc[suspect, ["object", "time"]].itertuples(index=False)
+    return [f"{object} on {spelt(time)}" for object, time in rows] + _by_period(leaps)
+
+
+def not_looked_for(
+    steps: pd.DataFrame, thresholds: Thresholds, kind: Kind, motion: str
+) -> list[str]:
+    """The quantities that could give no event: anywhere, or for an object over a period."""
+    keys = [*looked_for(True, kind), *RESTS]
+    if not thresholds.uses_defaults:
+        keys = [key for key in QUANTITIES if thresholds.rules(key).keys() & set(FIRING_RULES)]
+        keys += [key for key in RESTS if getattr(thresholds, key) is not None]
+    if motion == "in_place" or (motion == "auto" and kind.moves is False):
+        keys = [key for key in keys if key not in (*MOTION, "stop")]
+    skipped = [key for key in (*QUANTITIES, *RESTS) if key not in keys] + list(kind.never)
+    blind = (
+        (steps["motion"] != "in_place") & steps["trend_rot"].isna() & steps["trend_area"].notna()
+    )
+    periods = (
+        steps[blind]
+        .groupby("object", sort=False, as_index=False)
+        .agg({"t_start": "min", "t_end": "max"})
+    )
+    return skipped + [f"rotation of {each}" for each in _by_period(periods) if "rotation" in keys]
+
+
+def _by_period(rows: pd.DataFrame) -> list[str]:
+    periods = rows[["object", "t_start", "t_end"]].itertuples(index=False)
+    return [f"{object} {_period(start, end)}" for object, start, end in periods]
+
+
+def _period(start: Any, end: Any) -> str:
+    return f"from {spelt(start)} to {spelt(end)}"
+
+
+def spelt(time: Any) -> str:
+    if not isinstance(time, pd.Timestamp):
+        return f"{time:.12g}"
+    text = time.tz_localize(None).isoformat(" ", "minutes")
+    return text.removesuffix(" 00:00") if text.endswith(" 00:00") else f"{text} UTC"

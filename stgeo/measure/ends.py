@@ -1,0 +1,95 @@
+"""What the first and last outline of a run of steps show, which is not the sum of its steps."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import rows_from, summed
+from ..geometry.plane import centroids
+from ..geometry.projection import Ground
+from ..runner import Runner
+from .fits import Fits
+from .intervals import Intervals
+from .shape import Poses, ShapeChange, measure_shapes
+from .steps import body_poses
+
+_FIELDS = ["advance", "retreat", "adv_bear", "ret_bear", "deform"]
+
+
+class Ends:
+    """Measures runs of steps as they are asked for, and remembers them for other thresholds."""
+
+    def __init__(
+        self,
+        intervals: Intervals,
+        steps: pd.DataFrame,
+        fits: Fits,
+        starts: np.ndarray,
+        ground: Ground,
+    ) -> None:
+        """A split or merge is measured from another outline than that of the rows in `starts`."""
+        self._intervals, self._steps, self._fits = intervals, steps, fits
+        self._starts, self._ground = starts, ground
+        self._known = steps[_FIELDS].set_axis(np.arange(len(steps)) * (len(steps) + 1))
+
+    def regrouped(self, steps: pd.DataFrame) -> np.ndarray:
+        """Which steps lead through a split or merge, across which no front can be followed."""
+        return np.isin(steps["outline"] - 1, self._starts)
+
+    def between(
+        self, steps: pd.DataFrame, first: np.ndarray, last: np.ndarray, field: str
+    ) -> pd.DataFrame:
+        """The `field`, among others, of one step from each row `first` of `steps` to its `last`."""
+        if field == "d_area":  # which already leaves out what lineage accounts for
+            return pd.DataFrame({field: summed(steps[field].to_numpy(), first, last)})
+        first, last = np.searchsorted(
+            self._intervals.last, steps["outline"].to_numpy()[[first, last],]
+        )
+        keys, known = first * len(self._steps) + last, self._known
+        if len(new := np.setdiff1d(keys, known.index)):
+            measured = self._measured(*np.divmod(new, len(self._steps)))
+            known = self._known = pd.concat([known, measured.set_axis(new)])
+        return known.loc[keys]
+
+    def _measured(self, first: np.ndarray, last: np.ndarray) -> pd.DataFrame:
+        spans, counts = self._intervals.spanning(first, last), last - first + 1
+        rows, opens = rows_from(first, counts), np.cumsum(counts) - counts
+        sigma = np.minimum.reduceat(self._steps["sigma"].to_numpy()[rows], opens)
+        scale = np.exp(
+            summed(np.nan_to_num(np.log(self._steps["trend_scl"].to_numpy())), first, last)
+        )
+        compare = partial(_compare, self._ground)
+        along = *self._carried(rows, opens, counts), scale, sigma
+        shapes = ShapeChange.concat(spans.map(compare, Runner(), "Comparing", *along))
+        return pd.DataFrame({name: getattr(shapes, name) for name in _FIELDS})
+
+    def _carried(
+        self, rows: np.ndarray, opens: np.ndarray, counts: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        """Whether each run moved a body; its whole turn; and where the first centroid then lies
+        from the last, by the compass there."""
+        body, fits = body_poses(self._steps)[rows], self._fits[rows]
+        spin = np.cumsum(np.angle(body.linear * fits.transport))
+        to_come = np.exp(1j * (np.repeat(spin[opens + counts - 1], counts) - spin))
+        offset = np.add.reduceat((body.travel - fits.shift) * fits.transport * to_come, opens)
+        moved = np.logical_or.reduceat((body.travel != 0) | (body.linear != 1), opens)
+        return moved, np.multiply.reduceat(body.linear, opens), offset
+
+
+def _compare(
+    ground: Ground,
+    spans: Intervals,
+    moved: np.ndarray,
+    turn: np.ndarray,
+    offset: np.ndarray,
+    scale: np.ndarray,
+    sigma: np.ndarray,
+) -> ShapeChange:
+    travel = np.zeros(len(spans), complex)
+    targets, sources, origins = ground.pair(spans.after[moved], spans.before[moved])
+    start, end = centroids(sources), centroids(targets)
+    landing = end + offset[moved] / ground.to_true_north(end, origins)
+    travel[moved] = (landing - start) * ground.to_true_north(start, origins)
+    scaled = Poses(travel, np.where(scale == 1, np.nan, turn * scale))
+    return measure_shapes(ground, spans, Poses(travel, turn), scaled, sigma)
