@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from .evaluation.experiments import read_experiments
     from .events.explaining import rule_series, suggested_thresholds
     from .io.read.inspect import propose_fields, survey
-    from .io.read.readers import decoded_wkb
+    from .io.read.table import decoded_wkb
     from .io.write.drivers import FORMATS
     from .io.write.history import check_in_place
     from .io.write.result_file import own_layers

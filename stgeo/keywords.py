@@ -17,6 +17,8 @@ class InputKeywords(TypedDict, total=False):
     id: str | Literal[False] | None
     layer: str | None
     crs: Any
+    encoding: str | None
+    where: str | None
     time_format: str | None
     timezone: str | None
     since: Any

@@ -52,6 +52,12 @@ class ReadOptions(_Group):
     crs: Any = _option(
         "CRS of the input", "The CRS of input that has none, such as EPSG:3413, or 'planar'.", "crs"
     )
+    encoding: str | None = _option(
+        "Encoding", "The encoding of a CSV's or a shapefile's text, such as cp1252 or utf-8."
+    )
+    where: str | None = _option(
+        "Only rows where", "A condition in SQL, such as: name = 'Pine' AND acres > 100."
+    )
     time_format: str | None = _option(
         "Time format",
         "number, year, epoch_s, epoch_ms, spreadsheet, day_first, month_first, year_first, "
@@ -74,8 +80,14 @@ class ReadOptions(_Group):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not isinstance(self.time_format, str | None):
-            raise StgeoError(f"time_format is text, such as 'year', not {self.time_format!r}.")
+        for name, example in {"time_format": "year", "where": "size > 5"}.items():
+            if not isinstance(value := getattr(self, name), str | None):
+                raise StgeoError(f"{name} is text, such as {example!r}, not {value!r}.")
+        try:
+            b"text".decode("utf-8" if self.encoding is None else self.encoding, "replace")
+        except (LookupError, TypeError, ValueError):
+            remedy = "Give one such as utf-8, cp1252 or latin-1."
+            raise StgeoError(f"Unknown encoding {self.encoding!r}. {remedy}") from None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,13 +70,15 @@ def detect_partitioned(
             (file, f"{file.name}:" * (len(files) > 1), into, buckets, settings.read, accuracy)
             for file, into in zip(files, shuffled, strict=True)
         ]
-        partitions = runner.map(shuffle, tasks, "Reading")
+        found = runner.map(shuffle, tasks, "Reading")
+        partitions = [partition for partition, _ in found if partition]
+        shuffled = [partition.shuffled for partition in partitions]
         plan = ReadPlan.of(partitions, settings.read, log)
         ground = ground_of(plan.extent(partitions), settings.measure.measure_crs)
 
         job = _Job(plan, ground, settings, limits, shuffled, dataset, folder)
         done = runner.map(job.run, [(bucket,) for bucket in range(buckets)], "Measuring")
-        notices = [*log.notices, *(n for each in partitions for n in each.notices)]
+        notices = [*log.notices, *(n for _, each in found for n in each)]
         notices = combined(notices + [n for _, each in done for n in each])
         parts = [summary for summary, _ in done if summary]
         if not parts:

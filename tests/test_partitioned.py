@@ -118,3 +118,15 @@ def test_threads_leave_the_callers_warnings_as_they_were(partitions, tmp_path):
         stgeo.detect_partitioned(partitions, tmp_path / "ice.parquet", executor=pool)
         warnings.warn("the caller's own", stacklevel=1)
     assert str(caught[-1].message) == "the caller's own"
+
+
+def test_a_partition_with_no_rows_to_read_stops_nothing(partitions, tmp_path):
+    files = sorted(partitions.iterdir())[:2]
+    first = gpd.read_parquet(files[0])
+    first[:0].to_parquet(tmp_path / "empty.parquet")
+    first.assign(name="other").to_parquet(tmp_path / "other.parquet")
+    options = {"where": "name = '7'", "time_format": "day_first", "layers": "outlines"}
+    more = [tmp_path / "empty.parquet", tmp_path / "other.parquet"]
+    summary, _ = stgeo.detect_partitioned([*files, *more], tmp_path / "o.parquet", **options)
+    assert summary.outlines == sum((gpd.read_parquet(file)["name"] == "7").sum() for file in files)
+    assert "empty.parquet" in str(summary.notices[0])

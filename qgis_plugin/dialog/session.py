@@ -16,6 +16,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from .. import canvas, messages, stgeo, times
 from ..background import Job, Progress, in_python_thread
+from ..encoding import Reopened
 from ..inputs import Features, load_result
 from ..stgeo.frontend import LAYERS, own_layers, write_layers
 from ..summer_time import StoredTimes
@@ -61,12 +62,13 @@ class Session(QObject):
         # A snapshot, with the filter and unsaved edits, that another thread may read.
         source, fields, crs = QgsVectorLayerFeatureSource(layer), layer.fields(), layer.crs()
         request, title, key, path = QgsFeatureRequest(), layer.name(), layer.id(), _new_file()
-        stored = StoredTimes(layer)
+        stored, text = StoredTimes(layer), Reopened(layer, keywords.get("encoding"))
         if selected:
             request.setFilterFids(layer.selectedFeatureIds())
 
         def work(job: Job) -> Any:
             features = Features.read(source.getFeatures(request), fields, crs, stored, job)
+            text.mend(features)
 
             def analyse(progress: Progress) -> Any:
                 result = features.detect(title, progress=progress, **keywords)

@@ -88,6 +88,7 @@ class Algorithm(QgsProcessingAlgorithm):
         return context.project() is not None and self.parameterAsBoolean(given, "LOAD", context)
 
     def features(self, given: dict[str, Any], context: Any, feedback: Any) -> Any:
+        from ..encoding import Reopened
         from ..inputs import Features
         from ..summer_time import StoredTimes
 
@@ -97,8 +98,12 @@ class Algorithm(QgsProcessingAlgorithm):
         # Invalid outlines are repaired, and reported, by the library.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         rows = source.getFeatures(QgsFeatureRequest(), unchecked)
-        times = StoredTimes(self.parameterAsVectorLayer(given, "INPUT", context))
-        return Features.read(rows, source.fields(), source.sourceCrs(), times, feedback)
+        layer = self.parameterAsVectorLayer(given, "INPUT", context)
+        text = Reopened(layer, self.parameterAsString(given, "ENCODING", context).strip())
+        times = StoredTimes(layer)
+        features = Features.read(rows, source.fields(), source.sourceCrs(), times, feedback)
+        text.mend(features)
+        return features
 
 
 class ResultAlgorithm(Algorithm):

@@ -158,7 +158,19 @@ def _read(path: Path) -> Mapping[str, Any]:
         raise StgeoError('It should hold names and values, as {"rotation": {"delta": 30}} does.')
     if not content:
         raise StgeoError("It sets no threshold. For the defaults, give no file.")
+    _refuse_blanks(content)
     return content
+
+
+def _refuse_blanks(content: Mapping[str, Any], within: str = "") -> None:
+    """A rule that was left blank was meant to be filled in."""
+    for name, value in content.items():
+        if value == {} or (
+            isinstance(value, str) and re.search(r"^\s*$|=\s*(?:[,;](?!\d)|$)", value)
+        ):
+            raise StgeoError(f'{within}{name} is blank. Give it a value, or "off".')
+        if isinstance(value, Mapping):
+            _refuse_blanks(value, f"{within}{name}.")
 
 
 def _rules_in(value: Any, key: str) -> dict[str, Any]:

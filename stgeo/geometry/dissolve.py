@@ -19,8 +19,8 @@ _SUPERSEDING = 0.5
 
 def dissolve(rows: pd.DataFrame, cylinder: Cylinder | None) -> tuple[pd.DataFrame, list[Notice]]:
     """Sort by object and time, and merge. Of rows with no object, only exact copies are merged."""
-    rows, notices = rows.sort_values(["object", "time"], kind="stable", ignore_index=True), []
-    objects, stated = pd.factorize(rows["object"])[0], rows["time"]
+    rows = rows.sort_values(["object", "time"], kind="stable").reset_index(drop=True)
+    objects, stated, notices = pd.factorize(rows["object"])[0], rows["time"], []
     if stated.dtype.kind == "M":
         rows["time"] = stated.array[_first_of_moment(objects, stated.astype(np.int64).to_numpy())]
         message = "Dated {count} as the outline of a moment before, being repeats of it"

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from pyproj import CRS
 
-from ..errors import unknown
+from ..errors import StgeoError, unknown
 
 # Stands for the names of files and layers, wherever a field is asked for.
 FILE_NAME = "filename"
@@ -25,6 +25,7 @@ class Origin(NamedTuple):
     name: str
     stem: str = ""
     asked: bool = True
+    guessed_encoding: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,18 +39,27 @@ class Rows:
     origins: list[Origin]
     origin: np.ndarray  # each row's place in `origins`
     is_stfx: bool = False
+    time_field: str | None = None  # where the format itself says which field that is
+    undecoded: frozenset[str] = frozenset()  # fields whose bytes are no text, folded
+    position: np.ndarray | None = None  # each row's place in its layer
 
     def take(self, chosen: np.ndarray) -> Self:
         if chosen.all():
             return self
         fields, geometry, origin = self.fields[chosen], self.geometry[chosen], self.origin[chosen]
-        return replace(self, fields=fields, geometry=geometry, origin=origin)
+        position = None if self.position is None else self.position[chosen]
+        return replace(self, fields=fields, geometry=geometry, origin=origin, position=position)
 
     def column(self, name: object, what: str) -> pd.Series:
         """The field that the user calls `name`, whatever its case."""
         alike = [field for field in self.all_fields if folded(field) == folded(name)]
         if not alike:
             raise unknown(what, name, self.all_fields)
+        if folded(name) in self.undecoded:
+            raise StgeoError(
+                f"The text of {alike[0]} cannot be decoded. Name the files' encoding with "
+                "--encoding: Windows saves most western text as cp1252."
+            )
         field = name if name in alike else alike[0]
         return self.fields.reindex(columns=[field])[field]
 

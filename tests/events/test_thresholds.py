@@ -179,3 +179,12 @@ def test_any_string_gives_events_or_a_refusal(tables, key, rule, amount, as_flag
         columns = {name: [2.0, 0.5] for name in QUANTITIES[key].trends}
         events, _ = find_events(*tables(dated=True, **columns), thresholds, UNITS)
         assert (events.t_start < events.t_end).all()
+
+
+@pytest.mark.parametrize(
+    "text", ['area = ""', "[area]", '[area]\ndirected = " "', 'area = "directed=,noise=5"']
+)
+def test_a_blank_rule_in_a_file_is_refused(tmp_path, text):
+    (tmp_path / "limits.toml").write_text(f"rotation = 30\n{text}")
+    with pytest.raises(StgeoError, match=r"area(\.directed)? is blank"):
+        Thresholds.of(tmp_path / "limits.toml")

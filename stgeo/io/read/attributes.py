@@ -1,7 +1,7 @@
 """The attributes that travel with the outlines: kept fields, and the accuracy."""
 
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, filterfalse
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from ...notices import listed
 from ...units import parse_number
 from ..log import ReadLog
-from ..rows import map_text
+from ..rows import Rows, map_text
 
 # Shapefiles cut a field's name to this many bytes.
 _NAME_BYTES = 10
@@ -45,6 +45,17 @@ def output_names(kept: Iterable[str], log: ReadLog) -> dict[str, str]:
 
 def _cut(name: str, suffix: str = "") -> str:
     return name.encode()[: _NAME_BYTES - len(suffix)].decode(errors="ignore") + suffix
+
+
+def note_guessed_text(used: list[pd.Series], rows: Rows, log: ReadLog) -> None:
+    """GDAL guesses the encoding of a shapefile with no .cpg, which matters beyond ASCII."""
+    guessed = np.array([origin.guessed_encoding for origin in rows.origins])[rows.origin]
+    for values in used if guessed.any() else ():
+        texts = (text for text in values[guessed].unique() if isinstance(text, str))
+        if values.name in rows.fields and (text := next(filterfalse(str.isascii, texts), None)):
+            fault = f"No .cpg file names the encoding of {values.name}, which was read as {text!r}"
+            log.note("encoding", f"{fault}. If that is garbled, give --encoding, such as utf-8")
+            return
 
 
 def read_accuracy(values: pd.Series, log: ReadLog) -> np.ndarray:

@@ -5,21 +5,26 @@ import pandas as pd
 import shapely
 
 from ...notices import counted, listed
-from ..log import ReadLog, Undecided
+from ..log import NothingLeft, ReadLog, Undecided
 from ..rows import Rows, folded
-from .readers import Table
+from ..time.columns import could_be_time
+from ..time.filenames import holds_time
+from .table import Table
 
 # Outlines that stgeo has read or tracked before say themselves what their time and id are.
 OWN_FIELDS = {"object", "time", "source"}
 
 
-def with_outlines(tables: list[Table], log: ReadLog) -> list[Table]:
+def with_outlines(tables: list[Table], log: ReadLog, open_lines: bool = False) -> list[Table]:
     """Leaves out layers that merely lie beside the outlines: sites, roads, empty files."""
     if not any(_is_drawn(table.geometry).any() for table in tables):
-        raise log.refusal("no row has a readable geometry", (), "Give a layer that holds outlines.")
-    ignored = [t.origin.name for t in tables if len(tables) > 1 and not _encloses(t.geometry)]
+        fault = "no row has a readable geometry"
+        raise NothingLeft(f"{log.input}: {fault}. Give a layer that holds outlines.")
+    fits = _has_dated_lines if open_lines else lambda table: _encloses(table.geometry)
+    ignored = [t.origin.name for t in tables if len(tables) > 1 and not fits(t)]
     if 0 < len(ignored) < len(tables):
-        log.note("ignored", f"No outlines in {listed(ignored, most=20)}")
+        wanted = "dated lines" if open_lines else "outlines"
+        log.note("ignored", f"No {wanted} in {listed(ignored, most=20)}")
         tables = [table for table in tables if table.origin.name not in ignored]
     tracked = [table.origin.name for table in tables if set(table.all_fields) >= OWN_FIELDS]
     if 0 < len(tracked) < len(tables):
@@ -50,6 +55,9 @@ def concat(tables: list[Table], log: ReadLog) -> Rows:
         origins=[table.origin for table in tables],
         origin=np.repeat(np.arange(len(tables)), [*map(len, frames)]),
         is_stfx=len(tables) == 1 and first.is_stfx,
+        time_field=next(filter(None, (table.time_field for table in tables)), None),
+        undecoded=frozenset(folded(name) for table in tables for name in table.undecoded),
+        position=np.concatenate([np.arange(len(frame)) for frame in frames]),
     )
     drawn = _is_drawn(rows.geometry)
     log.note_rows("empty", "Skipped {count} with no readable geometry", rows.fields.index[~drawn])
@@ -58,6 +66,13 @@ def concat(tables: list[Table], log: ReadLog) -> Rows:
 
 def _is_drawn(geometry: np.ndarray) -> np.ndarray:
     return shapely.is_geometry(geometry) & ~shapely.is_empty(geometry)
+
+
+def _has_dated_lines(table: Table) -> bool:
+    """A baseline or a box beside the lines has no time. A file that was named must have one."""
+    is_dated = table.origin.asked or holds_time(table.origin.stem)
+    is_dated = is_dated or any(could_be_time(values) for _, values in table.fields.items())
+    return bool(is_dated and (shapely.get_dimensions(table.geometry) > 0).any())
 
 
 def _encloses(geometry: np.ndarray) -> bool:

@@ -15,7 +15,7 @@ from ...errors import StgeoError
 from ...notices import listed
 from ..log import ReadLog, Undecided
 from .limits import MAX_COORDINATE
-from .readers import Table
+from .table import Table
 
 PLANAR = "planar"
 # Longitudes may run on past the antimeridian, and rounding can leave a pole a hair beyond 90.

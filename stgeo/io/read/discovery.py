@@ -4,7 +4,9 @@ import glob
 import os
 import zipfile
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from tempfile import mkdtemp
@@ -35,31 +37,54 @@ def paths_of(source: Any) -> list[Path]:
 
 def find_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
     """The files to read, each once. Zips are unpacked under `scratch`."""
-    asked: dict[Path, bool] = {}
-    for path in paths:
-        if os.path.lexists(path):
-            # A shell hands over all that `folder/*` matches, sidecars and notes too.
-            asked[path] = len(paths) == 1 or holds_outlines(path)
-        elif matches := glob.glob(str(path), recursive=True):  # noqa: PTH207 (absolute patterns)
-            asked |= dict.fromkeys(map(Path, sorted(matches)), False) | asked
-        else:
-            raise StgeoError(f"{path}: no such file or folder. Check the path.")
+    found: dict[Path, tuple[Path, Path]] = {}
+    inputs: dict[Path, tuple[Path, ...]] = defaultdict(tuple)
+    beside: list[Path] = []
     try:
-        found = _expand(asked, scratch, log)
+        meant = meant_inputs(paths)
+        for path in dict.fromkeys(paths):
+            exists = os.path.lexists(path)
+            matches = [path] if exists else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+            if not matches:
+                raise StgeoError(f"{path}: no such file or folder. Check the path.")
+            beside += matches
+            for file, place in _expand(matches, exists and path in meant, scratch, log).items():
+                found[real := file.resolve()] = (file, place)
+                inputs[real] += (path,)
     except OSError as error:
         raise StgeoError(f"{error.filename} cannot be read: {error.strerror}.") from error
+    _note_orphans(beside, log)
     if not found:
-        kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet or CSV with WKT"
+        kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet, KML or tables with WKT"
         raise log.refusal("no file of outlines was found", (), f"Give {kinds}.")
-    places = dict({path.resolve(): (path, place) for path, place in found.items()}.values())
-    names = zip(places, _short_names(list(places.values())), strict=True)
-    return [File(path, name, asked.get(path, False)) for path, name in names]
+    names, given = _short_names([place for _, place in found.values()]), set(paths)
+    return [
+        File(file, name, file in given, inputs[real])
+        for (real, (file, _)), name in zip(found.items(), names, strict=True)
+    ]
 
 
-def _expand(asked: dict[Path, bool], scratch: Path, log: ReadLog) -> dict[Path, Path]:
+def meant_inputs(paths: list[Path]) -> set[Path]:
+    """Without what a shell adds when it expands `folder/*` or `ice.*`: notes and sidecars."""
+    if len(paths) == 1:
+        return set(paths)
+    with suppress(OSError):
+        if {each for each in paths[0].parent.iterdir() if each.name[0] != "."} == set(paths):
+            return set()
+    main = set(filter(holds_outlines, paths))
+    stems = {path.parent / path.stem for path in main}
+    return main | {
+        path
+        for path in paths
+        if path.suffix.lower() not in _SIDECARS
+        and not stems & {path.parent / path.stem, path.parent / Path(path.stem).stem}
+    }
+
+
+def _expand(paths: list[Path], outright: bool, scratch: Path, log: ReadLog) -> dict[Path, Path]:
     """Each file with its place as the user sees it, which differs inside a zip."""
     found: dict[Path, Path] = {}
-    for path, outright in asked.items():
+    for path in paths:
         if path.suffix.lower() == ".zip" and path.is_file():
             folder = _unpacked(path, scratch, log)
             members = _in_folder(folder, scratch, log).items()
@@ -68,7 +93,6 @@ def _expand(asked: dict[Path, bool], scratch: Path, log: ReadLog) -> dict[Path, 
             found |= _in_folder(path, scratch, log)
         elif outright or holds_outlines(path):
             found[path] = path
-    _note_orphans(list(asked), log)
     return found
 
 
@@ -84,7 +108,7 @@ def _in_folder(folder: Path, scratch: Path, log: ReadLog) -> dict[Path, Path]:
     if files and zips:
         names = listed([path.name for path in zips], most=50)
         log.note("ignored", f"Zips beside other input were not opened: {names}")
-    return files or _expand(dict.fromkeys(inner + ([] if deep else zips), False), scratch, log)
+    return files or _expand(inner + ([] if deep else zips), False, scratch, log)
 
 
 def _unpacked(archive: Path, scratch: Path, log: ReadLog) -> Path:

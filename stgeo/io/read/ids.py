@@ -5,6 +5,7 @@ import unicodedata
 
 import numpy as np
 import pandas as pd
+import shapely
 from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype
 
 from ...notices import listed
@@ -26,10 +27,13 @@ _ID_WORDS = re.compile(
 _WEAK_ID_WORDS = re.compile(r"\b(?:num|no|nr|number|code|key)$")
 # Row numbers by convention, words that merely end in "id", and what is said of the survey.
 _NO_ID_WORDS = re.compile(
-    r"^(?:objectid|fid|oid|ogc fid|index|row)\b|(?:centro|val|gr|sol|liqu|\bm)id$|\b(?:"
+    r"^(?:objectid|fid|oid|ogc fid|index|row|system index)\b"
+    r"|(?:centro|val|gr|sol|liqu|\bm)id$|\b(?:"
     r"sensor|sat|satellite|platform|scene|image|img|tile|source|method|analyst|author|user|editor|"
     r"agency|file|layer|path|class|type|category|status|quality|frame)(?:id|name)?\b"
 )
+_SPACES = re.compile(r"[\s\u180e\u200b\u2060\ufeff]+")  # with those that have no width
+_UNSET = (0, -1, -99, -999, -9999)
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 # By the rank of a field's name: the share of rows that it must follow through time, and the share
 # that it must keep apart from the other rows of their time. A telling name needs less evidence.
@@ -52,7 +56,7 @@ def find_ids(
 
 
 def read_ids(values: pd.Series, log: ReadLog) -> pd.Series:
-    """Whole numbers if all ids are, else text; null where blank. Case and outer spaces are ignored.
+    """Whole numbers if all ids are, else text; null where blank. Case and kinds of space are alike.
 
     >>> read_ids(pd.Series(["007", " Ice", "ICE", "Ice", ""]), ReadLog()).fillna("-").tolist()
     ['007', 'Ice', 'Ice', 'Ice', '-']
@@ -61,20 +65,30 @@ def read_ids(values: pd.Series, log: ReadLog) -> pd.Series:
         return values.astype("Int64")
     codes, distinct = pd.factorize(values)
     raw = pd.Series(np.asarray(distinct, dtype=object), dtype=object)
-    texts = raw.map(lambda value: unicodedata.normalize("NFC", as_text(value))).astype(object)
+    texts = raw.map(_plain).astype(object)
     keys = texts.map(str.casefold)
     commonest = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(raw)), kind="stable")
     names = texts.iloc[commonest].groupby(keys).transform("first").sort_index().astype(object)
 
-    respelt = (keys.duplicated(keep=False) & (keys != "") & (raw != names)).to_numpy()
+    respelt = (
+        keys.duplicated(keep=False) & (keys != "") & (raw.map(_composed) != names)
+    ).to_numpy()
     pairs = listed([f"{raw[each]!r} as {names[each]!r}" for each in np.flatnonzero(respelt)])
-    message = f"Ids that differ only by case or outer spaces are one object: read {pairs}"
+    message = f"Ids that differ only by case or spaces are one object: read {pairs}"
     log.note_rows("ids_merged", message, values.index[np.append(respelt, False)[codes]])
 
     whole = all(_INTEGER.fullmatch(name) for name in names if name)
     ids = [(int(name) if whole else name) if name else None for name in names]
     dtype = "Int64" if whole else object
     return pd.Series(pd.array([*ids, None], dtype)[codes], values.index, dtype, values.name)
+
+
+def _plain(value: object) -> str:
+    return _SPACES.sub(" ", _composed(value)).strip()
+
+
+def _composed(value: object) -> str:
+    return unicodedata.normalize("NFC", value if isinstance(value, str) else as_text(value))
 
 
 def settle_objects(outlines: pd.DataFrame, track: bool | None, log: ReadLog) -> pd.DataFrame:
@@ -119,7 +133,7 @@ def _only_candidate(rows: Rows, times: pd.Series, log: ReadLog) -> str | None:
         if ranks[name] < 3 and could_be_time(rows.fields[name]):
             continue
         ids = read_ids(rows.fields[name], ReadLog())
-        if _follows_objects(ids, moments, rows.origin, ranks[name], log):
+        if _follows_objects(ids, moments, rows, ranks[name], log):
             groupings[name] = pd.factorize(ids)[0]
     groupings = {name: codes for name, codes in groupings.items() if codes.max() > 0} or groupings
     distinct = list({groupings[name].tobytes(): name for name in reversed(groupings)}.values())
@@ -129,26 +143,31 @@ def _only_candidate(rows: Rows, times: pd.Series, log: ReadLog) -> str | None:
             f"{log.input}: several fields could be the id, with different results: "
             f"{', '.join(counts)}. Choose one with --id, or link by shape with --track."
         )
+    if distinct and _changes_in_place(read_ids(rows.fields[distinct[0]], ReadLog()), times, rows):
+        raise Undecided(
+            f"{log.input}: {distinct[0]} changes while the only outline stays in place, so it may "
+            f"be no id. Confirm it with --id {distinct[0]}, or say --id false for one object."
+        )
     return distinct[0] if distinct else None
 
 
 def _follows_objects(
-    ids: pd.Series, moments: np.ndarray, origin: np.ndarray, rank: int, log: ReadLog
+    ids: pd.Series, moments: np.ndarray, rows: Rows, rank: int, log: ReadLog
 ) -> bool:
-    codes, distinct = pd.factorize(ids)
-    # ArcGIS gives every feature of a new shapefile an Id of 0.
-    if len(distinct) < 2 and list(distinct) in ([], [0]):
+    codes, times = pd.factorize(ids)[0], moments.max() + 1
+    # ArcGIS gives every new feature an Id of 0, so that a 0 recurs is no evidence.
+    stated = ~ids.isin(_UNSET).to_numpy(bool)
+    if not (known := stated & (codes >= 0)).any():
         return False
-    known, times = codes >= 0, moments.max() + 1
     outlines = np.unique(codes[known] * times + moments[known])
-    followed = (np.bincount(outlines // times) > 1)[codes[known]].sum() / len(codes)
+    followed = (np.bincount(outlines // times) > 1)[codes[known]].sum() / stated.sum()
     least_followed, least_apart = _LEAST_SHARES[rank]
-    if times == len(codes):
-        # With one outline at a time, a label that recurs by chance must not break up the series.
+    if times == len(np.unique(codes * times + moments)):
+        # With one id at a time, a label that recurs by chance must not break up the series.
         least_followed = _LEAST_SHARES[1][0]
     if followed <= least_followed and (times > 1 or rank < 2):
         return False
-    if _numbers_rows(ids, origin):
+    if _numbers_rows(ids, rows):
         doubt = "only numbers the rows of each file"
     elif len(outlines) / known.sum() <= least_apart:
         doubt = "has several rows to an id and time"
@@ -159,9 +178,24 @@ def _follows_objects(
     return False
 
 
-def _numbers_rows(ids: pd.Series, origin: np.ndarray) -> bool:
+def _changes_in_place(ids: pd.Series, times: pd.Series, rows: Rows) -> bool:
+    """Whether numbers break up a series with one outline at a time, each over the one before."""
+    if ids.dtype.kind != "i":
+        return False
+    series = pd.DataFrame({"id": ids.array, "time": times.array}).dropna().drop_duplicates()
+    if not series["time"].is_unique:
+        return False
+    series = series.sort_values("time")
+    boxes = shapely.bounds(rows.geometry[series.index])
+    changes = np.flatnonzero(np.diff(series["id"].to_numpy(np.int64)))
+    before, after = boxes[changes], boxes[changes + 1]
+    overlaps = (np.maximum(before, after)[:, :2] < np.minimum(before, after)[:, 2:]).all(axis=1)
+    return 2 * overlaps.sum() > len(changes)
+
+
+def _numbers_rows(ids: pd.Series, rows: Rows) -> bool:
     if ids.dtype.kind != "i" or ids.isna().any():
         return False
-    position = np.arange(len(origin)) - np.searchsorted(origin, origin)
+    position = np.arange(len(ids)) if rows.position is None else rows.position
     start = ids.to_numpy(dtype=np.int64) - position
     return bool(position.any() and (start == start[0]).all() and start[0] in (0, 1))

@@ -41,7 +41,8 @@ def survey(source: Any, options: ReadOptions, *, track: bool | None = None) -> S
         rows = read_rows(source, options, list, log)
         found.fields, found.id_candidates = rows.all_fields, propose_fields(rows.fields).id
         found.time_candidates = [str(values.name) for values in time_candidates(rows.fields)]
-        table = to_outlines(label_rows(rows, options, track, None, log), rows, track, log).outlines
+        table = label_rows(rows, options, track, None, log)
+        table = to_outlines(table, rows, options, track, log).outlines
     except Undecided as question:
         found.undecided = str(question)
         return found

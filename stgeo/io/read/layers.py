@@ -12,14 +12,18 @@ from ..rows import Origin, folded
 from ..time.columns import could_be_time
 from ..time.filenames import holds_time
 from ..write.result_file import own_layers
+from .discovery import meant_inputs
 from .limits import check_bytes, check_rows
-from .readers import File, Picker, Table, list_layers, read_head, read_table, size_of
+from .readers import File, format_of, list_layers, read_head, read_table, size_of
+from .table import Picker, Table
 
 # Every broken file is named, up to a screenful.
 _FAULTS_SHOWN = 20
 
 
-def read_layers(files: list[File], options: ReadOptions, pick: Picker, log: ReadLog) -> list[Table]:
+def read_layers(
+    files: list[File], options: ReadOptions, pick: Picker, log: ReadLog, open_lines: bool = False
+) -> list[Table]:
     """The layers that `options` name or that fit, with the columns that `pick` wants."""
     check_bytes(log.input, sum(size_of(file.path) for file in files if file.path.exists()))
     tables, picked, offered, faults = [], [], {}, {}
@@ -32,17 +36,21 @@ def read_layers(files: list[File], options: ReadOptions, pick: Picker, log: Read
         in_full = [f"{file.name}/{name}" for name in layers] if len(layers) > 1 else [file.name]
         log.layers += in_full if len(files) > 1 else layers
     for file, layers in offered.items():
-        chosen = _choose_layers(file, layers, options)
+        chosen = _choose_layers(file, layers, options, open_lines, log)
         stem = file.name.removesuffix(file.path.suffix)
         picked += chosen if len(layers) > 1 else []
         for layer in chosen:
             part = f"/{layer}" * (len(chosen) > 1 or (holds_time(layer) and not holds_time(stem)))
             try:
-                table = read_table(file.path, layer if len(layers) > 1 else None, pick)
-                origin = Origin(file.name + part, stem + part, file.asked)
-                tables.append(replace(table, origin=origin))
+                only = layer if len(layers) > 1 else None
+                table = read_table(file.path, only, pick, options.encoding)
             except StgeoError as error:
                 faults[file.name + part] = error
+                continue
+            origin = Origin(file.name + part, stem + part, file.asked, table.guessed_encoding)
+            tables.append(replace(table, origin=origin, inputs=file.inputs))
+            if table.incomplete:
+                log.note("incomplete", f"{origin.name} {table.incomplete}")
     _report(dict(sorted(faults.items())), bool(tables), log)
     if not tables and options.layer is not None:
         raise unknown("layer", options.layer, {name for each in offered.values() for name in each})
@@ -54,21 +62,46 @@ def read_layers(files: list[File], options: ReadOptions, pick: Picker, log: Read
     return tables
 
 
-def _choose_layers(file: File, layers: dict[str, str], options: ReadOptions) -> list[str]:
+def check_all_add(tables: list[Table], used: list[Table], log: ReadLog) -> None:
+    """Refuse an input that adds nothing. A layer with no rows only says that nothing was seen."""
+    paths = [*map(Path, log.paths)]
+    adding = {path for table in used for path in table.inputs}
+    adding |= {path for table in tables if not len(table.geometry) for path in table.inputs}
+    if idle := sorted(set(paths) - adding and meant_inputs(paths) - adding):
+        fault = f"no outline comes from {listed(idle, most=_FAULTS_SHOWN)}"
+        if not log.skip_unreadable:
+            raise log.refusal(fault, (), "Leave that out, or pass over it with --skip-unreadable.")
+        log.note("ignored", fault[0].upper() + fault[1:])
+
+
+def _choose_layers(
+    file: File, layers: dict[str, str], options: ReadOptions, open_lines: bool, log: ReadLog
+) -> list[str]:
     if options.layer is not None:
         wanted = str(options.layer)
         patterns = [folded(pattern) for pattern in wanted.split(",")]
+        if format_of(file.path).is_one_series:  # a folder is named by its path
+            patterns = [f"{a}{p}{b}" for p in patterns for a in ("", "*/") for b in ("", "/*")]
         named = [name for name in layers if folded(name) == folded(wanted)]
         return named or [n for n in layers if any(fnmatchcase(folded(n), p) for p in patterns)]
     own = own_layers(file.path)
     names = [name for name in layers if name not in own]
+    if own and not names and file.asked:
+        raise StgeoError(
+            f"{file.name} is a result of stgeo's, and adds nothing as an input. Leave it out, and "
+            "give the outlines that it was made from. Its own are read with --layer outlines."
+        )
     if len(names) < 2:
         return names
     names = [name for name in names if "Point" not in layers[name]] or names
     dated = [name for name in names if holds_time(name)]
     timed = [name for name in names if name not in dated and _has_time(file.path, name, options)]
     fitting = dated + timed or names
-    fitting = [name for name in fitting if "Line" not in layers[name]] or fitting
+    if format_of(file.path).is_one_series:
+        if left := [name for name in names if name not in fitting]:
+            log.note("ignored", f"No time in these folders of {file.name}: {listed(left)}")
+        return fitting
+    fitting = [name for name in fitting if open_lines or "Line" not in layers[name]] or fitting
     if len(fitting) == 1 or set(fitting) <= set(dated):
         return fitting
     raise Undecided(

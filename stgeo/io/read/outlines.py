@@ -17,17 +17,19 @@ from ...options import ReadOptions
 from ..log import NothingLeft, ReadLog
 from ..rows import Rows, folded, split_names
 from ..time.columns import time_parts
-from ..time.dating import decide_reader, read_times, time_values
+from ..time.dating import check_names_agree, decide_reader, read_times, time_values, without_dates
 from ..time.parse import TimeReader
-from .attributes import output_names, read_accuracy
+from .attributes import note_guessed_text, output_names, read_accuracy
 from .concat import OWN_FIELDS, concat, with_outlines
 from .crs import in_one_crs
 from .discovery import find_files, paths_of
+from .glims import GLIMS_FIELDS, without_rock
 from .ids import find_ids, id_rank, settle_objects
-from .layers import read_layers
+from .layers import check_all_add, read_layers
 from .polygons import to_polygons
-from .readers import Picker, from_frame
 from .stfx import default_anchor
+from .table import Picker, from_frame
+from .where import filtered, names_in
 
 
 @dataclass(frozen=True)
@@ -55,24 +57,35 @@ def read_outlines(
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
     rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
     table = label_rows(rows, options, track, accuracy_field, log)
-    return to_outlines(table, rows, track, log)
+    return to_outlines(table, rows, options, track, log)
 
 
-def read_rows(source: Any, options: ReadOptions, pick: Picker, log: ReadLog) -> Rows:
-    """Every row of the input in one table and one CRS, with the columns that `pick` wants."""
+def read_rows(
+    source: Any, options: ReadOptions, pick: Picker, log: ReadLog, open_lines: bool = False
+) -> Rows:
+    """The input's rows in one table and one CRS, with the columns that `pick` wants."""
+    needed = names_in(options.where) | GLIMS_FIELDS
+
+    def columns(head: pd.DataFrame) -> list[str]:
+        picked = set(pick(head))
+        return [name for name in head if name in picked or folded(name) in needed]
+
     if isinstance(source, gpd.GeoDataFrame):
         log.input = log.choices["input"] = "GeoDataFrame"
-        tables = [from_frame(source, pick)]
+        found = [from_frame(source, columns)]
     else:
         paths = paths_of(source)
         log.input = log.choices["input"] = listed(paths, most=2)
         log.paths = tuple(map(str, paths))
         with TemporaryDirectory(prefix="stgeo-") as scratch:
             files = find_files(paths, Path(scratch), log)
-            tables = read_layers(files, options, pick, log)
-    tables = with_outlines(tables, log)
+            found = read_layers(files, options, columns, log, open_lines)
+    tables = with_outlines(found, log, open_lines)
+    check_all_add(found, tables, log)
     tables = in_one_crs(tables, options.crs, log)
-    return concat(tables, log)
+    rows = concat(tables, log)
+    rows = filtered(rows, options.where, log)
+    return without_rock(rows, log)
 
 
 def label_rows(
@@ -96,7 +109,7 @@ def label_rows(
     reader = reader or decide_reader(values, options, log)
     times = read_times(values, reader, rows, log)
     rows, times = rows.take(times.notna().to_numpy()), times.dropna()
-    ids = find_ids(rows, times, options.id, track, log)
+    ids = find_ids(without_dates(rows, values), times, options.id, track, log)
     inside = reader.within(times, options.since, options.until)
     if not inside.any():
         fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
@@ -106,6 +119,7 @@ def label_rows(
     kept = [rows.column(name, "field to keep") for name in split_names(options.keep)]
     kept += [ids] if track and ids is not None and options.id is not False else []
     names = output_names([str(values.name) for values in kept], log)
+    note_guessed_text(kept if ids is None else [ids, *kept], rows, log)
     if accuracy_field is not None:
         table["accuracy"] = read_accuracy(rows.column(accuracy_field, "accuracy field"), log)
     for values in kept:
@@ -120,7 +134,9 @@ def label_rows(
     return table if track is None else table[~blank]
 
 
-def to_outlines(table: pd.DataFrame, rows: Rows, track: bool | None, log: ReadLog) -> Reading:
+def to_outlines(
+    table: pd.DataFrame, rows: Rows, options: ReadOptions, track: bool | None, log: ReadLog
+) -> Reading:
     """Labelled rows as valid polygons, merged and sorted."""
     polygons = to_polygons(table["geometry"].to_numpy(), pd.Index(table["source"]), rows.crs, log)
     table = table.assign(geometry=polygons)[shapely.is_geometry(polygons)]
@@ -130,6 +146,7 @@ def to_outlines(table: pd.DataFrame, rows: Rows, track: bool | None, log: ReadLo
     for name in ("object", "time"):
         if table[name].dtype == "Int64" and table[name].notna().all():
             table = table.astype({name: np.int64})
+    check_names_agree(table, rows, options, log)
     table, merges = dissolve(table, Cylinder.of(rows.crs))
     log.notices += merges
     outlines = gpd.GeoDataFrame(settle_objects(table, track, log), crs=rows.crs)

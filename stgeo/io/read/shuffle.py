@@ -12,11 +12,12 @@ import pyarrow as pa
 import shapely
 from pyproj import CRS
 
+from ...errors import StgeoError
 from ...notices import Notice, listed
 from ...options import ReadOptions
-from ..log import NothingLeft, ReadLog
+from ..log import NothingLeft, ReadLog, Undecided
 from ..rows import Origin, Rows
-from ..time.dating import decide_reader, time_values
+from ..time.dating import decide_reader, time_values, without_dates
 from ..time.parse import TimeReader
 from .ids import read_ids
 from .inspect import propose_fields
@@ -37,17 +38,29 @@ class Partition:
     crs: CRS | None
     bounds: np.ndarray
     choices: dict[str, str]
-    notices: list[Notice]
+    shuffled: Path
 
 
 def shuffle(
     file: File, prefix: str, into: Path, buckets: int, options: ReadOptions, accuracy: str | None
-) -> Partition:
-    """Write a partition's rows to `into`, a batch for each bucket. `prefix` marks its features."""
+) -> tuple[Partition | None, list[Notice]]:
+    """Write a partition's rows to `into`, a batch for each bucket. `prefix` marks its features.
+
+    One with no rows to read gives None.
+    """
     log = ReadLog(skip_unreadable=options.skip_unreadable)
-    rows = read_rows(file.path, options, wanted_columns(options, False, accuracy), log)
+    try:
+        rows = read_rows(file.path, options, wanted_columns(options, False, accuracy), log)
+    except NothingLeft:
+        said = [] if "where" in log.choices else [Notice("ignored", f"No outlines in {file.name}")]
+        return None, said
+    except StgeoError as error:
+        if not options.skip_unreadable or isinstance(error, Undecided):
+            raise
+        return None, [Notice("unreadable", f"Skipped {file.name}: {error}".rstrip("."))]
     times = time_values(rows, options, log)
-    ids = read_ids(rows.column(options.id or _only_id(rows, log), "id field"), ReadLog())
+    id_field = options.id or _only_id(rows, log)
+    ids = read_ids(without_dates(rows, times).column(id_field, "id field"), ReadLog())
     keys = ids.astype(str).str.casefold().to_numpy(object, na_value="")
     bucket = pd.util.hash_array(keys) % np.uint64(buckets)
 
@@ -67,7 +80,7 @@ def shuffle(
     notices = [notice.prefixed(prefix) for notice in log.notices]
     bounds, has_text = shapely.total_bounds(rows.geometry), ids.dtype == object
     times = times.drop_duplicates().reset_index(drop=True)
-    return Partition(times, str(ids.name), has_text, rows.crs, bounds, log.choices, notices)
+    return Partition(times, str(ids.name), has_text, rows.crs, bounds, log.choices, into), notices
 
 
 def _only_id(rows: Rows, log: ReadLog) -> str:
@@ -90,6 +103,8 @@ class ReadPlan:
 
     @classmethod
     def of(cls, partitions: Sequence[Partition], options: ReadOptions, log: ReadLog) -> Self:
+        if not partitions:
+            raise log.refusal("no partition has a row to read", (), "Check the files, and where.")
         first = partitions[0]
         for what, found in {
             "CRS": {each.crs and each.crs.name for each in partitions if each.crs != first.crs},
@@ -125,7 +140,7 @@ class ReadPlan:
         rows = Rows(fields, shapes, self.crs, list(fields), origins, origin)
         log.choices |= self.choices
         table = label_rows(rows, self.options, False, accuracy, log, self.reader)
-        reading = to_outlines(table, rows, False, log)
+        reading = to_outlines(table, rows, self.options, False, log)
         outlines = reading.outlines
         if self.has_text_ids and outlines["object"].dtype.kind == "i":
             outlines = outlines.astype({"object": str}).sort_values(["object", "time"])

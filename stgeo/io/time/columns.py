@@ -11,7 +11,7 @@ from pandas.api.types import is_datetime64_any_dtype
 
 from ...units import parse_number
 from ..rows import as_text, folded, map_text, sample_of, words_of
-from .parse import YEARS, read_any_moment, read_moment
+from .parse import YEARS, read_any_moment, read_moment, resembles_date
 
 # Under these names, any number is a time.
 _COUNTER_NAMES = re.compile(
@@ -21,15 +21,17 @@ _COUNTER_NAMES = re.compile(
 # With these words, a number is a time if it has the size of a year or an epoch.
 _TIME_WORDS = re.compile(
     r"date|time|year|stamp|epoch|datum|fecha|jahr"
-    r"|\b(?:yr|dt|ts|t|a[nñ]o|ann[eé]e|data|when|acquired|observed|seen)\b"
+    r"|\b(?:yr|dt|tim|ts|t|a[nñ]o|ann[eé]e|data|when|acquired|observed|seen)\b"
 )
 _CLOCK = re.compile(
     r"(?i)\d\d?(?::\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\.?)?|\s*[ap]m)\s*(?:z|utc|[+-][\d:]+)?"
 )
 _HHMM = re.compile(r"(?:[01]\d|2[0-3]|\d)?[0-5]\d|0")
+# Fields that may have a date among their words, as "Pine 2023-08-14" has.
+TITLES = ("name", "title", "label", "description")
 _HOUR_NAMES = ("hour", "hr")
 _CALENDAR = (("year", "yr"), ("month", "mon"), ("day",), _HOUR_NAMES, ("minute",), ("second",))
-_DAY_OF_YEAR_NAMES = ("doy", "yday", "jday", "julian", "dayofyear", "day")
+_DAY_OF_YEAR_NAMES = ("doy", "yday", "jday", "julian", "julianday", "dayofyear", "day")
 
 
 def time_candidates(fields: pd.DataFrame) -> list[pd.Series]:
@@ -52,7 +54,8 @@ def time_candidates(fields: pd.DataFrame) -> list[pd.Series]:
     ]
     if calendar:
         day = [fields[name] for name in calendar]
-        clocks = [values for values in others if len(day) == 3 and _could_be_clock(values)]
+        is_whole = len(day) == (2 if _is_day_of_year(calendar[1]) else 3)
+        clocks = [values for values in others if is_whole and _could_be_clock(values)]
         groups = [group for group in groups if not any(group[0] is each for each in clocks)]
         groups += [[*day, clock] for clock in clocks] or [day]
     return [joined(group) for group in groups]
@@ -66,7 +69,7 @@ def time_parts(fields: pd.DataFrame, time_format: str | None = None) -> set[str]
         if could_be_time(values)
         or _could_be_clock(values)
         or fits_pattern(values, time_format)
-        or folded(name) == "minute"
+        or folded(name) in ("minute", *TITLES)
     }
 
 
@@ -106,8 +109,14 @@ def fits_pattern(values: pd.Series, time_format: str | None) -> bool:
 def _calendar_fields(fields: Iterable[str]) -> tuple[str, ...]:
     """Fields for year, month, day and so on, as far as they go."""
     by_name = {folded(field): field for field in fields}
-    found = (next(filter(None, map(by_name.get, names)), "") for names in _CALENDAR)
-    return tuple(takewhile(bool, found))
+    year, month, day, *clock = (next(filter(None, map(by_name.get, n)), "") for n in _CALENDAR)
+    ordinal = next((f for f in fields if _is_day_of_year(f) and folded(f) != "day"), "")
+    days = [ordinal] if ordinal and not (month and day) else [month, day]
+    return tuple(takewhile(bool, [year, *days, *clock]))
+
+
+def _is_day_of_year(name: object) -> bool:
+    return words_of(name).replace(" ", "") in _DAY_OF_YEAR_NAMES
 
 
 def _looks_like_time(text: str, counter: bool, named: bool) -> bool:
@@ -115,6 +124,8 @@ def _looks_like_time(text: str, counter: bool, named: bool) -> bool:
     if np.isnan(number):
         return bool(read_any_moment(text))
     if counter or (named and (YEARS[0] <= number <= YEARS[1] or abs(number) >= 1e8)):
+        return True
+    if named and number > 9999 and resembles_date(text):
         return True
     return (named or len(text) in (8, 14)) and number > 9999 and bool(read_any_moment(text))
 
@@ -130,7 +141,7 @@ def joined(parts: list[pd.Series]) -> pd.Series:
         return first
     text = map_text(first, partial(re.sub, r"T00:00:00(\+00:00)?$", ""))
     if text.dropna().astype(str).str.fullmatch(r"\d{4}").all():
-        if folded(rest[0].name).replace("_", "") in _DAY_OF_YEAR_NAMES:
+        if _is_day_of_year(rest[0].name):
             text = _as_dates(text, map_text(rest.pop(0), str))
         else:
             for part in rest[:2]:

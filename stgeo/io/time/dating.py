@@ -1,6 +1,7 @@
 """Where each row's time comes from: a field, several together, or the name of its file."""
 
 import re
+from dataclasses import replace
 from functools import partial, reduce
 
 import numpy as np
@@ -11,14 +12,21 @@ from ...notices import listed
 from ...options import ReadOptions
 from ..log import ReadLog, Undecided
 from ..rows import FILE_NAME, Rows, as_text, folded, map_text, split_names
-from .columns import fits_pattern, joined, time_candidates
-from .filenames import holds_time, times_in_names
-from .parse import TimeReader, read_any_moment
+from .columns import TITLES, could_be_time, fits_pattern, joined, time_candidates
+from .filenames import holds_time, times_in_names, without_time
+from .parse import NO_DATE, PARTIAL, TimeReader, read_any_moment
 
 # How far a field's time may lie from the day, month or year in a file's name, and agree with it.
 _NAME_SPANS = {"Y": "367D", "M": "32D", "D": "2D", "ms": "1D"}
 # What a spreadsheet makes of the dates from 1970 to 2050 when their format is lost.
 _SPREADSHEET_DAYS = (25_569, 54_789)
+# The days from which programs count, and which they show for an empty date. The first is sure to
+# be one; a 1 January may stand for its year, unless all other times are far later.
+_DAY_ZERO = "1899-12-30"
+_FIRST_DAYS = ("1601-01-01", "1753-01-01", "1900-01-01", "1904-01-01", "1970-01-01")
+# Earth Engine's time of an image, whole or as a shapefile cuts it.
+_EARTH_ENGINE = re.compile(r"(?i)system[:_.]tim(?:e_start)?")
+_DATE_IN = "date in {}"
 
 
 def time_values(rows: Rows, options: ReadOptions, log: ReadLog) -> pd.Series:
@@ -31,7 +39,17 @@ def time_values(rows: Rows, options: ReadOptions, log: ReadLog) -> pd.Series:
         return from_names
     names = [options.time] if options.time in rows.all_fields else split_names(options.time)
     parts = [rows.column(name, "time field") for name in names or [""]]
-    return _filled(joined(parts), from_names, rows)
+    values = joined(parts)
+    if not (could_be_time(values) or fits_pattern(values, options.time_format)):
+        values = next(iter(_dates_within(values, options.time_format, True)), values)
+    return _filled(values, from_names, rows)
+
+
+def without_dates(rows: Rows, times: pd.Series) -> Rows:
+    """For telling objects apart: a field that gave the `times` keeps only its other words."""
+    dating = [name for name in rows.fields if _DATE_IN.format(name) in str(times.name)]
+    plain = {name: map_text(rows.fields[name], without_time) for name in dating}
+    return replace(rows, fields=rows.fields.assign(**plain)) if plain else rows
 
 
 def decide_reader(values: pd.Series, options: ReadOptions, log: ReadLog) -> TimeReader:
@@ -44,9 +62,14 @@ def decide_reader(values: pd.Series, options: ReadOptions, log: ReadLog) -> Time
 def read_times(values: pd.Series, reader: TimeReader, rows: Rows, log: ReadLog) -> pd.Series:
     """The times, which are null in the rows that are skipped."""
     times, field = reader.read(values), values.name
+    unset = _is_day_zero(times) & (reader.format != "year")
+    times = times.mask(unset) if unset.any() else times
     missing = times.isna().to_numpy()
     texts = map_text(values[missing], str)
-    bad = texts.dropna()
+    empty = unset[missing] | texts.map(lambda text: bool(NO_DATE.fullmatch(str(text)))).to_numpy(
+        bool
+    )
+    bad = texts[~empty].dropna()
     hint = " (the clocks may have skipped or repeated it)" * bool(reader.timezone)
     fault = f"{field} holds {listed([*map(repr, bad.unique())])}, which is no time"
     fault += f" when read as {reader}{hint}"
@@ -61,8 +84,71 @@ def read_times(values: pd.Series, reader: TimeReader, rows: Rows, log: ReadLog) 
     log.unreadable(fault, texts.index[lacking], "Add one, give --time-format")
     blank = texts.index[texts.isna() & ~lacking]
     log.note_rows("no_time", "Skipped {count} with no time", blank)
+    marks = listed([*map(repr, texts[empty].unique())])
+    message = f"Skipped {{count}} whose {field} is {marks}, which stands for no date"
+    log.note_rows("empty_date", message, texts.index[empty & ~lacking])
+    if reader.format is None and values.dtype.kind != "M":
+        vague = values[map_text(values, PARTIAL.fullmatch, None).notna().to_numpy()]
+        message = (
+            f"Dated {{count}} to the start of the year or month, as {field} has 99 or 00 in it"
+        )
+        log.note_rows("partial_date", message, vague.index)
     log.choices["time"] = f"{field} ({reader})"
     return times
+
+
+def check_names_agree(table: pd.DataFrame, rows: Rows, options: ReadOptions, log: ReadLog) -> None:
+    """Files of different names may be of different times, though the dates in them are one."""
+    if len(rows.origins) < 2 or FILE_NAME not in log.choices["time"]:
+        return
+    stems = {origin.name: origin.stem for origin in rows.origins}
+    names = table["source"].str.rpartition(":")[0].map(stems)
+    found = table[["object", "time"]].assign(name=names).dropna().drop_duplicates()
+    shared = found[found.duplicated(["object", "time"], keep=False)]
+    if shared.empty:
+        return
+    alike = next(iter(shared.groupby(["object", "time"])))[1]["name"].tolist()
+    stated = dict(zip(stems.values(), times_in_names([*stems.values()]), strict=True))[alike[0]]
+    moment = read_any_moment(stated or "")
+    fault = f"{listed(alike)} differ in name, but have one time and object"
+    if options.time is None and options.time_format is None and moment and moment.unit in "YM":
+        raise Undecided(
+            f"{log.input}: {fault}, as only {stated} was read from the names. Give their date as a "
+            "pattern with --time-format, or merge them with --time filename."
+        )
+    log.note("same_time", f"{fault}, and were merged")
+
+
+def _is_day_zero(times: pd.Series) -> np.ndarray:
+    """Which times are a program's first or last day, and lie apart from the rest."""
+    if times.dtype.kind != "M":
+        return np.zeros(len(times), bool)
+    instants = times.array.to_numpy(dtype="M8[ms]")
+    days, year = (instants - np.datetime64(0, "ms")) / np.timedelta64(1, "D"), 365.25
+    zero, *firsts = np.array([_DAY_ZERO, *_FIRST_DAYS], "M8[D]").astype(int)
+    # A time zone shifts them by hours, and some programs count from a day later.
+    sure, doubtful = abs(days - zero - 0.4) < 1.1, (abs(days[:, None] - firsts) < 0.6).any(axis=1)
+    last = instants >= np.datetime64("9999-12-31")
+    real = ~(sure | doubtful | last | np.isnan(days))
+    if not real.any():
+        return sure | last
+    are_years = (instants[real] == instants[real].astype("M8[Y]")).all()
+    gap, far = days[real].min() - days, max(10 * year, 3 * np.ptp(days[real]))
+    sure &= abs(days[real] - zero).min() > year
+    return last | sure | (doubtful & (gap > far) & ~are_years)
+
+
+def _dates_within(values: pd.Series, time_format: str | None, years: bool) -> list[pd.Series]:
+    """The dates among a field's words, if most rows have one. `years` says that those count."""
+    if values.dtype.kind != "O":
+        return []
+    texts = map_text(values, str).dropna().unique()
+    found = dict(zip(texts, times_in_names(texts, time_format), strict=True))
+    if not time_format:
+        is_date = re.compile(r"\d*\D|(?:1[6-9]|20)\d\d$" if years else r"\d*\D").match
+        found = {text: date for text, date in found.items() if date and is_date(date)}
+    dates = map_text(values, found.get).rename(_DATE_IN.format(values.name))
+    return [dates] if 2 * dates.count() > len(dates) else []
 
 
 def _files_with(values: pd.Series, rows: Rows) -> np.ndarray:
@@ -92,6 +178,18 @@ def _only_candidate(
     fields = rows.fields[[name for name in rows.fields if folded(name) != folded(options.id)]]
     named = [from_names] if from_names.notna().any() else []
     candidates = time_candidates(fields)
+    stated = [v for v in candidates if v.name == rows.time_field or _EARTH_ENGINE.fullmatch(v.name)]
+    if stated and stated[0].nunique() > 1:
+        return _filled(stated[0], from_names, rows)
+    if not any(values.nunique() > 1 for values in candidates) and "%" not in str(
+        options.time_format
+    ):
+        for name in filter(lambda name: folded(name) in TITLES, rows.fields):
+            # Beside a file's full date, four digits in a name are more likely its number.
+            is_finer = candidates or any(len(text) > 4 for text in from_names.dropna().unique())
+            years = not (is_finer or from_names.nunique() > 1) and folded(name) != "description"
+            if not could_be_time(rows.fields[name]):
+                candidates += _dates_within(rows.fields[name], None, years)
     if "%" in str(options.time_format):
         offered = {values.name: values for values in [*map(fields.get, fields), *candidates]}
         fitting = [v for v in offered.values() if fits_pattern(v, options.time_format)]

@@ -8,16 +8,21 @@ from dateutil.parser import parserinfo
 from .parse import YEARS, read_any_moment
 
 _MONTH = "(?:" + "|".join(name.lower() for names in parserinfo.MONTHS for name in names) + ")"
-_CLOCK = r"[t_ -]?[0-2]\d(?:[0-5]\d){1,2}|[t_ ]\d\d(?:[-_:h.][0-5]\d){1,2}|t\d\d"
+_CLOCK = (
+    r",? \d\d?(?::[0-5]\d){0,2} ?[ap]m\b| \d:[0-5]\d"
+    r"|[t_. -]?[0-2]\d(?:[0-5]\d){1,2}|[t_ ]\d\d(?:[-_:h.][0-5]\d){1,2}|t\d\d"
+)
 # From the most telling to the least, so that 2016-05-24 is never taken for the year 2016.
 _SHAPES = [
     re.compile(rf"(?<!\d)(?P<day>{day})(?P<clock>{_CLOCK if clock else ''})?(?!\d)")
     for day, clock in (
         (r"\d{4}[-_./]\d\d?[-_./]\d\d?|\d{8}", True),
-        (rf"\d\d?[-_.]\d\d?[-_.]\d{{4}}|\d\d?[-_ ]?{_MONTH}[-_ ]?\d{{4}}", True),
-        (rf"\d{{4}}[-_ ]?{_MONTH}[-_ ]?\d\d?|{_MONTH}[-_ ]?\d\d?[-_ ,]+\d{{4}}", True),
-        (r"\d{10}|\d{7}|\d{4}[-_.]\d{3}", False),
-        (rf"\d{{4}}[-_.]\d\d?|\d{{6}}|{_MONTH}[-_ ]?\d{{4}}|\d{{4}}[-_ ]?{_MONTH}", False),
+        (rf"\d\d?[-_./]\d\d?[-_./]\d{{4}}|\d\d?[-_ /]?{_MONTH}[-_ /]?\d{{4}}", True),
+        (rf"\d{{4}}[-_ /]?{_MONTH}[-_ /]?\d\d?|{_MONTH}[-_ /]?\d\d?[-_ ,/]+\d{{4}}", True),
+        (r"\d\d?/\d\d?/\d\d(?!/\d)", True),
+        (r"\d{10}", False),
+        (r"\d{7}|\d{4}[-_.]\d{3}", True),
+        (rf"\d{{4}}[-_.]\d\d?|\d{{6}}|{_MONTH}[-_ ]?\d{{4}}|\d{{4}}[-_ /]?{_MONTH}", False),
         (r"\d{4}", False),
     )
 ]
@@ -87,6 +92,7 @@ def _as_date(match: re.Match[str]) -> str | None:
         return None
     if day.isdecimal() and moment.unit != "Y":
         day = moment.at.isoformat()[: {"M": 7, "D": 10}.get(moment.unit)]
-    digits = re.sub(r"\D", "", match["clock"] or "")
-    timed = f"{day} {':'.join(re.findall('..', digits.ljust(4, '0')))}"
-    return timed if digits and read_any_moment(timed) else day
+    clock = (match["clock"] or "").strip(", ")
+    if clock and not re.fullmatch(r"\d:.*|.*m", clock):
+        clock = ":".join(re.findall("..", re.sub(r"\D", "", clock).ljust(4, "0")))
+    return timed if clock and read_any_moment(timed := f"{day} {clock}") else day

@@ -48,8 +48,26 @@ _ZONES = {
     "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4,
 }  # fmt: skip
 # Digits run together, by their count. Years start at 1850 so that epoch times do not fit.
-_COMPACT = {6: "%Y%m", 7: "%Y%j", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT = {
+    6: "%Y%m", 7: "%Y%j", 8: "%Y%m%d", 10: "%Y%m%d%H",
+    11: "%Y%j%H%M", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S",
+}  # fmt: skip
+# A year and its day, with or without a clock.
+_ORDINAL = re.compile(r"(\d{4})[-/:_ ]?(\d{3})(?:[-T:_ ](\d.*))?")
+# Inventories write 99 or 00 for a day, or a day and month, that they do not know.
+PARTIAL = re.compile(r"([12]\d{3})([-/.]?)(?:99|00|(0[1-9]|1[0-2]))\2(?:99|00)")
+# What databases and inventories write for no date at all.
+NO_DATE = re.compile(
+    r"-9{7,8}|9{8}|0{8}|(?:0+[-/.]0+[-/.]0+|0001-01-01|9999-(?:12-31|99-99)|1900-01-00)(?:[T ].*)?"
+)
+# Under these names, numbers that resemble dates are still only counts.
+_COUNTS = re.compile(r"(?i)frame|step|^t$")
 _COMPACT_YEARS = (1850, 2100)
+_YEAR, _MONTH, _DAY = r"(?:1[89]|20)\d\d", "(?:0[1-9]|1[0-2])", r"(?:0[1-9]|[12]\d|3[01])"
+_NEAR_DATE = re.compile(
+    rf"{_YEAR}(?:[0-3]\d\d|\d{{4}})?(?:\.\d+)?|{_YEAR}{_MONTH}|\d\d{_MONTH}{_DAY}"
+    rf"|[0-3]?\d(?:{_MONTH}|{_DAY}){_YEAR}|[0-3]\d{_MONTH}\d\d"
+)
 # No date is longer, and notes and WKT can be far longer.
 _LONGEST = 80
 # What dateutil refuses or misreads, in a spelling that it reads rightly.
@@ -186,6 +204,7 @@ def _check_settings(time_format: str | None, timezone: str | None) -> None:
 
 
 def _format_of(distinct: pd.Series, field: str) -> str | None:
+    distinct = distinct[~_texts(distinct).str.fullmatch(NO_DATE.pattern).to_numpy(bool)]
     numbers = _numbers(distinct)
     if not is_numeric_dtype(distinct):
         texts = _texts(distinct)
@@ -229,7 +248,23 @@ def _format_of(distinct: pd.Series, field: str) -> str | None:
                     f"{NUMERIC_FORMATS[unit]}. Correct that, or confirm with --time-format {unit}."
                 )
             return unit
+    near = [text for text in map(as_text, numbers) if resembles_date(text)]
+    if 2 * len(near) >= len(numbers) and not _COUNTS.search(field):
+        odd = next((t for t in map(as_text, numbers) if not read_moment(t)), near[0])
+        raise Undecided(
+            f"{field} holds numbers that resemble dates, and {odd} cannot be read as one. Correct "
+            "it, or give --time-format: a pattern such as %d%m%Y, or number."
+        )
     return "number"
+
+
+def resembles_date(number: str) -> bool:
+    """Whether a number could be a recent year, or a date in any order or with a slip in it.
+
+    >>> [resembles_date(text) for text in ("14082023", "230814", "20231345", "2023226.5", "4711")]
+    [True, True, True, True, False]
+    """
+    return bool(_NEAR_DATE.fullmatch(number))
 
 
 def _order_of(texts: pd.Series, field: str) -> str | None:
@@ -327,8 +362,17 @@ def read_moment(text: str, spelling: str | None = None) -> Moment | None:
     """
     try:
         if spelling and "%" in spelling:
+            if text.isdecimal() and re.fullmatch("(?:%[dmyYHMS])+", spelling):
+                # As a number, 01082023 has lost its zero.
+                text = text.zfill(len(spelling) + 2 * spelling.count("%Y"))
             return Moment(datetime.strptime(text, spelling), "ms")
         text = " ".join(text.upper().removeprefix("'").split())
+        if partial := PARTIAL.fullmatch(text):
+            year, _, month = partial.groups()
+            return Moment(datetime(int(year), int(month or 1), 1), "M" if month else "Y")
+        if ordinal := _ORDINAL.fullmatch(text):
+            day = _compact(ordinal[1] + ordinal[2])
+            return _spelled(f"{day.at:%Y-%m-%d}T{ordinal[3]}", "") if day and ordinal[3] else day
         if text.isdecimal() and len(text) != 4:
             return _compact(text)
         return _spelled(text, ORDERS.get(spelling or "", "")) if len(text) <= _LONGEST else None

@@ -189,3 +189,33 @@ def test_datetime_fields_keep_their_zone_or_their_lack_of_one(read, layer, tmp_p
     layer(seen=noon.tz_localize("Asia/Tokyo")).to_file(tmp_path / "b.gpkg")
     times = read(tmp_path, timezone="America/Denver").outlines["time"]
     assert times.dt.strftime("%H:%M %f").tolist() == ["03:00 068000", "19:00 068000"]
+
+
+def test_an_input_that_adds_nothing_is_refused_by_name(read, layer, days, folder):
+    from stgeo import detect
+
+    layer(date=DAYS).to_file(new := folder / "new.gpkg")
+    detect(new).write(old := folder / "old.gpkg")
+    with pytest.raises(StgeoError, match=r"old\.gpkg is a result"):
+        read([old, new], skip_unreadable=True)
+    (folder / "none").mkdir()
+    for idle in ("vents.gpkg", "none", "README.txt"):
+        with pytest.raises(StgeoError, match=idle):
+            read([folder / idle, new])
+        assert days(read([folder / idle, new], skip_unreadable=True)) == DAYS
+
+
+def test_sidecars_and_empty_layers_may_be_named_too(read, layer, days, folder):
+    layer(date=DAYS)[:0].to_file(empty := folder / "cloudy.gpkg")
+    (folder / "Ep61g_20240305_é.shp.xml").touch()
+    reading = read([*folder.glob("Ep61g*"), empty])
+    assert days(reading) == DAYS and "cloudy.gpkg" in str(reading.notices[0])
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_a_second_geometry_is_kept_as_text(read, layer, tmp_path, saved):
+    frame = layer(date=DAYS)
+    frame["centre"] = frame.centroid
+    frame.to_parquet(tmp_path / "a.parquet")
+    kept = read(tmp_path if saved else frame, keep="centre").outlines["centre"]
+    assert kept[0] == "POINT (500050 6000050)"

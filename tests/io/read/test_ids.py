@@ -109,3 +109,17 @@ def test_fields_are_proposed_for_a_dialog(layer):
 
 def test_a_name_that_recurs_by_chance_does_not_break_up_a_series(read, layer):
     assert objects(read(layer(frame=range(5), name=list("abcdd")))) == [1] * 5
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u202f", "\t", "  ", "\u200b", "\u3000"])
+def test_any_space_is_a_space(read, layer, space):
+    ids = ["North Berg", "B", f"North{space}Berg", f"B{space}"]
+    assert objects(read(layer(date=TWICE, name=ids))) == ["B"] * 2 + ["North Berg"] * 2
+
+
+def test_a_leftover_number_does_not_break_up_a_series(read, layer):
+    years, still = range(1990, 1996), [layer().geometry[0]] * 6
+    assert objects(read(layer(year=years, Id=[31, 0, 208, 0, 0, 0]))) == [1] * 6
+    assert objects(read(layer(year=years, Id=[0, 0, 0, 1, 1, 1]))) == [0, 0, 0, 1, 1, 1]
+    with pytest.raises(StgeoError, match=r"--id Id.*--id false"):
+        read(layer(still, year=years, Id=[5, 5, 7, 7, 7, 9]))

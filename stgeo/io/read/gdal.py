@@ -1,0 +1,119 @@
+"""Any layer that GDAL reads."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import pyogrio.errors
+import pyogrio.raw
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from ...errors import StgeoError
+from ..caught import caught_warnings
+from ..time.parse import TimeReader
+from .table import decoded_wkb
+
+_ERRORS = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, CRSError)
+# This encoding turns each byte into one character, and back.
+_BYTES = "ISO-8859-1"
+# Keeps GDAL from recoding a shapefile by its .cpg first. Later versions of pyogrio see to that.
+_UNRECODED = {"ENCODING": ""} if pyogrio.__version__.startswith("0.7.") else {}
+
+
+class Layer(NamedTuple):
+    fields: pd.DataFrame
+    geometry: Any  # an array, or None for a layer that has none
+    crs: CRS | None
+    undecoded: frozenset[str]
+
+
+def layer_types(path: Path) -> dict[str, str | None]:
+    """Each layer's declared type of geometry, if it has any."""
+    with _opening():
+        return dict(pyogrio.list_layers(_gdal_path(path)))
+
+
+def count_rows(path: Path, layer: str | None) -> int:
+    with _opening():
+        return pyogrio.read_info(_gdal_path(path), layer, encoding=_BYTES)["features"]
+
+
+def read_layer(
+    path: Path, layer: str | None, encoding: str | None, offset: int = 0, **reading: Any
+) -> Layer:
+    """The layer that starts `offset` bytes into a file, with its text in `encoding` if given."""
+    # Left to itself, GDAL reads 01/02/03 in GeoJSON as a day of 2001.
+    reading |= {"return_fids": True, "datetime_as_string": True, "DATE_AS_STRING": "YES"}
+    with _opening():
+        source = _gdal_path(path, offset)
+        if path.suffix.lower() == ".shp" and encoding:
+            reading |= _UNRECODED
+        if encoding in (None, "utf-8"):
+            with suppress(UnicodeError):
+                return _assembled(*pyogrio.raw.read(source, layer, encoding=encoding, **reading))
+        # pyogrio would stop at the first bad byte, though it lie in a field that nothing uses.
+        encoding = encoding or "utf-8"
+        if "columns" in reading:
+            names = pyogrio.read_info(source, layer, encoding=_BYTES)["fields"]
+            reading["columns"] = [n for n in names if _decoded(n, encoding) in reading["columns"]]
+        meta, ids, wkb, columns = pyogrio.raw.read(source, layer, encoding=_BYTES, **reading)
+        meta["fields"] = [_decoded(name, encoding) for name in meta["fields"]]
+        decode = np.frompyfunc(_decoded, 2, 1)
+        columns = [decode(each, encoding) if each.dtype == object else each for each in columns]
+        undecoded = frozenset(
+            name.strip()
+            for name, values in zip(meta["fields"], columns, strict=True)
+            if values.dtype == object and any("\N{REPLACEMENT CHARACTER}" in str(v) for v in values)
+        )
+        return _assembled(meta, ids, wkb, columns)._replace(undecoded=undecoded)
+
+
+def _decoded(value: Any, encoding: str) -> Any:
+    is_bytes = isinstance(value, str) and not value.isascii()
+    return value.encode(_BYTES).decode(encoding, "replace") if is_bytes else value
+
+
+@contextmanager
+def _opening() -> Iterator[None]:
+    """GDAL's warnings are hushed, since what they warn of is found and reported row by row."""
+    try:
+        with caught_warnings():
+            yield
+    except _ERRORS as error:
+        raise StgeoError(str(error).split("; It might help")[0].rstrip(".")) from error
+
+
+def _gdal_path(path: Path, offset: int = 0) -> str:
+    # pyogrio takes a path with these marks for a URL, unless it starts with /vsi.
+    marked = re.search("[!;]", str(path))
+    return f"/vsisubfile/{offset},{path.absolute()}" if offset or marked else str(path)
+
+
+def _assembled(meta: dict[str, Any], ids: np.ndarray, wkb: Any, columns: list[np.ndarray]) -> Layer:
+    named: dict[str, np.ndarray] = {}
+    names = [name if name.strip() else f"Field{n}" for n, name in enumerate(meta["fields"], 1)]
+    for name, values in zip(names, columns, strict=True):
+        if not pd.Series(named.setdefault(name, values)).equals(pd.Series(values)):
+            raise StgeoError(f"it has two columns named {name!r} that differ. Rename one")
+    fields = pd.DataFrame(named, index=ids)
+    for name, declared in zip(names, meta.get("dtypes", ()), strict=False):
+        if str(declared) == "datetime64[ms]":
+            fields[name] = _typed(fields[name])
+    crs = CRS.from_user_input(meta["crs"]) if meta["crs"] else None
+    # A GeoPackage holds a placeholder for an unknown CRS.
+    crs = None if crs is None or crs.name.startswith("Undefined") else crs
+    return Layer(fields, None if wkb is None else decoded_wkb(wkb), crs, frozenset())
+
+
+def _typed(texts: pd.Series) -> pd.Series:
+    """A datetime field as such, unless only some of its values have a zone."""
+    zoned = texts.dropna().astype(str).str.contains(r"(?:Z|:[\d.]+[+-][\d:]+)$")
+    times = TimeReader().read(texts)
+    if (times.isna() != texts.isna()).any() or zoned.nunique() > 1:
+        return texts
+    return times if zoned.any() else times.dt.tz_localize(None)

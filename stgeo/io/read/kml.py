@@ -1,0 +1,197 @@
+"""KML and KMZ. GDAL's drivers lose the times of folders, bare years and tables in descriptions."""
+
+import html
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NoReturn
+from xml.parsers import expat
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...errors import StgeoError
+from ..time.filenames import holds_time
+from .limits import UNDECODED, check_bytes
+
+# A placemark's own TimeStamp or the start of its TimeSpan, or else its nearest folder's.
+TIME_FIELD = "timestamp"
+_CONTAINERS = ("kml", "Document", "Folder")
+# A line of a description that states a field, as "Date: 3 May" or as two cells of a table.
+_STATEMENT = re.compile(r"([^\W\d][\w .()-]{0,40}?)\s*[\t:=]\s*(?!//)(\S.*)")
+
+_Placemark = tuple[dict[str, Any], shapely.Geometry | None]
+
+
+@dataclass(slots=True)
+class _Element:
+    tag: str
+    attributes: dict[str, str]
+    children: list["_Element"] = field(default_factory=list)
+    pieces: list[str] = field(default_factory=list)
+
+    def find(self, *tags: str) -> Iterator["_Element"]:
+        """The outermost elements of these tags within it."""
+        for child in self.children:
+            yield from [child] if child.tag in tags else child.find(*tags)
+
+    def text(self, *path: str) -> str:
+        """Its text, or that at the end of a path of children."""
+        if not path:
+            return "".join(self.pieces).strip()
+        return next((each.text(*path[1:]) for each in self.children if each.tag == path[0]), "")
+
+
+def list_folders(path: Path) -> dict[str, str]:
+    """The folders that hold placemarks, each named by its path, with their type of geometry."""
+    kinds = ("Point", "LineString", "Polygon")
+    return {
+        name: kinds[shapely.get_dimensions([shape for _, shape in placemarks]).max(initial=0)]
+        for name, placemarks in _folders(path, path.stat().st_mtime_ns).items()
+    } or {path.stem: "Unknown"}
+
+
+def read_placemarks(path: Path, folder: str | None) -> gpd.GeoDataFrame:
+    """Those of one folder, or of all, numbered from 1."""
+    folders = _folders(path, path.stat().st_mtime_ns)
+    found = folders[folder] if folder else [each for some in folders.values() for each in some]
+    fields = pd.DataFrame([fields for fields, _ in found], index=np.arange(len(found)) + 1)
+    shapes = gpd.GeoSeries([shape for _, shape in found], fields.index, crs=4326)
+    return gpd.GeoDataFrame(fields.drop(columns="geometry", errors="ignore"), geometry=shapes)
+
+
+@lru_cache(maxsize=1)
+def _folders(path: Path, version: int) -> dict[str, list[_Placemark]]:
+    """Kept for the last file, whose folders are read one by one."""
+    folders: dict[str, list[_Placemark]] = {}
+    try:
+        for document in _documents(path):
+            root = _parsed(document)
+            numeric = {
+                each.attributes.get("name", "")
+                for each in root.find("SimpleField")
+                if each.attributes.get("type") in ("int", "uint", "short", "float", "double")
+            }
+            found = list(_placemarks(root, (), {}))
+            # The document's own name adds nothing to a folder's, unless it alone has the date.
+            inner = {names: "/".join(names[1:]) for names, _, _ in found}
+            is_dated = any(when for _, when, _ in found) or any(map(holds_time, inner.values()))
+            for names, when, placemark in found:
+                is_enough = inner[names] and (is_dated or not holds_time(names[0]))
+                name = inner[names] if is_enough else "/".join(names) or path.stem
+                row = (_fields(placemark, when, numeric), _shape(placemark))
+                folders.setdefault(name, []).append(row)
+    except (expat.ExpatError, RecursionError, LookupError, zlib.error, RuntimeError) as error:
+        raise StgeoError(f"it is no sound KML ({error}). Save it again, as UTF-8") from error
+    return folders
+
+
+def _documents(path: Path) -> list[bytes]:
+    if not zipfile.is_zipfile(path):
+        return [path.read_bytes()]
+    with zipfile.ZipFile(path) as archive:
+        members = [m for m in archive.infolist() if re.fullmatch(r"(?i)(?!__).*\.kml", m.filename)]
+        check_bytes(path.name, sum(member.file_size for member in members))
+        return [archive.read(member) for member in members]
+
+
+def _parsed(document: bytes) -> _Element:
+    opened = [_Element("kml", {})]
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        opened.append(_Element(tag.rpartition(":")[2], attributes))
+        opened[-2].children.append(opened[-1])
+
+    def refuse(*_: object) -> NoReturn:
+        raise expat.ExpatError("it declares entities, which could expand without end")
+
+    parser = expat.ParserCreate()
+    parser.buffer_text, parser.EntityDeclHandler = True, refuse
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: opened.pop()
+    parser.CharacterDataHandler = lambda text: opened[-1].pieces.append(text)
+    parser.Parse(document.lstrip(), True)
+    return opened[0]
+
+
+def _placemarks(
+    container: _Element, names: tuple[str, ...], when: dict[str, str]
+) -> Iterator[tuple[tuple[str, ...], dict[str, str], _Element]]:
+    for child in container.children:
+        stamp = child.text("TimeStamp", "when")
+        begin, end = child.text("TimeSpan", "begin"), child.text("TimeSpan", "end")
+        own = {TIME_FIELD: stamp or begin or end, "begin": begin, "end": end}
+        times = own if own[TIME_FIELD] else when
+        if child.tag == "Placemark":
+            yield tuple(names if names[1:] else filter(None, names)), times, child
+        elif child.tag in _CONTAINERS:
+            name = child.text("name")
+            is_named = child.tag != "kml" and (name or not names)
+            yield from _placemarks(child, (*names, name) if is_named else names, times)
+
+
+def _fields(placemark: _Element, when: dict[str, str], numeric: set[str]) -> dict[str, Any]:
+    description = placemark.text("description")
+    pairs: list[tuple[str, Any]] = [("Name", placemark.text("name")), *when.items()]
+    for data in placemark.find("Data", "SimpleData"):
+        name, text = data.attributes.get("name", ""), data.text("value") or data.text()
+        pairs.append((name, pd.to_numeric(text, "coerce") if text and name in numeric else text))
+    stated = _statements(description)
+    # As a field beside its own statements, a description would only be their rival.
+    pairs += stated or [("description", description)]
+    fields: dict[str, tuple[str, Any]] = {}
+    for name, value in pairs:
+        if value not in ("", "<Null>"):
+            fields.setdefault(name.casefold(), (name, value))
+    return dict(fields.values())
+
+
+def _statements(description: str) -> list[tuple[str, str]]:
+    """The fields that ArcGIS and others write into a description.
+
+    >>> _statements("<tr><td>Fire</td> <td>Pine</td></tr><b>Date</b> = 3 May<br>")
+    [('Fire', 'Pine'), ('Date', '3 May')]
+    """
+    text = re.sub(r"(?is)<(script|style)\b.*?</\1>", "", description)
+    text = re.sub(r"(?i)</t[dh]>\s*<t[dh]\b[^<>]*>\s*", "\t", text)
+    lines = re.split(r"(?i)<(?:br|/?tr|/p|/li|/div)\b[^<>]*>|\n", text)
+    plain = (html.unescape(re.sub(r"<[^<>]*>", "", line)).strip() for line in lines)
+    return [(found[1], found[2]) for found in map(_STATEMENT.fullmatch, plain) if found]
+
+
+def _shape(placemark: _Element) -> shapely.Geometry | None:
+    try:
+        with np.errstate(invalid="ignore"):
+            parts = [*map(_part, placemark.find("Polygon", "LineString", "LinearRing", "Point"))]
+    except (ValueError, IndexError, shapely.errors.ShapelyError):
+        return UNDECODED
+    # A point beside an outline only carries its label.
+    parts = [part for part in parts if part.geom_type != "Point"] or parts
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    kinds = {"Polygon": shapely.multipolygons, "LineString": shapely.multilinestrings}
+    is_alike = len({part.geom_type for part in parts}) == 1
+    return kinds.get(parts[0].geom_type * is_alike, shapely.geometrycollections)(parts)
+
+
+def _part(element: _Element) -> shapely.Geometry:
+    if element.tag == "Polygon":
+        rings = [*element.find("outerBoundaryIs"), *element.find("innerBoundaryIs")]
+        drawn = [_xy(each) for ring in rings for each in ring.find("coordinates")]
+        return shapely.Polygon(*drawn[:1], holes=drawn[1:])
+    xy = _xy(next(element.find("coordinates"), element))
+    if element.tag == "LinearRing":
+        return shapely.Polygon(xy)
+    return shapely.Point(*xy[:1]) if element.tag == "Point" else shapely.LineString(xy)
+
+
+def _xy(coordinates: _Element) -> np.ndarray:
+    points = [each.split(",") for each in re.sub(r"\s*,\s*", ",", coordinates.text()).split()]
+    if any(len(point) > 3 for point in points):
+        raise ValueError("a point has over three coordinates")
+    return np.array([(point[0], point[1]) for point in points], dtype=float).reshape(-1, 2)

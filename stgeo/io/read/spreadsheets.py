@@ -1,0 +1,153 @@
+"""Tables with geometry in a column, as people save them: titles, blank rows, NA for nothing."""
+
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+from pyproj.exceptions import CRSError
+
+from ...errors import StgeoError
+from ..rows import map_text
+from .gdal import Layer
+from .limits import UNDECODED, check_bytes
+from .table import ON_INVALID
+
+_WKT = (
+    r"(?:SRID=\d+;)?\s*"
+    r"\b(?:MULTI|GEOMETRYC|CURVE|COMPOUND|POLYGON|LINESTRING|POINT)\w*[\sZM]*\((?=[\s(]*[-+.\dCL])"
+)
+# CSV doubles a quote, and a workbook may escape it.
+_QUOTE = '(?:"+|&quot;)'
+_GEOJSON = (
+    rf"\{{\s*{_QUOTE}(?:type{_QUOTE}\s*:\s*{_QUOTE}(?:Multi|Poly|Line|Point|Geometry|Feature)"
+    r"|coordinates|geodesic)"
+)
+# The byte order, the type with its flags, and at least two coordinates.
+_WKB = r"(?:\\x|\b0x|\b)(?:01[\dA-F]{4}00[\dACE]0|00[\dACE]000[\dA-F]{4})[\dA-F]{32}"
+SHAPE = f"(?i){_WKT}|{_GEOJSON}|{_WKB}"
+_POLYGON = r"(?i)poly|(?:\b|x)010[36]00"
+# Excel's own formats of a date, and those that users define for a clock and for a date.
+_WHOLE_TIMES = {
+    rb'(<xf [^>]*numFmtId=")1[4-7]"': rb'\g<1>22"',
+    rb'(?i)formatCode="(?![^"]*(?:yy|dd|mmm))[^"]*h:mm[^"]*"': rb'formatCode="hh:mm:ss"',
+    rb'(?i)formatCode="[^"]*(?:yy|dd|mmm)[^"]*"': rb'formatCode="yyyy-mm-dd hh:mm:ss"',
+}
+_NOTHING = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None")
+
+
+def header_offset(opening: bytes) -> int:
+    """Where the header starts: of the lines above the first geometry, it has the most cells.
+
+    >>> header_offset(b'Ice survey;;\\n\\nid;date;WKT\\n1;2024;POINT (0 0)')
+    14
+    """
+    first = re.search(SHAPE.encode(), opening)
+    above = opening[: first.start()].splitlines(keepends=True) if first else []
+    # The first geometry's own line ends in its separator, unless the geometry comes first.
+    own = above.pop() if above and not above[-1].endswith((b"\n", b"\r")) else b""
+    separator = re.escape(own.rstrip(b'" ')[-1:]) or rb"[,;\t|]"
+    split = (re.split(separator, re.sub(rb'"[^"]+"', b"quoted", line)) for line in above)
+    cells = [sum(bool(cell.strip()) for cell in line) for line in split]
+    return sum(map(len, above[: np.argmax(cells)])) if cells else 0
+
+
+def count_lost_rows(path: Path, found: int) -> int:
+    """How many more lines of a CSV have a geometry than rows were `found`."""
+    with path.open("rb") as lines:
+        if sum(1 for _ in lines) <= found + 1:
+            return 0
+        lines.seek(0)
+        return sum(map(bool, map(re.compile(SHAPE.encode()).search, lines))) - found
+
+
+def with_whole_times(workbook: Path, scratch: Path) -> Path:
+    """A copy in which every date shows its time of day, since GDAL reads only what is shown."""
+    if workbook.suffix.lower() != ".xlsx":
+        return workbook
+    copy = scratch / workbook.name
+    with zipfile.ZipFile(workbook) as parts, zipfile.ZipFile(copy, "w") as copied:
+        check_bytes(workbook.name, sum(part.file_size for part in parts.infolist()))
+        if re.search(rb'date1904="(?:1|true)"', parts.read("xl/workbook.xml")):
+            raise StgeoError("its dates count from 1904, and would be misread. Save it as CSV")
+        for name in parts.namelist():
+            if name == "xl/styles.xml":
+                styles = parts.read(name)
+                for shown, whole in _WHOLE_TIMES.items():
+                    styles = re.sub(shown, whole, styles)
+                copied.writestr(name, styles)
+                continue
+            with parts.open(name) as part, copied.open(name, "w", force_zip64=True) as target:
+                shutil.copyfileobj(part, target)
+    return copy
+
+
+def with_header(cells: pd.DataFrame) -> pd.DataFrame:
+    """A sheet under its header, which GDAL misses below a title or above cells of text alone."""
+    if not (columns := shape_columns(cells)):
+        return cells
+    first = np.argmax(cells[columns[0]].astype(str).str.contains(SHAPE, na=False))
+    above = cells[:first].apply(lambda column: map_text(column, str)).notna()
+    filled = above.sum(axis="columns").to_numpy()
+    if filled.max(initial=0) <= sum(not re.fullmatch(r"Field\d+", name) for name in cells):
+        return cells
+    row = np.argmax(filled)
+    names = cells.iloc[row].where(above.iloc[row], cells.columns.to_series())
+    return cells[row + 1 :].set_axis([*map(str, names)], axis="columns")
+
+
+def shape_columns(cells: pd.DataFrame) -> list[str]:
+    """The columns that hold geometry; of several, those with polygons, or the one called WKT."""
+    first = {name: " ".join(map(str, cells[name].dropna().head(20))) for name in cells}
+    holding = [name for name in first if re.search(SHAPE, first[name])]
+    for best in (_POLYGON, "(?i)^wkt$"):
+        holding = [n for n in holding if re.search(best, n) or re.search(best, first[n])] or holding
+    return holding
+
+
+def with_geometry(layer: Layer) -> Layer:
+    """With the geometry taken from its column, and without the blank rows."""
+    cells = layer.fields.rename(columns=str.strip)
+    cells = cells.loc[:, ~cells.columns.duplicated()]
+    cells = cells.mask(cells.isin(_NOTHING))
+    # A line of spaces is one cell, in the first column.
+    spaces = cells.iloc[:, :1].apply(lambda column: column.astype(str).str.isspace())
+    cells = cells[cells.notna().sum(axis="columns") > spaces.sum(axis="columns")]
+    if cells.empty:
+        return Layer(cells, np.full(0, None), layer.crs, layer.undecoded)
+    if len(holding := shape_columns(cells)) != 1:
+        raise StgeoError(
+            "it needs one column of WKT, such as POLYGON ((...)), or of GeoJSON or hex WKB, "
+            f"and has {len(holding)}. Give it a header, and put the geometry in quotes"
+        )
+    texts, shapes = cells[holding[0]].fillna("").astype(str).str.strip(), np.full(len(cells), None)
+    if layer.geometry is not None and holding[0].upper() == "WKT":
+        # GDAL has decoded a column of this name, curves and all.
+        shapes = layer.geometry[layer.fields.index.isin(cells.index)]
+    is_json = texts.str.startswith("{").to_numpy(bool)
+    is_wkb = texts.str.match(f"(?i){_WKB}").to_numpy(bool)
+    is_wkt = texts.str.contains("(", regex=False).to_numpy(bool) & ~is_json
+    bare = texts.str.replace(r"(?i)^(?:SRID=\d+;|\\x|0x)", "", regex=True).to_numpy(object)
+    with np.errstate(invalid="ignore"):
+        is_wkt = is_wkt & shapely.is_missing(shapes)
+        shapes[is_wkt] = shapely.from_wkt(bare[is_wkt], on_invalid=ON_INVALID)
+        shapes[is_wkb] = shapely.from_wkb(bare[is_wkb], on_invalid=ON_INVALID)
+        shapes[is_json] = shapely.from_geojson(bare[is_json], on_invalid="ignore")
+    codes = {*map(str, shapely.get_srid(shapes[is_wkb]))} - {"0", "-1"}
+    codes |= set(texts.str.extract(r'(?i)(?:^SRID=|"EPSG:)(\d+)')[0].dropna())
+    shapes[(is_wkt | is_wkb | is_json) & shapely.is_missing(shapes)] = UNDECODED
+    crs = _named_crs(sorted(codes) or ["4326"] * bool(is_json.any()))
+    return Layer(cells.drop(columns=holding), shapes, layer.crs or crs, layer.undecoded)
+
+
+def _named_crs(codes: list[str]) -> CRS | None:
+    if len(codes) > 1:
+        raise StgeoError(f"its rows are in several CRSs (SRID {', '.join(codes)})")
+    try:
+        return CRS.from_epsg(codes[0]) if codes and int(codes[0]) else None
+    except CRSError as error:
+        raise StgeoError(f"its SRID, {codes[0]}, is no EPSG code") from error
