@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -219,9 +219,11 @@ def _format_of(distinct: pd.Series, field: str) -> str | None:
         words = texts[np.isnan(numbers)]
         if words.str.match(_ISO).all() and len(words):
             return None
-        unsettled = words[np.isnat(_from_text(words, None)[0])]
+        # One value of each day is enough to tell the order of day and month.
+        days = words[~words.str.replace(r" \d\d?:\d\d.*", "", regex=True).duplicated()]
+        unsettled = days[np.isnat(_from_text(days, None)[0])]
         order = _order_of(unsettled, field)
-        if order or len(unsettled) < len(words) or len(words) == len(texts):
+        if order or len(unsettled) < len(days) or len(words) == len(texts):
             return order
     numbers = numbers[~np.isnan(numbers)]
     if not len(numbers):
@@ -367,8 +369,8 @@ def read_moment(text: str, spelling: str | None = None) -> Moment | None:
                 text = text.zfill(len(spelling) + 2 * spelling.count("%Y"))
             return Moment(datetime.strptime(text, spelling), "ms")
         text = " ".join(text.upper().removeprefix("'").split())
-        if partial := PARTIAL.fullmatch(text):
-            year, _, month = partial.groups()
+        if known := PARTIAL.fullmatch(text):
+            year, _, month = known.groups()
             return Moment(datetime(int(year), int(month or 1), 1), "M" if month else "Y")
         if ordinal := _ORDINAL.fullmatch(text):
             day = _compact(ordinal[1] + ordinal[2])
@@ -422,10 +424,10 @@ def _by_dateutil(text: str, year_first: bool) -> Moment | None:
     text, midnight = re.subn(r"(?<=[ T])24(?=:00)", "00", text)
     text, leap_second = re.subn(r"(?<=:59:)60", "59", text)
     # It fills in what the text leaves out, which shows as a difference between two defaults.
-    at, other = (
-        _PARSER.parse(text, default, tzinfos=_zone, yearfirst=year_first)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 3, 3))
-    )
+    parse = partial(_PARSER.parse, text, tzinfos=_zone, yearfirst=year_first)
+    at = parse(datetime(2000, 1, 1))
+    is_open = at.year == 2000 or 1 in (at.month, at.day) or not at.hour
+    other = parse(datetime(2004, 3, 3, 3)) if is_open else at
     stated = [a == b for a, b in zip(at.timetuple()[:4], other.timetuple()[:4], strict=True)]
     if not stated[0] or stated != sorted(stated, reverse=True):
         return None
