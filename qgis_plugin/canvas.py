@@ -20,7 +20,10 @@ from qgis.PyQt.QtCore import QDateTime, Qt, QTimeZone
 from qgis.PyQt.QtWidgets import QDockWidget
 
 # Drawn from the top down. The timeline repeats the events, so it starts switched off.
-DRAWING_ORDER = ("fronts", "steps", "tracks", "events", "changes", "outlines", "timeline")
+DRAWING_ORDER = (
+    *("fronts", "steps", "tracks", "events", "changes", "outlines", "timeline"),
+    *("transects", "boxes", "lines", "positions"),
+)
 HIDDEN = ("timeline",)
 
 # Marks a layer as a result, which is then not offered as input.
@@ -64,7 +67,7 @@ class Group:
             self._ids[name] = project.addMapLayer(layer, addToLegend=False).id()
             node = group.addLayer(layer)
             node.setItemVisibilityChecked(name not in HIDDEN)
-            node.setExpanded(name == "events")
+            node.setExpanded(name in ("events", "transects"))
 
     @property
     def layers(self) -> dict[str, Any]:

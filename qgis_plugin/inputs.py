@@ -64,6 +64,28 @@ class Features:
         return gpd.GeoDataFrame(self.table().assign(**{name: shapes}), geometry=name, crs=self.crs)
 
 
+def rates_of(
+    lines: Features | list[str], name: str, guides: dict[str, tuple[str, Features]], **keywords: Any
+) -> Any:
+    """Rates of a layer's features, or of files. By option, `guides` has a name and features."""
+    if not isinstance(lines, Features):
+        # pyogrio's own GDAL can harm a GeoPackage that QGIS has open.
+        logs = [
+            log for path in map(Path, lines) for log in (Path(f"{path}-wal"), *path.glob("*-wal"))
+        ]
+        if in_use := [str(log).removesuffix("-wal") for log in logs if log.exists()]:
+            raise stgeo.StgeoError(f"{in_use[0]} is open. Choose its layer, or close it first.")
+    frames = {option: features.frame() for option, (_, features) in guides.items()}
+    result = stgeo.rates(
+        lines.frame() if isinstance(lines, Features) else lines, **keywords | frames
+    )
+    if isinstance(lines, Features):
+        result.choices["input"] = name
+    for title, _ in (guides[option] for option in guides.keys() - {"outward"}):
+        result.choices["transects"] = result.choices["transects"].replace("the GeoDataFrame", title)
+    return result
+
+
 def load_result(path: Path) -> Any:
     """A saved result, read from a copy: pyogrio's own GDAL can harm a file that QGIS has open."""
     if not own_layers(path):

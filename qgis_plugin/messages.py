@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsMessageLog
 
-from .settings import SETTINGS
+from .settings import RATE_OPTIONS, SETTINGS
 from .stgeo import StgeoError
 
 TITLE = "stgeo"
@@ -16,7 +16,7 @@ OVERWRITE_LABEL = "Replace an earlier result"
 # About what the message bar shows of a sentence that ends in a long list.
 LONGEST_SENTENCE = 160
 
-_LABELS = {setting.name: setting.label for setting in SETTINGS}
+_LABELS = {setting.name: setting.label for setting in (*RATE_OPTIONS, *SETTINGS)}
 _LABELS["overwrite"] = OVERWRITE_LABEL
 
 

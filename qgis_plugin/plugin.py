@@ -18,6 +18,8 @@ class Plugin:
         self.provider: Provider | None = None
         self.action: Any = None
         self.dock: Any = None
+        self.rates_action: Any = None
+        self.rates_dock: Any = None
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -30,27 +32,48 @@ class Plugin:
         self.action.triggered.connect(lambda: self.show_dock())
         self.iface.addPluginToVectorMenu("stgeo", self.action)
         self.iface.addToolBarIcon(self.action)
+        self.rates_action = QAction(
+            QIcon(str(ICON)), "Rates along Transects…", self.iface.mainWindow()
+        )
+        self.rates_action.triggered.connect(lambda: self.show_rates_dock())
+        self.iface.addPluginToVectorMenu("stgeo", self.rates_action)
 
     def show_dock(self) -> None:
-        if advice := what_is_missing():
-            warn(self.iface, advice)
-            return
-        if self.dock is None:
+        if self._can_run():
             from .dialog.dock import Dock
 
-            self.dock = Dock(self.iface)
-            self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
-        self.dock.setUserVisible(True)
+            self.dock = self._shown(self.dock, Dock, beside=self.rates_dock)
+
+    def show_rates_dock(self) -> None:
+        if self._can_run():
+            from .rates.dock import RatesDock
+
+            self.rates_dock = self._shown(self.rates_dock, RatesDock, beside=self.dock)
+
+    def _can_run(self) -> bool:
+        if advice := what_is_missing():
+            warn(self.iface, advice)
+        return not advice
+
+    def _shown(self, dock: Any, kind: Any, beside: Any) -> Any:
+        if dock is None:
+            dock = kind(self.iface)
+            self.iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
+            if beside is not None:
+                self.iface.mainWindow().tabifyDockWidget(beside, dock)
+        dock.setUserVisible(True)
+        return dock
 
     def unload(self) -> None:
-        if self.dock is not None:
-            self.dock.session.close()
-            self.iface.removeDockWidget(self.dock)
-            self.dock.deleteLater()
+        for dock in filter(None, (self.dock, self.rates_dock)):
+            dock.session.close()
+            self.iface.removeDockWidget(dock)
+            dock.deleteLater()
         if self.action is not None:
-            self.iface.removePluginVectorMenu("stgeo", self.action)
             self.iface.removeToolBarIcon(self.action)
-            self.action.deleteLater()
+            for action in (self.action, self.rates_action):
+                self.iface.removePluginVectorMenu("stgeo", action)
+                action.deleteLater()
         if self.provider is not None:
             QgsApplication.processingRegistry().removeProvider(self.provider)
-        self.provider = self.action = self.dock = None
+        self.provider = self.action = self.dock = self.rates_action = self.rates_dock = None

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from .events.thresholds import Thresholds
     from .partitioned import detect_partitioned
     from .pipeline import detect, read, track
+    from .rates_pipeline import rates
+    from .rates_result import Rates
     from .registration.pairwise import register
     from .result import Result, load
 else:
@@ -23,6 +25,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Cancelled",
+    "Rates",
     "Result",
     "StgeoError",
     "Thresholds",
@@ -31,6 +34,7 @@ __all__ = [
     "load",
     "m1",
     "m2",
+    "rates",
     "read",
     "register",
     "track",

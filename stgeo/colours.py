@@ -41,3 +41,12 @@ TIME_RAMP = ("#440154", "#3B528B", "#21918C", "#5EC962", "#FDE725")
 # Outlines, tracks and text; and what stands behind them.
 INK = "#33393F"
 FAINT = "#D9DEE3"
+
+# Along transects, the colours of coastal maps: red where land is lost, blue where it is gained.
+# Seven stops of ColorBrewer's RdBu, with grey for the middle so that it shows on white.
+RATE_RAMP = ("#B2182B", "#E4684B", "#F4A582", "#BBBBBB", "#92C5DE", "#4393C3", "#2166AC")
+COAST_COLOURS = {
+    "advance": RATE_RAMP[-1],
+    "retreat": RATE_RAMP[0],
+    "immutability": EVENT_COLOURS["immutability"],
+}

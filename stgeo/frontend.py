@@ -6,7 +6,7 @@ The tables load at once. Write the rest as `frontend.name`: it loads when it is 
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .colours import EVENT_COLOURS
+from .colours import COAST_COLOURS, EVENT_COLOURS
 from .errors import choose, require, unknown
 from .evaluation.studies import ALL_STUDIES
 from .events.quantities import (
@@ -17,11 +17,11 @@ from .events.quantities import (
     RESTS,
     RULES,
 )
-from .layers import DEFAULT_LAYERS, LAYERS, TRACKED_LAYER
+from .layers import DEFAULT_LAYERS, LAYERS, RATE_LAYERS, TRACKED_LAYER
 from .lazy import load_on_use
 from .methods import METHODS
 from .notices import counted, listed
-from .options import Options
+from .options import COMPASS_POINTS, GUIDE_OPTIONS, SIDE_WORDS, Options, RateOptions
 
 if TYPE_CHECKING:
     from .evaluation.comparison import Comparison, file_names
@@ -81,3 +81,8 @@ TRACKING = ("read", "max_speed", "max_gap", "measure_crs", "time_unit", "run")
 def settings(*wanted: str, without: tuple[str, ...] = ()) -> list[Setting]:
     """The settings of these groups, and of these names."""
     return [s for s in _SETTINGS if {s.group, s.name} & set(wanted) and s.name not in without]
+
+
+# What `rates` takes.
+RATE_SETTINGS = [Setting(o.name, g, o.default, **o.metadata) for g, o in RateOptions.declared()]
+RATE_THRESHOLDS = settings("front", "immutability", "extent")

@@ -6,7 +6,7 @@ from inspect import Parameter, signature
 from typing import Any, Literal, ParamSpec, TypedDict, TypeVar, get_args
 
 from .errors import StgeoError, unknown
-from .options import Options
+from .options import Options, RateOptions
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,13 +50,32 @@ class DetectKeywords(ReadKeywords, TrackKeywords, total=False):
     anchor: tuple[float, float] | str | None
 
 
+class RateKeywords(InputKeywords, total=False):
+    outward: Any
+    transects: Any
+    baseline: Any
+    box: Any
+    centreline: Any
+    width: float | str | None
+    spacing: float | str | None
+    reach: float | str | None
+    smoothing: float | str | None
+    crossing: str | None
+    confidence: float | str | None
+    measure_crs: Any
+    time_unit: str | None
+
+
 def declares_options(function: Callable[P, T]) -> Callable[P, T]:
     """Show the keywords of `**options: Unpack[...]` in the signature, and refuse all others."""
     *own, options = signature(function).parameters.values()
-    defaults = {option.name: option.default for _, option in Options.declared()}
+    keys = get_args(options.annotation)[0]
+    # Where two tables share a name, the function's own comes last.
+    tables = (Options, RateOptions) if keys is RateKeywords else (RateOptions, Options)
+    defaults = {option.name: option.default for table in tables for _, option in table.declared()}
     declared = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=defaults.get(name), annotation=type_)
-        for name, type_ in get_args(options.annotation)[0].__annotations__.items()
+        for name, type_ in keys.__annotations__.items()
     ]
     known = [each.name for each in (*own, *declared)]
 

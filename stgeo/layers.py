@@ -18,6 +18,13 @@ DRAWN_LAYERS = ("changes", "fronts")
 DEFAULT_LAYERS = tuple(name for name in LAYERS if name not in DRAWN_LAYERS)
 # What `stgeo track` writes.
 TRACKED_LAYER = "tracked"
+RATE_LAYERS = {
+    "transects": "Each transect with its rates.",
+    "positions": "Where each date's line lies on each transect.",
+    "events": "The stretches of coast that advanced, retreated or stood still, and when.",
+    "lines": "The lines that were measured.",
+    "boxes": "The boxes, where fronts were measured in them.",
+}
 
 
 def layer_names(given: str | Iterable[str]) -> tuple[str, ...]:

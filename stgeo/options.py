@@ -1,5 +1,6 @@
 """Every option, declared once. Python, the command line and QGIS all build on these tables."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, Self
@@ -8,7 +9,7 @@ from .errors import StgeoError, unknown
 from .kinds import KINDS
 from .methods import METHODS, MODELS
 
-Kind = Literal["text", "field", "fields", "flag", "choice", "crs", "file"]
+Kind = Literal["text", "field", "fields", "flag", "choice", "crs", "file", "shapes"]
 
 TIME_UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
 
@@ -170,13 +171,8 @@ class MeasureOptions(_Group):
 
 
 @dataclass(frozen=True)
-class Options:
-    """All that decides a run's outlines and steps."""
-
-    read: ReadOptions = field(default_factory=ReadOptions)
-    track: TrackOptions = field(default_factory=TrackOptions)
-    fit: FitOptions = field(default_factory=FitOptions)
-    measure: MeasureOptions = field(default_factory=MeasureOptions)
+class Groups:
+    """A function's options, with a field for each group of them."""
 
     @classmethod
     def declared(cls) -> Iterator[tuple[str, Field[Any]]]:
@@ -214,3 +210,114 @@ class Options:
             if (value := getattr(getattr(self, group), option.name)) is not option.default
             and value != option.default
         }
+
+
+@dataclass(frozen=True)
+class Options(Groups):
+    """All that decides a run's outlines and steps."""
+
+    read: ReadOptions = field(default_factory=ReadOptions)
+    track: TrackOptions = field(default_factory=TrackOptions)
+    fit: FitOptions = field(default_factory=FitOptions)
+    measure: MeasureOptions = field(default_factory=MeasureOptions)
+
+
+# The options that say where the transects lie. One at most is given.
+GUIDE_OPTIONS = ("transects", "baseline", "box", "centreline")
+# The words of `outward`: those for a side of a guide, with the guides that have it, and the rest.
+SIDE_WORDS = {
+    "start": ("transects", "centreline"),
+    "end": ("transects", "centreline"),
+    "left": ("baseline",),
+    "right": ("baseline",),
+}
+COMPASS_POINTS = (
+    "north",
+    "northeast",
+    "east",
+    "southeast",
+    "south",
+    "southwest",
+    "west",
+    "northwest",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TransectOptions(_Group):
+    outward: Any = _option(
+        "Outward",
+        "Where the water is: a compass word such as east, a bearing, a point 'x,y' or a layer of "
+        "points in it; start or end of transects or a centreline; left or right of a baseline. "
+        "Polygons need none.",
+    )
+    transects: Any = _option("Transects", "Your own transects, or edited ones.", "shapes")
+    baseline: Any = _option("Baseline", "Lines to cast transects from.", "shapes")
+    box: Any = _option("Box", "Polygons that the fronts cross, one for each glacier.", "shapes")
+    centreline: Any = _option(
+        "Centreline", "Lines to measure along, or with a width to lay boxes along.", "shapes"
+    )
+    width: float | str | None = _option("Width", "Of the box along a centreline, such as '3 km'.")
+    spacing: float | str | None = _option(
+        "Spacing", "Between transects, such as '50 m'. From the coast's length if unset."
+    )
+    reach: float | str | None = _option(
+        "Reach", "The farthest that a transect runs to either side. To the next shore if unset."
+    )
+    smoothing: float | str | None = _option(
+        "Smoothing",
+        "The length of coast that a transect is square to. From how far the shore moved if unset.",
+    )
+    crossing: str = _option(
+        "Crossing",
+        "Which counts where a transect meets one date's line several times.",
+        default="outermost",
+        choices=("outermost", "innermost"),
+    )
+    confidence: float = _option("Confidence", "Of the intervals: 0.9 or '90%'.", default=0.95)
+    accuracy: float | str | None = _option(
+        "Accuracy",
+        "How far a line may lie off: a distance ('5 m') or a field, in which 0 is unknown. "
+        "It weights wlr, and sets the noise floor of events.",
+    )
+    measure_crs: Any = _option(
+        "Measuring CRS", "Measure in this grid, and not on the ground.", "crs"
+    )
+    time_unit: str = _option("Time unit", "The unit of rates.", default="year", choices=TIME_UNITS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        given = [name for name in GUIDE_OPTIONS if getattr(self, name) is not None]
+        if len(given) > 1:
+            raise StgeoError(f"Give one of {' and '.join(given)}, since each places the transects.")
+        if self.width is not None and self.guide != "centreline":
+            raise StgeoError("width is that of a box along a centreline. Give one, or no width.")
+        for name in ("spacing", "reach", "smoothing"):
+            if getattr(self, name) is not None and self.guide not in (None, "baseline"):
+                raise StgeoError(f"{name} is for casting transects. Leave it or {self.guide} out.")
+        level = re.fullmatch(
+            r"\s*(?:0?[.,](\d+)|(\d\d)(?:[.,](\d+))?\s*%?)\s*", str(self.confidence)
+        )
+        share = float("0." + "".join(level.groups(""))) if level else 0
+        if share < 0.5:
+            raise StgeoError(
+                f"confidence is a share such as 0.9 or '90%', not {self.confidence!r}."
+            )
+        object.__setattr__(self, "confidence", share)
+
+    @property
+    def guide(self) -> str | None:
+        """The one of `GUIDE_OPTIONS` that is given."""
+        return next((name for name in GUIDE_OPTIONS if getattr(self, name) is not None), None)
+
+    @property
+    def has_boxes(self) -> bool:
+        return self.box is not None or self.width is not None
+
+
+@dataclass(frozen=True)
+class RateOptions(Groups):
+    """All that decides a run's transects and positions."""
+
+    read: ReadOptions = field(default_factory=ReadOptions)
+    transects: TransectOptions = field(default_factory=TransectOptions)

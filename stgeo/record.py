@@ -15,7 +15,7 @@ from .layers import DRAWN_LAYERS
 from .lineage.finding import Lineage
 from .measure.fits import Fits
 from .notices import Notice
-from .options import Options
+from .options import Groups, Options
 from .units import Units
 
 FITS_TABLE = "stgeo_fits"
@@ -72,7 +72,7 @@ def _anchor_of_format_1(outlines: Any, record: Mapping[str, Any]) -> tuple[float
     return default_anchor(outlines.geometry.iloc[0]) if is_stfx else None
 
 
-def plain_options(options: Options) -> dict[str, Any]:
+def plain_options(options: Groups) -> dict[str, Any]:
     """The options that are set, in a form that JSON holds and that they read back."""
     return {name: _plain(value) for name, value in options.keywords().items()}
 

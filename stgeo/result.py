@@ -120,9 +120,13 @@ class Result:
         return self.summary().to_html()
 
 
-def load(path: str | PathLike[str]) -> Result:
-    """Open a GeoPackage that `Result.write` or the command line wrote."""
+def load(path: str | PathLike[str]) -> Any:
+    """Open the Result or the Rates in a GeoPackage that `write` or the command line wrote."""
     layers, record = read_saved(path)
+    if "rates" in record:
+        from .rates_result import restore_rates
+
+        return restore_rates(path, layers, record)
     try:
         analysis = restore(layers, record)
     except StgeoError as error:

@@ -1,5 +1,6 @@
 """A result in a few lines, for a terminal, a notebook or a script."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -23,8 +24,36 @@ MOST_NAMED = 12
 MOTION_WORDS = {"moved": "moved", "in_place": "in place", "uncertain": "uncertain"}
 
 
+class Printed(ABC):
+    """A headline and labelled rows, as text and as HTML."""
+
+    @property
+    @abstractmethod
+    def headline(self) -> str: ...
+
+    @abstractmethod
+    def rows(self) -> list[tuple[str, str]]: ...
+
+    def __str__(self) -> str:
+        lines = (
+            fill(
+                text,
+                WIDTH,
+                initial_indent=f"  {label:<12}",
+                subsequent_indent=" " * 14,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+            for label, text in self.rows()
+        )
+        return "\n".join([self.headline, *lines])
+
+    def to_html(self) -> str:
+        return render("summary.html", headline=self.headline, rows=self.rows())
+
+
 @dataclass(frozen=True)
-class Summary:
+class Summary(Printed):
     objects: int
     outlines: int
     steps: int
@@ -68,23 +97,6 @@ class Summary:
             rows += [(label, listed(items, most=MOST_NAMED))] if items else []
         return rows + [("notice", str(notice)) for notice in self.notices]
 
-    def __str__(self) -> str:
-        lines = (
-            fill(
-                text,
-                WIDTH,
-                initial_indent=f"  {label:<12}",
-                subsequent_indent=" " * 14,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            for label, text in self.rows()
-        )
-        return "\n".join([self.headline, *lines])
-
-    def to_html(self) -> str:
-        return render("summary.html", headline=self.headline, rows=self.rows())
-
 
 def summarise(result: "Result") -> Summary:
     steps, thresholds, units = result.steps, result.thresholds, result.units
@@ -98,14 +110,14 @@ def summarise(result: "Result") -> Summary:
         start=times.min() if units.dated else times.min().item(),
         end=times.max() if units.dated else times.max().item(),
         choices={**result.choices, "method": f"{fit.method}, {fit.model}"},
-        motion=_counts(steps["motion"], MOTION_WORDS),
+        motion=counts_of(steps["motion"], MOTION_WORDS),
         thresholds={
             key: words
             for key, words in limits.items()
             if not (thresholds.uses_defaults and key in unsought)
         },
         default_thresholds=thresholds.uses_defaults,
-        events=_counts(result.events["type"], EVENT_TYPES),
+        events=counts_of(result.events["type"], EVENT_TYPES),
         why_no_events=why_no_events(steps, thresholds, units, result.analysis.ends)
         if result.events.empty
         else None,
@@ -139,6 +151,6 @@ def overall(parts: Sequence[Summary], notices: list[Notice]) -> Summary:
     )
 
 
-def _counts(values: pd.Series, order: Iterable[str]) -> dict[str, int]:
+def counts_of(values: pd.Series, order: Iterable[str]) -> dict[str, int]:
     counts = values.value_counts()
     return {name: int(counts[name]) for name in order if name in counts}

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 import stgeo
-from stgeo.layers import LAYERS
-from stgeo.options import Options
+from stgeo.layers import LAYERS, RATE_LAYERS
+from stgeo.options import Options, RateOptions
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -45,4 +45,14 @@ def test_the_reference_names_every_option_and_field(sample_data):
     fields = {field for name in LAYERS for field in getattr(result, name)} - {"geometry"}
     options = {option.name for _, option in Options.declared()}
     named = set(re.findall(r"`(\w+)`", (ROOT / "docs/reference.md").read_text("utf-8")))
+    assert (fields | options) - named == set()
+
+
+def test_the_page_on_rates_names_every_option_and_field(sample_data):
+    coast = sample_data / "coast.gpkg"
+    centreline = stgeo.rates(coast, outward="east").transects.geometry[59:60].scale(3, 3)
+    rates = stgeo.rates(coast, centreline=centreline, width=100, outward="end")
+    fields = {field for name in RATE_LAYERS for field in getattr(rates, name)} - {"geometry"}
+    options = {option.name for group, option in RateOptions.declared() if group != "read"}
+    named = set(re.findall(r"`(\w+)`", (ROOT / "docs/rates.md").read_text("utf-8")))
     assert (fields | options) - named == set()

@@ -48,6 +48,7 @@ def main() -> None:
         stgeo.detect(ROOT / "sample_data" / name, time_unit=unit) for name, unit in SAMPLES.items()
     )
     runs = fire.rethreshold({"front": {"rate": "80 m/h"}, "immutability": "1 d"})
+    coast = stgeo.rates(ROOT / "sample_data" / "coast.gpkg", outward="east", accuracy="accuracy")
     figures = {
         "icebergs": overview(icebergs),
         "icebergs-series": icebergs.plot.series("SIM-B").figure,
@@ -57,6 +58,9 @@ def main() -> None:
         "floes": floes.plot.map().figure,
         "floes-lineage": floes.plot.lineage().figure,
         "rules": rules(),
+        "coast": coast.plot.map().figure,
+        "coast-series": coast.plot.series(59).figure,
+        "coast-positions": coast.plot.positions().figure,
     }
     for name, figure in figures.items():
         png = BytesIO()

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from stgeo.evaluation.coasts import coast_sample
 from stgeo.evaluation.floes import floe_sample
 from stgeo.evaluation.samples import iceberg_sample, wildfire_sample
 
@@ -10,6 +11,7 @@ SAMPLES = {
     "icebergs.gpkg": iceberg_sample,
     "wildfire.shp": wildfire_sample,
     "floes.gpkg": floe_sample,
+    "coast.gpkg": coast_sample,
 }
 
 if __name__ == "__main__":

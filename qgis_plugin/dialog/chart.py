@@ -39,15 +39,16 @@ class Chart(QWidget):
     """Each step's change, the rule's size against its threshold, and a strip an event type."""
 
     sought = pyqtSignal(float)  # the time under a click or a drag
+    drawing: "type[Drawing] | None" = None  # for another kind of plot
 
     def __init__(self) -> None:
         super().__init__(toolTip="Click or drag to move the map through time.")
         self.setMinimumHeight(130)
-        self.plot: Plot | None = None
+        self.plot: Any = None
         self._excuse = ""
         self._frame: tuple[float, float] | None = None
 
-    def show_plot(self, plot: Plot | None, excuse: str = "") -> None:
+    def show_plot(self, plot: Any, excuse: str = "") -> None:
         self.plot, self._excuse = plot, excuse
         self.update()
 
@@ -69,24 +70,60 @@ class Chart(QWidget):
             if self.plot is None:
                 painter.drawText(area, _CENTRED, self._excuse)
             else:
-                _Drawing(painter, self.plot, area, self.palette().text().color()).draw(self._frame)
+                ink = self.palette().text().color()
+                (self.drawing or _StepsDrawing)(painter, self.plot, area, ink).draw(self._frame)
 
 
 _CENTRED = int(Qt.AlignmentFlag.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
 
 
-class _Drawing:
-    def __init__(self, painter: Any, plot: Plot, area: Any, ink: Any) -> None:
+class Drawing:
+    """What every chart against time has. Its plot has a `span` and `units`."""
+
+    def __init__(self, painter: Any, plot: Any, area: Any, ink: Any) -> None:
         self.painter, self.plot, self.area, self.ink = painter, plot, area, ink
         font = painter.font()
         font.setPointSizeF(0.85 * painter.fontInfo().pointSizeF())
         painter.setFont(font)
         self.line = painter.fontMetrics().height()
-        self.span = plot.span
-        self.start, self.end = self._x(_bounds(plot.series[0].table))
-        self.event_edges = self._x(_bounds(plot.events)).T
+        self.span: tuple[float, float] = plot.span
 
     def draw(self, frame: tuple[float, float] | None) -> None:
+        raise NotImplementedError
+
+    def _frame(self, frame: tuple[float, float] | None) -> None:
+        area = self.area
+        if frame is not None and frame[0] < self.span[1] and frame[1] > self.span[0]:
+            left, right = self._x(np.array(frame))
+            top, veil = area.top() + self.line, QColor(self.ink)
+            veil.setAlphaF(SHADE)
+            box = QRectF(left, top, max(right - left, 1), area.bottom() - self.line - top)
+            self.painter.fillRect(box, veil)
+
+    def _time_axis(self) -> None:
+        axis = QRectF(self.area)
+        axis.setTop(axis.bottom() - self.line)
+        clock = self.span[1] - self.span[0] < 4 * times.DAY
+        places = (
+            Qt.AlignmentFlag.AlignLeft,
+            Qt.AlignmentFlag.AlignHCenter,
+            Qt.AlignmentFlag.AlignRight,
+        )
+        for time, place in zip(np.linspace(*self.span, len(places)), places, strict=True):
+            self._text(axis, times.spelt(time, self.plot.units.dated, clock=clock), place)
+
+    def _text(self, box: Any, text: str, alignment: Any) -> None:
+        self.painter.setPen(self.ink)
+        self.painter.drawText(box, int(alignment), text)
+
+    def _x(self, moments: np.ndarray) -> np.ndarray:
+        return np.interp(moments, self.span, (self.area.left(), self.area.right()))
+
+
+class _StepsDrawing(Drawing):
+    def draw(self, frame: tuple[float, float] | None) -> None:
+        self.start, self.end = self._x(_bounds(self.plot.series[0].table))
+        self.event_edges = self._x(_bounds(self.plot.events)).T
         area, present = self.area, set(self.plot.events["type"])
         kinds = [kind for kind in EVENT_TYPES if kind in present]
         strips = area.bottom() - self.line - STRIP_HEIGHT * len(kinds)
@@ -96,12 +133,7 @@ class _Drawing:
         for row, kind in enumerate(kinds):
             self._events(kind, strips + row * STRIP_HEIGHT, STRIP_HEIGHT - 1, 1.0)
         self._time_axis()
-        if frame is not None and frame[0] < self.span[1] and frame[1] > self.span[0]:
-            left, right = self._x(np.array(frame))
-            top, veil = area.top() + self.line, QColor(self.ink)
-            veil.setAlphaF(SHADE)
-            box = QRectF(left, top, max(right - left, 1), area.bottom() - self.line - top)
-            self.painter.fillRect(box, veil)
+        self._frame(frame)
 
     def _changes(self, lane: Any) -> None:
         series = self.plot.series
@@ -158,31 +190,12 @@ class _Drawing:
         for left, right in self.event_edges[(self.plot.events["type"] == kind).to_numpy()].tolist():
             self.painter.fillRect(QRectF(left, top, max(right - left - 1, 1), height), colour)
 
-    def _time_axis(self) -> None:
-        axis = QRectF(self.area)
-        axis.setTop(axis.bottom() - self.line)
-        clock = self.span[1] - self.span[0] < 4 * times.DAY
-        places = (
-            Qt.AlignmentFlag.AlignLeft,
-            Qt.AlignmentFlag.AlignHCenter,
-            Qt.AlignmentFlag.AlignRight,
-        )
-        for time, place in zip(np.linspace(*self.span, len(places)), places, strict=True):
-            self._text(axis, times.spelt(time, self.plot.units.dated, clock=clock), place)
-
     def _level(self, y: float, pen: Any) -> None:
         self.painter.setPen(pen)
         self.painter.drawLine(QLineF(self.area.left(), y, self.area.right(), y))
 
-    def _text(self, box: Any, text: str, alignment: Any) -> None:
-        self.painter.setPen(self.ink)
-        self.painter.drawText(box, int(alignment), text)
-
     def _shown(self, value: float, kind: str) -> str:
         return self.plot.units.show(value + (kind == "factor"), kind)
-
-    def _x(self, moments: np.ndarray) -> np.ndarray:
-        return np.interp(moments, self.span, (self.area.left(), self.area.right()))
 
 
 def _bounds(table: pd.DataFrame) -> np.ndarray:

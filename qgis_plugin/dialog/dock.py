@@ -34,19 +34,16 @@ from .input_page import InputPage
 from .player import Player
 from .session import Session
 
-PROJECT_ENTRY = ("stgeo", "settings")
-
 
 class Dock(QgsDockWidget):
+    title, entry, tab_titles = "stgeo", "settings", ("Input", "Events")
+    session_type = Session
+
     def __init__(self, iface: Any) -> None:
-        super().__init__("stgeo", iface.mainWindow())
-        self.setObjectName("stgeo")
-        self.iface, self.session = iface, Session(iface, self)
-        self.input, self.events, self.summary = (
-            InputPage(),
-            EventsPage(self.session),
-            QTextBrowser(),
-        )
+        super().__init__(self.title, iface.mainWindow())
+        self.setObjectName(self.title)
+        self.iface, self.session = iface, self.session_type(iface, self)
+        (self.input, self.events), self.summary = self._pages(), QTextBrowser()
         self.tabs, self.progress = QTabWidget(), QProgressBar()
         self.status = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.sample = self._sample_button()
@@ -71,8 +68,14 @@ class Dock(QgsDockWidget):
         self._recall()
         self._show_job()
 
+    def _pages(self) -> tuple[Any, Any]:
+        return InputPage(), EventsPage(self.session)
+
+    def _samples(self) -> list[Path]:
+        return files.samples()
+
     def _lay_out(self) -> None:
-        for page, title in ((self.input, "Input"), (self.events, "Events")):
+        for page, title in zip((self.input, self.events), self.tab_titles, strict=True):
             scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
             scroller.setWidget(page)
             self.tabs.addTab(scroller, title)
@@ -100,7 +103,7 @@ class Dock(QgsDockWidget):
         button = QToolButton(text="Sample", toolTip="Open simulated data, and run on it.")
         button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         button.setMenu(QMenu(button))
-        for sample in files.samples():
+        for sample in self._samples():
             button.menu().addAction(sample.stem, partial(self._try_sample, sample))
         button.clicked.connect(button.menu().actions()[0].trigger)
         return button
@@ -206,12 +209,12 @@ class Dock(QgsDockWidget):
         state = self.input.state()
         with suppress(stgeo.StgeoError):
             state["thresholds"] = self.events.grid.thresholds().to_mapping()
-        QgsProject.instance().writeEntry(*PROJECT_ENTRY, json.dumps(state))
+        QgsProject.instance().writeEntry("stgeo", self.entry, json.dumps(state))
 
     def _recall(self) -> None:
         self.session.forget()
         # Settings from another version of the plugin may not fit, and are not worth an error.
         with suppress(stgeo.StgeoError, ValueError, TypeError, AttributeError):
-            state = json.loads(QgsProject.instance().readEntry(*PROJECT_ENTRY, "{}")[0])
+            state = json.loads(QgsProject.instance().readEntry("stgeo", self.entry, "{}")[0])
             self.input.restore(state)
             self.events.grid.set_thresholds(stgeo.Thresholds.of(state.get("thresholds")))

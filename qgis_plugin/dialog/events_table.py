@@ -12,16 +12,17 @@ from .. import times
 from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES
 
 COLUMNS = ("object", "type", "t_start", "duration", "amount")
-HEADINGS = {"t_start": "start"}
+HEADINGS = {"t_start": "start", "from_tr": "from", "to_tr": "to"}
 WIDEST_COLUMN = 130
 
 _KIND_OF_TYPE = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 
 
 class EventsModel(QAbstractTableModel):
-    def __init__(self, parent: Any) -> None:
+    def __init__(self, parent: Any, columns: tuple[str, ...], colours: dict[str, str]) -> None:
         super().__init__(parent)
-        self.events = pd.DataFrame(columns=COLUMNS)
+        self.columns, self._colours = columns, colours
+        self.events = pd.DataFrame(columns=columns)
         self._units: Any = None
         self._order: tuple[int, Any] = (-1, Qt.SortOrder.AscendingOrder)
 
@@ -32,9 +33,9 @@ class EventsModel(QAbstractTableModel):
         if column >= 0:
             ascending = order == Qt.SortOrder.AscendingOrder
             self.events = self.events.sort_values(
-                COLUMNS[column], ascending=ascending, kind="stable"
+                self.columns[column], ascending=ascending, kind="stable"
             )
-        self._cells = {name: self.events[name].array for name in COLUMNS}
+        self._cells = {name: self.events[name].array for name in self.columns}
         self._cells["t_start"] = times.as_numbers(self.events["t_start"])
         self.endResetModel()
 
@@ -46,23 +47,23 @@ class EventsModel(QAbstractTableModel):
         return len(self.events)
 
     def columnCount(self, parent: Any = None) -> int:
-        return len(COLUMNS)
+        return len(self.columns)
 
     def headerData(
         self, section: int, orientation: Any, role: Any = Qt.ItemDataRole.DisplayRole
     ) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
-            return HEADINGS.get(COLUMNS[section], COLUMNS[section])
+            return HEADINGS.get(self.columns[section], self.columns[section])
         return None
 
     def data(self, index: Any, role: Any = Qt.ItemDataRole.DisplayRole) -> Any:
-        name, row = COLUMNS[index.column()], index.row()
+        name, row = self.columns[index.column()], index.row()
         if role == Qt.ItemDataRole.DisplayRole:
             return self._text(name, row)
         if role == Qt.ItemDataRole.ToolTipRole:
             return self._tip(self.events.iloc[[row]])
         if role == Qt.ItemDataRole.DecorationRole and name == "type":
-            return QColor(EVENT_COLOURS[self._cells["type"][row]])
+            return QColor(self._colours[self._cells["type"][row]])
         return None
 
     def _tip(self, event: Any) -> str:
@@ -83,9 +84,9 @@ class EventsModel(QAbstractTableModel):
 
 
 class EventsTable(QTableView):
-    def __init__(self) -> None:
+    def __init__(self, shown: tuple[str, ...] = COLUMNS, colours: Any = EVENT_COLOURS) -> None:
         super().__init__()
-        self.rows = EventsModel(self)
+        self.rows = EventsModel(self, shown, colours)
         self.setModel(self.rows)
         self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
@@ -105,6 +106,6 @@ class EventsTable(QTableView):
 
     def show_events(self, events: pd.DataFrame | None, units: Any) -> None:
         self.rows.set_events(self.rows.events[:0] if events is None else events, units)
-        for column in range(len(COLUMNS)):
+        for column in range(self.rows.columnCount()):
             self.resizeColumnToContents(column)
             self.setColumnWidth(column, min(self.columnWidth(column), WIDEST_COLUMN))

@@ -12,6 +12,9 @@ from .. import canvas, stgeo
 from ..installation import SAMPLES
 from ..stgeo.frontend import FORMATS
 
+# The sample for rates.
+COAST = SAMPLES / "coast.gpkg"
+
 
 def ask_destination(
     parent: Any, kind: str, suffix: str, check: Callable[[Path, bool], object]
@@ -40,7 +43,7 @@ def ask_destination(
 
 def samples() -> list[Path]:
     """The simulated samples. The first, which has ids and needs no setting, is the icebergs."""
-    files = [file for file in SAMPLES.iterdir() if file.suffix in FORMATS]
+    files = [file for file in SAMPLES.iterdir() if file.suffix in FORMATS and file != COAST]
     return sorted(files, key=lambda file: (file.stem != "icebergs", file.stem))
 
 

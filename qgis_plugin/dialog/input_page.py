@@ -108,7 +108,7 @@ class InputPage(QWidget):
     def _offer_fields(self) -> None:
         names, likely = [], {}
         if (layer := self.layer.currentLayer()) is not None and layer.isValid():
-            names, likely = layer.fields().names(), _likely_fields(layer)
+            names, likely = layer.fields().names(), likely_fields(layer)
         for name, editor in self.editors.items():
             if isinstance(editor, Field):
                 extra = {"None: all features are one object": False} if name == "id" else {}
@@ -117,7 +117,7 @@ class InputPage(QWidget):
                 editor.offer(names)
 
 
-def _likely_fields(layer: Any) -> dict[str, list[str]]:
+def likely_fields(layer: Any) -> dict[str, list[str]]:
     request = QgsFeatureRequest().setLimit(SAMPLE_SIZE).setFlags(Qgis.FeatureRequestFlag.NoGeometry)
     rows = layer.getFeatures(request)
     table = Features.read(rows, layer.fields(), layer.crs(), StoredTimes(None)).table()

@@ -21,8 +21,6 @@ from ..inputs import Features, load_result
 from ..stgeo.frontend import LAYERS, own_layers, write_layers
 from ..summer_time import StoredTimes
 
-# The layers that follow from the thresholds.
-RETUNED = ("events", "timeline")
 RETUNING = "Finding events"
 
 
@@ -33,6 +31,9 @@ class Session(QObject):
     measured = pyqtSignal()  # another result, or none
     retuned = pyqtSignal()  # the same measures under other thresholds
     failed = pyqtSignal(object)
+
+    result_type, offered, dated_layer = "Result", LAYERS, "outlines"
+    retuned_layers: tuple[str, ...] = ("events", "timeline")  # they follow from the thresholds
 
     def __init__(self, iface: Any, parent: Any) -> None:
         super().__init__(parent)
@@ -58,17 +59,32 @@ class Session(QObject):
         except stgeo.StgeoError as error:
             self.failed.emit(error)
 
-    def detect(self, layer: Any, selected: bool, keywords: dict, names: list[str]) -> None:
-        # A snapshot, with the filter and unsaved edits, that another thread may read.
+    def reader_of(self, layer: Any, selected: bool, keywords: dict) -> Callable[[Job], Features]:
+        """Reads a snapshot of the layer, with its filter and unsaved edits, in any thread."""
         source, fields, crs = QgsVectorLayerFeatureSource(layer), layer.fields(), layer.crs()
-        request, title, key, path = QgsFeatureRequest(), layer.name(), layer.id(), _new_file()
+        request = QgsFeatureRequest()
         stored, text = StoredTimes(layer), Reopened(layer, keywords.get("encoding"))
         if selected:
             request.setFilterFids(layer.selectedFeatureIds())
 
-        def work(job: Job) -> Any:
+        def read(job: Job) -> Features:
             features = Features.read(source.getFeatures(request), fields, crs, stored, job)
             text.mend(features)
+            return features
+
+        return read
+
+    def hide_input(self, key: str | None) -> None:
+        """The input, which has all its dates at once, would hide the animation."""
+        if node := QgsProject.instance().layerTreeRoot().findLayer(key or ""):
+            node.setItemVisibilityChecked(False)
+
+    def detect(self, layer: Any, selected: bool, keywords: dict, names: list[str]) -> None:
+        read = self.reader_of(layer, selected, keywords)
+        title, key, path = layer.name(), layer.id(), new_file()
+
+        def work(job: Job) -> Any:
+            features = read(job)
 
             def analyse(progress: Progress) -> Any:
                 result = features.detect(title, progress=progress, **keywords)
@@ -79,17 +95,21 @@ class Session(QObject):
             return in_python_thread(analyse, job)
 
         def show(result: Any) -> None:
-            # The input, which has all its dates at once, would hide the animation.
-            if node := QgsProject.instance().layerTreeRoot().findLayer(key):
-                node.setItemVisibilityChecked(False)
+            self.hide_input(key)
             self._show(result, title, path, names)
 
         self._start("Detecting events", work, show)
 
     def open(self, path: Path, take_thresholds: Callable[[Any], None]) -> None:
         def show(result: Any) -> None:
+            if type(result).__name__ != self.result_type:
+                fault = (
+                    f"{path.name} is from stgeo's other panel, in the Vector menu. Open it there."
+                )
+                self.failed.emit(stgeo.StgeoError(fault))
+                return
             take_thresholds(result.thresholds)
-            self._show(result, path.stem, path, sorted(own_layers(path) & LAYERS.keys()))
+            self._show(result, path.stem, path, sorted(own_layers(path) & self.offered.keys()))
 
         self._call("Opening the result", lambda: load_result(path), show)
 
@@ -98,17 +118,17 @@ class Session(QObject):
         self._wanted = thresholds if self.job else None
         if self.job or self.result is None or thresholds == self.result.thresholds:
             return
-        measured, path = self.result, _new_file()
+        measured, path = self.result, new_file()
 
         def work() -> Any:
             result = measured.rethreshold(thresholds)
-            write_layers(path, {name: getattr(result, name) for name in RETUNED}, {})
+            write_layers(path, {name: getattr(result, name) for name in self.retuned_layers}, {})
             return result
 
         def show(result: Any) -> None:
             self.result = result
             if self.group:
-                self.group.point_at(path, RETUNED)
+                self.group.point_at(path, self.retuned_layers)
             if self._retuned_file:
                 with suppress(OSError):  # still being drawn; QGIS clears its folder on leaving
                     self._retuned_file.unlink()
@@ -160,10 +180,10 @@ class Session(QObject):
         self.group = canvas.Group(title, path, names)
         self.measured.emit()
         if not again:
-            outlines = self.group.layers["outlines"]
+            outlines = self.group.layers[self.dated_layer]
             canvas.zoom(self.iface.mapCanvas(), outlines.extent(), outlines.crs())
         if result.units.dated:
-            canvas.animate(self.iface, *times.period(result.outlines))
+            canvas.animate(self.iface, *times.period(getattr(result, self.dated_layer)))
 
     def _call(self, title: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         self._start(title, lambda job: in_python_thread(lambda _: work(), job), then)
@@ -189,5 +209,5 @@ class Session(QObject):
             self._wanted = None
 
 
-def _new_file() -> Path:
+def new_file() -> Path:
     return Path(QgsProcessingUtils.generateTempFilename("result.gpkg"))

@@ -87,18 +87,18 @@ class Algorithm(QgsProcessingAlgorithm):
     def loads(self, given: dict[str, Any], context: Any) -> bool:
         return context.project() is not None and self.parameterAsBoolean(given, "LOAD", context)
 
-    def features(self, given: dict[str, Any], context: Any, feedback: Any) -> Any:
+    def features(self, given: dict, context: Any, feedback: Any, name: str = "INPUT") -> Any:
         from ..encoding import Reopened
         from ..inputs import Features
         from ..summer_time import StoredTimes
 
-        source = self.parameterAsSource(given, "INPUT", context)
+        source = self.parameterAsSource(given, name, context)
         if source is None:
-            raise QgsProcessingException(self.invalidSourceError(given, "INPUT"))
+            raise QgsProcessingException(self.invalidSourceError(given, name))
         # Invalid outlines are repaired, and reported, by the library.
         unchecked = Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks
         rows = source.getFeatures(QgsFeatureRequest(), unchecked)
-        layer = self.parameterAsVectorLayer(given, "INPUT", context)
+        layer = self.parameterAsVectorLayer(given, name, context)
         text = Reopened(layer, self.parameterAsString(given, "ENCODING", context).strip())
         times = StoredTimes(layer)
         features = Features.read(rows, source.fields(), source.sourceCrs(), times, feedback)
@@ -109,19 +109,21 @@ class Algorithm(QgsProcessingAlgorithm):
 class ResultAlgorithm(Algorithm):
     """Takes thresholds, and writes a result."""
 
+    offered, thresholds = LAYERS, parameters.THRESHOLDS
+
     def add_result(self, default_layers: list[str] | None) -> None:
-        for parameter in parameters.thresholds():
+        for parameter in parameters.thresholds(self.thresholds):
             self.addParameter(parameter)
         layers = QgsProcessingParameterEnum(
-            "LAYERS", "Layers to write", list(LAYERS), True, default_layers, True, True
+            "LAYERS", "Layers to write", list(self.offered), True, default_layers, True, True
         )
-        self.addParameter(described(layers, " ".join(f"{k}: {v}" for k, v in LAYERS.items())))
+        self.addParameter(described(layers, " ".join(f"{k}: {v}" for k, v in self.offered.items())))
         self.add_destination("Result")
         report = QgsProcessingParameterFileDestination(
             "REPORT", "Report", "HTML files (*.html)", optional=True, createByDefault=False
         )
         self.addParameter(described(report, "One self-contained page with a map and charts."))
-        for name in LAYERS:
+        for name in self.offered:
             self.addOutput(QgsProcessingOutputVectorLayer(name.upper(), name.capitalize()))
         self.addOutput(QgsProcessingOutputNumber("EVENT_COUNT", "Number of events"))
 
@@ -138,7 +140,7 @@ class ResultAlgorithm(Algorithm):
         report = self.parameterAsFileOutput(given, "REPORT", context)
         chosen = self.layers(given, context)
         file = self.parameterAsFile(given, "THRESHOLDS", context)
-        typed = parameters.values_of(parameters.THRESHOLDS, self, given, context)
+        typed = parameters.values_of(self.thresholds, self, given, context)
 
         def work(progress: Progress) -> tuple[str, int, Any]:
             frontend.check_destination(path, chosen or DEFAULT_LAYERS, overwrite)
@@ -150,12 +152,13 @@ class ResultAlgorithm(Algorithm):
             frontend.write_or_keep(result.write, path, layers=chosen, overwrite=overwrite)
             if report:
                 result.report(report, overwrite=overwrite)
-            period = times.period(result.outlines) if result.units.dated else None
+            dated = result.lines if isinstance(result, stgeo.Rates) else result.outlines
+            period = times.period(dated) if result.units.dated else None
             return str(result.summary()), len(result.events), period
 
         summary, count, period = in_python_thread(work, feedback)
         feedback.pushConsoleInfo(summary)
-        written = frontend.own_layers(path) & LAYERS.keys()
+        written = frontend.own_layers(path) & set(canvas.DRAWING_ORDER)
         if self.loads(given, context):
             outputs.load_result_later(context, path, written, period)
         sources = {name.upper(): canvas.layer_source(path, name) for name in written}

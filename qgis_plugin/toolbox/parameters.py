@@ -45,7 +45,7 @@ def outlines() -> Any:
     )
 
 
-def thresholds() -> Iterator[Any]:
+def thresholds(offered: list[Setting]) -> Iterator[Any]:
     yield described(
         QgsProcessingParameterFile(
             "THRESHOLDS", "Thresholds file", optional=True, fileFilter=THRESHOLD_FILES
@@ -53,14 +53,14 @@ def thresholds() -> Iterator[Any]:
         "A file from the dialog or the command line. Thresholds typed here are laid over it. "
         "With none at all, each object gets its own from its size and precision.",
     )
-    yield from map(parameter_of, THRESHOLDS)
+    yield from map(parameter_of, offered)
 
 
 def name_of(setting: Setting) -> str:
     return setting.name.upper() + "_FIELD" * (setting.kind == "field")
 
 
-def parameter_of(setting: Setting) -> Any:
+def parameter_of(setting: Setting, main: tuple[str, ...] = MAIN) -> Any:
     names, help = (name_of(setting), setting.label), setting.help
     match setting.kind:
         case "field" | "fields":
@@ -89,7 +89,7 @@ def parameter_of(setting: Setting) -> Any:
     if setting.name == "method":
         reasons = {method: why_unavailable(method) for method in setting.choices}
         help += "".join(f" {method} {why}." for method, why in reasons.items() if why)
-    plain = setting.name in MAIN or setting.kind in ("rules", "duration")
+    plain = setting.name in main or setting.kind in ("rules", "duration")
     return described(parameter, help, advanced=not plain)
 
 

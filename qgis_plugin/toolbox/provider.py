@@ -7,6 +7,7 @@ from qgis.PyQt.QtGui import QIcon
 
 from ..installation import ICON
 from .algorithms import Detect, Events, Track
+from .rates import Rates
 
 
 class Provider(QgsProcessingProvider):
@@ -20,5 +21,5 @@ class Provider(QgsProcessingProvider):
         return QIcon(str(ICON))
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (Detect, Events, Track):
+        for algorithm in (Detect, Events, Rates, Track):
             self.addAlgorithm(algorithm())

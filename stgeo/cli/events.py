@@ -21,6 +21,7 @@ def events(result: str, **flags: Any) -> None:
     They replace all the thresholds that the result was made with.
     """
     delivery, thresholds = Delivery.take(flags), take_thresholds(flags)
-    delivery.check()
+    loaded = stgeo.load(result)
+    delivery.check(rates=isinstance(loaded, stgeo.Rates))
     frontend.check_in_place(result, delivery.output, delivery.layers)
-    delivery.deliver(stgeo.load(result).rethreshold(thresholds))
+    delivery.deliver(loaded.rethreshold(thresholds))

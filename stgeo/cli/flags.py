@@ -17,7 +17,7 @@ RULES_EPILOG = (
     "--translation directed=5km,noise=200m. A value alone is directed. "
     "With no thresholds at all, each object gets its own from its size and precision."
 )
-_METAVARS = {"fields": "FIELD,...", "count": "N", "text": None}
+_METAVARS = {"fields": "FIELD,...", "count": "N", "shapes": "FILE", "text": None}
 
 
 def _stacked(*flags: Decorator) -> Decorator:
@@ -26,7 +26,11 @@ def _stacked(*flags: Decorator) -> Decorator:
 
 def option_flags(*wanted: str, without: tuple[str, ...] = ()) -> Decorator:
     """A flag for each setting of these groups or names. One that is not given arrives as None."""
-    return _stacked(*map(_flag, settings(*wanted, without=without)))
+    return flags_of(settings(*wanted, without=without))
+
+
+def flags_of(chosen: list[Setting]) -> Decorator:
+    return _stacked(*map(_flag, chosen))
 
 
 def _flag(setting: Setting) -> Decorator:
@@ -48,16 +52,14 @@ def _flag(setting: Setting) -> Decorator:
 
 def take_thresholds(flags: dict[str, Any]) -> "stgeo.Thresholds":
     """The thresholds that `threshold_flags` gathered, which leave `flags`."""
-    changes = {each.name: flags.pop(each.name) for each in settings("thresholds")}
+    changes = {each.name: flags.pop(each.name, None) for each in settings("thresholds")}
     return stgeo.Thresholds.of(flags.pop("thresholds")).merged(changes)
 
 
-threshold_flags = _stacked(
-    click.option(
-        "--thresholds", metavar="FILE", help="A TOML or JSON file. The flags below amend it."
-    ),
-    option_flags("thresholds"),
+threshold_file_flag = click.option(
+    "--thresholds", metavar="FILE", help="A TOML or JSON file. The flags below amend it."
 )
+threshold_flags = _stacked(threshold_file_flag, option_flags("thresholds"))
 
 
 def output_flags(what: str, *, required: bool = True, metavar: str = "FILE") -> Decorator:
@@ -72,9 +74,16 @@ layer_file_flags = _stacked(
     output_flags("A .gpkg; or .shp, .geojson, .fgb, .parquet or .csv, for a file a layer."),
     json_flag,
 )
-_LAYERS_HELP = f"Of {', '.join(LAYERS)}; or all. Default: {', '.join(DEFAULT_LAYERS)}."
-result_flags = _stacked(
-    layer_file_flags,
-    click.option("--layers", metavar="NAME,...", help=_LAYERS_HELP),
-    click.option("--report", metavar="FILE", help="Also write this HTML report."),
+
+
+def delivery_flags(layers_help: str) -> Decorator:
+    return _stacked(
+        layer_file_flags,
+        click.option("--layers", metavar="NAME,...", help=layers_help),
+        click.option("--report", metavar="FILE", help="Also write this HTML report."),
+    )
+
+
+result_flags = delivery_flags(
+    f"Of {', '.join(LAYERS)}; or all. Default: {', '.join(DEFAULT_LAYERS)}."
 )

@@ -11,7 +11,18 @@ from .. import StgeoError, __version__
 from ..frontend import unknown
 
 # Each is a module here that holds a command of its name.
-COMMANDS = ("detect", "events", "report", "info", "track", "register", "serve", "evaluate", "train")
+COMMANDS = (
+    "detect",
+    "rates",
+    "events",
+    "report",
+    "info",
+    "track",
+    "register",
+    "serve",
+    "evaluate",
+    "train",
+)
 
 
 class Refusal(click.ClickException):

@@ -10,8 +10,6 @@ from typing import Any, Self
 
 import click
 
-import stgeo
-
 from .. import frontend
 
 
@@ -44,14 +42,19 @@ class Delivery:
         """From what `result_flags` gathered, which leaves `flags`."""
         return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
 
-    def check(self, inputs: Sequence[str] = (), layer: str | None = None) -> None:
-        names = frontend.choose("layer", self.layers or frontend.DEFAULT_LAYERS, frontend.LAYERS)
+    def check(
+        self, inputs: Sequence[str] = (), layer: str | None = None, rates: bool = False
+    ) -> None:
+        offered = frontend.RATE_LAYERS if rates else frontend.LAYERS
+        names = frontend.choose(
+            "layer", self.layers or (offered if rates else frontend.DEFAULT_LAYERS), offered
+        )
         run = {"paths": inputs, "options": {"layer": layer or ""}}
         frontend.check_destination(self.output, names, self.overwrite, run)
         if self.report:
             frontend.check_report(self.report, self.overwrite)
 
-    def deliver(self, result: "stgeo.Result") -> None:
+    def deliver(self, result: Any) -> None:
         files = frontend.write_or_keep(
             result.write, self.output, layers=self.layers, overwrite=self.overwrite
         )

@@ -20,6 +20,8 @@ def report(result: str, output: str, gif: str | None, overwrite: bool) -> None:
     """
     frontend.check_report(output, overwrite)
     loaded = stgeo.load(result)
+    if gif and isinstance(loaded, stgeo.Rates):
+        raise stgeo.StgeoError(f"{result} holds rates, which animate in QGIS. Leave --gif out.")
     files = [loaded.plot.animate(gif, overwrite=overwrite)] if gif else []
     for file in (loaded.report(output, overwrite=overwrite), *files):
         click.echo(f"Wrote {file}")

@@ -136,13 +136,15 @@ def _layer(
         ),
         "peak_bear": found["peak_bear"],
         **{name: _texts(family[name], relatives) for name in family},
-        "event_id": _ids(objects, types, t_start),
+        "event_id": event_ids(objects, types, t_start),
         **{name: outlines[name].array[outline] for name in keep},
     }
     return gpd.GeoDataFrame(fields, geometry=outlines.geometry.array[outline], copy=False)
 
 
-def _ids(objects: ExtensionArray, types: ExtensionArray, t_start: ExtensionArray) -> ExtensionArray:
+def event_ids(
+    objects: ExtensionArray, types: ExtensionArray, t_start: ExtensionArray
+) -> ExtensionArray:
     """Such as "A68/stop/2024-03-01T00:00:00". A second event of the same three ends in "/2"."""
     codes, times = t_start.factorize()
     if times.dtype.kind == "M":

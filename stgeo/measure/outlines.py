@@ -31,7 +31,7 @@ def describe_outlines(
     origins = ground.centres(shapely.points(xy[ends]))
     lines = ground.lift(ground.flatten(lines, origins), origins)
 
-    times = {"t_start": outlines["time"], "t_end": _held_until(outlines, ends, units)}
+    times = {"t_start": outlines["time"], "t_end": held_until(outlines, ends, units)}
     layer = outlines.assign(
         **times,
         area=sizes["area"],
@@ -74,7 +74,7 @@ def _sizes(ground: Ground, shapes: np.ndarray) -> pd.DataFrame:
     )
 
 
-def _held_until(outlines: gpd.GeoDataFrame, ends: np.ndarray, units: Units) -> pd.Series:
+def held_until(outlines: gpd.GeoDataFrame, ends: np.ndarray, units: Units) -> pd.Series:
     """An outline holds until the next. The last holds for a typical step, or one time unit."""
     time, objects = outlines["time"], pd.factorize(outlines["object"])[0]
     ticks = time.to_numpy("datetime64[ms]").view(np.int64) if units.dated else time.to_numpy()

@@ -44,15 +44,16 @@ def page_of(result: "Result") -> str:
         stories=stories,
         omissions=data.pop("omissions"),
         summary=summary,
-        command=_command(result),
-        python=_python(result),
+        command=as_command("detect", result.analysis.paths, result),
+        python=as_python("detect", result.analysis.paths, result),
         version=__version__,
         data=data,
     )
 
 
-def _command(result: "Result") -> str:
-    lines = [f"stgeo detect {shlex.join(result.analysis.paths) or 'INPUT'} -o events.gpkg"]
+def as_command(verb: str, paths: tuple[str, ...], result: Any) -> str:
+    output = "events" if verb == "detect" else verb
+    lines = [f"stgeo {verb} {shlex.join(paths) or 'INPUT'} -o {output}.gpkg"]
     for name, value in (plain_options(result.options) | result.thresholds.to_mapping()).items():
         flag = name.replace("_", "-")
         if isinstance(value, bool) and name != "id":
@@ -68,13 +69,12 @@ def _as_flag(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _python(result: "Result") -> str:
+def as_python(verb: str, paths: tuple[str, ...], result: Any) -> str:
     keywords = plain_options(result.options)
     if thresholds := result.thresholds.to_mapping():
         keywords["thresholds"] = thresholds
-    paths = list(result.analysis.paths)
-    source = repr(paths[0] if len(paths) == 1 else paths) if paths else "outlines"
+    source = repr(paths[0] if len(paths) == 1 else list(paths)) if paths else "outlines"
     arguments = [source, *(f"{name}={value!r}" for name, value in keywords.items())]
     if not keywords:
-        return f"stgeo.detect({arguments[0]})"
-    return "stgeo.detect(\n" + "".join(f"    {each},\n" for each in arguments) + ")"
+        return f"stgeo.{verb}({arguments[0]})"
+    return f"stgeo.{verb}(\n" + "".join(f"    {each},\n" for each in arguments) + ")"

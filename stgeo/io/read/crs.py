@@ -45,7 +45,7 @@ def in_one_crs(tables: list[Table], given: Any, log: ReadLog) -> list[Table]:
     if moved := [table.origin.name for table in tables if table.crs != common]:
         log.note("reprojected", f"Reprojected to {_named(common)}: {listed(moved)}")
     log.choices["crs"] = _named(common)
-    return [_reprojected(table, common) for table in tables]
+    return [reprojected(table, common) for table in tables]
 
 
 def on_the_map(shapes: np.ndarray, ids: pd.Index, crs: CRS | None, log: ReadLog) -> np.ndarray:
@@ -122,7 +122,7 @@ def _allow_planar(lacking: list[Table], others_have: bool, log: ReadLog) -> None
     log.choices["crs"] = "none (planar units)"
 
 
-def _reprojected(table: Table, crs: CRS) -> Table:
+def reprojected(table: Table, crs: CRS) -> Table:
     if table.crs == crs:
         return replace(table, crs=crs)
     try:

@@ -58,7 +58,9 @@ def _enclosed(shapes: np.ndarray, ids: pd.Index, log: ReadLog) -> np.ndarray:
             outlines[row] = areal(shapes[row]) if dimensions[row] == 2 else _within_lines(lines)
     is_line, closed = dimensions == 1, shapely.is_geometry(outlines)
     fault = "an open line encloses nothing, and only closed outlines can be measured"
-    log.unreadable(fault, ids[is_line & ~closed], "Close the lines")
+    log.unreadable(
+        fault, ids[is_line & ~closed], "For shorelines and fronts, use rates. Else close the lines"
+    )
     log.note_rows("points", "Skipped {count} with only points", ids[dimensions < 1])
     log.note_rows("collection", "Kept only the polygons of {count}", ids[dimensions == 2])
     log.note_rows("contour", "Took the closed lines of {count} as outlines", ids[is_line & closed])

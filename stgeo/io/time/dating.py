@@ -229,6 +229,7 @@ def _distinct(candidates: list[pd.Series], options: ReadOptions) -> list[pd.Seri
         span = pd.Timedelta(_NAME_SPANS[moment.unit] if moment else 0)
         if not any(_adds_nothing(times, other, span) for _, other in kept):
             kept.append((values, times))
+    kept = [each for each in kept if not any(_abridges(each[1], other) for _, other in kept)]
     return sorted((values for values, _ in kept), key=lambda values: -values.nunique())
 
 
@@ -241,6 +242,16 @@ def _tried(values: pd.Series, options: ReadOptions) -> pd.Series | None:
 
 def _is_dated(times: pd.Series | None) -> bool:
     return times is None or times.dtype.kind == "M"
+
+
+def _abridges(times: pd.Series | None, full: pd.Series | None) -> bool:
+    """Whether `times` are only the years, or only the days, of `full`."""
+    if times is None or full is None or not (_is_dated(times) and _is_dated(full)):
+        return False
+    short, long = (each.to_numpy("datetime64[ms]") for each in (times, full))
+    return any(
+        (short == long.astype(f"datetime64[{unit}]")).all() for unit in "YD"
+    ) and not times.equals(full)
 
 
 def _adds_nothing(times: pd.Series | None, to: pd.Series | None, span: pd.Timedelta) -> bool:

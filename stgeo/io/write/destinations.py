@@ -27,7 +27,7 @@ from .drivers import write_table
 from .fields import free_name
 from .interrupts import ctrl_c_held
 from .result_file import RECORD_TABLE, describe, record_table, result_tables
-from .styles import style_of
+from .styles import LEGENDS, style_of
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -83,7 +83,8 @@ class GeoPackage(_ForLayers):
                 file, name, table, DESCRIPTION=geopackage.MARK, FID=key, GEOMETRY_NAME=shape
             )
         if self.is_result:
-            write_table(file, "layer_styles", _style_table(layers), FID="id")
+            drawn = {name: layer for name, layer in layers.items() if name in LEGENDS}
+            write_table(file, "layer_styles", _style_table(drawn), FID="id")
 
     def move_in(self, folder: Path) -> None:
         staged = folder / self.path.name
@@ -145,7 +146,7 @@ class LooseFiles(_ForLayers):
         for file, (name, layer) in zip(self.files, layers.items(), strict=True):
             staged = folder / file.name
             write_table(staged, name, layer)
-            if self.is_result:
+            if self.is_result and name in LEGENDS:
                 staged.with_suffix(".qml").write_text(style_of(name, layer), encoding="utf-8")
             if file.suffix == ".csv" and file.with_suffix(".shp").exists():
                 staged.with_suffix(".prj").unlink(missing_ok=True)  # it is the shapefile's

@@ -47,7 +47,7 @@ CREATION_OPTIONS: dict[str, dict[str, Any]] = {
 
 BATCH_ROWS = 8192
 
-LINE_LAYERS = ("steps", "tracks", "fronts")
+LINE_LAYERS = ("steps", "tracks", "fronts", "transects")
 
 
 def has_arrow() -> bool:
@@ -160,11 +160,24 @@ def _stream(table: pd.DataFrame, path: Path, stop: Event, **settings: Any) -> No
     pyogrio.write_arrow(reader, path, geometry_name=column, crs=crs, **settings)
 
 
+def are_stretches(layer: pd.DataFrame) -> bool:
+    """Whether events are those of `rates`, which are stretches of coast."""
+    return {"from_tr", "to_tr", "n_transect"} <= set(layer)
+
+
+def is_linear(name: str, layer: pd.DataFrame) -> bool:
+    if name == "lines":
+        return bool(shapely.get_dimensions(layer["geometry"].iloc[0]) == 1)
+    return name in LINE_LAYERS or are_stretches(layer)
+
+
 def with_one_geometry_type(name: str, layer: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, str]:
     """The layer and its geometry type, with every shape multi-part if any is."""
+    if name == "positions":
+        return layer, "Point"
     kind, single, collect = (
         ("LineString", GeometryType.LINESTRING, shapely.multilinestrings)
-        if name in LINE_LAYERS
+        if is_linear(name, layer)
         else ("Polygon", GeometryType.POLYGON, shapely.multipolygons)
     )
     shapes = np.array(layer.geometry.values)

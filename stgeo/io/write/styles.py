@@ -6,8 +6,18 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...colours import CHANGE_COLOURS, EVENT_COLOURS, FAINT, INK, MOTION_COLOURS, TIME_RAMP
+from ...colours import (
+    CHANGE_COLOURS,
+    COAST_COLOURS,
+    EVENT_COLOURS,
+    FAINT,
+    INK,
+    MOTION_COLOURS,
+    RATE_RAMP,
+    TIME_RAMP,
+)
 from ...templates import render
+from .drivers import are_stretches, is_linear
 from .fields import MILLISECONDS
 
 # A legend longer than this hides the other layers' legends.
@@ -37,8 +47,9 @@ class Entry(NamedTuple):
 
 def style_of(name: str, layer: pd.DataFrame) -> str:
     """The QML of one of stgeo's layers: its symbols and, for dated rows, temporal settings."""
-    field, legend = LEGENDS[name]
-    values = {"field": field, "legend": legend(layer), "animated": _is_dated(layer["t_start"])}
+    field, legend = LEGENDS["stretches" if are_stretches(layer) else name]
+    animated = "t_start" in layer and _is_dated(layer["t_start"])
+    values = {"field": field, "legend": legend(layer), "animated": animated}
     return render("io/write/style.qml", rgba=_rgba, **values)
 
 
@@ -83,6 +94,52 @@ def _fronts(layer: pd.DataFrame) -> list[Entry]:
     return [arrow._replace(head=3.4, casing=FAINT) for arrow in arrows]
 
 
+def _transects(layer: pd.DataFrame) -> list[Entry]:
+    """Three classes to each side of zero. An arrowhead points outward, where that is known."""
+    rate, middle = "coalesce(lrr, epr)", len(RATE_RAMP) // 2
+    limit = rate_limit(layer["lrr"].fillna(layer["epr"]).to_numpy(float))
+    low, high = (_one_figure(limit * share) for share in (0.15, 0.5))
+    classes = {f"over {high:g}": (high, np.inf), f"{low:g} to {high:g}": (low, high)}
+    classes[f"under {low:g}"] = (0, low)
+    entries = []
+    for word, sign, colours in (("retreat", "-", RATE_RAMP), ("advance", "", RATE_RAMP[::-1])):
+        side = []
+        for (label, (least, most)), colour in zip(classes.items(), colours, strict=False):
+            rule = f"trend IS NOT 'stable' AND {sign}{rate} > {least:g}"
+            rule += f" AND {sign}{rate} <= {most:g}" * (most < np.inf)
+            side.append(Entry(rule, f"{word} {label}", colour, 0.35, head=2.4))
+        entries.append(side)
+    stable = Entry(f"trend = 'stable' OR {rate} = 0", "stable", RATE_RAMP[middle], 0.2, head=1.6)
+    return [
+        *entries[0],
+        stable,
+        *entries[1][::-1],
+        Entry("ELSE", "no rate: see why", INK, 0.2, "dot"),
+    ]
+
+
+def _stretches(layer: pd.DataFrame) -> list[Entry]:
+    return [
+        Entry(kind, kind, colour, 0.4 if kind == "immutability" else 0.8, casing="#FFFFFF")
+        for kind, colour in COAST_COLOURS.items()
+    ]
+
+
+def _lines(layer: pd.DataFrame) -> list[Entry]:
+    fill = 0 if is_linear("lines", layer) else 0.06
+    return [Entry(*period, 0.3, fill=fill) for period in _periods(layer["t_start"])]
+
+
+def rate_limit(rates: np.ndarray) -> float:
+    """Where a scale of colours about zero ends. The few most extreme rates lie beyond it."""
+    sizes = np.abs(rates[np.isfinite(rates)])
+    return float((np.quantile(sizes, 0.95) or sizes.max()) if len(sizes) else 0) or 1.0
+
+
+def _one_figure(number: float) -> float:
+    return float(f"{number:.1g}")
+
+
 # By layer: the field whose values the entries match, unless they match by rule, and the entries.
 LEGENDS: dict[str, tuple[str | None, Callable[[pd.DataFrame], list[Entry]]]] = {
     "outlines": (None, _outlines),
@@ -92,6 +149,10 @@ LEGENDS: dict[str, tuple[str | None, Callable[[pd.DataFrame], list[Entry]]]] = {
     "tracks": (None, lambda _: [Entry("", "", INK, 0.2, head=2.4)]),
     "changes": (None, _changes),
     "fronts": (None, _fronts),
+    "transects": (None, _transects),
+    "stretches": ("type", _stretches),
+    "lines": (None, _lines),
+    "boxes": (None, lambda _: [Entry("", "", INK, 0.4, fill=0.03)]),
 }
 
 

@@ -1,0 +1,129 @@
+"""Time rates along transects: against OpenDSAS on Delmarva, and on very large simulated coasts.
+
+    python benchmarks/rates.py delmarva [--dsas PATH]
+    python benchmarks/rates.py scale [--transects 100000] [--dates 500]
+
+Times are processor time. Each run is a process of its own, and the best of three counts. Both
+programs read the same shapefile of all the shorelines. stgeo also writes the events and the lines.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+REPEATS = 3
+DELMARVA = Path(os.environ.get("STGEO_REFERENCE_DATA", "../shared/data"), "real/shore_delmarva")
+SPACING = 10.0
+
+
+def in_a_process(*command: Any) -> tuple[float, str]:
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    output = subprocess.run([*map(str, command)], check=True, capture_output=True, text=True).stdout
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
+
+
+def file_to_file(source: str, target: str, options: str) -> None:
+    from stgeo import rates
+
+    start = time.process_time()
+    rates(source, **json.loads(options)).write(target, overwrite=True)
+    print(time.process_time() - start)
+
+
+def delmarva(dsas: str, folder: Path) -> None:
+    import geopandas as gpd
+    import pandas as pd
+
+    parts = [
+        gpd.read_file(DELMARVA / f"{name}.shp") for name in ("NASC_shorelines", "ASIS_2009_2012")
+    ]
+    merged = pd.concat(part.set_crs(parts[0].crs, allow_override=True) for part in parts)
+    lines, baseline = folder / "lines.shp", DELMARVA / "baseline.shp"
+    merged.set_geometry(merged.force_2d())[["Date_", "Uncy", "geometry"]].to_file(lines)
+    theirs = [dsas, "--baseline", baseline, "--shoreline", lines, "--date-field", "Date_"]
+    theirs += ["--date-format", "%m/%d/%Y", "--transect-spacing", 50, "--transect-length", 3600]
+    theirs += [
+        "--output-intersect",
+        folder / "points.shp",
+        "--output-transect",
+        folder / "rates.shp",
+    ]
+    ours = {
+        "given transects": {"transects": str(DELMARVA / "DE_to_VA_rates.shp"), "outward": "start"},
+        "the same baseline": {"baseline": str(baseline), "outward": "east", "spacing": 50},
+        "no baseline": {"outward": "east"},
+    }
+    usual, indexed = (
+        min(in_a_process(*theirs, *more)[0] for _ in range(REPEATS)) for more in ([], ["-bi"])
+    )
+    print(f"OpenDSAS: {usual:.2f} s; with --build_index {indexed:.2f} s")
+    for name, options in ours.items():
+        run = [sys.executable, __file__, "run", lines, folder / "rates.gpkg", json.dumps(options)]
+        runs = [in_a_process(*run) for _ in range(REPEATS)]
+        whole, work = min(each[0] for each in runs), min(float(each[1]) for each in runs)
+        print(
+            f"stgeo, {name}: {work:.2f} s ({work / usual:.2f}); "
+            f"with imports {whole:.2f} s ({whole / usual:.2f})"
+        )
+
+
+def simulated(transects: int, dates: int, target: str) -> None:
+    """A wavy coast with a vertex for every fourth transect, which erodes in places."""
+    import geopandas as gpd
+    import numpy as np
+    import shapely
+
+    from stgeo import rates
+
+    rng, north = np.random.default_rng(0), np.linspace(0, SPACING * transects, transects // 4)
+    shore, pace = 300 * np.sin(north / 900), np.minimum(np.sin(north / 5000), 0)
+    shapes = [
+        shapely.linestrings(shore + pace * date / 5 + rng.normal(0, 3, len(north)), north)
+        for date in range(dates)
+    ]
+    lines = gpd.GeoDataFrame({"frame": range(dates)}, geometry=shapes)
+    start = time.process_time()
+    found = rates(lines, crs="planar", time_format="number", outward="east", spacing=SPACING)
+    measured = time.process_time() - start
+    found.write(target, overwrite=True)
+    written, count = time.process_time() - start - measured, len(found.positions)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    print(
+        f"{len(found.transects):,} transects by {dates} dates: {measured:.1f} s, "
+        f"{1e6 * measured / count:.2f} us a crossing; {written:.1f} s to write; {peak:.2f} GB"
+    )
+
+
+def scale(transects: int, dates: int, folder: Path) -> None:
+    for size in ((transects // 10, dates // 5), (transects // 10, dates), (transects, dates)):
+        print(
+            in_a_process(sys.executable, __file__, "simulate", *size, folder / "big.gpkg")[1],
+            end="",
+            flush=True,
+        )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["run"]:
+        file_to_file(*sys.argv[2:])
+    elif sys.argv[1:2] == ["simulate"]:
+        simulated(int(sys.argv[2]), int(sys.argv[3]), sys.argv[4])
+    else:
+        parser = argparse.ArgumentParser(description=__doc__)
+        parser.add_argument("study", choices=["delmarva", "scale"])
+        parser.add_argument("--dsas", default="dsas", help="OpenDSAS's command")
+        parser.add_argument("--transects", type=int, default=100_000)
+        parser.add_argument("--dates", type=int, default=500)
+        given = parser.parse_args()
+        with TemporaryDirectory() as scratch:
+            if given.study == "delmarva":
+                delmarva(given.dsas, Path(scratch))
+            else:
+                scale(given.transects, given.dates, Path(scratch))

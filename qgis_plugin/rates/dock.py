@@ -1,0 +1,86 @@
+"""The dock and the session of `detect`, with the pages and the layers of rates."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsFeatureRequest
+
+from .. import stgeo
+from ..background import Job, Progress, in_python_thread
+from ..dialog import files
+from ..dialog.dock import Dock
+from ..dialog.session import Session, new_file
+from ..inputs import Features, rates_of
+from ..stgeo.frontend import RATE_LAYERS
+from ..summer_time import StoredTimes
+from .input_page import RatesInputPage
+from .transects_page import TransectsPage
+
+
+class RatesSession(Session):
+    result_type, offered, retuned_layers, dated_layer = "Rates", RATE_LAYERS, ("events",), "lines"
+
+    def rates(self, source: Any, selected: bool, guides: dict[str, Any], keywords: dict) -> None:
+        """`source` is a layer or a list of files, and `guides` has a layer for an option's name."""
+        are_files, path = isinstance(source, list), new_file()
+        title = Path(source[0]).parent.name if are_files else source.name()
+        read = None if are_files else self.reader_of(source, selected, keywords)
+        # Now, since the guide may be a layer of the result that this run replaces.
+        guides = {name: (layer.name(), _features(layer)) for name, layer in guides.items()}
+
+        def analyse(lines: Any, progress: Progress) -> Any:
+            result = rates_of(lines, title, guides, progress=progress, **keywords)
+            if progress(1.0, "Drawing the layers"):
+                result.write(path)
+            return result
+
+        def work(job: Job) -> Any:
+            return in_python_thread(partial(analyse, read(job) if read else source), job)
+
+        key = None if are_files else source.id()
+
+        def show(result: Any) -> None:
+            self.hide_input(key)
+            names = [name for name in RATE_LAYERS if name != "boxes" or result.boxes is not None]
+            self._show(result, f"rates of {title}", path, names)
+
+        self._start("Measuring rates", work, show)
+
+
+def _features(layer: Any) -> Features:
+    rows = layer.getFeatures(QgsFeatureRequest())
+    return Features.read(rows, layer.fields(), layer.crs(), StoredTimes(None))
+
+
+class RatesDock(Dock):
+    title, entry, tab_titles = "stgeo rates", "rates", ("Input", "Transects")
+    session_type = RatesSession
+    input: RatesInputPage
+    session: RatesSession
+
+    def _pages(self) -> tuple[Any, Any]:
+        given, found = RatesInputPage(self.iface.mapCanvas()), TransectsPage(self.session)
+        found.fed_back.connect(self._feed_back)
+        self.session.measured.connect(lambda: given.follow(found.layer))
+        return given, found
+
+    def _samples(self) -> list[Path]:
+        return [files.COAST]
+
+    def _try_sample(self, sample: Path) -> None:
+        options = {"outward": "east", "accuracy": "accuracy"}
+        self.input.restore({"layer": files.add_sample(sample).id(), "options": options})
+        self.events.grid.set_thresholds(stgeo.Thresholds())
+        self._run()
+
+    def _run(self) -> None:
+        with self.session.reporting():
+            keywords = self.input.options() | {"thresholds": self.events.grid.thresholds()}
+            self._remember()
+            source, selected = self.input.source(), self.input.selected.isChecked()
+            self.session.rates(source, selected, self.input.guides(), keywords)
+
+    def _feed_back(self) -> None:
+        self.input.use_transects(self.events.layer)
+        self._run()

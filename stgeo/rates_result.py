@@ -1,0 +1,174 @@
+"""The layers of a run of `rates`, and what can be done with them."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from .errors import StgeoError, choose, require
+from .events.thresholds import Thresholds
+from .io.write.writer import write_layers
+from .layers import RATE_LAYERS
+from .rates_summary import RatesSummary, summarise_rates
+from .record import plain_options
+from .runner import Progress, Runner
+from .transects import tables
+from .transects.events import check_thresholds
+from .transects.run import Run
+from .transects.statistics import best_rates
+
+if TYPE_CHECKING:
+    from .plot.rates import RatePlots
+
+# These formats hold no table without geometry, so there the positions are points.
+_NEED_GEOMETRY = (".shp", ".geojson", ".fgb")
+
+
+class Rates:
+    """How fast a coast moved, where, and since when. Positive is outward.
+
+    `transects` has each transect's rates, `positions` where each date's line lay on it, and
+    `events` the stretches that advanced, retreated or stood still. `lines` is the cleaned input.
+    `notices` says what was repaired, skipped or doubted, and `choices` what was decided.
+    """
+
+    def __init__(
+        self,
+        run: Run,
+        thresholds: Thresholds,
+        runner: Runner | None = None,
+        stored: Mapping[str, Any] | None = None,
+    ) -> None:
+        """`stored` layers are from a file, and stand whatever today's rules would make of them."""
+        self.run, self.thresholds, self._stored = run, thresholds, stored or {}
+        self.options, self.units = run.options, run.units
+        self.notices, self.choices = run.notices, run.choices
+        check_thresholds(thresholds, self.units)
+        self.transects: gpd.GeoDataFrame = self._layer("transects", lambda: run.measures.transects)
+        self.events: gpd.GeoDataFrame = self._layer(
+            "events", lambda: tables.event_layer(run.measures, thresholds, runner or Runner())
+        )
+
+    @cached_property
+    def positions(self) -> pd.DataFrame:
+        return self._layer("positions", lambda: tables.position_table(self.run.measures))
+
+    @cached_property
+    def lines(self) -> gpd.GeoDataFrame:
+        return self._layer("lines", lambda: tables.line_layer(self.run.lines, self.units))
+
+    @cached_property
+    def boxes(self) -> gpd.GeoDataFrame | None:
+        """The boxes that were given or laid along centrelines, if any."""
+        if not self.options.transects.has_boxes:
+            return None
+        return self._layer("boxes", lambda: tables.box_layer(self.run.measures))
+
+    @property
+    def fastest(self) -> Any:
+        """The transect that moves fastest, of those with a sure trend if any has one."""
+        speeds = np.nan_to_num(np.abs(best_rates(self.transects)), nan=-1)
+        is_sure = self.transects["trend"].isin(["advance", "retreat"]).to_numpy()
+        return self.transects["transect"].tolist()[np.lexsort((speeds, is_sure))[-1]]
+
+    def series(self, transect: Any) -> pd.DataFrame:
+        """One transect's `time` and `position`, with the `fit` and its band, `low` to `high`."""
+        name = self._row(transect)["transect"]
+        own = self.positions[self.positions["transect"] == name].dropna(subset="position")
+        return tables.fitted(own, self.units, self.options.transects.confidence)
+
+    def events_on(self, transect: Any) -> gpd.GeoDataFrame:
+        """The events whose stretch of coast holds a transect."""
+        return self.events[tables.hold(self.events, self._row(transect), self.transects)]
+
+    def describe(self, transect: Any) -> str:
+        """A transect's rate in words, or why it has none."""
+        return tables.in_words(self._row(transect), self.units)
+
+    def rethreshold(
+        self, thresholds: Thresholds | Mapping[str, Any] | str | PathLike[str] | None = None
+    ) -> "Rates":
+        """New Rates from the same positions. With no thresholds, each transect's defaults."""
+        return Rates(self.run, Thresholds.of(thresholds))
+
+    def update(self, source: Any, *, progress: Progress | None = None) -> "Rates":
+        """New Rates with the lines of `source` too, as a fresh run on them all would give.
+
+        The options and thresholds stay. Lines of a known object and time replace the old ones.
+        """
+        runner = Runner(progress=progress)
+        return Rates(self.run.with_more(source).measured(runner), self.thresholds, runner)
+
+    def write(
+        self,
+        path: str | PathLike[str],
+        *,
+        layers: str | Iterable[str] | None = None,
+        overwrite: bool = False,
+    ) -> list[Path]:
+        """Write styled layers, and return the files.
+
+        A .gpkg holds them all and can be opened again with `load`. The suffixes .shp, .geojson,
+        .fgb, .parquet and .csv give a file a layer.
+        """
+        chosen = {
+            name: getattr(self, name) for name in choose("layer", layers or "all", RATE_LAYERS)
+        }
+        if "positions" in chosen and Path(path).suffix.lower() in _NEED_GEOMETRY:
+            chosen["positions"] = tables.position_points(self.run.measures)
+        if not (chosen := {name: layer for name, layer in chosen.items() if layer is not None}):
+            raise StgeoError("These rates have no boxes. Name another layer.")
+        settings = {
+            "options": plain_options(self.options),
+            "thresholds": self.thresholds.to_mapping(),
+        }
+        record = {"rates": True, **self.run.record(), **settings}
+        return write_layers(path, chosen, record, overwrite=overwrite)
+
+    def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
+        """Write one self-contained HTML page about these rates."""
+        require("matplotlib", "A report on rates")
+        from .plot.rates_report import write_rates_report
+
+        return write_rates_report(self, path, overwrite=overwrite)
+
+    @property
+    def plot(self) -> "RatePlots":
+        """Figures: call it, or its `map`, `along`, `series` or `positions`."""
+        require("matplotlib", "Plotting")
+        from .plot.rates import RatePlots
+
+        return RatePlots(self)
+
+    def summary(self) -> RatesSummary:
+        return summarise_rates(self)
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html()
+
+    def _layer(self, name: str, make: Any) -> Any:
+        return self._stored[name] if name in self._stored else make()
+
+    def _row(self, transect: Any) -> pd.Series:
+        ids = self.transects["transect"]
+        rows = self.transects[ids.astype(str) == str(transect)]
+        if rows.empty:
+            raise StgeoError(
+                f"There is no transect {transect!r}. They run from {ids.min()} to {ids.max()}."
+            )
+        return rows.iloc[0]
+
+
+def restore_rates(path: Any, layers: Mapping[str, Any], record: Mapping[str, Any]) -> Rates:
+    if "lines" not in layers:
+        raise StgeoError(f"Cannot load {path}. It lacks the layer lines: run rates again.")
+    run = Run.restore(layers["lines"], record)
+    return Rates(run, Thresholds.of(record["thresholds"]), stored=layers)

@@ -1,0 +1,78 @@
+"""Rates along transects in a few lines."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from .events.explaining import describe_thresholds
+from .highlights import spelt
+from .notices import Notice, counted
+from .summary import Printed, counts_of
+from .transects.events import TYPES
+from .transects.statistics import best_rates
+
+if TYPE_CHECKING:
+    from .rates_result import Rates
+
+TRENDS = ("advance", "retreat", "stable")
+
+
+@dataclass(frozen=True)
+class RatesSummary(Printed):
+    transects: int
+    dates: int
+    start: Any
+    end: Any
+    choices: dict[str, str]
+    rates: dict[str, str]  # the median, the lowest and the highest
+    trends: dict[str, int]
+    no_trend: dict[str, int]  # by its reason
+    thresholds: dict[str, str]
+    default_thresholds: bool
+    events: dict[str, int]
+    notices: list[Notice]
+
+    @property
+    def headline(self) -> str:
+        sizes = f"{counted(self.transects, 'transect')} and {counted(self.dates, 'date')}"
+        return f"Rates on {sizes}, from {spelt(self.start)} to {spelt(self.end)}"
+
+    def rows(self) -> list[tuple[str, str]]:
+        limits = "; ".join(f"{name} {words}" for name, words in self.thresholds.items())
+        rows = [
+            *self.choices.items(),
+            ("rates", ", ".join(f"{name} {words}" for name, words in self.rates.items())),
+            ("trends", ", ".join(f"{count:,} {name}" for name, count in self.trends.items())),
+            ("no trend", "; ".join(f"{count:,}: {why}" for why, count in self.no_trend.items())),
+            ("thresholds", limits or "each transect's own, from its scatter and accuracy"),
+            ("events", ", ".join(f"{n:,} {name}" for name, n in self.events.items()) or "none"),
+        ]
+        return [row for row in rows if row[1]] + [("notice", str(each)) for each in self.notices]
+
+
+def summarise_rates(rates: "Rates") -> RatesSummary:
+    transects, times, units = rates.transects, rates.lines["time"], rates.units
+    speeds, words = best_rates(transects), {}
+    if np.isfinite(speeds).any():
+        words["median"] = units.show(np.nanmedian(speeds), "speed")
+    if np.isfinite(speeds).sum() > 1:
+        for name, row in (("lowest", np.nanargmin(speeds)), ("highest", np.nanargmax(speeds))):
+            where = transects["transect"].iloc[row]
+            words[name] = f"{units.show(speeds[row], 'speed')} (transect {where})"
+    are_own = rates.thresholds.uses_defaults
+    return RatesSummary(
+        transects=len(transects),
+        dates=times.nunique(),
+        start=times.min() if units.dated else times.min().item(),
+        end=times.max() if units.dated else times.max().item(),
+        choices=rates.choices,
+        rates=words,
+        trends=counts_of(transects["trend"], TRENDS),
+        no_trend=transects["why"][transects["trend"].isna()].value_counts().to_dict(),
+        thresholds={} if are_own else describe_thresholds(pd.DataFrame(), rates.thresholds, units),
+        default_thresholds=are_own,
+        events=counts_of(rates.events["type"], TYPES),
+        notices=rates.notices,
+    )

@@ -1,0 +1,1 @@
+"""Rates along transects: shorelines, calving fronts, banks and ice edges."""

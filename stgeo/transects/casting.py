@@ -1,0 +1,269 @@
+"""Casts transects: square to the coast, through every date, and clear of each other.
+
+With no baseline, a complete survey serves as one. What its transects do not sweep is cast from
+the survey that shows most of that, and so on, until every shore has transects.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from ..events.groups import changes
+from ..geometry.plane import as_xy
+from .baseline import Stations, joined
+from .crossings import Crossings
+from .polylines import Polylines, unit
+from .positions import Surveys
+from .stretches import Stretches
+
+# A survey with this share of the longest one's length is as complete.
+COMPLETE = 0.8
+# A piece of shore with fewer stations, left over between transects, gets none of its own.
+SHORTEST_PIECE = 4
+# A line is a transect's own while no other station is this many times nearer to where they cross.
+# It lets a transect meet its shore 48 degrees aslant, and stops it short of the next shore.
+OWN_SHORE = 1.5
+# The cosine between the normals of two shores that lie back to back, or face to face.
+OPPOSITE = -0.5
+# And that between normals which belong to one shore, if they belong to one stretch.
+ALIKE = 0.5
+# Directions are averaged, to either side, over this share of the distance that the shore has moved.
+SMOOTHING = 0.5
+# Where transects still cross, their smoothing is doubled up to this many times.
+DOUBLINGS = 2
+# A transect runs on past its first and last line by this share of the spacing.
+MARGIN = 0.5
+# The stations to either side that show how long a transect may be.
+NEIGHBOURS = 5
+
+
+class Plan(NamedTuple):
+    """The distances of casting. With no `smoothing`, it follows how far the shore has moved."""
+
+    spacing: float
+    reach: float = np.inf
+    smoothing: float | None = None
+
+
+@dataclass(frozen=True)
+class Fan:
+    """A transect through each `place`, from `low` to `high` along its `normal`."""
+
+    place: np.ndarray
+    normal: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    n_dates: np.ndarray
+    rank: np.ndarray  # where two cross, the lower stays
+
+    def __len__(self) -> int:
+        return len(self.place)
+
+    def __getitem__(self, chosen: np.ndarray) -> Self:
+        return type(self)(*(each[chosen] for each in vars(self).values()))
+
+    @classmethod
+    def concat(cls, fans: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*(vars(fan).values() for fan in fans), strict=True)))
+
+    def lines(self) -> Polylines:
+        return Polylines.between(*(self.place + end * self.normal for end in (self.low, self.high)))
+
+    def facing(self, normal: np.ndarray) -> Self:
+        """The same transects, run the way that these normals point."""
+        back = (normal * self.normal.conj()).real < 0
+        low, high = np.where(back, [-self.high, -self.low], [self.low, self.high])
+        return replace(self, normal=np.where(back, -self.normal, self.normal), low=low, high=high)
+
+    def pairs_that_cross(self) -> np.ndarray:
+        shapes = self.lines().shapes()
+        pairs = shapely.STRtree(shapes).query(shapes, "intersects")
+        return pairs[:, pairs[0] < pairs[1]]
+
+    def untangled(self) -> np.ndarray:
+        """Which to keep so that none cross: by rank, and then those that cross fewer."""
+        one, other = self.pairs_that_cross()
+        crossed = np.bincount(np.append(one, other), minlength=len(self))
+        turn = np.argsort(np.lexsort((-self.n_dates, crossed, self.rank)))
+        earlier = np.where(turn[one] < turn[other], one, other)
+        later, order = one + other - earlier, np.argsort(turn[earlier])
+        kept = [True] * len(self)
+        for winner, loser in zip(earlier[order].tolist(), later[order].tolist(), strict=True):
+            kept[loser] = kept[loser] and not kept[winner]
+        return np.array(kept, bool)
+
+
+def cast_from_surveys(shore: Stations, surveys: Surveys, plan: Plan) -> tuple[Fan, Stretches]:
+    """Transects wherever two dates show a shore, and their stretches. They point to either side."""
+    sizes = np.bincount(shore.row)
+    complete = np.flatnonzero(sizes >= COMPLETE * sizes.max())
+    date = complete[np.abs(complete - (len(sizes) - 1) / 2).argmin()]
+    fans: list[Fan] = []
+    opens, taken = [], np.empty(0, complex)
+    while True:
+        baseline, _ = joined(shore.where(shore.row == date).once_each(plan.spacing), plan.spacing)
+        fan = cast_from(baseline, shore.place, surveys, plan, taken)
+        fan = replace(fan, rank=fan.rank + len(fans))
+        kept = fan.n_dates > 1
+        if fans:
+            kept[kept] = Fan.concat([*fans, fan[kept]]).untangled()[sum(map(len, fans)) :]
+            kept &= baseline.summed(kept * 1)[baseline.stretch] >= SHORTEST_PIECE
+        else:
+            kept[kept] = fan[kept].untangled()
+        fans.append(fan[kept])
+        opens.append(changes(baseline.stretch[kept]))
+        taken = np.append(taken, fan.place[kept])
+
+        shore = shore.where((shore.row != date) & ~_is_swept(shore.place, fan, baseline, plan))
+        shore = shore.where(np.repeat(shore.sizes() >= SHORTEST_PIECE, shore.sizes()))
+        if len(np.unique(shore.row)) < 2:
+            break
+        date = np.bincount(shore.row).argmax()
+        surveys = _as_surveys(shore)
+    fan = Fan.concat(fans)
+    pieces = Stations(fan.place, fan.normal, np.concatenate(opens), fan.rank)
+    stretches, order = joined(pieces, plan.spacing, slack=fan.high - fan.low)
+    return fan[order], stretches
+
+
+def cast_from(
+    baseline: Stretches,
+    shore: np.ndarray,
+    surveys: Surveys,
+    plan: Plan,
+    taken: np.ndarray | None = None,
+) -> Fan:
+    """A transect from each station, as far as each date's nearest line. Some may cross.
+
+    `shore` has points all along the surveys, and `taken` the stations of other shores.
+    """
+    shores = _Shores(baseline.place, baseline.normal, baseline.stretch, plan, taken)
+    reach, ranged = shores.spread_in(baseline, shore)
+
+    def cast(half: np.ndarray) -> Fan:
+        normal = unit(baseline.smoothed(baseline.normal, np.round(half).astype(int)))
+        return replace(shores, normal=normal).fan(reach, surveys)
+
+    # The window spans twice `half` stations to either side.
+    per_metre = SMOOTHING / plan.spacing / 2
+    half = np.maximum(per_metre * ranged, 1)
+    if plan.smoothing is not None:
+        half[:] = plan.smoothing / plan.spacing / 4
+    fan = cast(half)
+    # One transect far longer than its neighbours has slipped through a gap, to another shore.
+    lengths = np.maximum(fan.high, -fan.low)
+    around = [lengths[baseline.neighbour(offset)] for offset in range(-NEIGHBOURS, NEIGHBOURS + 1)]
+    reach = np.minimum(reach, _beyond(np.median(around, axis=0), plan))
+    if plan.smoothing is not None:
+        return cast(half)
+    half = per_metre * (fan.high - fan.low)
+    for _ in range(2):
+        half = baseline.smoothed(half, np.ceil(half).astype(int))
+    half = np.maximum(half, 1)
+    fan = cast(half)
+    for _ in range(DOUBLINGS):
+        tangled = np.bincount(fan.pairs_that_cross().ravel(), minlength=len(fan)) > 0
+        if not tangled.any():
+            break
+        half *= 1 + np.minimum(2 * baseline.smoothed(tangled * 1.0, np.ceil(half).astype(int)), 1)
+        fan = cast(half)
+    return fan
+
+
+def with_spits(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan:
+    """Transects that point outward, carried on through any bar or spit in front of their shore."""
+    reach, high = _beyond(np.maximum(fan.high, -fan.low), plan), fan.high.copy()
+    for found in _Shores(fan.place, fan.normal, stretch, plan).crossings(reach, surveys):
+        np.maximum.at(high, found.transect, found.distance + MARGIN * plan.spacing)
+    return replace(fan, high=high)
+
+
+def _beyond(lengths: np.ndarray, plan: Plan) -> np.ndarray:
+    """How far to look for lines, where those found so far lie within these lengths."""
+    return np.minimum(2 * lengths + SHORTEST_PIECE * plan.spacing, plan.reach)
+
+
+@dataclass(frozen=True)
+class _Shores:
+    """Stations, which share out the lines around them."""
+
+    place: np.ndarray
+    normal: np.ndarray
+    stretch: np.ndarray
+    plan: Plan
+    taken: np.ndarray | None = None
+
+    @cached_property
+    def tree(self) -> KDTree:
+        return KDTree(
+            as_xy(self.place if self.taken is None else np.append(self.place, self.taken))
+        )
+
+    def spread_in(self, baseline: Stretches, shore: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """How far to look from each station, and about how far its stretch has moved."""
+        distance, nearest = self.tree.query(as_xy(shore))
+        # What is nearest to the end of a stretch may lie anywhere beyond it.
+        here = baseline.neighbour(0)
+        is_inner = (baseline.neighbour(-1) != here) & (baseline.neighbour(1) != here)
+        is_beside = np.isin(nearest, here[is_inner])
+        distance, stretch = distance[is_beside], baseline.stretch[nearest[is_beside]]
+        farthest, count = np.zeros(len(baseline.counts)), len(baseline.counts)
+        np.maximum.at(farthest, stretch, distance)
+        mean = np.bincount(stretch, distance, count) / np.maximum(
+            np.bincount(stretch, None, count), 1
+        )
+        reach = np.minimum(OWN_SHORE * farthest + 2 * self.plan.spacing, self.plan.reach)
+        return reach[baseline.stretch], 2 * mean[baseline.stretch]
+
+    def fan(self, reach: np.ndarray, surveys: Surveys) -> Fan:
+        count, margin = len(self.place), MARGIN * self.plan.spacing
+        low, high, n_dates = np.full(count, np.inf), np.full(count, -np.inf), np.zeros(count, int)
+        for found in self.crossings(reach, surveys):
+            found = surveys.best_of_each_date(found, -np.abs(found.distance))
+            np.minimum.at(low, found.transect, found.distance)
+            np.maximum.at(high, found.transect, found.distance)
+            n_dates += np.bincount(found.transect, minlength=count)
+        low, high = np.where(n_dates > 0, [low, high], 0)
+        return Fan(self.place, self.normal, low - margin, high + margin, n_dates, 0 * n_dates)
+
+    def crossings(self, reach: np.ndarray, surveys: Surveys) -> Iterator[Crossings]:
+        """Where each station's normal meets its own shore, at signed distances from it."""
+        probes = Polylines.between(*(self.place + end * self.normal for end in (-reach, reach)))
+        for found in surveys.crossings(probes):
+            found = found._replace(distance=found.distance - reach[found.transect])
+            yield found.where(self._is_own(found, surveys.is_area[found.line]))
+
+    def _is_own(self, found: Crossings, is_area: np.ndarray) -> np.ndarray:
+        normal = self.normal[found.transect]
+        least, nearest = self.tree.query(
+            as_xy(self.place[found.transect] + found.distance * normal)
+        )
+        is_near = np.abs(found.distance) <= OWN_SHORE * least + self.plan.spacing
+        is_here = nearest < len(self.place)
+        nearest = nearest * is_here
+        facing = (self.normal[nearest] * normal.conj()).real * is_here
+        # From the head of a notch, its sides lie nearer. They are the same shore all the same.
+        is_near |= (facing > ALIKE) & (self.stretch[nearest] == self.stretch[found.transect])
+        return is_near & np.where(is_area, found.leftward, facing > OPPOSITE)
+
+
+def _is_swept(points: np.ndarray, fan: Fan, baseline: Stretches, plan: Plan) -> np.ndarray:
+    """Whether each point lies between two neighbouring transects, or close beside one."""
+    ends = fan.lines().ends.T
+    corners = np.column_stack([ends, ends[baseline.neighbour(1), ::-1]])
+    cells = shapely.convex_hull(shapely.linestrings(as_xy(corners)))
+    hit, _ = shapely.STRtree(cells).query(
+        shapely.points(as_xy(points)), "dwithin", plan.spacing / 2
+    )
+    return np.bincount(hit, minlength=len(points)) > 0
+
+
+def _as_surveys(shore: Stations) -> Surveys:
+    sizes = shore.sizes()
+    shapes = Polylines(shore.place, sizes, np.arange(len(sizes))).shapes()
+    return Surveys(shapes, shore.row[shore.opens], np.full(len(sizes), np.nan), 0 * sizes)

@@ -1,0 +1,177 @@
+"""The transects of a run, cast or given, each turned to run outward."""
+
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+import shapely
+
+from ..errors import StgeoError
+from ..geometry.projection import Ground
+from ..io.read.lines import Guide
+from ..options import TransectOptions
+from ..runner import Runner
+from ..units import Units
+from .baseline import joined, stations_along, stations_on, usual_spacing
+from .casting import Plan, cast_from, cast_from_surveys, with_spits
+from .outward import Outward
+from .plane import Plane
+from .polylines import Polylines, groups
+from .positions import Surveys
+from .stretches import in_order, side_by_side
+
+# Casting takes a few hundred bytes for each station on each date's lines.
+MOST_TRANSECTS, MOST_STATIONS = 1_000_000, 60_000_000
+
+
+class Layout(NamedTuple):
+    """Transects in the input's CRS. They run outward, wherever that `is_sure`."""
+
+    shapes: np.ndarray
+    ids: np.ndarray
+    coast: np.ndarray
+    is_sure: np.ndarray
+    stand_apart: bool = False  # as boxes do, which have no neighbours
+
+
+class Distances(NamedTuple):
+    """Those that the user set, in the run's units."""
+
+    spacing: float | None
+    reach: float | None
+    smoothing: float | None
+    width: float | None
+
+    @classmethod
+    def of(cls, options: TransectOptions, units: Units) -> Self:
+        given = {name: getattr(options, name) for name in cls._fields}
+        lengths = {k: None if v is None else units.length(v, k) for k, v in given.items()}
+        for name in ("spacing", "reach", "width"):
+            if lengths[name] == 0:
+                raise StgeoError(f"{name} must be more than zero. Leave it out for the default.")
+        return cls(**lengths)
+
+
+def cast_layout(
+    surveys: Surveys,
+    baseline: Guide | None,
+    outward: Outward,
+    distances: Distances,
+    ground: Ground,
+    runner: Runner,
+) -> tuple[Layout, tuple[float, float]]:
+    """Transects across each coast, in order along it; and their least and greatest spacing."""
+    coasts, parts = groups(surveys.coast), []
+    for number, rows in enumerate(coasts):
+        runner.report(number / len(coasts), "Casting transects")
+        lines = None if baseline is None else baseline.shapes
+        if lines is not None and len(coasts) > 1:
+            lines = lines[surveys.coast[shapely.STRtree(surveys.shapes).nearest(lines)] == number]
+        parts.append(_cast(surveys[rows], lines, outward, distances, ground))
+    shapes, is_sure, spacings = zip(*parts, strict=True)
+    coast = np.repeat(np.arange(len(coasts)), [len(each) for each in shapes])
+    if not len(coast):
+        raise StgeoError(
+            "No transect could be cast that meets the lines of two dates. "
+            "Check the time field, and try a smaller spacing or a longer reach."
+        )
+    ids = np.arange(len(coast)) + 1
+    layout = Layout(np.concatenate(shapes), ids, coast, np.concatenate(is_sure))
+    return layout, (min(spacings), max(spacings))
+
+
+def _cast(
+    surveys: Surveys,
+    baseline: np.ndarray | None,
+    outward: Outward,
+    distances: Distances,
+    ground: Ground,
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """One coast's transects, whether the side of each is sure, and their spacing."""
+    plane = Plane.about(surveys.shapes, ground)
+    surveys = replace(surveys, shapes=plane.flatten(surveys.shapes))
+    lengths = np.bincount(surveys.date, shapely.length(surveys.shapes))
+    spacing = distances.spacing or usual_spacing(lengths.max(), ground.crs is not None)
+    if lengths.max() / spacing > MOST_TRANSECTS or lengths.sum() / spacing > MOST_STATIONS:
+        least = max(lengths.max() / MOST_TRANSECTS, lengths.sum() / MOST_STATIONS)
+        raise StgeoError(f"spacing gives too many transects. Make it {1.1 * least:.2g} or more.")
+    plan = Plan(spacing, distances.reach or np.inf, distances.smoothing)
+    shore = stations_along(surveys, spacing)
+    stations = shore
+    if baseline is not None:
+        stations = stations_on(Polylines.of(plane.flatten(baseline)), spacing)
+    nothing = np.empty(0, object), np.empty(0, bool), spacing
+    if not len(shore.place) or not len(stations.place):
+        return nothing
+    if baseline is None:
+        fan, stretches = cast_from_surveys(shore, surveys, plan)
+    else:
+        stretches, _ = joined(stations, spacing)
+        fan = cast_from(stretches, shore.place, surveys, plan)
+    if not fan.n_dates.any():
+        return nothing
+
+    # Normals point to the right of a baseline, and out of a polygon.
+    side = outward.side_of(stretches, plane, is_given=baseline is None and all(surveys.is_area))
+    fan = with_spits(fan.facing(stretches.turned(side).normal), stretches.stretch, surveys, plan)
+    is_sure = side[stretches.stretch] != 0
+    kept = np.flatnonzero(fan.n_dates)
+    kept = kept[fan[kept].untangled()]
+    ends = fan[kept].lines().ends
+    stretches, order = side_by_side(ends.mean(axis=0), fan.normal[kept], ends)
+    kept = kept[order[in_order(stretches)[1]]]
+    return plane.lift(fan[kept].lines().shapes()), is_sure[kept], spacing
+
+
+def given_layout(guide: Guide, surveys: Surveys, outward: Outward, plane: Plane) -> Layout:
+    """Given transects, each with the coast that it crosses most. `surveys` lie in the plane."""
+    shapes, apart = guide.shapes, guide.kind != "transects"
+    # Transects that stgeo wrote run outward, and show the way to any drawn among them.
+    known = None if outward else guide.runs_outward
+    count, only_coast = len(shapes), not surveys.coast.any()
+    side = np.full(count, -1.0 if outward.word == "start" else 1.0)
+    coast = np.zeros(count, int)
+    if not (only_coast and outward.word):
+        transects = Polylines.of(plane.flatten(shapes))
+        coast, crossed, middle, leaving = _survey(transects, surveys)
+        if surveys.is_area.all() and not outward:
+            side = np.where(crossed, np.sign(leaving), 1)
+        elif not outward.word and crossed.any():
+            met = np.flatnonzero(crossed)
+            place, direction = transects.at(met, middle[met])
+            ends = transects.ends[:, met]
+            for each in np.arange(len(met))[:, None] if apart else groups(coast[met]):
+                stretches, order = side_by_side(place[each], direction[each], ends[:, each])
+                rows = met[each[order]]
+                kept = np.sign((stretches.normal * direction[each[order]].conj()).real)
+                if known is None:
+                    sides = outward.side_of(stretches, plane)
+                else:
+                    sides = np.sign(stretches.summed(kept * known[rows]))
+                side[rows] = kept * sides[stretches.stretch]
+    return Layout(
+        np.where(side < 0, shapely.reverse(shapes), shapes), guide.ids, coast, side != 0, apart
+    )
+
+
+def _survey(transects: Polylines, surveys: Surveys) -> tuple[np.ndarray, ...]:
+    """For each transect: its coast; and of its crossings with that, their number, mean distance,
+    and how many more leave a polygon than enter it.
+    """
+    count, coasts = len(transects.counts), surveys.coast.max() + 1
+    keys, sums = [], []
+    for found in surveys.crossings(transects):
+        key, pair = np.unique(
+            found.transect * coasts + surveys.coast[found.line], return_inverse=True
+        )
+        weights = (None, found.distance, np.where(found.leftward, 1, -1))
+        keys.append(key)
+        sums.append([np.bincount(pair, each, len(key)) for each in weights])
+    key, pair = np.unique(np.concatenate(keys), return_inverse=True)
+    crossed, distance, leaving = (np.bincount(pair, each, len(key)) for each in np.hstack(sums))
+    order = np.argsort(crossed, kind="stable")  # of several assignments, the last stays
+    columns = np.zeros((4, count))
+    columns[:, key[order] // coasts] = np.array(
+        [key % coasts, crossed, distance / crossed, leaving]
+    )[:, order]
+    return columns[0].astype(int), columns[1] > 0, columns[2], columns[3]

@@ -1,0 +1,72 @@
+"""How far positions scatter for no lasting reason, which a change must exceed to be an event."""
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..measure.precision import CIRCLE_OF_95
+from .coast import Coast
+from .positions import Positions, Surveys
+
+# With fewer dates than this, a transect's scatter cannot be told from one real change.
+LEAST_DATES = 5
+# The transects to either side whose scatter counts too.
+NEIGHBOURS = 10
+# A median of absolute values, in standard deviations.
+MEDIAN_DEVIATION = 0.6745
+# Scatter beyond this many times a stated accuracy is real change.
+MOST_UNDERSTATED = 2.0
+# Where nothing else tells: a line errs by this share of its vertices' spacing, or of its length.
+VERTEX_SHARE, LENGTH_SHARE = 0.25, 1e-3
+# No line is surer than this share of that.
+FLOOR = 0.01
+
+
+def scatter_of(positions: Positions, surveys: Surveys, coast: Coast) -> np.ndarray:
+    """For each station, the standard deviation that its own and its neighbours' series show.
+
+    It is the median distance of a position from the straight line through the two beside it in
+    time, which neither a steady rate nor a few sudden changes affect. NaN where none shows it.
+    """
+    own = np.concatenate([_scatter(some, surveys) for _, some in positions.batches(coast.transect)])
+    known = np.isfinite(own)
+    if not known.any():
+        return own
+    # A median of few dates is often low by luck, so none counts as less than the whole coast's.
+    usual = np.median(own[known])
+    local = coast.stretches.smoothed(np.where(known, own, usual), NEIGHBOURS // 2)
+    return np.maximum(local, usual)
+
+
+def _scatter(positions: Positions, surveys: Surveys) -> np.ndarray:
+    transect, time, position = positions.transect, surveys.time[positions.line], positions.position
+    at = 1 + np.flatnonzero(transect[:-2] == transect[2:])
+    share = (time[at] - time[at - 1]) / (time[at + 1] - time[at - 1])
+    off = position[at] - (1 - share) * position[at - 1] - share * position[at + 1]
+    off = pd.Series(off / np.sqrt(1 + share**2 + (1 - share) ** 2) / MEDIAN_DEVIATION)
+    # Among few dates, what all transects share may be a real change of pace.
+    few = off[positions.counts[transect[at]] < LEAST_DATES]
+    by_date = few.groupby(surveys.date[positions.line[at[few.index]]])
+    off[few.index] = (few - by_date.transform("median")).where(
+        by_date.transform("size") > NEIGHBOURS
+    )
+    return off.abs().groupby(transect[at]).median().reindex(range(len(positions.counts))).to_numpy()
+
+
+def grain_of(surveys: Surveys) -> float:
+    """A guess at the lines' error from how finely they were drawn."""
+    lengths = shapely.length(surveys.shapes)
+    spacing = lengths.sum() / shapely.get_num_coordinates(surveys.shapes).sum()
+    longest = np.bincount(surveys.date, lengths).max() / (surveys.coast.max() + 1)
+    return float(min(VERTEX_SHARE * spacing, LENGTH_SHARE * longest))
+
+
+def errors_of(scatter: np.ndarray, accuracy: np.ndarray, grain: float) -> np.ndarray:
+    """The standard error of positions, from their scatter and stated accuracy. Either may be NaN.
+
+    >>> errors_of(np.array([3, 3, 3, np.nan]), np.array([np.nan, 24.48, 1, np.nan]), 5.0)
+    array([ 3., 10.,  2.,  5.])
+    """
+    shown = np.where(scatter > MOST_UNDERSTATED * accuracy, MOST_UNDERSTATED * accuracy, scatter)
+    errors = np.nan_to_num(np.fmax(shown, accuracy / CIRCLE_OF_95), nan=grain)
+    return np.maximum(errors, FLOOR * grain)

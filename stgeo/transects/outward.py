@@ -1,0 +1,126 @@
+"""Which side of each stretch of coast the water is on."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+from scipy.spatial import KDTree
+
+from ..geometry.plane import as_complex, as_xy, bearing_of
+from ..io.log import Undecided
+from ..notices import counted
+from ..options import COMPASS_POINTS
+from .crossings import TOUCH, find_crossings
+from .plane import Plane
+from .polylines import Polylines, unit
+from .stretches import Stretches
+
+# From this many stations of a stretch, or a few more, the way to the water is looked along.
+LOOKOUTS = 100
+# A stretch must face the water by this cosine, 75 degrees off, for its side to be sure.
+LEAST_FACING = 0.25
+# And those of its stations that see the water must agree by this share.
+LEAST_AGREEMENT = 0.5
+
+
+def compass_bearing(outward: Any) -> float | None:
+    """The bearing that a compass word or a number names.
+
+    >>> [compass_bearing(each) for each in ("North-West", "SE", "110°", -90, "sea.shp")]
+    [315.0, 135.0, 110.0, 270.0, None]
+    """
+    text = str(outward).strip().lower()
+    if degrees := re.fullmatch(r"([-+]?\d{1,3}(?:\.\d*)?) *(?:°|deg|degrees)?", text):
+        return float(degrees[1]) % 360
+    word = re.sub(r"[-_ ]", "", text)
+    for number, point in enumerate(COMPASS_POINTS):
+        if word in (point, re.sub(r"orth|outh|ast|est", "", point)):
+            return 45.0 * number
+    return None
+
+
+def compass_word(vector: complex) -> str:
+    """The nearest of the eight points to a vector of east + i north."""
+    return COMPASS_POINTS[
+        round(float(np.nan_to_num(bearing_of(np.array(vector)))) / 45) % len(COMPASS_POINTS)
+    ]
+
+
+@dataclass(frozen=True)
+class Outward:
+    """Where the user says that the water is: by one of three means, or not at all."""
+
+    word: str | None = None  # of SIDE_WORDS
+    bearing: float | None = None
+    water: np.ndarray | None = None  # points, in the input's CRS
+
+    def __bool__(self) -> bool:
+        return any(each is not None for each in (self.word, self.bearing, self.water))
+
+    def __str__(self) -> str:
+        if self.water is not None:
+            return f"towards {counted(len(self.water), 'point')} in the water"
+        if self.bearing is None:
+            return self.word or "as the input shows it"
+        return (
+            f"bearing {self.bearing:g}"
+            if self.bearing % 45
+            else COMPASS_POINTS[int(self.bearing // 45)]
+        )
+
+    def side_of(self, stretches: Stretches, plane: Plane, is_given: bool = False) -> np.ndarray:
+        """For each stretch, 1 or -1 as its normals point to the water or away, and 0 in doubt."""
+        place = stretches.place
+        if self.water is not None:
+            water = shapely.get_coordinates(plane.flatten(self.water))
+            distance, nearest = KDTree(water).query(as_xy(place))
+            return _vote(stretches, as_complex(water)[nearest], 1 / (distance + TOUCH) ** 2)
+        if self.bearing is not None:
+            # The water lies that way beyond all the lines. So it is the outside of an island,
+            # and a shore that is hidden behind another stays in doubt.
+            heading = 1j * np.exp(-1j * np.radians(self.bearing)) / plane.to_true_north(place)
+            beyond = np.ptp(place.real) + np.ptp(place.imag) + 1
+            return _vote(stretches, place + beyond * heading, np.ones(len(place)))
+        if not (self.word or is_given):
+            raise SideUnknown(_two_sides(stretches, plane))
+        return np.full(len(stretches.counts), -1 if self.word == "left" else 1)
+
+
+class SideUnknown(Undecided):
+    """Nothing says where the water is."""
+
+
+def _two_sides(stretches: Stretches, plane: Plane) -> str:
+    longest = stretches.stretch == stretches.counts.argmax()
+    facing = np.mean(stretches.normal[longest] * plane.to_true_north(stretches.place[longest]))
+    if abs(facing) < LEAST_FACING:
+        return (
+            "Is the water outside or inside of these lines? Set outward to any compass word for an "
+            "island, or to a point in the water for a lake."
+        )
+    one, other = sorted(map(compass_word, (facing, -facing)))
+    return (
+        f"Is the water to the {one} or to the {other}? Lines alone cannot tell: "
+        f"set outward to {one!r} or {other!r}."
+    )
+
+
+def _vote(stretches: Stretches, water: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """Stations with a clear sight of the water vote, by how squarely they face it."""
+    stretch = stretches.stretch
+    stride = np.maximum(stretches.counts // LOOKOUTS, 1)[stretch]
+    lookouts = np.flatnonzero((np.arange(len(stretch)) - stretches.first[stretch]) % stride == 0)
+    place, water = stretches.place[lookouts], water[lookouts]
+    sights = Polylines.between(place, water)
+    found = find_crossings(sights, stretches.lines())
+    # Every sight starts on its own stretch.
+    blocked = found.transect[found.distance > 1e-6 * sights.lengths[found.transect]]
+    normals, votes = np.zeros(len(stretch), complex), np.zeros(len(stretch))
+    normals[lookouts] = (weight * stretches.normal)[lookouts]
+    votes[lookouts] = (normals[lookouts] * unit(water - place).conj()).real
+    votes[lookouts[blocked]] = 0
+    net, cast = stretches.summed(votes), stretches.summed(np.abs(votes))
+    is_sure = np.abs(net) >= LEAST_FACING * np.abs(stretches.summed(normals))
+    return np.sign(net) * (is_sure & (np.abs(net) >= LEAST_AGREEMENT * cast))

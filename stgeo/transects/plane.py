@@ -1,0 +1,39 @@
+"""One plane for a whole coast, with its true scale and north wherever they are asked for."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import shapely
+
+from ..geometry.projection import Ground
+
+
+@dataclass(frozen=True)
+class Plane:
+    ground: Ground
+    origin: np.ndarray
+
+    @classmethod
+    def about(cls, shapes: np.ndarray, ground: Ground) -> Self:
+        # A point on each shape, since a centroid may lie half a world from a line across 180.
+        marks = shapely.multipoints(shapely.point_on_surface(shapes))
+        return cls(ground, ground.centres(np.array([marks]))[0])
+
+    def flatten(self, shapes: np.ndarray) -> np.ndarray:
+        return self.ground.flatten(shapes, self._origins(len(shapes)))
+
+    def lift(self, shapes: np.ndarray) -> np.ndarray:
+        return self.ground.lift(shapes, self._origins(len(shapes)))
+
+    def to_true_north(self, points: np.ndarray) -> np.ndarray:
+        """The factor that turns a vector at each point into east + i north."""
+        return self.ground.to_true_north(points, self._origins(len(points)))
+
+    def _origins(self, count: int) -> np.ndarray:
+        return np.tile(self.origin, (count, 1))
+
+
+def true_lengths(shapes: np.ndarray, ground: Ground) -> np.ndarray:
+    """Each measured in a plane of its own."""
+    return shapely.length(ground.flatten(shapes, ground.centres(shapes)))

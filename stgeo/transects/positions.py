@@ -1,0 +1,151 @@
+"""Where each date's line lies on each transect."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import shapely
+
+from ..events.groups import bounds, changes
+from ..runner import Runner
+from .crossings import Crossings, find_crossings
+from .polylines import Polylines, batches, ranges
+
+# Vertices of lines, and positions, that are worked on at once.
+AT_ONCE = 250_000
+
+
+@dataclass(frozen=True)
+class Surveys:
+    """The dated lines in a plane, sorted by time. A date may have any number of rows."""
+
+    shapes: np.ndarray
+    time: np.ndarray  # in the run's time unit
+    accuracy: np.ndarray  # NaN where it is unknown
+    coast: np.ndarray  # the number of each row's object
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Surveys":
+        return Surveys(self.shapes[rows], self.time[rows], self.accuracy[rows], self.coast[rows])
+
+    @cached_property
+    def date(self) -> np.ndarray:
+        """The number of each row's date."""
+        return np.cumsum(changes(self.time)) - 1
+
+    @cached_property
+    def is_area(self) -> np.ndarray:
+        return shapely.get_dimensions(self.shapes) == 2
+
+    def crossings(self, transects: Polylines) -> Iterator[Crossings]:
+        """All crossings, a few whole dates at a time."""
+        first, last = bounds(changes(self.date))
+        work = np.add.reduceat(shapely.get_num_coordinates(self.shapes), first)
+        for dates in batches(work + len(transects.counts) // 4, AT_ONCE):
+            start, stop = first[dates][0], last[dates][-1] + 1
+            found = find_crossings(transects, Polylines.of(self.shapes[start:stop]))
+            yield found._replace(line=found.line + start)
+
+    def best_of_each_date(self, found: Crossings, merit: np.ndarray) -> Crossings:
+        """For each transect and date, in that order, the crossing of the highest merit."""
+        key = found.transect * len(self.date) + self.date[found.line]
+        order = np.argsort(key, kind="stable")
+        opens, merit = changes(key[order]), merit[order]
+        group = np.cumsum(opens) - 1
+        best = np.flatnonzero(merit == np.maximum.reduceat(merit, np.flatnonzero(opens))[group])
+        return found.where(order[best[changes(group[best])]])
+
+
+@dataclass(frozen=True)
+class Positions:
+    """Transect i has `counts[i]` positions, sorted by time. `line` is a row of the surveys."""
+
+    counts: np.ndarray
+    line: np.ndarray
+    position: np.ndarray
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        return np.cumsum(self.counts) - self.counts
+
+    @property
+    def transect(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    def __getitem__(self, transects: np.ndarray | slice) -> Self:
+        counts = self.counts[transects]
+        group, place = ranges(counts)
+        rows = self.first[transects][group] + place
+        return type(self)(counts, self.line[rows], self.position[rows])
+
+    def batches(self, transects: np.ndarray | None = None) -> Iterator[tuple[slice, Self]]:
+        """The positions of all transects, or of these, a bounded number at a time."""
+        chosen = np.arange(len(self.counts)) if transects is None else transects
+        return ((some, self[chosen[some]]) for some in batches(self.counts[chosen], AT_ONCE))
+
+    def without(self, transects: np.ndarray) -> Self:
+        """With no positions on the transects that are flagged."""
+        if not transects.any():
+            return self
+        kept = np.repeat(~transects, self.counts)
+        return type(self)(self.counts * ~transects, self.line[kept], self.position[kept])
+
+    def at(self, transects: np.ndarray, moments: np.ndarray, time: np.ndarray) -> np.ndarray:
+        """Positions at these moments, in line between surveys. `time` is that of each line."""
+        low = self.first[transects]
+        high = low + self.counts[transects] - 1
+        while (high - low > 1).any():
+            middle = (low + high) // 2
+            is_before = time[self.line[middle]] <= moments
+            low, high = np.where(is_before, [middle, high], [low, middle])
+        since, until = time[self.line[low]], time[self.line[high]]
+        share = ((moments - since) / np.where(until > since, until - since, 1)).clip(0, 1)
+        return self.position[low] + share * (self.position[high] - self.position[low])
+
+    def means(self) -> np.ndarray:
+        """Each transect's mean position; NaN where it has none."""
+        means, crossed = np.full(len(self.counts), np.nan), self.counts > 0
+        means[crossed] = np.add.reduceat(self.position, self.first[crossed]) / self.counts[crossed]
+        return means
+
+
+def find_positions(
+    transects: Polylines,
+    coast: np.ndarray,
+    scale: np.ndarray,
+    surveys: Surveys,
+    crossing: str,
+    runner: Runner,
+) -> Positions:
+    """Positions on transects that run outward, each on the lines of its own `coast`.
+
+    `scale` is the ground metres in a unit of the plane, along each transect.
+    """
+    parts = []
+    for found in surveys.crossings(transects):
+        # Where a transect enters a polygon, it has met a shore that faces the other way.
+        facing = found.leftward | ~surveys.is_area[found.line]
+        found = found.where(facing & (surveys.coast[found.line] == coast[found.transect]))
+        outermost = crossing == "outermost"
+        found = surveys.best_of_each_date(found, found.distance if outermost else -found.distance)
+        counts = np.bincount(found.transect, minlength=len(coast)).astype(np.int32)
+        parts.append(
+            Positions(counts, found.line.astype(np.int32), found.distance * scale[found.transect])
+        )
+        runner.report(found.line.max(initial=0) / len(surveys.time), "Crossing")
+    return _interleaved(parts)
+
+
+def _interleaved(parts: list[Positions]) -> Positions:
+    """Positions of successive periods as one. Each part is let go once it is copied."""
+    counts = sum((part.counts for part in parts), np.zeros(len(parts[0].counts), int))
+    whole = Positions(counts, np.empty(counts.sum(), np.int32), np.empty(counts.sum()))
+    filled = whole.first.copy()
+    while parts:
+        part = parts.pop(0)
+        transect, place = ranges(part.counts)
+        rows = filled[transect] + place
+        whole.line[rows], whole.position[rows] = part.line, part.position
+        filled += part.counts
+    return whole

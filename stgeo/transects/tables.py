@@ -1,0 +1,148 @@
+"""The tables that users read, beside the transects."""
+
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..events.finding import event_ids
+from ..events.groups import bounds, changes
+from ..events.thresholds import Thresholds
+from ..geometry.plane import as_xy
+from ..measure.outlines import held_until
+from ..notices import counted
+from ..runner import Runner
+from ..units import Units
+from .events import REST, RULES, TYPES, find_events, stations_of
+from .measures import Measures, elapsed
+from .polylines import Polylines
+from .statistics import regress
+
+
+def position_table(measures: Measures) -> pd.DataFrame:
+    positions, boxes = measures.positions, measures.boxes
+    ids, times = measures.transects["transect"].array, measures.lines["time"].array
+    if boxes is None:
+        columns = {"transect": ids.repeat(positions.counts), "time": times.take(positions.line)}
+        return pd.DataFrame(columns | {"position": positions.position}, copy=False)
+    found = {"box": positions.transect, "line": positions.line, "position": positions.position}
+    table = pd.DataFrame(found).merge(boxes.missed, "outer").sort_values(["box", "line"])
+    box, line, position, why = (table[name].to_numpy() for name in boxes.missed)
+    columns = {"transect": ids[box], "time": times[line], "position": position}
+    return pd.DataFrame(columns | {"area": position * boxes.width[box], "why": why})
+
+
+def position_points(measures: Measures) -> gpd.GeoDataFrame:
+    """The positions with their place on the map."""
+    table = position_table(measures)
+    known = table["position"].notna().to_numpy()
+    transect = pd.Index(measures.transects["transect"]).get_indexer(table["transect"][known])
+    distance = table["position"].to_numpy()[known] / measures.scale[transect]
+    place, _ = measures.flat.at(transect, distance)
+    points = shapely.empty(len(table))
+    points[known] = measures.plane.lift(shapely.points(as_xy(place)))
+    return gpd.GeoDataFrame(table, geometry=points, crs=measures.lines.crs)
+
+
+def line_layer(lines: gpd.GeoDataFrame, units: Units) -> gpd.GeoDataFrame:
+    """The lines, each of which holds until its object's next date."""
+    keys = ["object", "time"]
+    dates = lines[keys].drop_duplicates().sort_values(keys, ignore_index=True)
+    ends = np.flatnonzero(~changes(dates["object"].to_numpy()))
+    dates = dates.assign(t_start=dates["time"], t_end=held_until(dates, ends, units))
+    layer = lines.merge(dates, "left", keys)
+    return layer[[*dates, *lines.columns.drop(keys)]]
+
+
+def box_layer(measures: Measures) -> gpd.GeoDataFrame:
+    boxes: Any = measures.boxes
+    fields = measures.transects[["transect", "object"]].assign(width=boxes.width)
+    return gpd.GeoDataFrame(fields, geometry=boxes.shapes, crs=measures.lines.crs)
+
+
+def fitted(positions: pd.DataFrame, units: Units, confidence: float) -> pd.DataFrame:
+    """One transect's positions with the regression line, and the band that holds the true line."""
+    time, count = elapsed(positions["time"], units), np.array([len(positions)])
+    fit = regress(time, positions["position"].to_numpy(), np.ones(len(time)), count, confidence)
+    line = fit.mean + fit.slope * (time - fit.mean_time)
+    half = fit.interval * np.sqrt(fit.spread / np.maximum(count, 1) + (time - fit.mean_time) ** 2)
+    series = positions[["time", "position"]].reset_index(drop=True)
+    return series.assign(fit=line, low=line - half, high=line + half)
+
+
+def hold(events: pd.DataFrame, transect: pd.Series, transects: pd.DataFrame) -> np.ndarray:
+    """Which events have a transect in their stretch. On a ring, one may run past the last."""
+    along = transects.set_index("transect")["along"]
+    start, end = (along.reindex(events[name]).to_numpy() for name in ("from_tr", "to_tr"))
+    after, before = transect["along"] >= start, transect["along"] <= end
+    is_own = (events["object"] == transect["object"]).to_numpy()
+    return is_own & np.where(start <= end, after & before, after | before)
+
+
+def in_words(transect: pd.Series, units: Units) -> str:
+    dates = counted(transect["n_dates"], "date")
+    if pd.notna(transect["lrr"]):
+        rate = (
+            f"{_plain(transect['lrr'], 3)} ± {_plain(transect['lci'], 2)} {units.symbol('speed')}"
+        )
+        return f"{transect['trend']}, {rate}, from {dates}"
+    if pd.notna(transect["epr"]):
+        return f"{_plain(transect['epr'], 3)} {units.symbol('speed')} between {dates}"
+    return f"no rate, since {transect['why']}"
+
+
+def _plain(number: float, figures: int) -> str:
+    return np.format_float_positional(round(number, 9), figures, fractional=False, trim="-")
+
+
+def event_layer(measures: Measures, thresholds: Thresholds, runner: Runner) -> gpd.GeoDataFrame:
+    """A row for each stretch of coast and period, drawn where the shore lay at its end."""
+    positions, surveys, coast = measures.positions, measures.surveys, measures.coast
+    units, transects, times = measures.units, measures.transects, measures.lines["time"].array
+    events = find_events(positions, surveys, coast, thresholds, units, runner)
+    events = events.sort_values(["station", "start", "type"], ignore_index=True)
+    start, end, kind = (events[name].to_numpy(int) for name in ("start", "end", "type"))
+
+    event, station = stations_of(events, coast.stretches)
+    transect = coast.transect[station]
+    before, after = (
+        positions.at(transect, surveys.time[rows][event], surveys.time) for rows in (start, end)
+    )
+    first, last = bounds(changes(event))
+    sign = np.select([kind == REST, kind == TYPES.index("advance")], [np.nan, 1], -1)
+    moved, count = sign[event] * (after - before), last - first + 1
+    amount, duration = (
+        np.add.reduceat(moved, first) / count,
+        surveys.time[end] - surveys.time[start],
+    )
+    fields = {
+        "object": transects["object"].array[transect[first]],
+        "type": np.array(TYPES, object)[kind],
+        "t_start": times[start],
+        "t_end": times[end],
+        "duration": duration,
+        "ongoing": events["ongoing"].to_numpy(bool),
+        "rule": np.array(RULES, object)[events["rule"].to_numpy(int)],
+        "t_trigger": times[events["trigger"].to_numpy(int).clip(start, end)],
+        "amount": amount,
+        "se": np.abs(sign) * events["se"].to_numpy(float),
+        "largest": np.maximum.reduceat(moved, first),
+        "unit": np.where(kind == REST, np.array(None), units.symbol("length")),
+        "rate": amount / duration,
+        "from_tr": transects["transect"].array[transect[first]],
+        "to_tr": transects["transect"].array[transect[last]],
+        "n_transect": count,
+        "length": np.add.reduceat(coast.width[station] * measures.scale[transect], first),
+    }
+    fields["event_id"] = event_ids(fields["object"], pd.array(fields["type"]), fields["t_start"])
+
+    place, outward = measures.flat.at(transect, after / measures.scale[transect])
+    # The line runs on for half a transect's width at each end, so one transect makes a line too.
+    half = 1j * outward * coast.width[station] / 2
+    at = np.column_stack([first, last + 1]).ravel()
+    ends = np.column_stack([(place - half)[first], (place + half)[last]]).ravel()
+    shore = Polylines(np.insert(place, at, ends), count + 2, np.arange(len(count)))
+    shapes = measures.plane.lift(shore.shapes()) if len(count) else shapely.empty(0)
+    return gpd.GeoDataFrame(fields, geometry=shapes, crs=transects.crs)

@@ -1,0 +1,76 @@
+"""Against what DSAS, AMBUR and a script for the box method gave on real coasts."""
+
+import geopandas as gpd
+import numpy as np
+import pytest
+import shapely
+
+import stgeo
+
+
+@pytest.fixture(scope="module")
+def delmarva(reference_data):
+    folder = reference_data / "real/shore_delmarva"
+    lines = [folder / "NASC_shorelines.shp", folder / "ASIS_2009_2012.shp"]
+    return lines, gpd.read_file(folder / "DE_to_VA_rates.shp")
+
+
+@pytest.fixture(scope="module")
+def jekyll(reference_data):
+    folder = reference_data / "real/shore_jekyll"
+    ambur = gpd.read_file(folder / "Jekyll_envelope_transects_original.shp")
+    ends = ambur[["Start_X", "Start_Y", "End_X", "End_Y"]].to_numpy().reshape(-1, 2, 2)
+    return folder / "jekyll_shorelines_utm.shp", ambur.set_geometry(
+        shapely.linestrings(ends), crs=ambur.crs
+    )
+
+
+def test_delmarva_agrees_with_dsas(delmarva):
+    lines, dsas = delmarva
+    ours = stgeo.rates(lines, transects=dsas, outward="start", confidence=0.9).transects
+    for name in ("NSM", "SCE", "EPR", "LRR", "LR2", "LSE", "LCI90"):
+        agree = np.isclose(ours[name[:3].lower()], dsas[name], 0, 0.011, equal_nan=True)
+        assert agree.mean() >= 0.999, name
+
+
+def test_delmarva_needs_no_baseline(delmarva):
+    lines, dsas = delmarva
+    ours, dsas = stgeo.rates(lines, outward="east").transects, dsas.dropna(subset="LRR")
+    theirs, near = ours.sindex.query(dsas.buffer(50), "intersects")
+    off = ours["lrr"].to_numpy()[near] - dsas["LRR"].to_numpy()[theirs]
+    assert len(set(theirs[np.abs(off) <= dsas["LCI90"].to_numpy()[theirs]])) >= 0.9 * len(dsas)
+    assert np.equal(*ours.sindex.query(ours.geometry, "intersects")).all()
+
+
+@pytest.mark.parametrize("outward", ["start", "east"])
+def test_jekyll_agrees_with_ambur(jekyll, outward):
+    lines, ambur = jekyll
+    ours = stgeo.rates(
+        lines, transects=ambur, outward=outward, time="DATE_", accuracy="ACCURACY"
+    ).transects
+    np.testing.assert_allclose(ours["epr"], ambur["EPR"], 0, 0.001)
+    for rate, interval in (("lrr", "lci"), ("wlr", "wci")):
+        for sign, end in ((0, ""), (-1, "_CI_L"), (1, "_CI_U")):
+            found = ours[rate] + sign * ours[interval]
+            np.testing.assert_allclose(found, ambur[rate.upper() + end], 0, 0.001)
+
+
+def test_no_sign_is_flipped_round_the_ends_of_jekyll(jekyll):
+    lines, ambur = jekyll
+    ours = stgeo.rates(lines, outward="east", time="DATE_").transects
+    nearest = ambur.iloc[shapely.STRtree(ambur.centroid.array).nearest(ours.centroid.array)]
+    seaward = np.arctan2(
+        nearest["Start_X"] - nearest["End_X"], nearest["Start_Y"] - nearest["End_Y"]
+    )
+    assert (np.cos(np.radians(ours["bearing"].to_numpy()) - seaward) > 0).all()
+    assert ours["nsm"].notna().all()
+    assert ours["along"].max() > 25_000
+
+
+def test_moltke_agrees_with_its_box_series(reference_data):
+    folder = reference_data / "real/front_moltke"
+    rates = stgeo.rates(folder / "fronts", box=folder / "harald_moltke_brae.shp", outward="west")
+    areas = rates.positions["area"].to_numpy() / 1e6
+    np.testing.assert_allclose(
+        areas - areas[0], np.loadtxt(folder / "box_areas.txt")[:, 1], 0, 0.001
+    )
