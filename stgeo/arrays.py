@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -65,10 +66,12 @@ def rows_from(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
 
 
-def summed(values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """The sum of the rows from each of `first` to its `last`."""
-    edges = np.column_stack([first, last + 1]).ravel()
-    return np.add.reduceat(np.append(values, 0), edges)[::2]
+def reduced(by: np.ufunc, values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+    """One value for the rows from each of `first` to its `last`. The runs may overlap."""
+    return by.reduceat(np.append(values, 0), np.column_stack([first, last + 1]).ravel())[::2]
+
+
+summed = partial(reduced, np.add)
 
 
 def nearby(series: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:

@@ -24,8 +24,8 @@ RESTING_STEPS = 3
 TWO_SIDED = 0.25
 # In radii: a scale that leaves more misfit than this is growth, told as that.
 TRUE_COPY = 0.01
-# An object deforms if over this share of its steps leave this misfit, in radii, or fit no pose.
-OFTEN, MISSHAPEN = 0.25, 0.08
+# An object deforms if over this share of its steps so far travelled, and changed its shape.
+OFTEN = 0.25
 
 
 def default_kind(quantity: Quantity) -> Kind:
@@ -67,22 +67,29 @@ def told_once(steps: pd.DataFrame) -> pd.DataFrame:
     """The steps without the trends that only say again what gain, loss and motion tell."""
     if "motion" not in steps:
         return steps
-    gained, lost, deform = (column(steps, name) for name in ("gained", "lost", "trend_def"))
-    travels, deforms = (steps["motion"] != "in_place").to_numpy(), _deforms(steps)
-    is_own = (deform > 0) & (np.fmin(gained, lost) > TWO_SIDED * np.fmax(gained, lost))
-    # What deforms as it goes has no fronts. Null keeps a journey's deformation in one piece.
-    fronts = {name: steps[name].mask(deforms) for name in QUANTITIES["front"].trends}
-    own = np.where(travels, np.where(is_own, deform, np.nan), 0 * deform)
-    scale = steps["trend_scl"].mask(steps["rmse"] > TRUE_COPY * steps["radius"], 1.0)
-    return steps.assign(**fronts, trend_def=own, trend_scl=scale)
+    deform, deforms, reshaped = column(steps, "trend_def"), _deforms(steps), _is_reshaped(steps)
+    travels = (steps["motion"] != "in_place").to_numpy()
+    return steps.assign(
+        # What deforms as it goes has no fronts, and a part of it that turned is no spin.
+        **{name: steps[name].mask(deforms) for name in QUANTITIES["front"].trends},
+        trend_rot=steps["trend_rot"].mask(deforms & (deform > 0)),
+        trend_scl=steps["trend_scl"].mask(steps["rmse"] > TRUE_COPY * steps["radius"], 1.0),
+        # Null keeps the deformation of a journey in one piece.
+        trend_def=np.where(travels, np.where(reshaped, deform, np.nan), 0 * deform),
+    )
+
+
+def _is_reshaped(steps: pd.DataFrame) -> np.ndarray:
+    """Steps that, beyond their motion and their noise, both gained and lost."""
+    gained, lost = column(steps, "gained"), column(steps, "lost")
+    is_two_sided = np.fmin(gained, lost) > TWO_SIDED * np.fmax(gained, lost)
+    return is_two_sided & (column(steps, "trend_def") > 0)
 
 
 def _deforms(steps: pd.DataFrame) -> np.ndarray:
     """Steps by which an object has travelled, and has often changed its shape as no body does."""
     travels = np.hypot(column(steps, "trend_dx"), column(steps, "trend_dy")) > 0
-    unexplained = np.isnan(column(steps, "scale")) | (
-        column(steps, "rmse") > MISSHAPEN * column(steps, "radius")
-    )
+    unexplained = np.isnan(column(steps, "scale")) | _is_reshaped(steps)
     return (_mean_so_far(travels, steps) > OFTEN) & (_mean_so_far(unexplained, steps) > OFTEN)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 # Standard errors that make a change sure, also among the 100,000 tests of a long series.
-SURE = 5.0
+SURE = 4.5
 # An outline's error enters two steps with opposite signs, so up to this share of a step's
 # variance cancels. The rest wanders.
 CANCELLING = 0.95

@@ -12,7 +12,7 @@ from ..registration.pairwise import align
 from ..registration.quality import assess, misfit, samples_per_error, tukey_weights
 from .explanations import SAME_POSE, Explanations
 from .spin import turn_prior
-from .uncertainty import CELL_NOISE, drawing_errors, strides
+from .uncertainty import drawing_errors, strides
 
 # A change of shape stays alike over up to this many samples, a tenth of the boundary.
 SMOOTH_SAMPLES = 12
@@ -25,7 +25,7 @@ def weigh(
 ) -> dict[str, np.ndarray]:
     """The fields of `Fits` that need no compass, and `dx` and `dy`. `cells` is (2, pairs)."""
     cell = cells.max(axis=0)
-    pairs = Pairs.of(smoothed(sources, cells[0]), smoothed(targets, cells[1]), CELL_NOISE * cell)
+    pairs = Pairs.of(smoothed(sources, cells[0]), smoothed(targets, cells[1]), cell)
     found, usable = align(pairs, options)
     ways = Explanations(pairs, found, options.model)
     scaled, staying = ways.fitted, ways.in_place()
@@ -60,11 +60,18 @@ def weigh(
         "rival_rot": rival.pose.rotation,
         "scale_odds": scale_odds,
         "stretches": stretches,
+        "churn": _two_sided(body.across) * pairs.sources.unit * found.scale,
     }
     fields = {name: np.where(usable, values, np.nan) for name, values in fields.items()}
     stride = np.maximum(strides(sources), strides(targets))
     errors = drawing_errors(pairs, kept.across, cells, stride)
     return fields | errors | {"stride": stride, "shared": _shared(sources, targets)}
+
+
+def _two_sided(across: np.ndarray) -> np.ndarray:
+    """The root mean square of the misfit that no patches of one sign account for."""
+    inward, outward = (np.mean(np.maximum(sign * across, 0) ** 2, axis=1) for sign in (1, -1))
+    return np.sqrt(2 * np.minimum(inward, outward))
 
 
 def _shared(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -45,6 +45,7 @@ class Fits(Arrays):
     stay_odds: np.ndarray
     rival_rot: np.ndarray
     scale_odds: np.ndarray  # of its scale against an even offset
+    churn: np.ndarray  # the misfit that lies on both sides of the boundary
     stretches: np.ndarray  # of the boundary, whose errors are independent
 
     # What needs no pose.

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import rows_from, summed
+from ..arrays import reduced, rows_from, summed
 from ..geometry.plane import linear_part
 from .displacement import Displacement
 from .fits import Fits, Fitter
 from .intervals import Intervals
-from .odds import DECISIVE, asides, free_odds, has_left, is_body, logistic, stays
+from .odds import DECISIVE, asides, free_odds, has_left, is_body, is_copy, logistic, stays
 
 # The share of steps at which an object is free, if nothing is known of it or if its kind travels,
 FREE, ROAMING = 0.1, 0.8
@@ -69,7 +69,17 @@ def believe(
     first, last = _spans(series, doubted | (odds > DECISIVE), fits, measured, slip)
     spans = fitter(steps.spanning(first, last), "Weighing histories")
     slips = summed(slip, first, last)
-    shown = logistic(free_odds(spans, slips) - DECISIVE)
+    # Where one step made most of a span's way, the chain has heard that evidence already.
+    heard = reduced(np.maximum, np.maximum(odds, 0), first, last)
+    heard *= (
+        np.minimum(
+            reduced(np.maximum, np.abs(fits.travel), first, last)
+            / (np.abs(spans.travel) + spans.noise),
+            1,
+        )
+        ** 2
+    )
+    shown = logistic(free_odds(spans, slips) - np.nan_to_num(heard) + np.log(FREE / (1 - FREE)))
     free = np.where(_spread(stays(spans), first, last, free) > 0, 0, free)
     free = np.maximum(free, _spread(shown, first, last, free))
     # Over a long way an offset is hard to fit, so the steps themselves must lean to a scale too.
@@ -86,9 +96,11 @@ def _pair_odds(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The likelihood of each shift after those before it, if anchored and if free."""
     travel = np.nan_to_num(measured.travel - slip)
-    # Spreading keeps a course too, so a shift counts as far as it gave up ground.
-    shown = np.abs(travel) * np.nan_to_num(fits.traded)
-    error = np.nan_to_num(np.hypot(measured.se_travel, fits.sigma), nan=1)
+    # Spreading keeps a course too, so unless it is a plain copy, a shift counts as far as it
+    # gave up ground and passes the misfit.
+    is_plain = is_copy(fits)
+    shown = np.abs(travel) * np.where(is_plain, 1, np.nan_to_num(fits.traded))
+    error = np.nan_to_num(np.hypot(measured.se_travel, fits.sigma * ~is_plain), nan=1)
     doubt = (error / np.maximum(shown, 1e-6 * error)) ** 2
 
     def likelihood(

@@ -12,6 +12,8 @@ from .fits import Fits
 
 # The log odds against chance with which a fit explains a boundary.
 EXPLAINS = 2.5
+# In radii: real bergs leave less misfit than this, and unrelated ones more, 19 times in 20.
+DEFORMED = 0.077
 # The log odds that any fit gains over staying put, merely by being free to choose its pose.
 POSE_COST = 4.5
 # And where one outline lies within the other, this share of the odds of staying put.
@@ -22,6 +24,8 @@ USUAL_SCALE, USUAL_SWELL = 0.1, 0.4
 ASIDE_MISFITS, ASIDE_RADII = 2.0, 0.03
 # The log odds that a shift well within that is such a slip, and no motion.
 ASIDE_ODDS = 1.1
+# What is free keeps still this much less often than what is anchored.
+RESTS = 0.75
 # What is free changes in place, as a berg aground does by calving, this much less often.
 CHANGES_IN_PLACE = 0.1
 # The share by which the area of a body differs between two real drawings.
@@ -39,7 +43,10 @@ def logistic(odds: np.ndarray) -> np.ndarray:
 
 
 def _body_odds(fits: Fits) -> np.ndarray:
-    return fits.body_odds - np.log1p((np.log(fits.scale) / USUAL_SCALE) ** 2) * fits.scaled
+    # However well a part of it fits, what both gained and lost much elsewhere has deformed.
+    limit = np.hypot(DEFORMED * np.sqrt(fits.area / np.pi), fits.noise)
+    odds = fits.body_odds / (1 + (fits.churn / limit) ** 12)
+    return odds - np.log1p((np.log(fits.scale) / USUAL_SCALE) ** 2) * fits.scaled
 
 
 def _pose_cost(fits: Fits) -> np.ndarray:
@@ -95,7 +102,10 @@ def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
     growth = fits.area - fits.area_from
     # A body loses pieces as it goes, but seldom gains more than its redrawing does.
     gained = np.maximum(growth, 0) * ~fits.scaled / np.hypot(fits.se_area, REDRAWN * fits.area)
-    rests, moves = in_place + _unusual(growth / fits.se_area), body + _unusual(gained)
+    rests, moves = (
+        in_place + np.log(RESTS) + _unusual(growth / fits.se_area),
+        body + _unusual(gained),
+    )
 
     free = np.logaddexp(rests, ground + np.logaddexp(moves, 0))
     # To be drawn aside trades ground just as to move does.

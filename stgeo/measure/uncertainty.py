@@ -7,8 +7,8 @@ from ..registration import residuals
 from ..registration.boundaries import SAMPLES, Pairs
 from ..registration.quality import LEAST_ERROR, samples_per_error
 
-# In cells: between two rasters of one boundary as traced, and once both are smoothed.
-STAIRCASE_NOISE, CELL_NOISE = 6**-0.5, 0.2
+# In cells: the noise between two rasters of one boundary, as traced.
+STAIRCASE_NOISE = 6**-0.5
 # The error of a raster's area, in square cells, over the root of its perimeter in cells.
 CELL_AREA_ERROR = 0.25
 # In radii. Where a shape changed all round, its misfit overstates the noise: that is then taken
@@ -52,7 +52,7 @@ def drawing_errors(
     roughness = residuals.noise(np.abs(np.diff(across, 2, axis=1))) / np.sqrt(6)
     slips = [roughness, np.minimum(quiet, least), np.minimum(chord, COPIED * quiet)]
     slip = np.max([*slips, pairs.least_noise], axis=0)
-    agrees = np.abs(across) < residuals.TUKEY * slip[:, None]
+    agrees = _depth_of_patch(across) < residuals.TUKEY * slip[:, None]
     kept = across * agrees
     variance = np.mean(kept**2, axis=1)
     seen = variance * samples_per_error(kept) / SAMPLES * perimeter**2
@@ -72,3 +72,10 @@ def drawing_errors(
         "noise": np.maximum(np.maximum(noise, LEAST_ERROR) * unit, STAIRCASE_NOISE * cells.max(0)),
         "se_area": np.sqrt(area_variance + LEAST_ERROR**2) * unit**2,
     }
+
+
+def _depth_of_patch(across: np.ndarray) -> np.ndarray:
+    """For each sample, the largest distance in its run of one sign: a patch includes its flanks."""
+    opens = np.flatnonzero(np.diff(np.sign(across), axis=1, prepend=np.inf))
+    depth = np.maximum.reduceat(np.abs(across).ravel(), opens)
+    return np.repeat(depth, np.diff(opens, append=across.size)).reshape(across.shape)

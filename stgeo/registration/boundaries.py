@@ -18,6 +18,8 @@ from ..geometry.plane import as_complex, as_xy, centroids
 from . import residuals
 
 SAMPLES = 128
+# In cells: the noise between two rasters of one boundary, once both are smoothed.
+CELL_NOISE = 0.2
 # Radians. Above the rounding of a densified edge, far below the bend of any drawn curve.
 STRAIGHT = 1e-7
 # Past these, the nearest of the SAMPLES no longer leads to the nearest segment.
@@ -188,16 +190,27 @@ class Pairs:
 
     sources: Boundaries
     targets: Boundaries
-    # What each pair is known to differ by as drawn: rasters coincide in places by rounding alone.
-    least_noise: np.ndarray
+    cell: np.ndarray  # of the coarser raster that they were traced from, or 0
 
     @classmethod
-    def of(cls, sources: np.ndarray, targets: np.ndarray, least_noise: ArrayLike = 0) -> "Pairs":
+    def of(cls, sources: np.ndarray, targets: np.ndarray, cell: ArrayLike = 0) -> "Pairs":
         first = Boundaries(sources)
-        return cls(first, Boundaries(targets, first.unit), least_noise / first.unit)
+        return cls(first, Boundaries(targets, first.unit), cell / first.unit)
 
     def __len__(self) -> int:
         return len(self.sources)
+
+    @property
+    def least_noise(self) -> np.ndarray:
+        """Rasters coincide in places by rounding alone, which is no sign of precision."""
+        return CELL_NOISE * self.cell
+
+    def weights(
+        self, distances: np.ndarray, sigma: np.ndarray, rows: np.ndarray | slice = slice(None)
+    ) -> np.ndarray:
+        """Tukey's. A straight side of a raster jumps a whole cell at once, and is no outlier."""
+        beyond = np.maximum(distances - self.cell[rows, None], 0)
+        return residuals.closeness(beyond, residuals.TUKEY * sigma[:, None]) ** 2
 
     def noise(self, distances: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """The standard deviation of the part of these pairs' boundaries that fits."""

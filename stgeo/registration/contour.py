@@ -74,7 +74,7 @@ def _polish(
         distances[active] = apart = np.abs(way)
         sigma = pairs.noise(apart, rows[active])
         tolerated = np.maximum(sigma, FIRST_NOISE * NARROWING**step)
-        weights = residuals.closeness(apart, residuals.TUKEY * tolerated[:, None]) ** 2
+        weights = pairs.weights(apart, tolerated, rows[active])
 
         weighted = (slopes * weights[..., None]).transpose(0, 2, 1)
         damping = 1e-3 * np.eye(slopes.shape[-1])

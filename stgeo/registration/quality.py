@@ -31,7 +31,7 @@ def misfit(pairs: Pairs, found: Transforms) -> np.ndarray:
 
 def tukey_weights(pairs: Pairs, across: np.ndarray) -> np.ndarray:
     apart = np.abs(across)
-    return residuals.closeness(apart, residuals.TUKEY * pairs.noise(apart)[:, None]) ** 2
+    return pairs.weights(apart, pairs.noise(apart))
 
 
 def assess(
@@ -95,10 +95,20 @@ def _errors(
     )
     taken_up = np.minimum(freedom * alike / np.maximum(weights.sum(axis=1), 1), 0.5)
     spread = np.maximum(variance, pairs.least_noise**2) * alike / (1 - taken_up)
-    normal = (slopes * weights[..., None]).transpose(0, 2, 1) @ slopes + 1e-3 * np.eye(freedom)
+    # Half of the error lies at the corners, which is all that places a slab along its length.
+    bend = (
+        np.abs(
+            np.roll(pairs.sources.normals, 1, axis=1) - np.roll(pairs.sources.normals, -1, axis=1)
+        )
+        ** 2
+    )
+    local = (1 + bend / bend.mean(axis=1, keepdims=True)) / 2
+    weighted = (slopes * weights[..., None]).transpose(0, 2, 1)
+    inverse = np.linalg.inv(weighted @ slopes + 1e-3 * np.eye(freedom))
+    middle = weighted @ (slopes * local[..., None]) + 1e-3 * np.eye(freedom)
     covariance = np.zeros((len(slopes), 6, 6))
     covariance[:, :freedom, :freedom] = (
-        np.linalg.inv(normal) * (UNSEEN_ERROR**2 * spread)[:, None, None]
+        inverse @ middle @ inverse * (UNSEEN_ERROR**2 * spread)[:, None, None]
         + np.eye(freedom) * LEAST_ERROR**2
     )
     return np.maximum(np.sqrt(variance), LEAST_ERROR), covariance
