@@ -50,17 +50,14 @@ class _Sides(NamedTuple):
         # A simplified tracing may have no side of one cell, but has two that differ by one.
         differences = np.abs(lengths - np.roll(lengths, 1))
         differences[self.first] = 0
-        both, rounding = (
-            np.stack([lengths, differences]),
-            SLACK * self.mean(lengths) / LONGEST_STRIDE,
-        )
-        both[both <= np.repeat(rounding, self.counts)] = np.inf
+        both, usual = np.stack([lengths, differences]), self.mean(lengths)
+        both[both * 2 * LONGEST_STRIDE <= np.repeat(usual, self.counts)] = np.inf  # mere rounding
         least = np.minimum.reduceat(both.min(axis=0), self.first)
-        cells = lengths / np.repeat(least, self.counts)
-        is_whole = self.mean(np.abs(cells - np.round(cells))) < SLACK
-        return np.where(
-            is_whole & (self.mean(cells) < LONGEST_STRIDE) & np.isfinite(least), least, 0
-        )
+        cells = np.round(lengths / np.repeat(least, self.counts))
+        stride = self.mean(cells)
+        size = usual / np.maximum(stride, SLACK)
+        is_whole = self.mean(np.abs(lengths - cells * np.repeat(size, self.counts))) < SLACK * size
+        return np.where(is_whole & (stride < LONGEST_STRIDE), size, 0)
 
 
 def pitches(given: np.ndarray, flat: np.ndarray) -> np.ndarray:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ..arrays import nearby
 from .changepoints import SURE
 from .displacement import Displacement
-from .fits import Fits
 from .intervals import Intervals
 
 # This many objects must share a shift, and be most of those that are seen at both its dates.
@@ -14,14 +14,11 @@ MANY = 4
 WARP = 0.15
 
 
-def shared_slips(steps: Intervals, measured: Displacement, fits: Fits) -> np.ndarray:
+def shared_slips(steps: Intervals, measured: Displacement) -> np.ndarray:
     """For each step, the shift of its scene where that is georeferencing, and otherwise 0."""
     travel, error = np.nan_to_num(measured.travel), measured.se_travel
-    scene = (
-        pd.MultiIndex.from_arrays([steps.t_start, steps.t_end]).factorize()[0]
-        if len(steps)
-        else steps.last
-    )
+    began, ended = steps.t_start.factorize()[0], steps.t_end.factorize()[0]
+    scene = began * len(steps) + ended
 
     def of_scene(values: np.ndarray, how: str) -> np.ndarray:
         return pd.Series(values).groupby(scene).transform(how).to_numpy()
@@ -31,12 +28,9 @@ def shared_slips(steps: Intervals, measured: Displacement, fits: Fits) -> np.nda
     shares &= np.isfinite(measured.scale) & ~(np.abs(measured.rotation) > SURE * measured.se_rot)
     shares &= np.abs(slip) > SURE * error / np.sqrt(MANY)
 
-    # A field that drifts together does so at the next step too, or is never seen at rest.
-    witnessed, goes_on = np.zeros((2, len(steps)), bool)
-    for side in (1, -1):
-        adjoins = np.roll(steps.series, side) == steps.series
-        adjoins[: side == 1], adjoins[len(steps) - (side == -1) :] = False, False
-        witnessed |= adjoins
-        goes_on |= adjoins & ((np.roll(travel, side) * slip.conj()).real > np.abs(slip) ** 2 / 3)
-    count = of_scene(shares & witnessed & ~goes_on, "sum")
+    # A resting object keeps its place at the step before or after, or takes the shift back there.
+    near, adjoins = nearby(steps.series, 1)
+    beside = travel[near] / np.where(slip == 0, 1, slip)[:, None]
+    is_calm = (np.minimum(np.abs(beside), np.abs(beside + 1)) < 0.5) | ~adjoins
+    count = of_scene(shares & is_calm[:, ::2].all(axis=1) & adjoins[:, ::2].any(axis=1), "sum")
     return np.where((count >= MANY) & (2 * count > of_scene(scene, "size")), slip, 0)

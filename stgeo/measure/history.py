@@ -1,19 +1,18 @@
 """How likely each object was free to move at each step, given the steps around it.
 
 A hidden Markov chain carries the odds of `odds.py` along each history, so that near neighbours
-count most. Motion too slow for any step to show is tried on outlines further apart.
+count most. Longer spans then confirm or overrule what it found of slow motion.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import reduced, rows_from, summed
-from ..geometry.plane import linear_part
 from .displacement import Displacement
 from .fits import Fits, Fitter
 from .intervals import Intervals
-from .odds import DECISIVE, asides, free_odds, has_left, is_body, is_copy, logistic, stays
+from .odds import free_odds, has_left, is_body, is_copy, logistic, stays
+from .spans import Spans
 
 # The share of steps at which an object is free, if nothing is known of it or if its kind travels,
 FREE, ROAMING = 0.1, 0.8
@@ -29,8 +28,6 @@ COURSE_STEPS = 3
 PUT_BACK, ASKEW = 0.3, 0.02
 # Unrelated velocities lie anywhere around the compass, and among this many e-folds of speed.
 SPEEDS = 6.0
-# Outlines are compared this many steps apart, and first with last.
-SPANS = (8, 64, 512)
 
 
 class Belief(NamedTuple):
@@ -41,9 +38,8 @@ class Belief(NamedTuple):
 
     @classmethod
     def told(cls, is_free: bool, doubted: np.ndarray) -> "Belief":
-        return cls(
-            np.full(len(doubted), float(is_free)), np.full(len(doubted), is_free), doubted, []
-        )
+        everywhere = np.full(len(doubted), is_free)
+        return cls(everywhere.astype(float), everywhere, doubted, [])
 
 
 def believe(
@@ -57,38 +53,22 @@ def believe(
     fitter: Fitter,
 ) -> Belief:
     """`doubted` steps lead to or from a suspect row. Objects may be of a kind that `roams`."""
-    series = steps.series + np.cumsum(doubted | np.roll(doubted, 1))
-    odds = np.where(doubted, 0, free_odds(fits, slip))
-    free = _chain(
-        odds,
-        *_pair_odds(fits, measured, slip, duration, series),
-        series,
-        ROAMING if roams else FREE,
-    )
+    series, count = steps.series + np.cumsum(doubted | np.roll(doubted, 1)), len(steps)
+    odds, share = np.where(doubted, 0, free_odds(fits, slip)), ROAMING if roams else FREE
+    free = _chain(odds, *_pair_odds(fits, measured, slip, duration, series), series, share)
 
-    first, last = _spans(series, doubted | (odds > DECISIVE), fits, measured, slip)
-    spans = fitter(steps.spanning(first, last), "Weighing histories")
-    slips = summed(slip, first, last)
+    spans = Spans.worth_trying(series, odds, fits, measured, slip)
+    long = fitter(steps.spanning(*spans), "Weighing histories")
     # Where one step made most of a span's way, the chain has heard that evidence already.
-    heard = reduced(np.maximum, np.maximum(odds, 0), first, last)
-    heard *= (
-        np.minimum(
-            reduced(np.maximum, np.abs(fits.travel), first, last)
-            / (np.abs(spans.travel) + spans.noise),
-            1,
-        )
-        ** 2
-    )
-    shown = logistic(free_odds(spans, slips) - np.nan_to_num(heard) + np.log(FREE / (1 - FREE)))
-    free = np.where(_spread(stays(spans), first, last, free) > 0, 0, free)
-    free = np.maximum(free, _spread(shown, first, last, free))
+    stride = np.fmin(spans.largest(np.abs(fits.travel)) / (np.abs(long.travel) + long.noise), 1)
+    news = free_odds(long, spans.total(slip)) - spans.largest(np.maximum(odds, 0)) * stride**2
+    free = np.where(spans.to_steps(stays(long), count), 0, free)
+    free = np.maximum(free, spans.to_steps(logistic(news + np.log(share / (1 - share))), count))
+
     # Over a long way an offset is hard to fit, so the steps themselves must lean to a scale too.
-    swelled = (
-        spans.scaled & is_body(spans) & (summed(np.nan_to_num(fits.scale_odds), first, last) > 0)
-    )
-    scaled = fits.scaled | (_spread(swelled, first, last, free) > 0)
+    swelled = long.scaled & is_body(long) & (spans.total(fits.scale_odds) > 0)
     leaps = (free <= 0.5) & has_left(fits) & ~is_body(fits) & ~stays(fits)
-    return Belief(free, scaled, doubted | leaps, [spans])
+    return Belief(free, fits.scaled | spans.to_steps(swelled, count), doubted | leaps, [long])
 
 
 def _pair_odds(
@@ -109,10 +89,8 @@ def _pair_odds(
         """What a step `lag` earlier adds to the likelihood, and how much it has to say."""
         doubts = doubt + np.roll(doubt, lag)
         miss = np.log((after + 1e-30) / (np.roll(before * fits.transport, lag) + 1e-30))
-        spread, say = (
-            within**2 + doubts,
-            ((np.roll(series, lag) == series) & (np.arange(len(series)) >= lag)) / (1 + doubts),
-        )
+        is_heard = (np.roll(series, lag) == series) & (np.arange(len(series)) >= lag)
+        spread, say = within**2 + doubts, is_heard / (1 + doubts)
         density = 2 * SPEEDS / spread / (1 + np.abs(miss) ** 2 / spread) ** 2
         return often * say * (density - 1), say
 
@@ -141,34 +119,3 @@ def _chain(
         passed -= np.logaddexp(after + np.log(breaks_free), stay_anchored)
         backward = np.roll(np.where(follows, passed, 0), -1)
     return logistic(forward + odds + backward)
-
-
-def _spans(
-    series: np.ndarray, settled: np.ndarray, fits: Fits, measured: Displacement, slip: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """The first and last of runs of open steps whose fits add up to more than a slip would."""
-    rows = np.flatnonzero(~settled)
-    run = (series + np.cumsum(settled))[rows]
-    place = np.arange(len(rows)) - np.searchsorted(run, run)
-    ends = []
-    for length in (*SPANS, len(rows) + 1):
-        opens = place % length == 0
-        ends.append([rows[opens], rows[np.roll(opens, -1)]])
-    first, last = np.unique(np.concatenate(ends, axis=1), axis=1)
-
-    explained = np.isfinite(measured.scale)
-    travel, rotation, swell = (
-        summed(np.nan_to_num(each) * explained, first, last)
-        for each in (measured.travel - slip, measured.rotation, np.log(measured.scale))
-    )
-    is_claimed = asides(fits[first], travel, linear_part(rotation, np.exp(swell))) > 1
-    return first[is_claimed & (last > first)], last[is_claimed & (last > first)]
-
-
-def _spread(
-    values: np.ndarray, first: np.ndarray, last: np.ndarray, like: np.ndarray
-) -> np.ndarray:
-    """For each step, the largest of the values of the spans that hold it."""
-    counts, result = last - first + 1, np.zeros_like(like)
-    np.maximum.at(result, rows_from(first, counts), np.repeat(values, counts))
-    return result

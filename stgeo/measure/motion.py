@@ -57,19 +57,18 @@ def decide_motion(
     shift, net_shift = trend_of(course.travel, course.error, bias, course.jitter)
     # An error read from few stretches is itself unsure: these are Student's tails, far out.
     tails = np.exp(SURE**2 / 4 / np.maximum(fits.stretches - 4, 3))
-    rotation, _ = trend_of(
-        measured.rotation, measured.se_rot * tails, np.degrees(bias / fits.radius)
-    )
+    lean = bias / fits.radius
+    rotation, _ = trend_of(measured.rotation, measured.se_rot * tails, np.degrees(lean))
     swell = np.log(measured.scale) * belief.scaled
-    growth, _ = trend_of(swell, measured.se_scale / measured.scale * tails, bias / fits.radius)
+    growth, _ = trend_of(swell, measured.se_scale / measured.scale * tails, lean)
     travels = np.abs(shift) > 0
     moved = travels | (np.abs(rotation) > 0) | (np.abs(growth) > 0)
     uncertain = unknown | (moved & has_left(fits) & np.isnan(measured.scale))
     # Where the trend found rest, all that speaks for motion is the step's own shift.
-    own_odds = (
-        np.minimum(np.abs(measured.travel - slip) / course.error, SURE) ** 2 / 2 - SURE**2 / 2
-    )
-    probability = belief.free * np.where(moved, 1, logistic(own_odds))
+    errors = np.minimum(np.abs(measured.travel - slip) / course.error, SURE)
+    probability = belief.free * np.where(moved, 1, logistic((errors**2 - SURE**2) / 2))
+    # What swelled around its old outline, as a model fire does, has its fronts where they are.
+    engulfs = belief.scaled & (fits.traded < NESTED)
 
     heading_error = course.error / np.where(travels, np.abs(net_shift), np.inf)
     turn = turns(shift, fits.transport, travels, series)
@@ -81,10 +80,7 @@ def decide_motion(
         label=np.select([uncertain, moved], ["uncertain", "moved"], "in_place"),
         probability=np.where(unknown, np.nan, probability),
         unknown=belief.suspect,
-        # What swelled around its old outline, as a model fire does, has its fronts where they are.
-        as_body=(moved | uncertain | is_copy(fits))
-        & ~failed
-        & ~(belief.scaled & (fits.traded < NESTED)),
+        as_body=(moved | uncertain | is_copy(fits)) & ~failed & ~engulfs,
         shift=shift,
         rotation=rotation,
         scale=np.exp(growth),

@@ -76,8 +76,8 @@ def has_left(fits: Fits) -> np.ndarray:
     return 2 * fits.shared < np.minimum(fits.area, fits.area_from)
 
 
-def has_moved(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
-    return free_odds(fits, slip) > DECISIVE
+def has_moved(fits: Fits) -> np.ndarray:
+    return free_odds(fits) > DECISIVE
 
 
 def asides(fits: Fits, travel: np.ndarray, linear: np.ndarray) -> np.ndarray:
@@ -102,10 +102,8 @@ def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
     growth = fits.area - fits.area_from
     # A body loses pieces as it goes, but seldom gains more than its redrawing does.
     gained = np.maximum(growth, 0) * ~fits.scaled / np.hypot(fits.se_area, REDRAWN * fits.area)
-    rests, moves = (
-        in_place + np.log(RESTS) + _unusual(growth / fits.se_area),
-        body + _unusual(gained),
-    )
+    rests = in_place + np.log(RESTS) + _unusual(growth / fits.se_area)
+    moves = body + _unusual(gained)
 
     free = np.logaddexp(rests, ground + np.logaddexp(moves, 0))
     # To be drawn aside trades ground just as to move does.

@@ -58,10 +58,7 @@ def measure(
     """
     if anchor is not None and outlines["object"].nunique() > 1:
         raise StgeoError("anchor names a point of one object, and the input holds several.")
-    units, fitter = (
-        Units.of(outlines, options.measure.time_unit),
-        Fitter(ground, options.fit, runner),
-    )
+    units = Units.of(outlines, options.measure.time_unit)
     error = stated_error(outlines, units, options.measure.accuracy)
     steps = Intervals.steps(outlines, units, options.track.max_gap, starts)
     duration, series = units.elapsed(steps.t_start, steps.t_end), steps.series
@@ -69,12 +66,13 @@ def measure(
     doubted, mode = strays[steps.first] | strays[steps.last], options.measure.motion
     moves = {"auto": KINDS[options.measure.kind].moves, "drifting": True, "in_place": False}[mode]
 
+    fitter = Fitter(ground, options.fit, runner)
     fits = fitter(steps, "Registering")
     precision = Precision.of(fits, np.hypot(error[steps.first], error[steps.last]))
 
     explained = is_body(fits) | (mode == "drifting")
     measured = centroid = Displacement.of(fits, explained, precision.stated, duration, series)
-    slip = shared_slips(steps, centroid, fits) * (mode != "drifting" and together)
+    slip = shared_slips(steps, centroid) * (mode != "drifting" and together)
     belief = Belief.told(bool(moves), doubted)
     if mode == "auto" and moves is not False:
         belief = believe(steps, fits, centroid, slip, duration, doubted, bool(moves), fitter)

@@ -85,3 +85,33 @@ def test_slow_melting_is_shrinkage_and_no_motion(berg, daily, rng):
     assert set(result.steps["motion"]) == {"in_place"}
     (amount,) = result.events.query("type == 'shrinkage'")["amount"]
     assert amount == pytest.approx(berg.buffer(-299).area - berg.area, rel=0.05)
+
+
+def test_a_lone_change_is_sure_from_about_five_errors():
+    assert [of_steps(np.array([size]))[0] for size in (3.5, 5.5)] == [0, 5.5]
+
+
+def test_the_errors_of_the_outlines_in_between_mostly_cancel():
+    assert [of_steps(np.full(60, size)).any() for size in (0.12, 0.18)] == [False, True]
+
+
+def test_an_unsure_step_belongs_to_a_change_that_it_carries_on_but_not_to_a_jump():
+    assert of_steps(np.array([6, 6, 2.3])) == pytest.approx([6, 6, 2.3])
+    assert of_steps(np.array([6, 6, 1.0])) == pytest.approx([6, 6, 0])
+    assert of_steps(np.array([60, 2.3])) == pytest.approx([60, 0])
+
+
+def test_a_long_series_shows_its_own_jitter_unless_that_is_plainly_change(rng):
+    slips = np.diff(rng.normal(size=201)) / np.sqrt(2)
+    assert not of_steps(2.3 * slips).any()
+    assert of_steps(2.3 * slips[:80]).any()
+    assert of_steps(6 * slips).any()
+
+
+def test_creep_within_the_bias_of_a_fit_is_not_reported(berg, detect, rng):
+    def creeps(pace):
+        pair = [redrawn(berg, rng, vertices=100) for _ in range(2)]
+        shapes = [moved(pair[day % 2], pace * day) for day in range(400)]
+        return detect(shapes, motion="drifting").steps["trend_dx"].any()
+
+    assert [creeps(0.09), creeps(0.22)] == [False, True]

@@ -9,11 +9,6 @@ from stgeo.evaluation.shapes import bulged, calved, moved, random_shape, redrawn
 MOTION = {"translation", "rotation", "scale"}
 
 
-@pytest.fixture
-def detect(daily):
-    return lambda shapes, **options: stgeo.detect(daily(shapes), crs="planar", **options)
-
-
 def types(result):
     return set(result.events["type"])
 
@@ -195,3 +190,17 @@ def test_jitter_below_the_noise_has_no_heading(berg, detect, rng):
     limits = {"translation": {"directed": 500, "noise": 200}, "turn": 90, "immutability": 10}
     shapes = [moved(berg, complex(*rng.normal(0, 15, 2))) for _ in range(30)]
     assert detect(shapes, thresholds=limits).events["type"].tolist() == ["immutability"]
+
+
+def test_an_anchor_in_other_units_is_refused(berg, detect):
+    far = moved(berg, 5e5 + 4.5e6j)
+    with pytest.raises(stgeo.StgeoError, match="radii from the first outline"):
+        detect([far, moved(far, 600, 30)], anchor=(15, 40))
+
+
+def test_a_straight_way_over_a_pole_is_one_translation(berg, daily):
+    frame = daily([moved(berg, 4000 * day - 10_000 + 300j) for day in range(6)]).set_crs(6931)
+    result = stgeo.detect(frame)
+    assert result.events["type"].tolist() == ["translation"]
+    assert result.events["amount"][0] == pytest.approx(20_000, rel=1e-3)
+    assert result.tracks["net_dist"][0] == pytest.approx(20_000, rel=1e-3)

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+
+from stgeo.measure.course import steadied
+from stgeo.measure.displacement import Displacement
+
+
+def course_of(found):
+    ones = np.ones(len(found))
+    measured = Displacement.of(found, ones < 0, 0 * ones, ones, 0 * ones)
+    return steadied(found, measured, measured.travel, ones, 0 * ones, ones > 0)
+
+
+def test_a_leap_of_the_centroid_with_a_lost_lobe_gives_way_to_the_course(fits):
+    travel, misfit = np.array([300, 300, 300, -1500, 300, 300, 300 + 0j]), np.full(7, 70.0)
+    misfit[3] = 1000
+    course = course_of(fits(travel=travel, rmse=misfit))
+    assert course.travel[3] == pytest.approx(210, abs=15)
+    assert course.travel[[0, 6]] == pytest.approx(300)
+
+
+def test_a_course_is_told_by_the_nearest_steps(fits):
+    travel, misfit = np.repeat([-900, 300 + 0j], [5, 7]), np.full(12, 70.0)
+    travel[[7, 8, 9]], misfit[[7, 8, 9]] = 0, 1e4
+    assert course_of(fits(travel=travel, rmse=misfit)).travel[8] == pytest.approx(300, abs=5)
+
+
+def test_fits_and_starts_are_allowed_only_to_what_changes_shape(fits):
+    hops = np.array([900, 0, 0] * 3, complex)
+    assert course_of(fits(travel=hops, rmse=100, noise=50)).jitter.min() > 200
+    assert not course_of(fits(travel=hops, rmse=50, noise=50)).jitter.any()
