@@ -175,12 +175,18 @@ def cast_from(
     return fan
 
 
-def with_spits(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan:
-    """Transects that point outward, carried on through any bar or spit in front of their shore."""
-    reach, high = _beyond(np.maximum(fan.high, -fan.low), plan), fan.high.copy()
+def through_all(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan:
+    """Transects that point outward, carried on to every date's line and through any bar before it.
+
+    Behind a date's nearest line lies its back shore, which they stop short of.
+    """
+    reach, margin = _beyond(np.maximum(fan.high, -fan.low), plan), MARGIN * plan.spacing
+    low, high = fan.low.copy(), fan.high.copy()
     for found in _Shores(fan.place, fan.normal, stretch, plan).crossings(reach, surveys):
-        np.maximum.at(high, found.transect, found.distance + MARGIN * plan.spacing)
-    return replace(fan, high=high)
+        np.maximum.at(high, found.transect, found.distance + margin)
+        outermost = surveys.best_of_each_date(found, found.distance)
+        np.minimum.at(low, outermost.transect, outermost.distance - margin)
+    return replace(fan, low=low, high=high)
 
 
 def _beyond(lengths: np.ndarray, plan: Plan) -> np.ndarray:
@@ -254,13 +260,18 @@ class _Shores:
 
 def _is_swept(points: np.ndarray, fan: Fan, baseline: Stretches, plan: Plan) -> np.ndarray:
     """Whether each point lies between two neighbouring transects, or close beside one."""
-    ends = fan.lines().ends.T
+    nearest = KDTree(as_xy(fan.place)).query(as_xy(points))[1]
+    offset = (points - fan.place[nearest]) * fan.normal[nearest].conj()
+    is_swept = np.abs(offset.imag) <= plan.spacing / 2
+    is_swept &= (fan.low[nearest] <= offset.real) & (offset.real <= fan.high[nearest])
+    rest, ends = np.flatnonzero(~is_swept), fan.lines().ends.T
     corners = np.column_stack([ends, ends[baseline.neighbour(1), ::-1]])
     cells = shapely.convex_hull(shapely.linestrings(as_xy(corners)))
     hit, _ = shapely.STRtree(cells).query(
-        shapely.points(as_xy(points)), "dwithin", plan.spacing / 2
+        shapely.points(as_xy(points[rest])), "dwithin", plan.spacing / 2
     )
-    return np.bincount(hit, minlength=len(points)) > 0
+    is_swept[rest[hit]] = True
+    return is_swept
 
 
 def _as_surveys(shore: Stations) -> Surveys:

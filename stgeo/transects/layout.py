@@ -13,15 +13,16 @@ from ..options import TransectOptions
 from ..runner import Runner
 from ..units import Units
 from .baseline import joined, stations_along, stations_on, usual_spacing
-from .casting import Plan, cast_from, cast_from_surveys, with_spits
+from .casting import Plan, cast_from, cast_from_surveys, through_all
 from .outward import Outward
 from .plane import Plane
 from .polylines import Polylines, groups
 from .positions import Surveys
 from .stretches import in_order, side_by_side
 
-# Casting takes a few hundred bytes for each station on each date's lines.
-MOST_TRANSECTS, MOST_STATIONS = 1_000_000, 60_000_000
+MOST_TRANSECTS = 1_000_000
+# Directions are found from this many surveys of each place, once there are this many stations.
+ENOUGH_SURVEYS, ENOUGH_STATIONS = 20, 500_000
 
 
 class Layout(NamedTuple):
@@ -92,11 +93,12 @@ def _cast(
     surveys = replace(surveys, shapes=plane.flatten(surveys.shapes))
     lengths = np.bincount(surveys.date, shapely.length(surveys.shapes))
     spacing = distances.spacing or usual_spacing(lengths.max(), ground.crs is not None)
-    if lengths.max() / spacing > MOST_TRANSECTS or lengths.sum() / spacing > MOST_STATIONS:
-        least = max(lengths.max() / MOST_TRANSECTS, lengths.sum() / MOST_STATIONS)
-        raise StgeoError(f"spacing gives too many transects. Make it {1.1 * least:.2g} or more.")
+    if lengths.max() / spacing > MOST_TRANSECTS:
+        least = 1.1 * lengths.max() / MOST_TRANSECTS
+        raise StgeoError(f"spacing gives too many transects. Make it {least:.2g} or more.")
     plan = Plan(spacing, distances.reach or np.inf, distances.smoothing)
-    shore = stations_along(surveys, spacing)
+    some = _enough_of(surveys, lengths, spacing)
+    shore = stations_along(some, spacing)
     stations = shore
     if baseline is not None:
         stations = stations_on(Polylines.of(plane.flatten(baseline)), spacing)
@@ -104,16 +106,16 @@ def _cast(
     if not len(shore.place) or not len(stations.place):
         return nothing
     if baseline is None:
-        fan, stretches = cast_from_surveys(shore, surveys, plan)
+        fan, stretches = cast_from_surveys(shore, some, plan)
     else:
         stretches, _ = joined(stations, spacing)
-        fan = cast_from(stretches, shore.place, surveys, plan)
+        fan = cast_from(stretches, shore.place, some, plan)
     if not fan.n_dates.any():
         return nothing
 
     # Normals point to the right of a baseline, and out of a polygon.
     side = outward.side_of(stretches, plane, is_given=baseline is None and all(surveys.is_area))
-    fan = with_spits(fan.facing(stretches.turned(side).normal), stretches.stretch, surveys, plan)
+    fan = through_all(fan.facing(stretches.turned(side).normal), stretches.stretch, surveys, plan)
     is_sure = side[stretches.stretch] != 0
     kept = np.flatnonzero(fan.n_dates)
     kept = kept[fan[kept].untangled()]
@@ -121,6 +123,15 @@ def _cast(
     stretches, order = side_by_side(ends.mean(axis=0), fan.normal[kept], ends)
     kept = kept[order[in_order(stretches)[1]]]
     return plane.lift(fan[kept].lines().shapes()), is_sure[kept], spacing
+
+
+def _enough_of(surveys: Surveys, lengths: np.ndarray, spacing: float) -> Surveys:
+    """Of a long series, dates from all along it: the first, the last and the most complete too."""
+    share = max(ENOUGH_SURVEYS * lengths.max(), ENOUGH_STATIONS * spacing) / lengths.sum()
+    # Steps of the golden ratio fall in with no cycle of tides, seasons or orbits.
+    is_taken = np.arange(len(lengths)) * (5**0.5 - 1) / 2 % 1 < share
+    is_taken[[-1, lengths.argmax()]] = True
+    return surveys[is_taken[surveys.date]]
 
 
 def given_layout(guide: Guide, surveys: Surveys, outward: Outward, plane: Plane) -> Layout:

@@ -6,6 +6,7 @@ import shapely
 
 import stgeo
 from stgeo.evaluation.coasts import surveyed
+from stgeo.transects import layout
 
 ARC = np.exp(1j * np.linspace(-1.2, 1.2, 40))
 MAINLAND = shapely.box(-9000, -9000, 0, 9000)
@@ -167,3 +168,11 @@ def test_each_object_has_transects_of_its_own(layer):
 def test_a_spacing_that_cannot_work_is_refused(beach, options, cause):
     with pytest.raises(stgeo.StgeoError, match=cause):
         stgeo.rates(beach, outward="east", **options)
+
+
+def test_transects_that_are_cast_from_some_dates_reach_them_all(monkeypatch):
+    monkeypatch.setattr(layout, "ENOUGH_STATIONS", 0)
+    lines = surveyed(
+        1j * np.linspace(0, 2000, 41), lambda along, year: 0 * along + 90 * np.sin(year**2) ** 9, 90
+    )
+    assert (stgeo.rates(lines, outward="east").transects["n_dates"] == 90).all()
