@@ -70,15 +70,7 @@ class EventsPage(QWidget):
         self.apply()
 
     def apply(self) -> None:
-        try:
-            thresholds = self.grid.thresholds()
-            if self.session.result is not None:
-                thresholds.check(self.session.result.units)
-        except stgeo.StgeoError as fault:
-            self.mistyped.emit(fault)
-        else:
-            self.mistyped.emit(None)
-            self.session.retune(thresholds)
+        apply_typed(self)
 
     def _lay_out(self) -> None:
         bar = QHBoxLayout()
@@ -190,6 +182,19 @@ class EventsPage(QWidget):
             if name:
                 text = thresholds.to_text(Path(name).suffix)
                 write_file(name, text.encode(), overwrite=True)  # the file dialog has asked
+
+
+def apply_typed(page: Any) -> None:
+    """Find the events under the thresholds in a page's grid, or say what is mistyped."""
+    try:
+        thresholds = page.grid.thresholds()
+        if page.session.result is not None:
+            thresholds.check(page.session.result.units)
+    except stgeo.StgeoError as fault:
+        page.mistyped.emit(fault)
+    else:
+        page.mistyped.emit(None)
+        page.session.retune(thresholds)
 
 
 def _quantity_of(kind: str) -> str | None:

@@ -18,7 +18,7 @@ from qgis.PyQt.QtWidgets import (
 
 from .. import canvas, stgeo, times
 from ..dialog.editors import editor_of
-from ..dialog.events_page import TYPING_PAUSE_MS
+from ..dialog.events_page import TYPING_PAUSE_MS, apply_typed
 from ..dialog.events_table import EventsTable
 from ..stgeo.frontend import COAST_COLOURS, RATE_THRESHOLDS
 from .chart import Series, SeriesChart
@@ -86,15 +86,7 @@ class TransectsPage(QWidget):
         return self.session.group.layers.get("transects") if self.session.group else None
 
     def apply(self) -> None:
-        try:
-            thresholds = self.grid.thresholds()
-            if self.session.result is not None:
-                thresholds.check(self.session.result.units)
-        except stgeo.StgeoError as fault:
-            self.mistyped.emit(fault)
-        else:
-            self.mistyped.emit(None)
-            self.session.retune(thresholds)
+        apply_typed(self)
 
     def _lay_out(self) -> None:
         bar = QHBoxLayout()

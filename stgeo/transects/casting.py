@@ -40,6 +40,8 @@ DOUBLINGS = 2
 MARGIN = 0.5
 # The stations to either side that show how long a transect may be.
 NEIGHBOURS = 5
+# A transect that meets this share of its dates' lines from behind would get their sign wrong.
+FROM_BEHIND = 0.3
 
 
 class Plan(NamedTuple):
@@ -178,15 +180,21 @@ def cast_from(
 def through_all(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan:
     """Transects that point outward, carried on to every date's line and through any bar before it.
 
-    Behind a date's nearest line lies its back shore, which they stop short of.
+    Behind a date's nearest line lies its back shore, which they stop short of. One that meets
+    too many lines from behind, as from the back of a hook, is left with no dates.
     """
     reach, margin = _beyond(np.maximum(fan.high, -fan.low), plan), MARGIN * plan.spacing
-    low, high = fan.low.copy(), fan.high.copy()
+    low, high, (met, wrongly) = fan.low.copy(), fan.high.copy(), np.zeros((2, len(fan)))
     for found in _Shores(fan.place, fan.normal, stretch, plan).crossings(reach, surveys):
         np.maximum.at(high, found.transect, found.distance + margin)
         outermost = surveys.best_of_each_date(found, found.distance)
         np.minimum.at(low, outermost.transect, outermost.distance - margin)
-    return replace(fan, low=low, high=high)
+        # An unbroken line has one outward side: that which most of its transects say.
+        way = np.where(outermost.leftward, 1, -1)
+        is_wrong = way * np.bincount(outermost.part, way)[outermost.part] < 0
+        met += np.bincount(outermost.transect, minlength=len(fan))
+        wrongly += np.bincount(outermost.transect, is_wrong, len(fan))
+    return replace(fan, low=low, high=high, n_dates=fan.n_dates * (wrongly < FROM_BEHIND * met))
 
 
 def _beyond(lengths: np.ndarray, plan: Plan) -> np.ndarray:

@@ -25,6 +25,7 @@ TOUCH = 1e-6
 class Crossings(NamedTuple):
     transect: np.ndarray
     line: np.ndarray  # the row of its geometry
+    part: np.ndarray  # its number among the lines searched
     distance: np.ndarray  # from the transect's start
     leftward: np.ndarray  # whether the line passes from the transect's right to its left
 
@@ -48,7 +49,7 @@ def find_crossings(transects: Polylines, lines: Polylines) -> Crossings:
     >>> find_crossings(Polylines.between(np.array([0j]), np.array([9 + 0j])), zigzag).distance
     array([1.5, 3.5])
     """
-    nothing = Crossings(np.empty(0, int), np.empty(0, int), np.empty(0), np.empty(0, bool))
+    nothing = Crossings(*np.empty((3, 0), int), np.empty(0), np.empty(0, bool))
     found = _descend(transects, lines) if len(lines.points) else ()
     return Crossings(*map(np.concatenate, zip(nothing, *found, strict=True)))
 
@@ -77,9 +78,8 @@ def _descend(transects: Polylines, lines: Polylines) -> Iterator[Crossings]:
         leg, node, tail, head = leg[meets], node[meets], tail[meets], head[meets]
         share = np.clip(tail.imag / (tail.imag - head.imag), 0, 1)
         distance = tail.real + share * (head.real - tail.real)
-        found = Crossings(
-            owner[leg], lines.rows[lines.line[node]], before[leg] + distance, head.imag > tail.imag
-        )
+        part, leftward = lines.line[node], head.imag > tail.imag
+        found = Crossings(owner[leg], lines.rows[part], part, before[leg] + distance, leftward)
         yield found.where((distance >= -TOUCH) & (distance <= length[leg] + TOUCH))
 
 

@@ -10,8 +10,8 @@ from .positions import Positions, Surveys
 
 # With fewer dates than this, a transect's scatter cannot be told from one real change.
 LEAST_DATES = 5
-# The transects to either side whose scatter counts too.
-NEIGHBOURS = 10
+# The transects to either side whose scatter counts too, and those that set its floor.
+NEIGHBOURS, REGION = 10, 150
 # A median of absolute values, in standard deviations.
 MEDIAN_DEVIATION = 0.6745
 # Scatter beyond this many times a stated accuracy is real change.
@@ -32,10 +32,12 @@ def scatter_of(positions: Positions, surveys: Surveys, coast: Coast) -> np.ndarr
     known = np.isfinite(own)
     if not known.any():
         return own
-    # A median of few dates is often low by luck, so none counts as less than the whole coast's.
-    usual = np.median(own[known])
-    local = coast.stretches.smoothed(np.where(known, own, usual), NEIGHBOURS // 2)
-    return np.maximum(local, usual)
+    # A median of few dates is often low by luck, so none counts as less than its region's.
+    usual, stretches = np.median(own[known]), coast.stretches
+    own = np.where(known, own, usual)
+    local, regional = (stretches.smoothed(own, each // 2) for each in (NEIGHBOURS, REGION))
+    is_long = stretches.counts[stretches.stretch] > REGION
+    return np.maximum(local, np.where(is_long, np.minimum(regional, usual), usual))
 
 
 def _scatter(positions: Positions, surveys: Surveys) -> np.ndarray:

@@ -60,7 +60,11 @@ class Run:
                 f"{reading.choices['input']}: all lines have one time, and a rate needs two. "
                 "Add another survey, or choose the time field with --time."
             )
-        guide = None if kind is None else read_guide(shapes[kind], kind, lines.crs, log)
+        guide = (
+            None
+            if kind is None
+            else read_guide(shapes[kind], kind, lines.crs, log, options.read.encoding)
+        )
         outward = _outward(shapes["outward"], lines.crs, log)
         notices = reading.notices + log.notices
         return cls(lines, guide, outward, options, notices, reading.choices, reading.paths)

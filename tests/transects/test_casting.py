@@ -176,3 +176,10 @@ def test_transects_that_are_cast_from_some_dates_reach_them_all(monkeypatch):
         1j * np.linspace(0, 2000, 41), lambda along, year: 0 * along + 90 * np.sin(year**2) ** 9, 90
     )
     assert (stgeo.rates(lines, outward="east").transects["n_dates"] == 90).all()
+
+
+def test_the_back_of_a_hook_is_not_measured_against_a_later_beach(layer):
+    """The island of 2000 curls back at its north end. By 2010 the beach lies behind it."""
+    hook = [(0, 0), (0, 3000), (-100, 3100), (-300, 3100), (-400, 3000), (-400, 2000)]
+    lines = layer(hook, [(-600, 0), (-600, 3100)], year=[2000, 2010])
+    assert (stgeo.rates(lines, outward="east").transects["nsm"] < 0).all()

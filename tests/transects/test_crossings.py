@@ -26,7 +26,11 @@ def test_crossings_are_those_that_geos_finds(vertices):
         for point in shapely.points(shapely.get_coordinates(transect.intersection(line)))
     ]
     assert len(expected) > 20
-    np.testing.assert_allclose(sorted(zip(*found[:3], strict=True)), sorted(expected), atol=1e-7)
+    np.testing.assert_allclose(
+        sorted(zip(found.transect, found.line, found.distance, strict=True)),
+        sorted(expected),
+        atol=1e-7,
+    )
 
 
 @pytest.mark.parametrize("line", [[(5, -1), (5, 0), (5, 1)], [(5, 0), (5, 1)], [(5, -1), (5, 0)]])

@@ -100,10 +100,12 @@ class Guide:
     runs_outward: np.ndarray | None = None
 
 
-def read_guide(source: Any, kind: str, crs: CRS | None, log: ReadLog) -> Guide:
+def read_guide(
+    source: Any, kind: str, crs: CRS | None, log: ReadLog, encoding: str | None = None
+) -> Guide:
     """From a path, `path|layername=NAME`, a list of paths, a GeoDataFrame or shapely's shapes."""
     own = ReadLog(kind, log.skip_unreadable, choices={"input": ""})
-    tables = _tables(source, kind, own)
+    tables = _tables(source, kind, own, encoding)
     for table in tables:
         if table.crs is None and crs is not None and table.origin.name != _BARE:
             own.note("crs", f"{table.origin.name} has no CRS, and was taken to share the lines'")
@@ -138,7 +140,7 @@ def read_guide(source: Any, kind: str, crs: CRS | None, log: ReadLog) -> Guide:
 _BARE = "the shapes given"
 
 
-def _tables(source: Any, kind: str, log: ReadLog) -> list[Table]:
+def _tables(source: Any, kind: str, log: ReadLog, encoding: str | None) -> list[Table]:
     items = source if isinstance(source, list | tuple) else [source]
     if isinstance(source, gpd.GeoSeries):
         source = gpd.GeoDataFrame(geometry=source)
@@ -160,7 +162,7 @@ def _tables(source: Any, kind: str, log: ReadLog) -> list[Table]:
     with TemporaryDirectory(prefix="stgeo-") as scratch:
         for file in find_files(paths, Path(scratch), log):
             try:
-                table = read_table(file.path, _layer_of(file.path, layer, kind), list)
+                table = read_table(file.path, _layer_of(file.path, layer, kind), list, encoding)
             except StgeoError as error:
                 raise StgeoError(
                     f"Cannot read {file.name}, for {kind}: {error}".rstrip(".") + "."
