@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..errors import StgeoError
 from ..geometry.plane import as_complex, as_xy
 from ..io.read.lines import Guide
 from ..runner import Runner
@@ -80,6 +81,8 @@ class Boxes:
 def _axis(box: shapely.Polygon, fronts: np.ndarray) -> shapely.LineString:
     """The line from one end of a box to the other, midway between the sides that fronts cross."""
     ring = as_complex(shapely.get_coordinates(shapely.simplify(box.exterior, TOUCH)))[:-1]
+    if len(ring) < 4:
+        raise StgeoError("A box needs four corners: two sides that the fronts cross, and two ends.")
     bends = np.abs(np.angle((np.roll(ring, -1) - ring) / (ring - np.roll(ring, 1))))
     corners = np.sort(np.argsort(-bends, kind="stable")[:4])
     ends = np.append(corners[1:], corners[0] + len(ring)) + 1

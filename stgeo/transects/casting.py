@@ -127,7 +127,8 @@ def cast_from_surveys(shore: Stations, surveys: Surveys, plan: Plan) -> tuple[Fa
             break
         date = np.bincount(shore.row).argmax()
         surveys = _as_surveys(shore)
-    fan = Fan.concat(fans)
+    if not len(fan := Fan.concat(fans)):
+        return fan, baseline
     pieces = Stations(fan.place, fan.normal, np.concatenate(opens), fan.rank)
     stretches, order = joined(pieces, plan.spacing, slack=fan.high - fan.low)
     return fan[order], stretches

@@ -49,7 +49,7 @@ def find_crossings(transects: Polylines, lines: Polylines) -> Crossings:
     >>> find_crossings(Polylines.between(np.array([0j]), np.array([9 + 0j])), zigzag).distance
     array([1.5, 3.5])
     """
-    nothing = Crossings(*np.empty((3, 0), int), np.empty(0), np.empty(0, bool))
+    nothing = Crossings(*(np.empty(0, kind) for kind in (int, int, int, float, bool)))
     found = _descend(transects, lines) if len(lines.points) else ()
     return Crossings(*map(np.concatenate, zip(nothing, *found, strict=True)))
 

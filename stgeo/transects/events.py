@@ -27,8 +27,9 @@ RULES = (*FIRING_RULES, "duration")
 REST = TYPES.index("immutability")
 # An event passes over this many transects that lack it.
 SKIPPED = 2
-# Under default thresholds, an event on fewer transects than this is a slip of the pen.
-NARROWEST = 3
+# Under default thresholds, an event on fewer transects than this is a slip of the pen,
+# unless they stand so far apart that it spans this many of the lines' grains.
+NARROWEST, NARROWEST_GRAINS = 3, 40
 # By the time that a change reaches this many standard errors, it has surely begun.
 UNDER_WAY = 3.0
 
@@ -62,10 +63,12 @@ def find_events(
         found = _on_each_transect(batch, surveys.time[batch.line], errors, thresholds, units)
         parts.append(found.assign(station=found["station"] + some.start))
     found = pd.concat(parts, ignore_index=True)
-    narrowest = NARROWEST if thresholds.uses_defaults else 1
-    moves = _joined(found[found["type"] != REST], stretches, surveys, narrowest)
+    # How much of the narrowest event each station makes.
+    share = np.maximum(1 / NARROWEST, coast.width / (NARROWEST_GRAINS * grain))
+    found["breadth"] = share[found["station"]] if thresholds.uses_defaults else 1.0
+    moves = _joined(found[found["type"] != REST], stretches, surveys)
     rests = _outside(found[found["type"] == REST], moves, stretches, surveys)
-    return pd.concat([moves, _joined(rests, stretches, surveys, narrowest)], ignore_index=True)
+    return pd.concat([moves, _joined(rests, stretches, surveys)], ignore_index=True)
 
 
 def _on_each_transect(
@@ -128,9 +131,7 @@ def _on_each_transect(
     return table[~(creeps & (types == REST) & limits.uses_defaults)]
 
 
-def _joined(
-    found: pd.DataFrame, stretches: Stretches, surveys: Surveys, narrowest: int
-) -> pd.DataFrame:
+def _joined(found: pd.DataFrame, stretches: Stretches, surveys: Surveys) -> pd.DataFrame:
     """One event for each run of neighbours that tell the same story."""
     one, other = _neighbours(found, stretches)
     alike = _are_alike(found.iloc[one], found.iloc[other], surveys.time)
@@ -145,7 +146,9 @@ def _joined(
     events["ongoing"] = by_event["closes"].mean().to_numpy() > 0.5
     events["station"], events["count"] = _extents(found["station"].to_numpy(), event, stretches)
     whole = stretches.counts[stretches.stretch[events["station"]]]
-    is_wide = by_event.size().to_numpy() >= np.minimum(narrowest, whole)
+    is_wide = (by_event["breadth"].sum().to_numpy() >= REACH) | (
+        by_event.size().to_numpy() >= whole
+    )
     return events[is_wide & (surveys.date[events["start"]] < surveys.date[events["end"]])]
 
 

@@ -5,8 +5,10 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 
 from ..errors import StgeoError
+from ..geometry.plane import as_xy
 from ..geometry.projection import Ground
 from ..io.read.lines import Guide
 from ..options import TransectOptions
@@ -109,12 +111,16 @@ def _cast(
         fan, stretches = cast_from_surveys(shore, some, plan)
     else:
         stretches, _ = joined(stations, spacing)
+        if all(surveys.is_area):
+            beside = KDTree(as_xy(shore.place)).query(as_xy(stretches.place))[1]
+            facing = (stretches.normal * shore.normal[beside].conj()).real
+            stretches = stretches.turned(stretches.summed(facing))
         fan = cast_from(stretches, shore.place, some, plan)
     if not fan.n_dates.any():
         return nothing
 
     # Normals point to the right of a baseline, and out of a polygon.
-    side = outward.side_of(stretches, plane, is_given=baseline is None and all(surveys.is_area))
+    side = outward.side_of(stretches, plane, is_given=all(surveys.is_area))
     fan = through_all(fan.facing(stretches.turned(side).normal), stretches.stretch, surveys, plan)
     is_sure = side[stretches.stretch] != 0
     kept = np.flatnonzero(fan.n_dates)

@@ -183,6 +183,8 @@ def _lines_left_out(
     if boxes is not None:
         wording = "No position for {count}, for not spanning the box"
         return notices + counting("short", wording, "front", source[boxes.missed["line"].unique()])
-    is_unused = np.bincount(surveys.date, is_used)[surveys.date] == 0
-    wording = "No transect crosses any line of the date of {count}"
+    is_unused = (
+        ~pd.Series(is_used).groupby([surveys.coast, surveys.date]).transform("any").to_numpy()
+    )
+    wording = "No transect crosses the survey of {count}"
     return notices + counting("uncrossed", wording, "line", source[is_unused])

@@ -150,7 +150,7 @@ def _links(place: np.ndarray, direction: np.ndarray) -> np.ndarray:
     one = np.broadcast_to(np.arange(count)[:, None], other.shape)
     # The second nearest, since transects may have been drawn in pairs or twice.
     usual = np.median(distance[:, min(1, max(count - 2, 0))])
-    near = np.isfinite(distance) & (distance <= WIDEST_GAP * usual)
+    near = np.isfinite(distance) & (distance > 0) & (distance <= WIDEST_GAP * usual)
     one, other, distance = one[near], other[near], distance[near]
     way = unit(place[other] - place[one])
     leaves, arrives = way / direction[one], -way / direction[other]

@@ -82,3 +82,8 @@ def test_polygons_need_no_side(layer):
     assert stgeo.rates(glaciers, box=layer(BOX)).positions["position"].tolist() == pytest.approx(
         [800, 700]
     )
+
+
+def test_a_triangle_is_no_box(areas):
+    with pytest.raises(stgeo.StgeoError, match="four corners"):
+        areas(STRAIGHT, box=shapely.Polygon([(0, 0), (1000, 200), (0, 400)]))

@@ -183,3 +183,22 @@ def test_the_back_of_a_hook_is_not_measured_against_a_later_beach(layer):
     hook = [(0, 0), (0, 3000), (-100, 3100), (-300, 3100), (-400, 3000), (-400, 2000)]
     lines = layer(hook, [(-600, 0), (-600, 3100)], year=[2000, 2010])
     assert (stgeo.rates(lines, outward="east").transects["nsm"] < 0).all()
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_polygons_show_a_baseline_its_side(layer, way):
+    lakes = layer(*(shapely.box(-900, -900, 5 * i, 900) for i in range(3)), year=range(2000, 2003))
+    rates = stgeo.rates(lakes, baseline=layer([(99, -500), (99, 500)][::way]))
+    np.testing.assert_allclose(rates.transects["lrr"], 5)
+
+
+def test_an_object_with_one_date_gets_a_notice_and_no_transects(beach):
+    rates = stgeo.rates(beach.assign(name=[*"aaaaab"]), id="name", outward="east")
+    assert set(rates.transects["object"]) == {"a"}
+    assert [notice.features for notice in rates.notices] == [("5",)]
+
+
+def test_surveys_of_different_places_are_refused(layer):
+    lines = layer([(0, 0), (0, 900)], [(0, 5000), (0, 5900)], year=[2000, 2001])
+    with pytest.raises(stgeo.StgeoError, match="lines of two dates"):
+        stgeo.rates(lines, outward="east")

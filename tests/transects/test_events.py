@@ -37,7 +37,7 @@ def test_one_stretch_that_starts_to_erode_is_one_retreat(case, seed):
     assert abs(event.t_start.year - 2000 - case.get("onset", 12)) <= 2
     _, south, _, north = np.array(event.geometry.bounds) - ORIGIN.imag
     assert (south, north) == pytest.approx((2000, 3200), abs=50 + case.get("taper", 0) / 2)
-    assert event.rate == pytest.approx(case.get("rate", 5), rel=0.2)
+    assert event.rate * event.length == pytest.approx(case.get("rate", 5) * 1200, rel=0.15)
     rests = rates.events_on((event.from_tr + event.to_tr) // 2).query("type == 'immutability'")
     assert (rests["t_end"] <= event.t_start).all()
 
@@ -103,3 +103,18 @@ def test_a_threshold_that_transects_cannot_measure_is_refused(beach):
 def test_change_within_the_stated_accuracy_is_no_event(beach):
     assert len(moves(stgeo.rates(beach, outward="east", accuracy="1 m"))) == 1
     assert len(moves(stgeo.rates(beach, outward="east", accuracy="15 m"))) == 0
+
+
+def test_one_of_a_few_distant_profiles_has_its_own_event(layer):
+    profiles = layer(*([(-200, y), (200, y)] for y in range(500, 5000, 1000)))
+    events = moves(stgeo.rates(eroding(noise=2), transects=profiles, outward="end"))
+    assert events[["from_tr", "to_tr"]].to_numpy().tolist() == [[3, 3]]
+
+
+def test_a_slip_of_the_pen_on_one_transect_is_no_event():
+    def story(along, year):
+        return 60.0 * (year == 9) * within(along, 2010, 2040)
+
+    rates = stgeo.rates(surveyed(SHORE, story), outward="east", spacing=50, smoothing="1 km")
+    assert rates.transects["sce"].max() > 30
+    assert moves(rates).empty

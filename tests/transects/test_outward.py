@@ -106,3 +106,10 @@ def test_north_is_true_north_on_a_polar_grid(beach):
 def test_a_side_that_means_nothing_is_refused(beach, outward, cause):
     with pytest.raises(stgeo.StgeoError, match=cause):
         stgeo.rates(beach, outward=outward)
+
+
+def test_a_transect_that_was_drawn_twice_keeps_its_side(beach, layer):
+    across = layer(*[[(-50, 500), (50, 500)]] * 3)
+    np.testing.assert_allclose(
+        stgeo.rates(beach, transects=across, outward="east").transects["lrr"], -2
+    )
