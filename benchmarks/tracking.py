@@ -1,11 +1,12 @@
 """How well and how fast outlines without ids are tracked.
 
-python benchmarks/tracking.py [icebergs] [crowded] [histories] [scaling]
+python benchmarks/tracking.py [icebergs] [crowded] [histories] [still] [replay] [scaling]
 """
 
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 import geopandas as gpd
 import numpy as np
@@ -14,8 +15,14 @@ from shapes import REFERENCE_DATA, draw_shapes
 
 import stgeo
 from stgeo.evaluation.floes import crowded_field
-from stgeo.evaluation.histories import floe_history, grid, storm_history
-from stgeo.evaluation.links import Tally, link_plainly, summed, tally_events, tally_links
+from stgeo.evaluation.histories import (
+    floe_history,
+    grid,
+    lake_history,
+    patch_history,
+    storm_history,
+)
+from stgeo.evaluation.links import Tally, journeys, link_plainly, summed, tally_events, tally_links
 from stgeo.evaluation.shapes import random_shape, redrawn
 from stgeo.geometry.plane import as_complex, as_xy
 from stgeo.geometry.projection import ground_of
@@ -85,6 +92,32 @@ def histories() -> None:
             show(kind, summed([tally_events(*run, kind) for run in runs]))
 
 
+def still() -> None:
+    for name, simulate in (("growing patches", patch_history), ("lakes under cloud", lake_history)):
+        print(f"{len(SEEDS)} simulated histories of {name}")
+        runs = [tracked(simulate(np.random.default_rng(seed))) for seed in SEEDS]
+        show("links", summed([tally_links(outlines) for outlines in runs]))
+        print(f"  links between outlines that do not touch: {sum(map(journeys, runs))}")
+
+
+def replay() -> None:
+    print("Updates, an outline at a time, that alter lineage from before the previous outline")
+    samples, fires = Path(__file__).parents[1] / "sample_data", REFERENCE_DATA / "real/fires_nsw"
+    series = {name: stgeo.read(samples / f"{name}.gpkg") for name in ("icebergs", "floes")}
+    if fires.exists():
+        series["fires of NSW"] = stgeo.read(fires, time="time", id="fire")
+    for name, outlines in series.items():
+        outlines = outlines if outlines["object"].notna().all() else tracked(outlines)
+        arrival, told, altered = outlines["time"].rank(method="first"), set(), 0
+        for count in range(2, len(outlines) + 1):
+            so_far = outlines[arrival <= count].reset_index(drop=True)
+            events = find_lineage(so_far, *settings(so_far)).events.drop(columns="outline")
+            before, told = told, set(events.fillna("").itertuples(index=False))
+            previous = outlines["time"][arrival < count].max()
+            altered += any(event.t_end < previous for event in before ^ told)
+        print(f"  {name:<24}{altered} of {len(outlines) - 1}")
+
+
 def drifting_field(count: int, dates: int) -> gpd.GeoDataFrame:
     """Distinct spinning shapes, 5 radii apart, that drift 3 radii a date; 2% of them are missed."""
     rng = np.random.default_rng(0)
@@ -123,6 +156,6 @@ def scaling() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (icebergs, crowded, histories, scaling)}
+    parts = {part.__name__: part for part in (icebergs, crowded, histories, still, replay, scaling)}
     for name in sys.argv[1:] or parts:
         parts[name]()

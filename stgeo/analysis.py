@@ -129,7 +129,8 @@ def analyse(
         outlines, strays = accumulated(outlines[~strays], runner), strays[~strays]
     lineage = Lineage.none(outlines)
     if with_lineage:
-        lineage = find_lineage(outlines, ground, units, options.track, runner, ignored=strays)
+        kind = options.measure.assumed
+        lineage = find_lineage(outlines, ground, units, options.track, runner, strays, kind)
     found = measure(
         outlines,
         ground,

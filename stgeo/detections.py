@@ -19,6 +19,8 @@ from .units import Units
 SEAMED = 8
 # A duration may be over a limit by this share, so that one exactly at it survives rounding.
 ROUNDING = 1e-9
+# Far under the area of any outline, for one whose box rounding has closed.
+LEAST_AREA = 1e-24
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,21 @@ class Detections:
     geometry: np.ndarray
     centre: np.ndarray
     area: np.ndarray
+    extent: np.ndarray  # from the middle of its box to a corner
+    box: np.ndarray  # in the outlines' own coordinates
 
     @classmethod
     def of(cls, outlines: gpd.GeoDataFrame, ground: Ground, units: Units) -> Self:
         """Centres and areas are rough: only each outline's box is projected, not its vertices."""
         geometry, times = outlines.geometry.to_numpy(), outlines["time"]
-        west, south, east, north = shapely.bounds(geometry).T
+        box = shapely.bounds(geometry)
+        west, south, east, north = box.T
         x, y, side = (west + east) / 2, (south + north) / 2, (north - south) / 4
         corners = np.array([[x, y], [x + side, y], [x, y + side]]).transpose(0, 2, 1)
         points = shapely.points(corners.reshape(-1, 2))
         middle, right, up = ground.centres(points).reshape(3, -1, 3)
         stretch = np.linalg.norm(np.cross(right - middle, up - middle), axis=1) / side**2
+        across, along = (np.linalg.norm(each - middle, axis=1) / side for each in (right, up))
         wide = east - west > SEAMED * (north - south)
         if wide.any():
             middle[wide] = ground.centres(geometry[wide])
@@ -53,7 +59,10 @@ class Detections:
             date=pd.factorize(times, sort=True)[0],
             geometry=geometry,
             centre=middle,
-            area=shapely.area(geometry) * stretch,
+            area=np.maximum(shapely.area(geometry) * stretch, LEAST_AREA),
+            extent=np.hypot(across * np.minimum(east - west, SEAMED * 4 * side), along * 4 * side)
+            / 2,
+            box=box,
         )
 
     def __len__(self) -> int:
@@ -90,6 +99,23 @@ class Detections:
 
     def distance(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
         return np.linalg.norm(self.centre[those] - self.centre[these], axis=-1)
+
+    def travel(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
+        return box_travel(self.box[these], self.box[those])
+
+
+def box_travel(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """How far opposite sides of a box both moved the same way, in halves of the larger box.
+
+    That is about the travel in radii which growing or shrinking in place cannot account for.
+
+    >>> box_travel(np.array([0, 0, 2, 2]), np.array([[1, 0, 3, 2], [0, -1, 9, 2]]))
+    array([1., 0.])
+    """
+    low, high = np.split(those - these, 2, axis=-1)
+    size = np.maximum(*(box[..., 2:] - box[..., :2] for box in (these, those)))
+    shift = np.minimum(np.abs(low), np.abs(high)) * (low * high > 0)
+    return np.linalg.norm(2 * shift / size, axis=-1)
 
 
 class Limits(NamedTuple):
@@ -151,8 +177,10 @@ def nearest_later(
     That finds the next look at a place in a few searches, however many dates of other places
     lie between.
     """
-    found = nearest(points, (dates >> level) + 1, others, other_dates >> level, count, within)
-    return np.nonzero(found >= 0)[0], found[found >= 0]
+    blocks, other_blocks = (dates >> level) + 1, other_dates >> level
+    asked = np.flatnonzero(np.isin(other_blocks, blocks))
+    found = nearest(points, blocks, others[asked], other_blocks[asked], count, within)
+    return np.nonzero(found >= 0)[0], asked[found[found >= 0]]
 
 
 def levels_for(spans: np.ndarray) -> list[np.ndarray]:

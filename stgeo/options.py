@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 from .errors import StgeoError, unknown
 from .kinds import KINDS
+from .kinds import Kind as ObjectKind
 from .methods import METHODS, MODELS
 
 Kind = Literal["text", "field", "fields", "flag", "choice", "crs", "file", "shapes"]
@@ -168,6 +169,12 @@ class MeasureOptions(_Group):
         default="auto",
         choices=("auto", "ha", "acres", "km2"),
     )
+
+    @property
+    def assumed(self) -> ObjectKind:
+        """The row of the table of kinds, which `motion` overrides."""
+        kind = KINDS[self.kind]
+        return kind if self.motion == "auto" else kind._replace(moves=self.motion == "drifting")
 
 
 @dataclass(frozen=True)

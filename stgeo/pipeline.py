@@ -87,7 +87,9 @@ def _tracked(reading: Reading, ground: Ground, options: Options, runner: Runner)
     if reading.outlines["object"].notna().all():
         return reading
     units = Units.of(reading.outlines, options.measure.time_unit)
-    outlines, notices, choices = link(reading.outlines, ground, units, options.track, runner)
+    outlines, notices, choices = link(
+        reading.outlines, ground, units, options.track, runner, options.measure.assumed
+    )
     return replace(
         reading,
         outlines=outlines,

@@ -7,6 +7,7 @@ import pytest
 from stgeo.evaluation.histories import cracked
 from stgeo.evaluation.shapes import random_shape
 from stgeo.geometry.projection import ground_of
+from stgeo.kinds import KINDS
 from stgeo.lineage.finding import find_lineage
 from stgeo.options import TrackOptions
 from stgeo.runner import Runner
@@ -25,11 +26,13 @@ def as_frame(rows, crs=None):
 def track():
     """`link` on bare rows, with the options as keywords."""
 
-    def tracked(rows, crs=None, runner=None, **options):
+    def tracked(rows, crs=None, runner=None, kind="auto", **options):
         outlines = as_frame(rows, crs).reset_index(drop=True)
         outlines = outlines.assign(object=outlines.get("object"), source=outlines.index.astype(str))
         ground, units = ground_of(outlines.geometry), Units.of(outlines)
-        return link(outlines, ground, units, TrackOptions(**options), runner or Runner(1))
+        return link(
+            outlines, ground, units, TrackOptions(**options), runner or Runner(1), KINDS[kind]
+        )
 
     return tracked
 
@@ -38,10 +41,12 @@ def track():
 def lineage():
     """`find_lineage` on bare rows, in any order."""
 
-    def found(rows, crs=None, ignored=None, **options):
+    def found(rows, crs=None, ignored=None, kind="auto", **options):
         outlines = as_frame(rows, crs).sort_values(["object", "time"], ignore_index=True)
         ground, units = ground_of(outlines.geometry), Units.of(outlines)
-        return find_lineage(outlines, ground, units, TrackOptions(**options), Runner(1), ignored)
+        return find_lineage(
+            outlines, ground, units, TrackOptions(**options), Runner(1), ignored, KINDS[kind]
+        )
 
     return found
 

@@ -1,4 +1,4 @@
-"""Simulated histories of floes and storm cells whose links and lineage are known.
+"""Simulated histories of floes, storm cells, patches and lakes whose links and lineage are known.
 
 Each simulator gives planar outlines with a `time` and the true id, `truth`.
 """
@@ -46,6 +46,44 @@ def storm_history(
 ) -> History:
     """Round cells that are steered about a radius a step, and swell, shrink and change shape."""
     return _history(_Storms(rng), cells, dates, eventful, 0, 0)
+
+
+def patch_history(rng: np.random.Generator, patches: int = 60, dates: int = 10) -> gpd.GeoDataFrame:
+    """Patches that start at any date, only grow, each its own way, and run together.
+
+    A third are no longer mapped after a few dates. The `truth` is that of the largest within.
+    """
+    places = rng.uniform(0, 6 * np.sqrt(patches), (patches, 2)) @ [1, 1j]
+    first = rng.integers(0, dates - 1, patches)
+    last = np.where(rng.random(patches) < 1 / 3, first + rng.integers(0, 4, patches), dates)
+    shapes = np.array([moved(random_shape(rng, rng.uniform(0.3, 0.8)), at) for at in places])
+    rows = []
+    for date in range(dates):
+        live = np.flatnonzero((first <= date) & (date <= last))
+        for index in live:
+            run = moved(shapes[index], complex(*rng.normal(scale=0.15, size=2)))
+            shapes[index] = (shapes[index] | run).buffer(rng.uniform(0.02, 0.15)).simplify(0.005)
+        for whole in shapely.get_parts(shapely.union_all(shapes[live])):
+            within = live[shapely.intersects(shapes[live], whole)]
+            truth = within[shapely.area(shapes[within]).argmax()]
+            last[within[within != truth]], shapes[truth] = date, whole
+            rows.append((truth, date, whole))
+    return as_outlines(rows)
+
+
+def lake_history(
+    rng: np.random.Generator, lakes: int = 36, dates: int = 10, cloudy: range = range(3, 6)
+) -> gpd.GeoDataFrame:
+    """Still, nearly round lakes that rise and fall a little. Cloud hides half at some dates."""
+    rows = []
+    for truth, place in enumerate(grid(lakes, 5)):
+        shore = moved(random_shape(rng).convex_hull.buffer(1), place, scale=rng.uniform(0.3, 0.6))
+        rows += [
+            (truth, date, redrawn(moved(shore, scale=rng.uniform(0.97, 1.03)), rng, noise=0.02))
+            for date in range(dates)
+            if not (date in cloudy and 2 * truth < lakes)
+        ]
+    return as_outlines(rows)
 
 
 @dataclass

@@ -41,6 +41,12 @@ def _links(outlines: pd.DataFrame, name: str) -> set[tuple[int, int]]:
     return set(zip(rows[:-1][goes_on], rows[1:][goes_on], strict=True))
 
 
+def journeys(outlines: gpd.GeoDataFrame) -> int:
+    """The links, among outlines in order of object and time, whose two ends do not touch."""
+    shapes, ids = outlines.geometry.to_numpy(), outlines["object"].to_numpy()
+    return int(np.sum((ids[1:] == ids[:-1]) & shapely.disjoint(shapes[1:], shapes[:-1])))
+
+
 def tally_events(
     outlines: pd.DataFrame, events: pd.DataFrame, true: pd.DataFrame, kind: str
 ) -> Tally:

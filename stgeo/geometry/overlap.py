@@ -18,7 +18,8 @@ def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     >>> float(overlap(shapely.box(0, 0, 9, 9), shapely.box(8, 0, 10, 2)))
     0.5
     """
-    return shared_area(these, those) / np.minimum(shapely.area(these), shapely.area(those))
+    smaller = np.minimum(shapely.area(these), shapely.area(those))
+    return shared_area(these, those) / smaller.clip(np.finfo(float).tiny)
 
 
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -1,107 +1,123 @@
-"""When an object's place was evidently observed without it.
+"""The odds that an object was not there, where it has no outline.
 
 Outlines do not say what was imaged, so the evidence is the objects around: those seen with it
-at its last date, and seen again at a later one.
+at its last date, and seen again at a later one. Each such look without it multiplies the odds
+that it is gone by one over the rate at which objects are missed. All is said of deaths; a birth
+is a death with time reversed.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ..detections import Detections, nearest
+from .odds import LEAST_ERROR
+from .population import Population
 
-WITNESSES = 8
+WITNESSES = 16
 # In radii of the larger of the two: farther off, an object says nothing about this place.
 FARTHEST_WITNESS = 100
-# The share of witnesses that must be seen again, unless only one is not, or half surround it.
-QUORUM = 0.75
-# The length of the mean direction to witnesses all around; from one side only it is over 0.63.
-SURROUNDED = 0.45
-# An object is gone once the chance that it was merely missed at every look is under this.
-MERELY_MISSED, MOST_LOOKS = 0.05, 4
-# The steps from which the rate of misses is read, and the steps without one that are assumed.
-SAMPLED_STEPS, ASSUMED_STEPS = 500, 20
-# Another id's outline this close, in radii, and this alike in area is the same thing.
-RELABEL_DISTANCE, RELABEL_AREA = 0.5, 1.5
-# What grew in place by this factor and is still about its largest has spread, as a fire does.
-SPREAD, STILL_LARGEST = 1.05, 0.9
-# A wind-driven fire runs off from its origin by up to this many times the growth of its radius.
-RUN = 3.0
+# A place was imaged if less than this share of its witnesses is absent.
+ABSENT = 1 / 3
+# The odds that an object ends in any one step, and the most looks that it takes to outweigh them.
+ENDING, MOST_LOOKS = 0.05, 4
+# The rate of misses is known well enough after so many steps.
+ENOUGH_STEPS = 100
 
 
-def absences(seen: Detections) -> tuple[np.ndarray, np.ndarray]:
-    """The last detections of objects that were then evidently gone, and one that dates it."""
+class Absences(NamedTuple):
+    """Rows of the outlines: each object's first or last, and one of the look that dates it."""
+
+    rows: np.ndarray
+    looks: np.ndarray
+
+
+def births_and_deaths(seen: Detections, population: Population) -> tuple[Absences, Absences]:
+    """A death is dated by the look that decides it, so that it is never added to the past."""
+    missed, back = _miss_rate(seen), seen.backwards()
+
+    firsts, looks = _ends(back)
+    rate = missed[seen.date.max() - back.date[firsts], None]
+    is_born = (_deciding(looks, rate) >= 0) & ~_is_relabelled(back, firsts, looks[:, 0])
+    births = Absences(back.row[firsts[is_born]], back.row[looks[is_born, 0]])
+
+    lasts, looks = _ends(seen, is_forward=True)
+    look = _deciding(looks, missed[seen.date[looks]])
+    is_gone = (look >= 0) & (population.spreads(lasts, seen.date[look]) <= 0.5)
+    is_gone &= ~_is_relabelled(seen, lasts, looks[:, 0])
+    return births, Absences(seen.row[lasts[is_gone]], seen.row[look[is_gone]])
+
+
+def _ends(seen: Detections, is_forward: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """The last detections whose place was imaged again, and those looks."""
     ends = np.flatnonzero(seen.is_last & (seen.date < seen.date.max()))
-    if not len(ends):
-        return ends, ends
-    looks = _looks(seen, ends, _looks_needed(seen))
-    is_gone = looks[:, -1] >= 0
-    ends, looks = ends[is_gone], looks[is_gone, 0]
-    is_gone = ~_is_relabelled(seen, ends, looks)
-    return ends[is_gone], looks[is_gone]
+    looks = _looks(seen, ends, MOST_LOOKS, is_forward)
+    return ends[looks[:, 0] >= 0], looks[looks[:, 0] >= 0]
 
 
-def disappearances(seen: Detections) -> tuple[np.ndarray, np.ndarray]:
-    """The `absences`, less those of things that spread: their mapping stops, but they remain."""
-    ends, looks = absences(seen)
-    first, last = np.flatnonzero(seen.is_first), np.flatnonzero(seen.is_last)
-    largest = np.maximum.reduceat(seen.area, first)
-    has_spread = seen.area[last] >= np.maximum(SPREAD * seen.area[first], STILL_LARGEST * largest)
-    has_spread &= seen.distance(first, last) <= RUN * (seen.radius[last] - seen.radius[first])
-    # Among fires, one that was mapped too briefly to grow is a fire too.
-    has_spread |= 2 * has_spread.sum() > np.sum(first < last)
-    is_gone = ~has_spread[np.searchsorted(last, ends)]
-    return ends[is_gone], looks[is_gone]
+def _deciding(looks: np.ndarray, missed: np.ndarray) -> np.ndarray:
+    """The first of each row's looks after which an end is likelier than so many misses, or -1."""
+    decides = missed ** np.arange(1, MOST_LOOKS + 1) < ENDING
+    decides[:, -1] = True
+    return looks[np.arange(len(looks)), decides.argmax(axis=1)]
 
 
-def _looks_needed(seen: Detections) -> int:
-    """More, the more often objects are absent at a look and turn up again."""
-    skips = np.flatnonzero(~seen.is_last & (np.roll(seen.date, -1) > seen.date + 1))
-    if not len(skips):
-        return 1
-    # In an order of their own, so that the sample does not depend on the ids.
-    rows = skips[np.lexsort((seen.area[skips], seen.date[skips]))][
-        :: len(skips) // SAMPLED_STEPS + 1
-    ]
-    look = _looks(seen, rows, 1)[:, 0]
-    misses = np.mean((look >= 0) & (seen.date[look] < seen.date[rows + 1])) * len(skips)
-    rate = misses / ((~seen.is_last).sum() + ASSUMED_STEPS)
-    return 1 + int(np.sum(rate ** np.arange(1, MOST_LOOKS) > MERELY_MISSED))
+def _miss_rate(seen: Detections) -> np.ndarray:
+    """By date: the share of steps so far in which an object was absent at a look."""
+    steps = np.flatnonzero(~seen.is_first)
+    skips = steps[seen.date[steps] > seen.date[steps - 1] + 1]
+    # An ever thinner sample, in an order that owes nothing to the ids or to later outlines.
+    skips = skips[np.lexsort((seen.area[skips], seen.date[skips]))]
+    picks = np.unique(np.exp(np.arange(0, np.log(len(skips) + 1), 0.005)).astype(int)) - 1
+    rows, weight = skips[picks], np.diff(picks, prepend=-1)
+    look = _looks(seen, rows - 1, 1, is_forward=True)[:, 0]
+    is_miss = (look >= 0) & (seen.date[look] < seen.date[rows])
+    dates = np.arange(seen.date.max() + 1)
+    misses = np.cumsum(np.bincount(seen.date[rows], weight * is_miss, len(dates)))
+    count = np.cumsum(np.bincount(seen.date[steps], None, len(dates)))
+    # A miss shows only once it is over, so the first dates are judged together.
+    known = np.clip(np.searchsorted(count, ENOUGH_STEPS), MOST_LOOKS, dates[-1])
+    # One miss in a short series is no habit.
+    return (misses / (count + 1 / ENDING))[dates.clip(known)]
 
 
-def _looks(seen: Detections, rows: np.ndarray, count: int) -> np.ndarray:
-    """A detection of each of the next `count` dates at which a row's place was observed, or -1."""
+def _looks(seen: Detections, rows: np.ndarray, count: int, is_forward: bool) -> np.ndarray:
+    """A detection of each of the next `count` dates at which a row's place was imaged, or -1."""
     present = np.flatnonzero(np.isin(seen.date, seen.date[rows]))
     near = nearest(
         seen.centre[rows], seen.date[rows], seen.centre[present], seen.date[present], WITNESSES + 1
     )
-    others, row = present[near], rows[:, None]
-    distance = seen.distance(row, others)
-    is_witness = (near >= 0) & (distance > 0)
-    is_witness &= distance <= FARTHEST_WITNESS * np.maximum(seen.radius[row], seen.radius[others])
+    row, other = np.nonzero(near >= 0)[0], present[near[near >= 0]]
+    distance = seen.distance(rows[row], other)
+    is_witness = distance <= FARTHEST_WITNESS * np.maximum(
+        seen.radius[rows[row]], seen.radius[other]
+    )
     # Objects that begin on the date that this one ends may be another survey's.
-    is_witness &= seen.is_first[row] | ~seen.is_first[others]
-    direction = (seen.centre[others] - seen.centre[row]) / np.where(is_witness, distance, 1)[
-        ..., None
+    is_witness &= seen.is_first[rows[row]] | ~seen.is_first[other] | (not is_forward)
+    row, other, distance = (each[is_witness & (distance > 0)] for each in (row, other, distance))
+    direction = (seen.centre[other] - seen.centre[rows[row]]) / distance[:, None]
+
+    # One later look may have missed a witness, so each is followed for one more than is asked.
+    later = other[:, None] + np.arange(1, count + 2)
+    witness, ahead = np.nonzero(later <= seen.last[other, None])
+    later = later[witness, ahead]
+    _, first, visit = np.unique(
+        row[witness] * (seen.date.max() + 1) + seen.date[later],
+        return_index=True,
+        return_inverse=True,
+    )
+    place, attending = row[witness[first]], np.bincount(visit)
+    called = np.bincount(row, minlength=len(rows))[place]
+    # An image's edge takes the witnesses of one side, where misses and deaths take any.
+    lean = [
+        np.bincount(visit, axis[witness]) / attending - np.bincount(row, axis)[place] / called
+        for axis in direction.T
     ]
-
-    # The witnesses' next detections propose dates, and all are asked whether they were seen then.
-    proposed = np.hstack([others + ahead + 1 for ahead in range(count)])
-    is_proposed = np.tile(is_witness, count) & (proposed <= np.tile(seen.last[others], count))
-    proposed = np.where(is_proposed, proposed, 0)
-    key = seen.first * (seen.date.max() + 1)
-    asked = key[others][:, None, :] + seen.date[proposed][:, :, None]
-    attends = np.isin(asked, key + seen.date) & is_witness[:, None, :]
-    attending, called = attends.sum(axis=2), is_witness.sum(axis=1, keepdims=True)
-    is_surrounded = np.linalg.norm(attends @ direction, axis=2) < SURROUNDED * attending
-    is_surrounded &= 2 * attending >= called
-    has_quorum = attending >= np.minimum(QUORUM * called, called - 1)
-
-    times = np.where(is_proposed & (has_quorum | is_surrounded), seen.time[proposed], np.inf)
-    looks = np.empty((len(rows), count), int)
-    for look in looks.T:
-        soonest = times.min(axis=1, keepdims=True)
-        chosen = np.take_along_axis(proposed, times.argmin(axis=1, keepdims=True), axis=1)
-        look[:] = np.where(np.isfinite(soonest), chosen, -1)[:, 0]
-        times[times == soonest] = np.inf
+    absent = (called - attending - 1) / called * (1 + np.linalg.norm(lean, axis=0))
+    place, look = place[absent < ABSENT], later[first][absent < ABSENT]
+    rank = np.arange(len(place)) - np.searchsorted(place, place)
+    looks = np.full((len(rows), count), -1)
+    looks[place[rank < count], rank[rank < count]] = look[rank < count]
     return looks
 
 
@@ -110,7 +126,6 @@ def _is_relabelled(seen: Detections, ends: np.ndarray, looks: np.ndarray) -> np.
     present = np.flatnonzero(np.isin(seen.date, seen.date[looks]))
     here = seen.centre[ends], seen.date[looks]
     other = present[nearest(*here, seen.centre[present], seen.date[present], 1)[:, 0]]
-    was_there = ~seen.is_first[other] & (seen.date[other - 1] == seen.date[ends])
-    other -= was_there
-    is_alike = np.abs(np.log(seen.area[other] / seen.area[ends])) < np.log(RELABEL_AREA)
-    return is_alike & (seen.distance(ends, other) < RELABEL_DISTANCE * seen.radius[ends])
+    other -= ~seen.is_first[other] & (seen.date[other - 1] == seen.date[ends])
+    apart = np.hypot(seen.distance(ends, other), seen.radius[other] - seen.radius[ends])
+    return apart < LEAST_ERROR * seen.radius[ends]

@@ -1,8 +1,11 @@
-"""Which outlines might be the pieces of which whole one, by ids, dates, areas and places alone.
+"""Which outlines might be the pieces of which whole one, by ids, dates, areas and boxes alone.
 
 All is said of merges; a split is a merge with time reversed. Few outlines pass, which is why
 lineage costs next to nothing where nothing splits or merges.
 """
+
+from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,119 +13,101 @@ import pandas as pd
 from ..detections import Detections, Limits, levels_for, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
-from .assembly import FILLED, LEAST_SHARE, LOOSELY_FILLED, Prior
-from .birth_death import disappearances
+from .assembly import Prior, area_evidence
+from .odds import CONTAINED, GAP_COST, LEAST_ERROR, log_chance, misplaced
+from .population import LEAST_GAIN, LEAST_SHARE, Population
 
-# Candidate pieces for each whole.
-CANDIDATES = 8
-# The growth in one step that may hide a merge: half the least piece, as areas are noisy.
-LEAST_GAIN = LEAST_SHARE / 2
-# A piece is at most this many times the area that the whole gained.
-MOST_OF_GAIN = 3.0
-# Areas may fail to add up by what this share of steps exceed, once there are this many steps,
-LEEWAY_QUANTILE, LEEWAY_STEPS = 0.1, 20
-# for pieces whose middles lie within this many times the sum of their radii.
-BESIDE = 1.5
-# In usual steps: how long before the whole's step a piece was last seen, if missed at one date.
-OVERDUE = 1.5
-# In radii of the whole: how far off a piece may lie within it, and before it drifted there.
-WITHIN, BEFORE_DRIFT = 4.0, 8.0
-# And farther by this many of the data's longer steps.
-STEPS_OF_DRIFT = 2.0
-# In radii of the whole: where no id leads to a piece, it must lie this near another.
-SIBLINGS = 6.0
+# The bounds of the search, which only save time: so many pieces for each whole, last seen
+# within so many usual steps, and within so many of its radii and of the usual strides.
+CANDIDATES, OVERDUE, REACH = 8, 2.5, 8.0
 
 
 def find_candidates(
-    seen: Detections, ground: Ground, limits: Limits, engulfs: bool
-) -> list[tuple[np.ndarray, Prior]]:
-    """For each possible whole: its row, then its own earlier row if any, then the pieces' rows.
-
-    Where a whole `engulfs`, it may spread over an object of any size, mapped however long ago.
-    """
-    has_grown = ~seen.is_first & (seen.area > (1 + LEAST_GAIN) * np.roll(seen.area, 1))
-    leeway = _leeway(seen)
-    may_have_grown = seen.area * np.exp(leeway) > (1 + LEAST_GAIN) * np.roll(seen.area, 1)
-    wholes = np.flatnonzero(np.where(seen.is_first, seen.date > 0, may_have_grown))
-    ends = seen.is_last & (seen.date < seen.date.max())
-    # A piece's id ends, or it goes on and carries the merged outline too.
-    pieces = np.flatnonzero(ends | np.roll(has_grown, -1))
-    if not (len(wholes) and len(pieces)):
-        return []
-    found = [_recent(seen, wholes, pieces)]
-    if engulfs and has_grown.any():
-        # A fire that is no longer mapped is still there for another to reach.
-        lasting = np.setdiff1d(np.flatnonzero(ends), disappearances(seen)[0])
-        grown = np.flatnonzero(has_grown)
-        birth = seen.time[seen.first[grown]]
-        found.append(_earlier(seen, grown, lasting, birth, WITHIN * seen.radius[grown]))
-    whole, piece = np.concatenate(found, axis=1)
-    return _sets(seen, _fitting(seen, whole, piece, ground, limits, engulfs, leeway), leeway)
-
-
-def _fitting(
     seen: Detections,
-    whole: np.ndarray,
-    piece: np.ndarray,
+    population: Population,
     ground: Ground,
     limits: Limits,
-    engulfs: bool,
-    leeway: float,
-) -> pd.DataFrame:
-    """The pairs whose areas, speed and ids allow a merge, each whole's nearest piece first."""
-    previous = _previous(seen, whole)
-    may_be_small = engulfs & (previous < whole) & ~seen.is_first[piece]
-    may_be_small &= seen.distance(whole, piece) <= WITHIN * seen.radius[whole]
-    gain = seen.area[whole] - np.where(previous < whole, seen.area[previous], 0)
-    far = seen.distance(previous, piece)
-    is_beside = far < BESIDE * (seen.radius[previous] + seen.radius[piece])
-    is_beside &= seen.date[previous] == seen.date[piece]
-    gain += seen.area[whole] * np.expm1(leeway) * is_beside
-    least = LEAST_SHARE * np.minimum(FILLED * seen.area[whole], seen.area[previous])
-    fits = (seen.area[piece] <= MOST_OF_GAIN * gain) & (may_be_small | (seen.area[piece] >= least))
+    merged: np.ndarray | None,
+) -> Iterator[tuple[np.ndarray, Prior]]:
+    """For each possible whole: its row, then its own earlier row if any, then the pieces' rows.
+
+    With time reversed, `merged` says which detections were the pieces of a merge.
+    """
+    gain = np.log(seen.area / np.roll(seen.area, 1))
+    may_hide_piece = gain > LEAST_GAIN - 3 * population.area_change[seen.date]
+    wholes = np.flatnonzero((seen.is_first | may_hide_piece) & (seen.date > 0))
+    # A piece's id ends or pauses, or it goes on and carries the merged outline too.
+    pauses = np.where(seen.is_last, seen.date.max() + 1, np.roll(seen.date, -1)) > seen.date + 1
+    pieces = np.flatnonzero(pauses | (np.roll(gain, -1) > LEAST_GAIN))
+    if not (len(wholes) and len(pieces)):
+        return
+    found = [_recent(seen, population, wholes, pieces)]
+    if merged is None:
+        found.append(_lasting(seen, population, wholes))
+    whole, piece = np.concatenate(found, axis=1)
     # The middles of a whole and its piece lie apart though neither moved.
-    fits &= limits.allow(seen, piece, whole, slack=WITHIN / 2 * seen.radius[whole])
-    goes_on = fits & ~seen.is_last[piece]
-    fits[goes_on] = _share_outline(seen, whole[goes_on], piece[goes_on] + 1, ground)
-
-    table = pd.DataFrame({"whole": whole, "far": far, "piece": piece, "small": may_be_small})[fits]
-    return table.drop_duplicates().sort_values(["whole", "far"])
-
-
-def _leeway(seen: Detections) -> float:
-    """How far areas may fail to add up, as a log ratio: storm cells swell and shrink anyway."""
-    steps = np.flatnonzero(~seen.is_first)
-    changes = np.log(seen.area[steps] / seen.area[steps - 1])
-    if len(steps) < LEEWAY_STEPS:
-        return 0.0
-    # The lesser of the two sides, so that steady growth or melting is not taken for noise.
-    low, high = np.quantile(changes, [LEEWAY_QUANTILE, 1 - LEEWAY_QUANTILE])
-    return float(max(min(-low, high), 0))
+    fits = limits.allow(seen, piece, whole, slack=seen.extent[whole])
+    fits &= seen.object[piece] != seen.object[whole]
+    pairs = _weighed(seen, population, whole[fits], piece[fits], merged)
+    pairs = pairs.drop_duplicates(["whole", "piece"]).sort_values(["whole", "far"])
+    whole, piece = pairs[["whole", "piece"]].to_numpy().T
+    yield from _sets(seen, population, pairs[_is_free(seen, whole, piece, merged, ground)])
 
 
-def _previous(seen: Detections, wholes: np.ndarray) -> np.ndarray:
-    """Each whole's own earlier outline, or itself if it is the first."""
-    return wholes - ~seen.is_first[wholes]
+def _sets(
+    seen: Detections, population: Population, pairs: pd.DataFrame
+) -> Iterator[tuple[np.ndarray, Prior]]:
+    columns = {name: values.to_numpy() for name, values in pairs.items()}
+    for whole, group in pairs.groupby("whole").indices.items():
+        continues, date = not seen.is_first[whole], seen.date[whole]
+        own = {"piece": whole - 1, "odds": 0.0, "stays": 0.0, "small": True}
+        pieces, odds, stays, may_be_small = (
+            np.append(np.repeat(value, int(continues)), columns[name][group[:CANDIDATES]])
+            for name, value in own.items()
+        )
+        prior = Prior(
+            continues,
+            odds,
+            stays,
+            may_be_small,
+            is_coeval=seen.date[pieces] == seen.date[pieces[0]],
+            area_change=population.area_change[date],
+            area_trend=population.area_trend[date],
+            stride=population.stride[date],
+            rigidity=population.rigidity[date],
+        )
+        yield np.append(whole, pieces), prior
 
 
-def _recent(seen: Detections, wholes: np.ndarray, pieces: np.ndarray) -> np.ndarray:
-    steps = np.flatnonzero(~seen.is_first)
-    usual, drift = np.diff(np.unique(seen.time)).max(), np.inf
-    if len(steps):
-        usual = np.median(seen.time[steps] - seen.time[steps - 1])
-        drift = STEPS_OF_DRIFT * np.quantile(seen.distance(steps - 1, steps), 0.9)
-    began = np.where(seen.is_first[wholes], seen.time[wholes] - usual, seen.time[wholes - 1])
-    reach = BEFORE_DRIFT * seen.radius[wholes] + drift
-    return _earlier(seen, wholes, pieces, began - OVERDUE * usual, reach)
+def _previous(seen: Detections, rows: np.ndarray) -> np.ndarray:
+    """Each one's own earlier outline, or itself if it is the first."""
+    return rows - ~seen.is_first[rows]
 
 
-def _earlier(
-    seen: Detections, wholes: np.ndarray, pieces: np.ndarray, since: np.ndarray, reach: np.ndarray
+def _usual_step(seen: Detections, population: Population, wholes: np.ndarray) -> np.ndarray:
+    """The longer of the usual step and that to the whole, or to others of its date.
+
+    Where nothing has been seen twice, it is the time since the last date.
+    """
+    steps, dates = np.flatnonzero(~seen.is_first), np.unique(seen.time)
+    durations = pd.Series(seen.time[steps] - seen.time[steps - 1])
+    of_date = durations.groupby(seen.date[steps]).median()
+    time, date = seen.time[wholes], seen.date[wholes]
+    own = np.where(seen.is_first[wholes], of_date.reindex(date), time - seen.time[wholes - 1])
+    usual = np.fmax(own, population.interval[date])
+    return np.where(np.isnan(usual), time - dates[np.searchsorted(dates, time) - 1], usual)
+
+
+def _recent(
+    seen: Detections, population: Population, wholes: np.ndarray, pieces: np.ndarray
 ) -> np.ndarray:
-    """Rows of wholes, over those of other objects' earlier pieces within their time and reach."""
+    """Rows of wholes, over those of the pieces that lay near them shortly before."""
+    since = seen.time[wholes] - OVERDUE * _usual_step(seen, population, wholes)
+    reach = REACH * (seen.radius[wholes] + population.stride[seen.date[wholes]] / 2)
+    reach = np.maximum(reach, 2 * seen.extent[wholes])
     previous, found = _previous(seen, wholes), [np.empty((2, 0), int)]
     span = seen.date[wholes] - np.searchsorted(np.unique(seen.time), since)
-    for level, rows in enumerate(levels_for(span) if len(pieces) else []):
+    for level, rows in enumerate(levels_for(span)):
         these, those = nearest_later(
             *(seen.centre[previous[rows]], -seen.date[wholes[rows]]),
             *(seen.centre[pieces], -seen.date[pieces]),
@@ -132,38 +117,83 @@ def _earlier(
         )
         these, piece = rows[these], pieces[those]
         is_near = seen.distance(previous[these], piece) <= reach[these]
-        is_near &= (seen.time[piece] >= since[these]) & (
-            seen.object[piece] != seen.object[wholes[these]]
-        )
+        is_near &= seen.time[piece] >= since[these]
         found.append(np.array([wholes[these], piece])[:, is_near])
     return np.concatenate(found, axis=1)
 
 
-def _share_outline(
-    seen: Detections, whole: np.ndarray, other: np.ndarray, ground: Ground
+def _lasting(seen: Detections, population: Population, wholes: np.ndarray) -> np.ndarray:
+    """As `_recent`, of pieces that are still there to be reached, however long ago mapped."""
+    from scipy.spatial import cKDTree
+
+    pause = np.roll(seen.time, -1) - seen.time
+    pieces = np.flatnonzero(seen.is_last | (pause > OVERDUE * population.interval[seen.date]))
+    pieces = pieces[population.spreads(pieces, seen.date[pieces]) >= 0.5]
+    if not len(pieces):
+        return np.empty((2, 0), int)
+    near = cKDTree(seen.centre[pieces]).query_ball_point(seen.centre[wholes], seen.extent[wholes])
+    piece = pieces[np.fromiter(chain.from_iterable(near), int)]
+    whole = wholes.repeat([len(each) for each in near])
+    return np.array([whole, piece])[:, seen.date[piece] < seen.date[whole]]
+
+
+def _is_free(
+    seen: Detections,
+    whole: np.ndarray,
+    piece: np.ndarray,
+    merged: np.ndarray | None,
+    ground: Ground,
 ) -> np.ndarray:
-    """Whether another id's next outline, which is no earlier, is the whole too."""
-    shares = (
-        (seen.date[other] >= seen.date[whole])
-        & (seen.area[other] >= FILLED * seen.area[whole])
-        & (seen.distance(whole, other) <= seen.radius[other])
+    """Whether the piece's object is nowhere else at the whole's date.
+
+    With time reversed, one that had a life before can split off only if it was in a whole by then.
+    """
+    after = np.minimum(piece + 1, seen.last[piece])
+    is_later = seen.date[after] > seen.date[whole]
+    is_free = seen.is_last[piece] | (is_later & (True if merged is None else merged[after]))
+    may_share = np.where(
+        is_later, 2 * seen.area[after] > seen.area[whole], seen.date[after] == seen.date[whole]
     )
-    outlines = seen.geometry[whole[shares]], seen.geometry[other[shares]]
-    shares[shares] = ground_in_common(*outlines, ground) >= FILLED if shares.any() else False
-    return shares
+    asked = np.flatnonzero(~is_free & may_share & (seen.travel(whole, after) < LEAST_ERROR))
+    if len(asked):
+        outlines = seen.geometry[whole[asked]], seen.geometry[after[asked]]
+        is_free[asked] = ground_in_common(*outlines, ground) > 0.5
+    return is_free
 
 
-def _sets(seen: Detections, table: pd.DataFrame, leeway: float) -> list[tuple[np.ndarray, Prior]]:
-    rows, small, groups = table["piece"].to_numpy(), table["small"].to_numpy(), []
-    for whole, group in table.groupby("whole").indices.items():
-        continues, group = not seen.is_first[whole], group[:CANDIDATES]
-        if not continues:
-            apart = seen.distance(rows[group, None], rows[group])
-            group = group[(apart <= SIBLINGS * seen.radius[whole]).sum(axis=1) > 1]
-            if seen.area[rows[group]].sum() < LOOSELY_FILLED * seen.area[whole]:
-                continue
-        pieces = np.array([whole - 1] * continues + rows[group].tolist())
-        may_be_small = np.array([False] * continues + small[group].tolist())
-        prior = Prior(continues, may_be_small, seen.date[pieces] == seen.date[pieces[0]], leeway)
-        groups.append((np.append(whole, pieces), prior))
-    return groups
+def _weighed(
+    seen: Detections,
+    population: Population,
+    whole: np.ndarray,
+    piece: np.ndarray,
+    merged: np.ndarray | None,
+) -> pd.DataFrame:
+    """The pairs with their log odds before any outline is laid, less those that have no hope."""
+    previous, date, continues = _previous(seen, whole), seen.date[whole], ~seen.is_first[whole]
+    lateness = (seen.time[whole] - seen.time[piece]) / _usual_step(seen, population, whole)
+    is_there = np.maximum(lateness, 1) ** -GAP_COST
+    if merged is None:
+        # What spreads is there until something reaches it, and does not come apart.
+        is_there += (1 - is_there) * population.spreads(piece, seen.date[piece])
+        may_be_small = continues & ~seen.is_first[piece]
+    else:
+        is_there *= np.minimum(2 * (1 - population.spreads(whole, date)), 1)
+        may_be_small = ~seen.is_last[piece] & np.roll(merged, -1)[piece]
+    odds = np.log(np.maximum(is_there, np.finfo(float).tiny))
+    # A piece of another date may be elsewhere by now, unless it kept its place before.
+    stays = misplaced(seen.travel(_previous(seen, piece), piece))
+    stays[seen.date[piece] == np.where(continues, seen.date[previous], date - 1)] = 0
+
+    area, kept = seen.area[piece], seen.area[previous] * continues
+    balance = area_evidence(seen.area[whole], kept, kept + area, population.area_change[date])
+    # Where the piece leaves room, others may yet fill it.
+    best = odds + np.where(continues & (kept + area > seen.area[whole]), balance, CONTAINED)
+    far = seen.distance(previous, piece)
+    is_beside = far < seen.extent[whole] + seen.extent[previous]
+    is_beside |= seen.distance(whole, piece) < seen.extent[whole]
+    best += np.where(is_beside, CONTAINED, log_chance(population.rigidity[date]))
+    is_large = area >= LEAST_SHARE * np.where(continues, kept + area, seen.area[whole] / 2)
+    is_covered = seen.travel(whole, piece) * seen.radius[whole] < seen.radius[piece]
+    has_hope = (best > 0) & (is_large | (may_be_small & is_covered)) & (area < 2 * seen.area[whole])
+    pairs = {"whole": whole, "piece": piece, "far": far, "odds": odds, "stays": stays}
+    return pd.DataFrame(pairs | {"small": may_be_small})[has_hope]

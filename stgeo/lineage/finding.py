@@ -8,10 +8,12 @@ import pandas as pd
 
 from ..detections import Detections, Limits
 from ..geometry.projection import Ground
+from ..kinds import KINDS, Kind
 from ..options import TrackOptions
 from ..runner import Runner
 from ..units import Units
-from .birth_death import absences, disappearances
+from .birth_death import births_and_deaths
+from .population import Population
 from .split_merge import Branching, branchings_in
 
 
@@ -50,6 +52,7 @@ def find_lineage(
     options: TrackOptions,
     runner: Runner,
     ignored: np.ndarray | None = None,
+    kind: Kind = KINDS["auto"],
 ) -> Lineage:
     """Lineage among outlines in order of object and time, leaving out the `ignored` rows."""
     limits, ids = Limits.of(options, units), outlines["object"].to_numpy()
@@ -58,9 +61,12 @@ def find_lineage(
         return Lineage.none(outlines)
     everything = Detections.of(outlines, ground, units)
     seen = everything[kept]
-    branchings = branchings_in(seen, ground, limits, runner)
-    events = [row for each in branchings for row in _parties(each, everything, ids)]
-    events += _births_and_deaths(seen, branchings)
+    population = Population.of(seen, kind)
+    branchings = branchings_in(seen, population, ground, limits, runner)
+    events = [
+        row for each in branchings if each.pieces[1:] for row in _parties(each, everything, ids)
+    ]
+    events += _unaccounted(seen, population, branchings)
     starts = {row: start for branching in branchings for row, start in branching.starts.items()}
     rows = np.array(sorted(starts), int)
     return Lineage(_table(events, outlines), pd.Series([starts[r] for r in rows], rows, object))
@@ -82,24 +88,24 @@ def _parties(branching: Branching, seen: Detections, ids: np.ndarray) -> list[_E
     ]
 
 
-def _births_and_deaths(seen: Detections, branchings: list[Branching]) -> list[_Event]:
-    """Of objects whose first or last outline no split or merge accounts for."""
+def _unaccounted(
+    seen: Detections, population: Population, branchings: list[Branching]
+) -> list[_Event]:
+    """The births and deaths that no split or merge accounts for."""
     before: set[int] = set()
     after: set[int] = set()
     for branching in branchings:
         (after if branching.type == "merge" else before).add(branching.whole)
         (before if branching.type == "merge" else after).update(branching.pieces)
 
-    backwards = seen.backwards()
-    firsts, earlier = (backwards.row[rows] for rows in absences(backwards))
-    lasts, later = (seen.row[rows] for rows in disappearances(seen))
+    births, deaths = births_and_deaths(seen, population)
     return [
         _Event("appearance", row, look, row, row)
-        for row, look in zip(firsts, earlier, strict=True)
+        for row, look in zip(*births, strict=True)
         if row not in after
     ] + [
         _Event("disappearance", row, row, look, row)
-        for row, look in zip(lasts, later, strict=True)
+        for row, look in zip(*deaths, strict=True)
         if row not in before
     ]
 

@@ -10,6 +10,7 @@ from ..geometry.projection import Ground
 from ..runner import Runner, chunks
 from .assembly import Assembly, Prior, assemble
 from .candidates import find_candidates
+from .population import Population
 
 # Wholes in a chunk of work: each takes milliseconds.
 WHOLES = 32
@@ -20,8 +21,8 @@ class Branching(NamedTuple):
 
     type: str
     whole: int
-    pieces: list[int]  # the largest first
-    filled: float  # the share of the whole that they make up
+    pieces: list[int]  # the largest first; one alone is the whole under another id
+    odds: float
     starts: dict[int, shapely.Geometry]
 
 
@@ -35,33 +36,32 @@ class _Hypothesis(NamedTuple):
 
 
 def branchings_in(
-    seen: Detections, ground: Ground, limits: Limits, runner: Runner
+    seen: Detections, population: Population, ground: Ground, limits: Limits, runner: Runner
 ) -> list[Branching]:
     """Every merge and then every split."""
-    branchings = []
-    for kind, view in (("merge", seen), ("split", seen.backwards())):
+
+    def found(
+        name: str, view: Detections, usual: Population, merged: np.ndarray | None
+    ) -> list[Branching]:
         cases = [
-            _Hypothesis(kind, view[rows], view[np.minimum(rows + 1, view.last[rows])[1:]], prior)
-            for rows, prior in find_candidates(view, ground, limits, engulfs=kind == "merge")
+            _Hypothesis(name, view[rows], view[np.minimum(rows + 1, view.last[rows])[1:]], prior)
+            for rows, prior in find_candidates(view, usual, ground, limits, merged)
         ]
-        if cases:
-            branchings += _confirmed(cases, ground, runner)
-    return branchings
+        return _confirmed(cases, ground, runner) if cases else []
+
+    merges = found("merge", seen, population, None)
+    merged = np.isin(seen.row[::-1], [row for merge in merges for row in merge.pieces])
+    return merges + found("split", seen.backwards(), population.backwards(), merged)
 
 
 def _confirmed(cases: list[_Hypothesis], ground: Ground, runner: Runner) -> list[Branching]:
-    """No outline is a piece twice: it goes to the earliest whole, and then to the best filled."""
+    """No outline is a piece twice: it goes to the nearest whole in time, and then the likeliest."""
     vertices = np.array(
         [shapely.get_num_coordinates(case.members.geometry).sum() for case in cases]
     )
     tasks = [(cases[rows], ground) for rows in chunks(vertices, WHOLES)]
     solved = [each for chunk in runner.map(_solved, tasks, "Finding lineage") for each in chunk]
-    # Where two ids carry one merged outline, it is the larger piece's id that goes on.
-    found = [
-        ((case.members.date[0], -round(branching.filled, 2), -case.members.area[1]), branching)
-        for case, branching in zip(cases, solved, strict=True)
-        if branching
-    ]
+    found = [(_rank(case, each), each) for case, each in zip(cases, solved, strict=True) if each]
     branchings: list[Branching] = []
     used: set[int] = set()
     for _, branching in sorted(found, key=lambda ranked: ranked[0]):
@@ -69,6 +69,12 @@ def _confirmed(cases: list[_Hypothesis], ground: Ground, runner: Runner) -> list
             used.update(branching.pieces)
             branchings.append(branching)
     return branchings
+
+
+def _rank(case: _Hypothesis, branching: Branching) -> tuple[int, bool, bool, float]:
+    """Where two ids carry one merged outline, it is the larger piece's id that goes on."""
+    yields = case.prior.continues and case.members.row[1] != branching.pieces[0]
+    return case.members.date[0], len(branching.pieces) == 1, yields, -branching.odds
 
 
 def _solved(cases: list[_Hypothesis], ground: Ground) -> list[Branching | None]:
@@ -83,9 +89,10 @@ def _solved(cases: list[_Hypothesis], ground: Ground) -> list[Branching | None]:
 def _branching(case: _Hypothesis, found: Assembly, ground: Ground) -> Branching:
     whole, pieces, later = case.members[:1], case.members[1:], case.later
     starts = {}
-    for index in found.poses:
-        if later.row[index] == pieces.row[index]:
-            continue  # its id ends here, so it has no step
+    # An id goes through this if its next outline is the whole, or more like that than the piece.
+    has_step = (later.row == whole.row) | (later.area**2 > pieces.area * whole.area)
+    has_step &= (later.row != pieces.row) & (len(found.poses) > 1)
+    for index in (index for index in found.poses if has_step[index]):
         if case.type == "split":
             starts[int(later.row[index])] = found.remainder(index)
         elif later.date[index] > whole.date[0]:
@@ -99,4 +106,4 @@ def _branching(case: _Hypothesis, found: Assembly, ground: Ground) -> Branching:
         if start.area > 0
     }
     by_size = pieces.row[sorted(found.poses, key=lambda index: -found.pieces[index].area)]
-    return Branching(case.type, int(whole.row[0]), by_size.tolist(), found.filled, lifted)
+    return Branching(case.type, int(whole.row[0]), by_size.tolist(), float(found.odds), lifted)

@@ -14,6 +14,19 @@ def ends(pairs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     return pairs["source"].to_numpy(), pairs["target"].to_numpy()
 
 
+def chains(links: pd.DataFrame, count: int) -> np.ndarray:
+    """For each of so many outlines, the first of its chain of links.
+
+    >>> chains(pd.DataFrame({"source": [0, 2], "target": [2, 3]}), 4)
+    array([0, 1, 0, 0])
+    """
+    first = np.arange(count)
+    first[links["target"]] = links["source"]
+    while (first != first[first]).any():
+        first = first[first]
+    return first
+
+
 def assign(pairs: pd.DataFrame) -> pd.DataFrame:
     """The pairs whose scores have the largest sum. None has a score of zero or less.
 

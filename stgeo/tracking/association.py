@@ -16,8 +16,10 @@ import shapely
 from ..detections import ROUNDING, Detections, Limits, levels_for, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
+from ..kinds import Kind
+from ..lineage.odds import LEAST_ERROR, chance
 from ..runner import Runner, chunks
-from .assignment import assign, ends, lead
+from .assignment import assign, chains, ends, lead
 from .descriptors import Descriptors, registered_mismatch
 from .motion_model import SURE, MotionModel
 
@@ -51,10 +53,11 @@ SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
 
 
 def associate(
-    seen: Detections, shapes: Descriptors, ground: Ground, given: Limits, runner: Runner
+    seen: Detections, shapes: Descriptors, kind: Kind, ground: Ground, given: Limits, runner: Runner
 ) -> tuple[pd.DataFrame, Limits]:
     """Links (source, target, quality, is_guess), and the limits, derived where not given."""
-    search = _Search(MotionModel.initial(seen, shapes), ground, given, _in_round(runner, 0))
+    model = MotionModel.initial(seen, shapes, may_travel=kind.moves is not False)
+    search = _Search(model, ground, given, _in_round(runner, 0))
     pairs = search.extended(search.proposed(*np.empty((2, 0), int)))
     least = PLAUSIBLE
     for turn in range(1, ROUNDS):
@@ -63,13 +66,12 @@ def associate(
         search = _Search(model, ground, limits, _in_round(runner, turn))
         pairs = search.extended(search.scored(pairs))
     links = assign(_ranked(pairs))
-    quality = (1 + np.tanh(links["lead"] / 2)) / 2
     source, target = ends(links)
     # Where shapes last, or across a missed date, place alone is a poor reason.
     needs_more = (seen.date[target] > seen.date[source] + 1) | (search.model.rigid_share > 0.5)
     is_weak = (links["shape"] < RECOGNISED) | (links["score"] < WEAK * links["score"].median())
     is_guess = needs_more & is_weak & ~(links["overlap"] > IN_PLACE)
-    return links.assign(quality=quality, is_guess=is_guess), search.limits
+    return links.assign(quality=chance(links["lead"].to_numpy()), is_guess=is_guess), search.limits
 
 
 def _in_round(runner: Runner, turn: int) -> Runner:
@@ -90,10 +92,23 @@ def _derived(seen: Detections, links: pd.DataFrame, given: Limits) -> Limits:
     found_again = visit.groupby(["left", "came"])["left"].transform("size").to_numpy()
     is_revisit = 2 * found_again > np.bincount(seen.date)[visit["left"]]
     gap = duration[is_likely][is_revisit].max(initial=GAP_MARGIN * np.median(duration[is_likely]))
+    gap = max(gap, min(_time_in_place(seen, links), np.ptp(seen.time)))
     return Limits(
         given.speed if given.speed < inf else SPEED_MARGIN * speed[is_likely].max(),
         given.gap if given.gap < inf else gap,
     )
+
+
+def _time_in_place(seen: Detections, links: pd.DataFrame) -> float:
+    """How long an object usually takes to leave its ground: till then it is known by its place."""
+    source, target = ends(links)
+    last = np.setdiff1d(target, source)
+    first = chains(links, len(seen))[last]
+    duration = seen.time[last] - seen.time[first]
+    speed = seen.travel(first, last) / duration
+    order = np.argsort(speed)
+    usual = speed[order[np.searchsorted(np.cumsum(duration[order]), duration.sum() / 2)]]
+    return LEAST_ERROR / usual if usual else inf
 
 
 @dataclass(frozen=True)

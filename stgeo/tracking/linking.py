@@ -11,11 +11,16 @@ import shapely
 
 from ..detections import Detections, Limits
 from ..geometry.projection import Ground
+from ..geometry.repair import NO_AREA
+from ..kinds import KINDS, Kind
+from ..lineage.odds import chance
+from ..lineage.population import Population
 from ..lineage.split_merge import branchings_in
 from ..notices import Notice, counted
 from ..options import TrackOptions
 from ..runner import Runner, chunks
 from ..units import Units
+from .assignment import chains, ends
 from .association import associate
 from .descriptors import Descriptors, describe
 
@@ -30,26 +35,30 @@ class Linked(NamedTuple):
 
 
 def link(
-    outlines: gpd.GeoDataFrame, ground: Ground, units: Units, options: TrackOptions, runner: Runner
+    outlines: gpd.GeoDataFrame,
+    ground: Ground,
+    units: Units,
+    options: TrackOptions,
+    runner: Runner,
+    kind: Kind = KINDS["auto"],
 ) -> Linked:
     """Give an `object` to each row that has none, and add `link`.
 
-    `link` is the chance that the outline continues the one before it, against the best rival;
-    through a split or merge, the share of the whole that the pieces fill.
+    `link` is the chance that the outline continues the one before it, against the best rival.
     New ids count up in order of first time and then of place.
     """
     given = Limits.of(options, units)
     seen, spectra = _described(outlines, ground, units, runner)
-    before, quality, limits = np.full(len(seen), -1), np.full(len(seen), np.nan), given
+    first, quality, limits = np.arange(len(seen)), np.full(len(seen), np.nan), given
     if seen.date.any():
-        links, limits = associate(seen, Descriptors.of(seen, spectra), ground, given, runner)
-        links = _through_branchings(links, seen, ground, limits, runner)
-        before[links["target"]], quality[links["target"]] = links["source"], links["quality"]
+        links, limits = associate(seen, Descriptors.of(seen, spectra), kind, ground, given, runner)
+        links = _through_branchings(links, seen, kind, ground, limits, runner)
+        first, quality[links["target"]] = chains(links, len(seen)), links["quality"]
 
     by_row = np.argsort(seen.row)
-    ids = _inherited(outlines["object"].iloc[seen.row], _tracks(before), seen.date).sort_index()
+    ids = _inherited(outlines["object"].iloc[seen.row], first, seen.date).sort_index()
     nameless = np.flatnonzero(ids.isna())
-    tracks = np.unique(_tracks(before)[by_row][nameless], return_inverse=True)[1]
+    tracks = np.unique(first[by_row][nameless], return_inverse=True)[1]
     qualities = np.where(outlines["object"].isna(), quality[by_row], np.nan)
     linked = outlines.assign(object=_ids(ids, nameless, tracks), link=qualities)
     linked = linked.sort_values(["object", "time"], ignore_index=True)
@@ -65,39 +74,46 @@ def _described(
     batches = chunks(shapely.get_num_coordinates(seen.geometry))
     parts = runner.map(describe, [(seen.geometry[rows], ground) for rows in batches], "Describing")
     centre, area, spectra = map(np.concatenate, zip(*parts, strict=True))
+    # Vertices can lie on one line of the ground, as two at a pole do, though their edges do not.
+    area = np.where(area > NO_AREA * seen.extent**2, area, seen.area)
     return replace(seen, centre=centre, area=area), spectra
 
 
-def _tracks(before: np.ndarray) -> np.ndarray:
-    """A number for each chain of links, from the predecessor of each outline or -1."""
-    first = np.where(before < 0, np.arange(len(before)), before)
-    while (first != first[first]).any():
-        first = first[first]
-    return np.unique(first, return_inverse=True)[1]
-
-
 def _through_branchings(
-    links: pd.DataFrame, seen: Detections, ground: Ground, limits: Limits, runner: Runner
+    links: pd.DataFrame,
+    seen: Detections,
+    kind: Kind,
+    ground: Ground,
+    limits: Limits,
+    runner: Runner,
 ) -> pd.DataFrame:
     """The links, mended so that the largest piece of each split and merge carries the id.
 
     Guesses are left out of the search: a piece with no past or future attracts them.
     """
-    firm, before = links[~links["is_guess"]], np.full(len(seen), -1)
-    before[firm["target"]] = firm["source"]
-    tracks = replace(seen, row=np.arange(len(seen)), object=_tracks(before))
+    firm = chains(links[~links["is_guess"]], len(seen))
+    tracks = replace(seen, row=np.arange(len(seen)), object=firm)
     tracks = tracks[np.argsort(tracks.object, kind="stable")]
-    sources, targets, mended = [], [], []
-    for branching in branchings_in(tracks, ground, limits, runner):
-        is_merge = branching.type == "merge"
-        sources += branching.pieces if is_merge else [branching.whole]
-        targets += [branching.whole] if is_merge else branching.pieces
-        mended.append((*sorted([branching.whole, branching.pieces[0]]), branching.filled))
+    branchings = branchings_in(tracks, Population.of(tracks, kind), ground, limits, runner)
+    parties: dict[str, list[int]] = {"merge": [], "split": []}
+    mended = []
+    for name, whole, pieces, odds, _ in branchings:
+        if pieces[1:]:
+            parties[name] += pieces
+            mended.append((*sorted([whole, pieces[0]]), chance(odds)))
     if not mended:
         return links
-    kept = links[~links["source"].isin(sources) & ~links["target"].isin(targets)]
     through = pd.DataFrame(mended, columns=["source", "target", "quality"])
-    return pd.concat([kept, through.drop_duplicates("source").drop_duplicates("target")])
+    through = through.sort_values("quality", ascending=False, kind="stable")
+    through = through.drop_duplicates("source").drop_duplicates("target")
+    # A piece that merges and then comes out again keeps its id.
+    source, target = ends(links)
+    merges, splits = np.isin(source, parties["merge"]), np.isin(target, parties["split"])
+    kept = links[
+        ~(merges | splits) | (merges & splits & (seen.date[target] > seen.date[source] + 1))
+    ]
+    kept = kept[~kept["source"].isin(through["source"]) & ~kept["target"].isin(through["target"])]
+    return pd.concat([kept, through])
 
 
 def _inherited(ids: pd.Series, tracks: np.ndarray, dates: np.ndarray) -> pd.Series:

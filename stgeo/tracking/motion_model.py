@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ..detections import Detections, nearest
+from ..lineage.odds import CONTAINED, GAP_COST, LEAST_ERROR, misfit
 from .assignment import ends
 from .descriptors import Descriptors
 
@@ -26,8 +27,6 @@ SURE = 5.0
 # New objects turn up among the old, so even an empty scene has one within this many radii.
 WIDEST_SPACING = 5.0
 NEIGHBOURS = 6
-# In radii: redrawing and calving shift a centroid by this much.
-LEAST_ERROR = 0.3
 # The share of a predicted travel by which it may miss, however steady the drift has been.
 LEAST_DRIFT_ERROR = 0.1
 # The weights of staying put and of going anywhere, beside 1 for each prediction from drift.
@@ -38,11 +37,10 @@ ROAMING_NORM = 10.0
 FIRST_SIZE_CHANGE, LEAST_SIZE_CHANGE = 0.15, 0.04
 # The share of links that keep their shape is never taken to be outside these.
 RIGID_SHARES = (0.2, 0.99)
-# What it says for a link that one outline lies wholly in the other, and the power of the
-# overlap by which that fades.
-CONTAINED, CONTAINED_POWER = 4.0, 6
-# The cost of a step, per e-fold of the usual time between looks, and its cap.
-GAP_COST, MOST_GAP_COST = 2.5, 4.0
+# The most that a step pays for being longer than usual.
+MOST_GAP_COST = 4.0
+# Until links show otherwise, this much of one is taken to have travelled.
+ASSUMED_TRAVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -58,12 +56,16 @@ class MotionModel:
     flow: np.ndarray  # the velocity of the neighbours
     scatter: np.ndarray  # and their usual difference from it
     interval: np.ndarray  # the usual time to the next look
+    may_travel: bool
+    travelling: (
+        float  # the share of links that leave ground behind on one side and gain on the other
+    )
     size_change: float = FIRST_SIZE_CHANGE
     rigid_share: float = 0.5
     prior: float = PRIOR
 
     @classmethod
-    def initial(cls, seen: Detections, shapes: Descriptors) -> Self:
+    def initial(cls, seen: Detections, shapes: Descriptors, may_travel: bool) -> Self:
         around = nearest(seen.centre, seen.date, seen.centre, seen.date, NEIGHBOURS + 1)
         count = (around[:, 1:] >= 0).sum(axis=1)
         rows = np.arange(len(seen))
@@ -71,7 +73,19 @@ class MotionModel:
         spacing = np.where(count > 0, farthest / np.sqrt(np.maximum(count, 1)), np.inf)
         velocity, blank = np.full((len(seen), 3), np.nan), np.full(len(seen), np.nan)
         interval = np.full(len(seen), np.median(np.diff(np.unique(seen.time))))
-        return cls(seen, shapes, spacing, velocity, velocity, np.nan, velocity, blank, interval)
+        return cls(
+            seen,
+            shapes,
+            spacing,
+            velocity,
+            velocity,
+            np.nan,
+            velocity,
+            blank,
+            interval,
+            may_travel,
+            float(may_travel),
+        )
 
     def fitted(self, links: pd.DataFrame) -> Self:
         """No link vouches for itself: its odds come from the links before, after and beside it."""
@@ -93,8 +107,10 @@ class MotionModel:
         changes = np.abs(np.log(seen.area[target] / seen.area[source]))
         trust = np.clip(links["score"] / SURE, 0, 1) ** 2
         rigid_share = (trust[links["shape"] > 0].sum() + 0.5) / (trust.sum() + 1)
+        travels = trust[seen.travel(source, target) > LEAST_ERROR].sum() + ASSUMED_TRAVEL
         model = replace(
             self,
+            travelling=self.may_travel * travels / (trust.sum() + ASSUMED_TRAVEL),
             arriving=arriving,
             leaving=leaving,
             velocity_noise=float(_median(np.linalg.norm(leaving - arriving, axis=1))),
@@ -124,12 +140,19 @@ class MotionModel:
         size = spread / self.size_change / (1 + (growth / self.size_change) ** 2)
         shape = self.rigid_share * np.exp(pairs["shape"].to_numpy()) + 1 - self.rigid_share
         overlap = np.nan_to_num(pairs["overlap"].to_numpy())
-        in_place = np.exp(CONTAINED) * overlap**CONTAINED_POWER / (1 + growth) ** 2
+        in_place = np.exp(CONTAINED + misfit(overlap)) / (1 + growth) ** 2
 
         lateness = np.log((seen.time[target] - seen.time[source]) / self.interval[source])
         skips = seen.date[target] - seen.date[source] > 1
         gap = np.clip(GAP_COST * lateness, 0, MOST_GAP_COST) * skips
-        return self.prior + np.log(self._position(source, target) * (size * shape + in_place)) - gap
+        odds = self._position(source, target) * (size * shape + in_place) * self._leaving(pairs)
+        return self.prior + np.log(np.maximum(odds, np.finfo(float).tiny)) - gap
+
+    def _leaving(self, pairs: pd.DataFrame) -> np.ndarray:
+        """A pair with little ground in common is only as likely as objects are to travel at all."""
+        by_boxes = self.seen.travel(*ends(pairs)) < LEAST_ERROR
+        kept = np.where(pairs["overlap"].isna(), by_boxes, pairs["overlap"])
+        return np.minimum(2 * np.maximum(self.travelling, kept), 1)
 
     def _position(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The density of the object at the target's place, over that of impostors there."""

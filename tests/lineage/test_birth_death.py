@@ -11,6 +11,14 @@ def still(name, place, times):
     return [(name, time, moved(SQUARE, place)) for time in times]
 
 
+def sized(name, place, areas):
+    return [(name, t, moved(SQUARE, place, scale=np.sqrt(area))) for t, area in enumerate(areas)]
+
+
+def others(areas, count=8):
+    return [row for index in range(count) for row in sized(f"{index}", 900j * (index + 1), areas)]
+
+
 def block(times_of):
     """Six by six still objects, named by column and row."""
     return [
@@ -22,7 +30,12 @@ def block(times_of):
 
 @pytest.fixture
 def events(lineage):
-    return lambda rows: lineage(rows).events[["object", "type", "t_start", "t_end"]].values.tolist()
+    def found(rows, **options):
+        return (
+            lineage(rows, **options).events[["object", "type", "t_start", "t_end"]].values.tolist()
+        )
+
+    return found
 
 
 def test_the_events_span_the_steps_from_and_to_the_nearest_looks(events):
@@ -59,14 +72,65 @@ def test_a_lake_that_dwindles_is_gone(events):
     assert events(still("A", 0, range(6)) + lake) == [["lake", "disappearance", 2, 3]]
 
 
+STEADY, FILLING = [1, 1.02, 0.99, 1.01, 1, 1.02, 1, 1], 1.04 ** np.arange(8)
+SPREADING = 1.12 ** np.arange(8)
+
+
+@pytest.mark.parametrize(
+    ("around", "own", "is_gone"),
+    [
+        pytest.param(STEADY, [1, 2, 3, 4], True, id="a lake fills and drains at once"),
+        pytest.param(FILLING, FILLING[:4], True, id="as all slowly fill"),
+        pytest.param(SPREADING, SPREADING[:4], False, id="a fire among fires"),
+        pytest.param(SPREADING, SPREADING[:2], False, id="among young fires"),
+        pytest.param(SPREADING, [1, 1, 1], False, id="a fire that never grew"),
+        pytest.param(SPREADING, [1, 4, 1], False, id="a sketch put right"),
+        pytest.param(SPREADING, [9, 7, 5, 3, 2], True, id="a lake dwindles as others fill"),
+    ],
+)
+def test_an_end_is_judged_by_its_own_history_and_by_the_others(events, around, own, is_gone):
+    rows = others(around[: len(own) + 1], 30) + sized("it", 0, own)
+    assert events(rows) == [["it", "disappearance", len(own) - 1, len(own)]] * is_gone
+
+
+def test_the_kind_overrules_the_histories(events):
+    assert len(events(others(SPREADING) + sized("it", 0, SPREADING[:4]), kind="lake")) == 1
+    assert events(others(STEADY) + sized("it", 0, [3, 2, 1]), kind="fire") == []
+
+
+def test_a_cell_that_swells_as_it_travels_does_not_spread(events):
+    cell = [("cell", t, moved(SQUARE, 900 + 80 * t, scale=1.1**t)) for t in range(4)]
+    assert events(still("A", 0, range(6)) + cell) == [["cell", "disappearance", 3, 4]]
+
+
+def test_a_corner_that_was_not_imaged_again_is_not_gone(events):
+    assert events(block(lambda x, y: range(2 if x < 3 and y < 3 else 3))) == []
+
+
+@pytest.mark.parametrize(("radii", "count"), [(70, 1), (140, 0)])
+def test_a_witness_must_be_near(events, radii, count):
+    assert len(events(still("A", 56.4 * radii, range(3)) + still("B", 0, range(2)))) == count
+
+
 def test_a_thing_that_goes_on_under_another_id_is_not_gone(events):
     assert events(still("A", 0, range(4)) + still("B", 900, [0, 1]) + still("C", 900, [2, 3])) == []
 
 
-@pytest.mark.parametrize(("last", "count"), [(6, 0), (4, 1)])
-def test_where_objects_are_often_missed_one_absence_is_not_enough(events, last, count):
+@pytest.mark.parametrize(("last", "found"), [(6, []), (4, [["22", "disappearance", 4, 6]])])
+def test_where_objects_are_often_missed_one_absence_is_not_enough(events, last, found):
     def times_of(x, y):
         missed = (x + 3 * y) % 4 + 1
         return range(last + 1) if (x, y) == (2, 2) else [t for t in range(8) if t != missed]
 
-    assert len(events(block(times_of))) == count
+    assert events(block(times_of)) == found
+
+
+def test_misses_that_show_only_later_excuse_one_at_the_first_date(events):
+    assert events(block(lambda x, y: [t for t in range(8) if t != (x + 3 * y) % 7])) == []
+
+
+def test_misses_long_after_an_end_do_not_undo_it(events):
+    def times_of(x, y):
+        return range(6) if (x, y) == (2, 2) else [t for t in range(13) if t != 8 + (x + 3 * y) % 4]
+
+    assert events(block(times_of)) == [["22", "disappearance", 5, 6]]

@@ -9,7 +9,7 @@ import stgeo
 from stgeo.evaluation.floes import floe_sample
 from stgeo.evaluation.histories import cracked, floe_history, storm_history
 from stgeo.evaluation.links import summed, tally_events
-from stgeo.evaluation.shapes import moved
+from stgeo.evaluation.shapes import calved, largest_part, moved, redrawn
 from stgeo.lineage.partial_matching import Pose
 
 # The parent's travel in the step in which it breaks.
@@ -124,6 +124,112 @@ def test_a_fire_merges_with_a_small_one_whose_mapping_stopped_long_before(lineag
     assert kinship(found) == [["merge", 7, 8, "A,B", "A"]]
 
 
+def test_a_lake_that_rises_over_the_bed_of_one_long_drained_does_not_merge_with_it(lineage):
+    small = [("B", t, box(2000, 0, 2100 - t, 100)) for t in (0, 1)]
+    large = [("A", t, box(0, -100, 1500 - t, 400)) for t in range(8)]
+    found = lineage([*small, *large, ("A", 8, box(0, -100, 2200, 400))])
+    assert found.events["type"].tolist() == ["disappearance"]
+
+
+@pytest.mark.parametrize("small", [40, 400], ids=["a bit", "a piece"])
+@pytest.mark.parametrize("dates_merged", [1, 3])
+def test_bodies_that_merge_and_split_again_give_both_and_keep_their_ids(
+    track, lineage, small, dates_merged
+):
+    west, east, again = box(0, 0, 600, 400), box(650, 0, 650 + small, 400), 2 + dates_merged
+    rows = [(t, shape.buffer(-t)) for t in (0, 1, again, again + 1) for shape in (west, east)]
+    rows += [(t, (west | east).envelope.buffer(-t)) for t in range(2, again)]
+    found = lineage(track(rows).outlines)
+    assert kinship(found) == [["merge", 1, 2, "1,2", "1"], ["split", again - 1, again, "1", "1,2"]]
+    assert found.events["role"].tolist() == ["whole", "whole", "piece", "piece"]
+
+
+def test_real_glaciers_that_join_and_part_again_give_both(track, lineage, reference_data):
+    """The parts of each glacier without ids, with the dates out of order so that they rejoin."""
+    glaciers = stgeo.read(
+        reference_data / "real/glaciers_montana/*.json", time="Year", id="GLACNAME"
+    )
+    order = glaciers["time"].dt.year.map({1998: 0, 1966: 1, 2005: 2})
+    parts = glaciers.assign(name=glaciers["object"], object=None, time=order).dropna(subset="time")
+    outlines = track(parts.explode(index_parts=False)).outlines
+    assert (outlines.groupby("object")["name"].nunique() == 1).all()
+    events = lineage(outlines).events.query("role == 'whole'")
+    told = events.groupby(outlines["name"].to_numpy()[events["outline"]])["type"].agg(list)
+    both = {
+        f"{name} Glacier": ["merge", "split"]
+        for name in ("Agassiz", "Harris", "Kintla", "Whitecrow")
+    }
+    # What joins Harrison is under a tenth of it.
+    assert told.to_dict() == both | {"Harrison Glacier": ["split"]}
+
+
+@pytest.mark.parametrize(("inside", "merges"), [(0.42, 0), (0.6, 1)])
+def test_a_fire_merges_with_one_that_it_covers_by_over_half(lineage, inside, merges):
+    rows = [("B", t, box(2000, 0, 2100, 50 + 50 * t)) for t in (0, 1)]
+    rows += [
+        ("A", t, box(0, -100, east, 400)) for t, east in enumerate([900, 1500, 2000 + 100 * inside])
+    ]
+    assert len(kinship(lineage(rows))) == merges
+
+
+@pytest.mark.parametrize(("kind", "splits"), [("auto", 1), ("glacier", 1), ("fire", 0)])
+def test_a_fire_does_not_split(lineage, kind, splits):
+    rows = [("A", 0, box(0, 0, 1000, 400)), ("A", 1, box(0, 0, 600, 400))]
+    assert len(kinship(lineage([*rows, ("B", 1, box(650, 0, 1000, 400))], kind=kind))) == splits
+
+
+@pytest.mark.parametrize(("stride", "merges"), [(0, 0), (100, 1)], ids=["lakes", "cells"])
+def test_a_neighbour_that_ends_has_merged_only_among_things_that_drift(lineage, stride, merges):
+    radii = [100, 110, 100, 110, 100, 110]
+    rows = [("A", t, shapely.Point(stride * t, 0).buffer(radius)) for t, radius in enumerate(radii)]
+    rows += [("B", t, shapely.Point(stride * t, 155).buffer(40)) for t in range(5)]
+    assert len(kinship(lineage(rows))) == merges
+
+
+def test_a_floe_that_passes_where_a_small_one_melted_does_not_merge_with_it(lineage):
+    rows = [("A", t, shapely.Point(90 * t, 0).buffer(100 + 4 * (t == 3))) for t in range(4)]
+    assert kinship(lineage(rows + [("B", t, box(310, 0, 330, 20)) for t in range(3)])) == []
+
+
+@pytest.mark.parametrize(
+    ("melt", "worn"),
+    [
+        pytest.param(0, lambda part, rng: redrawn(part, rng, 0.02), id="roughly drawn"),
+        pytest.param(3, lambda part, _: largest_part(part.buffer(-3)), id="melting"),
+        pytest.param(0, lambda part, rng: calved(part, rng, 0.08), id="crumbling"),
+    ],
+)
+def test_worn_pieces_are_fitted_together_and_strangers_of_their_size_are_not(
+    lineage, floes, melt, worn
+):
+    rng, true, false = np.random.default_rng(0), 0, 0
+    for floe, other in zip(floes[:10], floes[10:], strict=False):
+        kept, piece = (worn(part, rng).buffer(0) for part in cracked(floe, rng, 0.3))
+        rows = [("A", t, floe.buffer(melt * (4 - t))) for t in range(5)]
+        rows.append(("A", 5, moved(kept, 50, 40)))
+        stranger = moved(other, 500, scale=np.sqrt(piece.area / other.area))
+        true += len(kinship(lineage([*rows, ("B", 5, moved(piece, 500, 100))])))
+        false += len(kinship(lineage([*rows, ("B", 5, stranger)])))
+    assert true >= 9
+    assert false <= 1
+
+
+def test_no_rigid_pose_is_sought_among_things_that_swell(lineage, monkeypatch):
+    monkeypatch.delattr("stgeo.lineage.assembly.place")
+    cells = storm_history(np.random.default_rng(1), dates=4).outlines.query("truth >= 0")
+    assert kinship(lineage(cells.assign(object=cells["truth"])))
+
+
+def test_later_outlines_leave_earlier_events_as_they_were(lineage):
+    floes = floe_history(np.random.default_rng(5), floes=25, dates=9, missed=0).outlines
+    floes = floes.assign(object=floes["truth"]).query("truth >= 0")
+    final = lineage(floes).events.drop(columns="outline")
+    assert final.loc[final["t_end"] <= 5, "type"].nunique() == 4
+    for date in (2, 5, 7):
+        so_far = lineage(floes[floes["time"] <= date]).events.drop(columns="outline")
+        assert so_far.to_csv(index=False) == final[final["t_end"] <= date].to_csv(index=False)
+
+
 def test_ignored_rows_take_no_part(lineage, floes, apart):
     rows = [
         ("A", 0, floes[0]),
@@ -171,6 +277,14 @@ def test_the_fires_of_hermits_peak_merge_once_and_neither_grows_by_the_other(ref
 )
 def test_nothing_is_invented_in_real_data(lineage, reference_data, folder, options):
     assert lineage(stgeo.read(reference_data / "real" / folder, **options)).events.empty
+
+
+def test_no_fire_of_new_south_wales_disappears_or_splits(lineage, reference_data):
+    fires = stgeo.read(reference_data / "real/fires_nsw/fires.gpkg", time="time", id="fire")
+    # On that date the feed gave this fire the outline of another.
+    events = lineage(fires, ignored=(fires["object"] == 358245).to_numpy()).events
+    assert set(events["type"]) == {"appearance", "merge"}
+    assert "363473,363457" in set(events["parents"])
 
 
 def test_of_greenlands_icebergs_only_those_without_a_second_outline_go(lineage, reference_data):

@@ -8,8 +8,15 @@ import shapely
 
 import stgeo
 from stgeo.evaluation.floes import crowded_field
-from stgeo.evaluation.histories import as_outlines, floe_history, grid, storm_history
-from stgeo.evaluation.links import link_plainly, summed, tally_links
+from stgeo.evaluation.histories import (
+    as_outlines,
+    floe_history,
+    grid,
+    lake_history,
+    patch_history,
+    storm_history,
+)
+from stgeo.evaluation.links import journeys, link_plainly, summed, tally_links
 from stgeo.evaluation.shapes import moved, random_shape, redrawn
 from stgeo.runner import Runner
 
@@ -102,6 +109,56 @@ def test_a_fire_that_grows_thirtyfold_keeps_its_id(track, floes):
     rows = [(0, floes[0]), (1, moved(floes[1], 150, scale=5.5))]
     rows += [(0, moved(floes[2], 5000)), (1, moved(floes[2], 5000))]
     assert times(track(rows)) == [[0, 1], [0, 1]]
+
+
+@pytest.mark.parametrize("seed", [1, 2, 5])
+def test_patches_that_only_grow_make_no_journeys(track, seed):
+    outlines = track(patch_history(np.random.default_rng(seed), 40, 6)).outlines
+    assert journeys(outlines) == 0
+    assert tally_links(outlines).recall >= 0.98
+
+
+def test_still_lakes_keep_their_ids_through_cloudy_dates(track):
+    outlines = track(lake_history(np.random.default_rng(0), dates=8)).outlines
+    assert outlines.groupby("object")["truth"].unique().map(len).tolist() == [1] * 36
+
+
+def test_one_round_thing_that_travels_among_still_ones_is_followed(track, floes):
+    rows = [(i, t, moved(floes[i], at)) for i, at in enumerate(grid(16, 700)) for t in range(6)]
+    rows += [(16, t, shapely.Point(260 * t, 350).buffer(100)) for t in range(6)]
+    assert tally_links(track(as_outlines(rows)).outlines).recall == 1
+
+
+def test_a_slow_drifter_is_not_taken_for_a_newcomer_to_its_place_long_after(track):
+    rows = [(t, moved(SQUARE, 10 * t + 900j * i)) for t in range(16) for i in range(3)]
+    rows += [(t, moved(SQUARE, 10 * (t % 12) - 900j)) for t in (0, 1, 2, 14, 15)]
+    assert len(times(track(rows))) == 5
+
+
+@pytest.mark.parametrize(("given", "objects"), [({}, 1), ({"kind": "lake"}, 2)])
+def test_a_kind_that_never_moves_makes_no_journey(floes, given, objects):
+    outlines = as_outlines([(0, 0, floes[0]), (0, 1, moved(floes[0], 500))])
+    assert stgeo.track(outlines, time="time", crs="planar", **given)["object"].nunique() == objects
+
+
+def test_the_glaciers_of_montana_are_linked_without_their_ids(track, reference_data):
+    glaciers = stgeo.read(
+        reference_data / "real/glaciers_montana/*.json", time="Year", id="GLACNAME"
+    )
+    glaciers = glaciers.assign(truth=glaciers["object"], object=None)
+    assert tally_links(track(glaciers, glaciers.crs).outlines) == (117, 117, 117)
+    assert journeys(track(glaciers.explode(index_parts=False)).outlines) == 0
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize(
+    ("odd", "outlines"),
+    [(shapely.Polygon([(0, 90), (10, 90), (5, 89)]), 3), (shapely.box(0, 0, 1e-30, 1e-30), 2)],
+    ids=["two corners at the pole", "a speck"],
+)
+def test_corners_that_enclose_no_ground_raise_no_warning(odd, outlines):
+    rows = [(0, 0, odd), (1, 0, shapely.box(30, 30, 31, 32)), (1, 1, shapely.box(30, 30, 31, 33))]
+    assert len(stgeo.track(as_outlines(rows).set_crs(4326), time="time")) == outlines
 
 
 def test_a_poor_match_stays_unlinked(track, floes):

@@ -34,7 +34,9 @@ def _repaired(
     wide = cylinder.is_wide(shapes) if cylinder else False
     for row in np.flatnonzero(wide | (present & ~shapely.is_valid(shapes))):
         shapes[row], changed[row] = valid_on_the_ground(shapes[row], cylinder)
-    encloses = shapely.area(shapes) > NO_AREA * shapely.length(shapes) ** 2
+    # Nor does a speck enclose any, which rounding takes to a point when it is laid on the ground.
+    length = shapely.length(shapes)
+    encloses = shapely.area(shapes) > NO_AREA * length * np.maximum(length, 1)
     log.note_rows("repaired", "Repaired the invalid geometry of {count}", ids[changed & encloses])
     message = "Skipped {count} whose outline encloses no area"
     log.note_rows("no_area", message, ids[present & ~encloses])

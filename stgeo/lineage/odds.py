@@ -1,0 +1,44 @@
+"""Evidence, as log likelihood ratios, that counts alike for a link and for a split or merge."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# What it says that one outline lies wholly in another, and the power of the share inside by
+# which that fades. Half inside says nothing either way.
+CONTAINED, CONTAINED_POWER = 4.0, 6
+# The cost of a step, for each e-fold of the usual time between looks.
+GAP_COST = 2.5
+# In radii: redrawing and calving shift an outline by this much.
+LEAST_ERROR = 0.3
+
+
+def misfit(share: ArrayLike) -> np.ndarray:
+    """What it costs that only this share of an outline is where it should be.
+
+    >>> (CONTAINED + misfit([1, 0.5])).round(1)
+    array([ 4. , -0.2])
+    """
+    return CONTAINED_POWER * np.log(np.maximum(share, np.finfo(float).eps))
+
+
+def surprise(miss: ArrayLike, error: ArrayLike) -> np.ndarray:
+    """Minus the log density of Cauchy's distribution, from its peak. Real misses are as wild."""
+    return np.log1p(np.divide(miss, error) ** 2)
+
+
+def misplaced(radii: ArrayLike) -> np.ndarray:
+    """What it costs to lie so far off. It fades by the same power as `misfit`."""
+    return -CONTAINED_POWER / 2 * surprise(radii, LEAST_ERROR)
+
+
+def chance(log_odds: ArrayLike) -> np.ndarray:
+    """The probability that has these log odds.
+
+    >>> chance(np.array([-np.inf, 0, np.log(3)]))
+    array([0.  , 0.5 , 0.75])
+    """
+    return (1 + np.tanh(np.divide(log_odds, 2))) / 2
+
+
+def log_chance(log_odds: ArrayLike) -> np.ndarray:
+    return -np.logaddexp(0, np.negative(log_odds))
