@@ -85,7 +85,8 @@ def chains(counts: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, ...]:
     (array([0, 1, 4, 3, 2]), array([4, 1]))
     """
     partner = [-1] * (2 * len(counts))
-    for one, other in links.tolist():
+    # Two flat lists, since many small ones would keep the garbage collector busy.
+    for one, other in zip(*links.T.tolist(), strict=True):
         if partner[one] < 0 and partner[other] < 0:
             partner[one], partner[other] = other, one
     entries: list[int] = []
