@@ -62,3 +62,37 @@ def floes():
 def halves(floes):
     """The first of the floes in two, of about 65% and 35%."""
     return cracked(floes[0], np.random.default_rng(2), 0.35)
+
+
+@pytest.fixture(scope="session")
+def holds_to_its_outlines():
+    """Checks a result's events against their end outlines, measured anew as single steps."""
+
+    def check(result, **options):
+        import stgeo
+
+        events, outlines = result.events, result.outlines.set_index(["object", "time"])
+        family = events[events["type"].isin(["split", "merge"])]
+
+        def overlapping(others, event):
+            same = others[others["object"] == event.object]
+            return same[(same["t_start"] < event.t_end) & (same["t_end"] > event.t_start)]
+
+        changes = events[events["type"].isin(["growth", "shrinkage", "advance", "retreat"])]
+        pairs, fronts = [], []
+        for event in changes.itertuples():
+            assert overlapping(events[events["type"] == "immutability"], event).empty
+            if len(overlapping(family, event)):
+                continue
+            ends = outlines.loc[[(event.object, event.t_start), (event.object, event.t_end)]]
+            if event.type in ("growth", "shrinkage"):
+                assert event.amount == pytest.approx(ends["area"].diff().iloc[1], rel=0.01)
+            elif len(overlapping(result.steps, event)) > 1:
+                pairs += list(ends.geometry)
+                fronts.append(event)
+        for event, pair in zip(fronts, zip(pairs[::2], pairs[1::2], strict=True), strict=True):
+            frame = gpd.GeoDataFrame({"frame": [0, 1]}, geometry=list(pair), crs=outlines.crs)
+            step = stgeo.detect(frame, **options).steps.iloc[0]
+            assert event.amount == pytest.approx(step[event.type], rel=0.1), event
+
+    return check

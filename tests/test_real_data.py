@@ -21,6 +21,8 @@ SETS = {
     "katrina": ("hurricane_katrina", {}, None, None),
     "greenland": ("icebergs_greenland/icebergs.gpkg", {"time": "date"}, None, None),
     "ross": ("icebergs_ross", {}, None, None),
+    "nsw": ("fires_nsw", {"time": "time", "id": "fire"}, None, None),
+    "storms": ("storms_probsevere", {"id": "ID"}, ["MOTION_EAST", "MOTION_SOUTH"], None),
 }
 IN_PLACE = ["hermits", "los_angeles", "glaciers", "lava"]
 
@@ -38,7 +40,7 @@ def result_of(reference_data):
 @pytest.mark.parametrize("name", IN_PLACE)
 def test_fires_glaciers_and_lava_change_without_moving(result_of, name):
     types = set(result_of(name).events["type"])
-    assert not types & {"translation", "rotation", "scale"}
+    assert not types & {"translation", "rotation", "scale", "deformation"}
     assert ("shrinkage" if name == "glaciers" else "growth") in types
 
 
@@ -82,3 +84,53 @@ def test_the_ross_icebergs_turn_as_known(result_of):
     turns = result_of("ross").steps.set_index(["object", "t_start"])["rotation"]
     assert turns["ice1"].abs().max() < 4
     assert turns["ice2", 5] == pytest.approx(-50, abs=5)
+
+
+def test_of_82_fires_only_the_one_that_the_feed_shifted_moves(result_of):
+    events = result_of("nsw").events
+    moves = events[events["type"].isin(["translation", "rotation", "scale", "deformation"])]
+    assert moves[["object", "amount"]].to_numpy().tolist() == [
+        [359439, pytest.approx(1275, abs=20)]
+    ]
+
+
+def test_glaciers_cut_to_two_dates_do_not_move(result_of):
+    outlines = result_of("glaciers").outlines[["object", "time", "geometry"]]
+    dates = outlines["time"].unique()
+    for pair in (dates[:2], dates[1:3], dates[[1, 3]]):
+        steps = stgeo.detect(outlines[outlines["time"].isin(pair)], id="object").steps
+        assert set(steps["motion"]) == {"in_place"}
+
+
+@pytest.mark.parametrize("name", ["hermits", "glaciers", "katrina", "ross"])
+def test_amounts_are_those_of_the_end_outlines(result_of, holds_to_its_outlines, name):
+    holds_to_its_outlines(result_of(name), **{"crs": "planar"} if name == "ross" else {})
+
+
+def test_a_slow_loss_is_told_over_all_the_years_that_it_took(result_of):
+    events = result_of("glaciers").events.query("object == 'Thunderbird Glacier' and unit == 'm2'")
+    assert events["amount"].tolist() == pytest.approx([-28_200], rel=0.01)
+    assert events["t_start"].dt.year.tolist() == [1966]
+
+
+def test_the_great_run_is_the_peak_of_its_event_and_both_fires_merge(result_of):
+    events = result_of("hermits").events
+    run = events.loc[events.query("type == 'advance'")["peak_rate"].idxmax()]
+    assert (run["peak_rate"], run["peak_bear"]) == pytest.approx((25_000, 53), rel=0.02)
+    assert run["t_peak"].day == 22
+    assert set(events.query("type == 'merge'")["object"]) == {"Hermits Peak", "Calf Canyon"}
+
+
+def test_storm_cells_travel_and_do_not_spin(result_of):
+    result = result_of("storms")
+    assert result.steps["rotation"].abs().max() < 90
+    tracks = result.tracks.query("outlines >= 10").set_index("object")
+    events = result.events[result.events["object"].isin(tracks.index)]
+    assert len(events) <= 0.5 * (tracks["outlines"] - 1).sum()
+    assert "scale" not in set(events["type"])
+    assert (tracks["net_dist"] / tracks["lifetime"] / 86_400).median() == pytest.approx(14, abs=2)
+
+
+def test_bergs_that_drifted_far_keep_their_rotation(result_of):
+    far = result_of("greenland").steps.query("distance > radius")
+    assert far["rotation"].notna().mean() >= 0.95

@@ -1,6 +1,7 @@
 import geopandas as gpd
 import numpy as np
 import pytest
+import scipy.stats
 import shapely
 
 import stgeo
@@ -47,3 +48,23 @@ def test_a_line_across_the_antimeridian_does_not_go_round_the_world(floes):
     degrees = gpd.GeoSeries(shapes, crs="+proj=laea +lat_0=-70 +lon_0=180").to_crs(4326)
     rows = [("A", t, shape) for t, shape in enumerate(degrees)]
     assert tracks_of(rows, 4326).geometry["A"].length < 0.2
+
+
+def test_a_track_is_a_row_for_a_paper(floes):
+    poses = [(0, 0, 0, 1), (1, 300, 0, 1), (3, 300, 0, 0.9), (4, 300 + 400j, 0, 0.8)]
+    track = tracks_of([("A", t, moved(floes[0], *pose)) for t, *pose in poses]).loc["A"]
+    travel = track[["t_last", "net_dist", "mean_speed", "max_speed", "at_rest"]].tolist()
+    assert travel == pytest.approx([4, 500, 175, 400, 2])
+    areas = np.pi * np.array([100, 100, 90, 80]) ** 2
+    line = scipy.stats.linregress([0, 1, 3, 4], areas)
+    assert track[["area_first", "area_last", "area_share"]].tolist() == pytest.approx(
+        [areas[0], areas[3], -0.36]
+    )
+    assert track[["area_trend", "area_ci"]].tolist() == pytest.approx(
+        [line.slope, 4.3027 * line.stderr], rel=1e-4
+    )
+
+
+def test_a_body_that_falls_into_parts_shows_them(halves):
+    frame = gpd.GeoDataFrame({"t": [0, 1]}, geometry=[halves[0], halves[0] | moved(halves[1], 900)])
+    assert stgeo.detect(frame, time="t", crs="planar").outlines["parts"].tolist() == [1, 2]
