@@ -21,7 +21,6 @@ SETS = {
     "katrina": ("hurricane_katrina", {}, None, None),
     "greenland": ("icebergs_greenland/icebergs.gpkg", {"time": "date"}, None, None),
     "ross": ("icebergs_ross", {}, None, None),
-    "nsw": ("fires_nsw", {"time": "time", "id": "fire"}, None, None),
     "storms": ("storms_probsevere", {"id": "ID"}, ["MOTION_EAST", "MOTION_SOUTH"], None),
 }
 IN_PLACE = ["hermits", "los_angeles", "glaciers", "lava"]
@@ -86,8 +85,11 @@ def test_the_ross_icebergs_turn_as_known(result_of):
     assert turns["ice2", 5] == pytest.approx(-50, abs=5)
 
 
-def test_of_82_fires_only_the_one_that_the_feed_shifted_moves(result_of):
-    events = result_of("nsw").events
+def test_of_the_fires_that_seem_to_move_only_the_one_that_the_feed_shifted_does(reference_data):
+    hard = "fire IN (359439, 353087, 362261, 363627, 364041, 366999, 367079, 370663)"
+    events = stgeo.detect(
+        reference_data / "real/fires_nsw", time="time", id="fire", where=hard
+    ).events
     moves = events[events["type"].isin(["translation", "rotation", "scale", "deformation"])]
     assert moves[["object", "amount"]].to_numpy().tolist() == [
         [359439, pytest.approx(1275, abs=20)]

@@ -55,7 +55,7 @@ class Ends:
     def _measured(self, first: np.ndarray, last: np.ndarray) -> pd.DataFrame:
         spans, counts = self._intervals.spanning(first, last), last - first + 1
         rows, opens = rows_from(first, counts), np.cumsum(counts) - counts
-        sigma = np.minimum.reduceat(self._steps["sigma"].to_numpy()[rows], opens)
+        sigma = np.maximum.reduceat(self._steps["sigma"].to_numpy()[rows], opens)
         scale = np.exp(
             summed(np.nan_to_num(np.log(self._steps["trend_scl"].to_numpy())), first, last)
         )

@@ -12,8 +12,9 @@ from .fits import Fits
 
 # The log odds against chance with which a fit explains a boundary.
 EXPLAINS = 2.5
-# In radii: real bergs leave less misfit than this, and unrelated ones more, 19 times in 20.
-DEFORMED = 0.077
+# In radii: real bergs leave less misfit than this 19 times in 20. Each as much again costs a fit
+# these log odds.
+DEFORMED, CHURN_COST = 0.068, 15.0
 # The log odds that any fit gains over staying put, merely by being free to choose its pose.
 POSE_COST = 4.5
 # And where one outline lies within the other, this share of the odds of staying put.
@@ -45,7 +46,7 @@ def logistic(odds: np.ndarray) -> np.ndarray:
 def _body_odds(fits: Fits) -> np.ndarray:
     # However well a part of it fits, what both gained and lost much elsewhere has deformed.
     limit = np.hypot(DEFORMED * np.sqrt(fits.area / np.pi), fits.noise)
-    odds = fits.body_odds / (1 + (fits.churn / limit) ** 12)
+    odds = fits.body_odds - CHURN_COST * np.maximum(fits.churn / limit - 1, 0)
     return odds - np.log1p((np.log(fits.scale) / USUAL_SCALE) ** 2) * fits.scaled
 
 

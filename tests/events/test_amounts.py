@@ -33,7 +33,7 @@ def only(result, name):
 def test_runs_in_three_places_advance_as_far_as_the_longest():
     advance = only(detect(RUNS, days=[0, 2, 3, 7]), "advance")
     assert (advance.amount, advance.bearing, advance.total) == pytest.approx((400, 90, 400))
-    assert (advance.peak_rate, advance.peak_bear) == pytest.approx((300, 0))
+    assert (advance.peak_rate, round(advance.peak_bear) % 360) == pytest.approx((300, 0))
     assert (advance.t_peak.day, advance.ongoing) == (3, True)
     assert advance.event_id == "1/advance/2020-01-01T00:00:00"
 

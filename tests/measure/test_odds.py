@@ -14,7 +14,11 @@ def test_a_fit_must_beat_chance(fits):
 
 
 def test_a_fit_that_gains_and_loses_much_elsewhere_explains_nothing(fits):
-    assert is_body(fits(body_odds=15, stay_odds=0, churn=[60, 110])).tolist() == [True, False]
+    assert is_body(fits(body_odds=[4, 15, 10], stay_odds=0, churn=[60, 110, 110])).tolist() == [
+        True,
+        True,
+        False,
+    ]
 
 
 def test_a_wild_scale_needs_more_evidence(fits):
