@@ -16,6 +16,7 @@ from .io.read.outlines import Reading
 from .kinds import KINDS, Kind
 from .lineage.finding import Lineage, find_lineage
 from .measure.anchor import anchor_point
+from .measure.body_frame import BodyFrame, body_frame
 from .measure.change_layers import change_layer
 from .measure.cumulative import accumulated
 from .measure.ends import Ends
@@ -79,6 +80,13 @@ class Analysis:
             return None
         fits, regrouped = self.fits[: len(self.steps)], self.lineage.starts.index.to_numpy()
         return Ends(self.intervals, self.steps, fits, regrouped, self.ground)
+
+    @cached_property
+    def body_frame(self) -> BodyFrame:
+        if self.fits is None:
+            return self.current.body_frame
+        fitter, fits = Fitter(self.ground, self.options.fit, Runner()), self.fits[: len(self.steps)]
+        return body_frame(self.outlines, self.steps, self.intervals, fits, fitter)
 
     @property
     def current(self) -> "Analysis":

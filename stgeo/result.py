@@ -71,6 +71,22 @@ class Result:
     def fronts(self) -> gpd.GeoDataFrame:
         return self.analysis.draw("fronts", self._runner)
 
+    def body_frame(self) -> gpd.GeoDataFrame:
+        """Each outline laid back on its object's first, row for row with `outlines`.
+
+        Drift and spin are taken out, so what differs between two rows is change of shape. `turned`
+        is the turn since the first outline, in degrees counter-clockwise. It is null from a step
+        on whose turn is unknown, and across which only the shift is taken out.
+        """
+        frame, outlines = self.analysis.body_frame, self.analysis.current.outlines
+        shapes = outlines.geometry.to_numpy().copy()
+        rows = frame.moved
+        shapes[rows] = frame.local[frame.first[rows]].lift(frame.shapes[rows], self.ground)
+        table = outlines[["object", "time", "t_start", "t_end", "area", "suspect"]]
+        return gpd.GeoDataFrame(
+            table.assign(turned=frame.turned), geometry=shapes, crs=outlines.crs
+        )
+
     def rethreshold(
         self, thresholds: Thresholds | Mapping[str, Any] | str | PathLike[str] | None = None
     ) -> "Result":
