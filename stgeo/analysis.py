@@ -30,7 +30,7 @@ from .options import Options
 from .runner import Runner
 from .units import Units
 
-# Days. Where steps are this long, speeds are told by the year.
+# Days. Speeds are told by the year where steps are this long, and by the hour where under a day.
 SEASON = 180
 # The fields of the outlines layer that are not the user's.
 OWN_FIELDS = {"object", "time", "source", "accuracy", "link", "geometry", *MEASURED_FIELDS}
@@ -56,8 +56,9 @@ class Analysis:
         given, per = self.options.measure, self.kind.speed_per
         if given.time_unit != "day":
             per = None
-        elif not per and len(self.steps) and self.steps["duration"].median() >= SEASON:
-            per = "year"
+        elif not per and len(self.steps):
+            usual = self.steps["duration"].median()
+            per = "year" if usual >= SEASON else "hour" if usual < 1 else None
         area = self.kind.area_unit if given.area_unit == "auto" else given.area_unit
         return replace(Units.of(self.outlines, given.time_unit), speed_per=per, area_unit=area)
 

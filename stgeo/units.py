@@ -16,8 +16,8 @@ Kind = Literal["length", "area", "duration", "angle", "share", "factor"]
 
 DAY = 86_400.0
 YEAR = 365.25 * DAY  # the Julian year; a month is a twelfth of it
-# Days. A time this long is told in years.
-SPANS_YEARS = 730
+# A number of days is told in the largest of these units of which it holds so many.
+SPOKEN_TIMES = {"second": 1, "minute": 1, "hour": 1, "day": 1, "year": 2}
 # Twice the Earth's surface in square metres: no true length, area or duration is larger.
 LARGEST = 1e15
 
@@ -198,13 +198,19 @@ class Units:
         named = {"length": length, "area": f"{length}2", "angle": "deg", "duration": time}
         return (named | {"speed": f"{length}/{time}"}).get(kind, kind)
 
+    @property
+    def rate_unit(self) -> tuple[str, float]:
+        """The time that rates are shown per, and how many `time_unit`s it holds."""
+        if self.dated and self.speed_per:
+            return self.speed_per, _SECONDS[self.speed_per] / _SECONDS[self.time_unit]
+        return self.symbol("duration"), 1.0
+
     def show(self, value: float, kind: str) -> str:
         """A value of a `Kind`, or a "speed", to three figures and in a unit that suits its size."""
         if not isfinite(value):
             return "unknown"
         if kind == "speed":
-            per = self.speed_per if self.dated and self.speed_per else self.symbol("duration")
-            longer = _SECONDS[per] / _SECONDS[self.time_unit] if self.dated else 1
+            per, longer = self.rate_unit
             return f"{self.show(value * longer, 'length')}/{per}"
         if kind == "share":
             return f"{_rounded(100 * value)}%"
@@ -217,8 +223,10 @@ class Units:
                     unit, size = larger, larger_size
             if kind == "area" and self.area_unit:
                 unit, size = self.area_unit, _unit_of(self.area_unit, "area_unit", ("area",))[1]
-        if kind == "duration" and unit == "day" and abs(value) >= SPANS_YEARS:
-            unit, size = "year", YEAR / DAY
+        if kind == "duration" and unit == "day":
+            for spoken, least in SPOKEN_TIMES.items():
+                if round(abs(value) * DAY / _SECONDS[spoken], 2) >= least:
+                    unit, size = spoken, _SECONDS[spoken] / DAY
         number = _rounded(value / size)
         return f"{number} {unit}{'s' if kind == 'duration' and number != '1' else ''}"
 

@@ -105,6 +105,7 @@ def test_units_follow_the_outlines():
     [
         (GROUND, 38.04, "length", "38 m"), (GROUND, 1_063_000, "length", "1,063 km"),
         (GROUND, -25_000, "area", "-2.5 ha"), (GROUND, 3e6, "area", "3 km2"),
+        (GROUND, 0.455, "duration", "10.9 hours"), (GROUND, 1 / 720, "duration", "2 minutes"),
         (GROUND, 1, "duration", "1 day"), (GROUND, 2.5, "duration", "2.5 days"),
         (GROUND, 0.305, "share", "30.5%"), (GROUND, 1.3, "factor", "x1.3"),
         (GROUND, 30, "angle", "30 deg"), (GROUND, np.nan, "angle", "unknown"),
