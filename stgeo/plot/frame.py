@@ -89,7 +89,7 @@ def _add_scale_bar(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units) -
         ax.transData,
         length / per_unit,
         f"{length / scale.size:,.10g} {scale.symbol}",
-        emptiest_corners(shapes)[0],
+        _emptiest_corner(shapes),
         pad=0.4,
         borderpad=0.5,
         sep=3,
@@ -102,11 +102,11 @@ def _add_scale_bar(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units) -
     ax.add_artist(bar)
 
 
-def emptiest_corners(shapes: np.ndarray) -> list[str]:
-    """The corners of the map, by their room for something three times as wide as it is tall."""
+def _emptiest_corner(shapes: np.ndarray) -> str:
+    """The corner of the map with most room for something three times as wide as it is tall."""
     xy = shapely.get_coordinates(shapes)
     xy = (xy - xy.min(axis=0)) / np.ptp(xy, axis=0)
-    return sorted(CORNERS, key=lambda name: -np.hypot(*((xy - CORNERS[name]) * [1, 3]).T).min())
+    return max(CORNERS, key=lambda name: np.hypot(*((xy - CORNERS[name]) * [1, 3]).T).min())
 
 
 def add_names(ax: Axes, objects: pd.Series, shapes: np.ndarray) -> None:

@@ -18,7 +18,7 @@ from ..colours import CHANGE_COLOURS, INK
 from ..units import Units
 from . import style
 from .canvas import Canvas, detail_of, rings_of, simplified, widths
-from .frame import add_names, emptiest_corners, frame_map, map_size
+from .frame import add_names, frame_map, map_size
 from .selection import Selection, thinned, travels
 from .wording import on_axis, period
 
@@ -136,7 +136,7 @@ def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, shapes: np.n
         near, tips = np.array([each[-2:] for each in corners]).transpose(1, 0, 2)
         add_heads(ax, tips, tips - near, colour, 1.4, edgecolor="white", linewidth=0.6)
         keys.append(Line2D([], [], color=colour, label=f"largest {change} of a step"))
-    style.add_legend(ax, keys, loc=emptiest_corners(shapes)[1], frameon=True, edgecolor="none")
+    style.legend_below(ax, keys)
 
 
 def _width(bounds: np.ndarray) -> float:

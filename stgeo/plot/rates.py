@@ -20,7 +20,7 @@ from ..transects.polylines import Polylines
 from ..transects.statistics import best_rates
 from . import style
 from .canvas import Canvas, detail_of, simplified
-from .frame import emptiest_corners, frame_map, map_size
+from .frame import frame_map, map_size
 from .maps import add_heads
 from .wording import Scale, called, on_axis, period, scale_for
 
@@ -89,7 +89,7 @@ class RatePlots:
             Line2D([], [], color=MUTED, linewidth=2, label="stable or unknown"),
             Line2D([], [], color=INK, marker=">", linestyle="", markersize=4, label="outward"),
         ]
-        style.add_legend(ax, keys, loc=emptiest_corners(everything)[1])
+        style.legend_below(ax, keys)
         return ax
 
     __call__ = map

@@ -1,7 +1,7 @@
 """One step's two outlines and its fit, to judge a registration by eye."""
 
 from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,9 +21,6 @@ from .frame import frame_map, map_size
 from .maps import add_heads, add_polygons
 from .selection import Selection
 from .wording import Calendar, typeset
-
-if TYPE_CHECKING:
-    pass
 
 FIT_COLOUR = EVENT_COLOURS["growth"]
 BEFORE_COLOUR = EVENT_COLOURS["translation"]

@@ -119,6 +119,11 @@ def legend_beside(ax: Axes, handles: list[Any]) -> None:
     add_legend(ax, handles, loc="upper left", bbox_to_anchor=(1, 1))
 
 
+def legend_below(ax: Axes, handles: list[Any]) -> None:
+    """Under the axis and its label, where a map has nothing to cover."""
+    add_legend(ax, handles, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.2, ncols=2)
+
+
 def remark(ax: Axes, text: str) -> None:
     """Say in the middle of the axes why they are empty."""
     backing = {"facecolor": "white", "edgecolor": FAINT, "boxstyle": "round,pad=0.5"}

@@ -68,6 +68,17 @@ def test_a_figure_goes_on_the_given_axes_and_disturbs_nothing_else(icebergs, fig
     assert dict(matplotlib.rcParams) == settings
 
 
+def test_no_legend_covers_the_data_or_an_axis_label(wildfire, icebergs, sample_data):
+    coast = stgeo.rates(sample_data / "coast.gpkg", outward="east").plot
+    maps = wildfire.plot.map(fronts=True), coast.map()
+    charts = coast.along(), coast.series(), icebergs.plot.timeline(), icebergs.plot.step()
+    for ax in map(drawn, (*maps, *charts)):
+        legend = ax.get_legend().get_window_extent()
+        assert not legend.count_overlaps([ax.bbox, ax.xaxis.label.get_window_extent()])
+        assert ax.figure.bbox.contains(*legend.min)
+        assert ax.figure.bbox.contains(*legend.max)
+
+
 def test_lone_outlines_are_drawn_but_have_no_step(drifters):
     result = stgeo.detect(drifters("ab", days=1), id="name", time="date")
     assert len(result.plot().collections[0].get_paths()) == 2
