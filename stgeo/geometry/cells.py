@@ -74,7 +74,7 @@ def pitches(given: np.ndarray, flat: np.ndarray) -> np.ndarray:
     if len(sides.rows):
         size, rows = _grid_size(sides), sides.rows
         stretch = np.sqrt(shapely.area(flat[rows]) / shapely.area(given[rows]))
-        found[0, rows] = np.where(size > 0, size * stretch, found[0, rows])
+        found[:, rows] = np.where(size > 0, [size * stretch, sides.counts], found[:, rows])
     return found
 
 
