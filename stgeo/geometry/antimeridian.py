@@ -10,6 +10,8 @@ from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 from shapely.affinity import translate
 
+from .validity import is_valid
+
 # Poleward of this latitude, a straight edge on the map is far from straight on the ground.
 _POLAR = 60.0
 # That holds only for shapes that span more than this share of all longitudes.
@@ -105,7 +107,7 @@ class Cylinder:
         shell = self._disc(outer)
         # Three laps of a hole that circles the pole reach past both ends of the shell.
         holes = list(self.side_by_side([self._disc(ring, laps=3) for ring in inner], shell))
-        if holes and self.is_wide(shell) and shapely.is_valid([shell, *holes]).all():
+        if holes and self.is_wide(shell) and is_valid([shell, *holes]).all():
             # A hole may lie across the cut that leads to the pole.
             copies = [translate(hole, turn * self.period) for hole in holes for turn in (-1, 0, 1)]
             return shell.difference(shapely.union_all(copies))

@@ -7,6 +7,7 @@ import shapely
 from ..notices import Notice, counting
 from .antimeridian import Cylinder
 from .repair import areal, valid
+from .validity import is_valid
 
 # Saving an outline again takes up to a minute, and a thousandth of the usual wait for a new one.
 _MOMENT_MS = 60_000
@@ -63,7 +64,7 @@ def _united(shapes: np.ndarray, cylinder: Cylinder | None) -> shapely.Geometry:
     if len(shapes) == 1:
         return shapes[0]
     whole = shapely.GeometryCollection(list(shapes))
-    if cylinder and (cylinder.is_wide(whole) or not shapely.is_valid(shapes).all()):
+    if cylinder and (cylinder.is_wide(whole) or not is_valid(shapes).all()):
         if pole := cylinder.pole_near(whole):
             from_above = valid([cylinder.to_polar(shape, pole) for shape in shapes])
             return cylinder.from_polar(areal(shapely.union_all(from_above)), pole)
@@ -94,7 +95,7 @@ def _is_current(rows: pd.DataFrame, stated: pd.Series, nameless: np.ndarray) -> 
 
 def _superseded(shapes: np.ndarray, order: np.ndarray) -> np.ndarray:
     """Which shapes later ones replace."""
-    if order[0] == order[-1] or not shapely.is_valid(shapes).all():
+    if order[0] == order[-1] or not is_valid(shapes).all():
         return np.zeros(len(shapes), bool)
     old, new = shapely.STRtree(shapes).query(shapes)
     old, new = old[order[new] > order[old]], new[order[new] > order[old]]

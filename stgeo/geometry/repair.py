@@ -7,6 +7,7 @@ import shapely
 from shapely import GeometryType
 
 from .antimeridian import Cylinder
+from .validity import is_valid
 
 AREAL = (GeometryType.POLYGON, GeometryType.MULTIPOLYGON)
 # An area under this share of the squared perimeter is a line with rounding errors.
@@ -20,7 +21,7 @@ def valid(shapes: Any) -> Any:
     2.0
     """
     shapes = np.array(shapes, dtype=object)
-    broken = shapely.is_geometry(shapes) & ~shapely.is_valid(shapes)
+    broken = shapely.is_geometry(shapes) & ~is_valid(shapes)
     shapes[broken] = [_repaired(areal(shape)) for shape in shapes[broken]]
     return shapes[()]
 
@@ -31,15 +32,15 @@ def valid_on_the_ground(
     """The shape without jumps and valid on the ground, and whether that took a repair."""
     if cylinder is None:
         return _repaired(shape), True
-    if not cylinder.jumps(shape) and shapely.is_valid(shape):
+    if not cylinder.jumps(shape) and is_valid(shape):
         return shape, False
     if pole := cylinder.pole_near(shape):
         from_above = cylinder.to_polar(shape, pole)
-        if shapely.is_valid(from_above):
+        if is_valid(from_above):
             return cylinder.unwrapped(shape), False
         return cylinder.from_polar(_repaired(from_above), pole), True
     shape = cylinder.unwrapped(shape)
-    return (shape, False) if shapely.is_valid(shape) else (_repaired(shape), True)
+    return (shape, False) if is_valid(shape) else (_repaired(shape), True)
 
 
 def simple_parts(shape: shapely.Geometry | np.ndarray) -> np.ndarray:
@@ -61,7 +62,7 @@ def areal(shape: shapely.Geometry) -> shapely.Geometry:
 def _repaired(shape: shapely.Geometry) -> shapely.Geometry:
     """Copies and overlaps count once. A part inside another, and wound against it, is a hole."""
     parts = simple_parts(shape)
-    pieces = np.array([part if part.is_valid else _from_rings(part) for part in parts])
+    pieces = np.array([part if is_valid(part) else _from_rings(part) for part in parts])
     if len(pieces) == 1:
         return pieces[0]
     inner, outer = _nesting(pieces)
@@ -104,7 +105,7 @@ def _painted(shapes: np.ndarray, depth: np.ndarray, is_hole: np.ndarray) -> shap
 
 def _filled(disc: shapely.Polygon) -> shapely.Geometry:
     """All that a ring winds around: both lobes of a bow tie, and what a loop covers twice."""
-    if disc.is_valid:
+    if is_valid(disc):
         return disc
     odd, wound = areal(shapely.make_valid(disc)), shapely.buffer(disc, 0)
     return odd if odd.covers(wound) else areal(odd.union(shapely.make_valid(wound)))

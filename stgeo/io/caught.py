@@ -7,12 +7,12 @@ from contextlib import contextmanager
 
 # The warning filters are the whole process's. Two threads that set and restore them out of turn
 # leave one's setting behind for good.
-_TURN = threading.RLock()
+WARNING_FILTERS = threading.RLock()
 
 
 @contextmanager
 def caught_warnings() -> Iterator[list[warnings.WarningMessage]]:
     """The warnings of the block, which are neither shown nor raised."""
-    with _TURN, warnings.catch_warnings(record=True) as caught:
+    with WARNING_FILTERS, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         yield caught

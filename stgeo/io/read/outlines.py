@@ -14,6 +14,7 @@ from ...geometry.antimeridian import Cylinder
 from ...geometry.dissolve import dissolve
 from ...notices import Notice, listed
 from ...options import ReadOptions
+from ..caught import WARNING_FILTERS
 from ..log import NothingLeft, ReadLog
 from ..rows import Rows, folded, split_names
 from ..time.columns import time_parts
@@ -55,9 +56,10 @@ def read_outlines(
 ) -> Reading:
     """Read a path, folder, glob, zip, list of those, or GeoDataFrame, which is left as it is."""
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
-    rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
-    table = label_rows(rows, options, track, accuracy_field, log)
-    return to_outlines(table, rows, options, track, log)
+    with WARNING_FILTERS:  # which pandas and shapely set too
+        rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
+        table = label_rows(rows, options, track, accuracy_field, log)
+        return to_outlines(table, rows, options, track, log)
 
 
 def read_rows(

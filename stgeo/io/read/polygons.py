@@ -7,6 +7,7 @@ from pyproj import CRS
 
 from ...geometry.antimeridian import Cylinder
 from ...geometry.repair import AREAL, NO_AREA, areal, simple_parts, valid_on_the_ground
+from ...geometry.validity import is_valid
 from ..log import ReadLog
 from .crs import on_the_map
 from .limits import within_limits
@@ -32,7 +33,7 @@ def _repaired(
 ) -> np.ndarray:
     present, changed = shapely.is_geometry(shapes), np.zeros(len(shapes), dtype=bool)
     wide = cylinder.is_wide(shapes) if cylinder else False
-    for row in np.flatnonzero(wide | (present & ~shapely.is_valid(shapes))):
+    for row in np.flatnonzero(wide | (present & ~is_valid(shapes))):
         shapes[row], changed[row] = valid_on_the_ground(shapes[row], cylinder)
     # Nor does a speck enclose any, which rounding takes to a point when it is laid on the ground.
     length = shapely.length(shapes)
