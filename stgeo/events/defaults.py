@@ -63,8 +63,11 @@ def default_thresholds(steps: pd.DataFrame) -> pd.DataFrame:
     return medians.set_axis(pd.Index(steps["object"][opens]))
 
 
-def told_once(steps: pd.DataFrame) -> pd.DataFrame:
-    """The steps without the trends that only say again what gain, loss and motion tell."""
+def told_once(steps: pd.DataFrame, regrouped: np.ndarray) -> pd.DataFrame:
+    """The steps without the trends that only say again what gain, loss, motion and lineage tell.
+
+    `regrouped` steps lead through a split or merge.
+    """
     if "motion" not in steps:
         return steps
     deform, deforms, reshaped = column(steps, "trend_def"), _deforms(steps), _is_reshaped(steps)
@@ -75,7 +78,7 @@ def told_once(steps: pd.DataFrame) -> pd.DataFrame:
         trend_rot=steps["trend_rot"].mask(deforms & (deform > 0)),
         trend_scl=steps["trend_scl"].mask(steps["rmse"] > TRUE_COPY * steps["radius"], 1.0),
         # Null keeps the deformation of a journey in one piece.
-        trend_def=np.where(travels, np.where(reshaped, deform, np.nan), 0 * deform),
+        trend_def=np.where(travels, np.where(reshaped & ~regrouped, deform, np.nan), 0 * deform),
     )
 
 

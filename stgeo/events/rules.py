@@ -75,10 +75,11 @@ class Rulebook:
     ) -> None:
         thresholds = thresholds or Thresholds()
         self.steps, self.ends, self.by_default = steps, ends, thresholds.uses_defaults
+        self.regrouped = ends.regrouped(steps) if ends else np.zeros(len(steps), bool)
         self.limits: dict[str, dict[str, Limit]]
         if self.by_default:
             self.limits, shortest = default_limits(steps)
-            self.shortest, steps = dict.fromkeys(RESTS, shortest), told_once(steps)
+            self.shortest, steps = dict.fromkeys(RESTS, shortest), told_once(steps, self.regrouped)
         else:
             self.limits = {key: thresholds.limits(key, units) for key in QUANTITIES}
             given = thresholds.shortest_rests(units)
@@ -108,8 +109,8 @@ class Rulebook:
             # What has been told as rest is no part of a change.
             for name in RESTS if key == "translation" else ["immutability"]:
                 breaks[self.rests[name].spans().first] = True
-        if self.ends is not None and key != "area" and QUANTITIES[key].measures:
-            breaks |= self.ends.regrouped(self.steps)
+        if key != "area" and QUANTITIES[key].measures:
+            breaks |= self.regrouped
         return [
             (channel, self._verified(channel, counts, breaks | (any_counts & ~counts)))
             for channel, counts in zip(self.channels[key], self.counts[key], strict=True)

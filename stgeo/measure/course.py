@@ -12,7 +12,7 @@ from .displacement import Displacement
 from .fits import Fits
 
 # The steps on each side that tell the course.
-NEIGHBOURS = 3
+NEIGHBOURS = 5
 # A step with an error of this many radii has half a say in the course.
 HALF_SAY = 0.2
 # A misfit under this many times the noise is a coarse drawing, and no change of shape.
@@ -46,7 +46,7 @@ def steadied(
         return total / np.maximum(weights.sum(axis=1), 1e-300)
 
     # Where the outlines overlap, even a poor fit ignores the lobe that the centroid follows.
-    travel = travel + np.where(deforms & (fits.shared > 0), fits.travel - fits.shift, 0) / 2
+    travel = travel + np.where(deforms & (fits.shared > 0), fits.travel - fits.shift, 0)
     swell = fits.radius * np.log(fits.area / fits.area_from) / 2
     error = np.hypot(measured.se_travel, swell * deforms)
     say = 1 / (1 + (error / (HALF_SAY * fits.radius)) ** 2)

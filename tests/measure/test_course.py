@@ -20,9 +20,9 @@ def test_a_leap_of_the_centroid_with_a_lost_lobe_gives_way_to_the_course(fits):
 
 
 def test_a_course_is_told_by_the_nearest_steps(fits):
-    travel, misfit = np.repeat([-900, 300 + 0j], [5, 7]), np.full(12, 70.0)
-    travel[[7, 8, 9]], misfit[[7, 8, 9]] = 0, 1e4
-    assert course_of(fits(travel=travel, rmse=misfit)).travel[8] == pytest.approx(300, abs=5)
+    travel, misfit = np.repeat([-900, 300 + 0j], [5, 9]), np.full(14, 70.0)
+    travel[8:13], misfit[8:13] = 0, 1e4
+    assert course_of(fits(travel=travel, rmse=misfit)).travel[10] == pytest.approx(300, abs=5)
 
 
 def test_fits_and_starts_are_allowed_only_to_what_changes_shape(fits):
