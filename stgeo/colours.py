@@ -38,9 +38,18 @@ MOTION_COLOURS = {
 # Early to late. Five stops of viridis, which reads the same in grey.
 TIME_RAMP = ("#440154", "#3B528B", "#21918C", "#5EC962", "#FDE725")
 
+# The same for each map in QGIS, where outlines are opaque. A progression darkens toward its active
+# edge, from ColorBrewer's YlOrRd. In a retreat, lost ground is warm, and what is left is cool.
+MAP_RAMPS = {
+    "drift": ("#8C7BB5", "#7397C4", "#5FBDB6", "#8FDA92", "#FDEB55"),
+    "progression": ("#FFF7BC", "#FED976", "#FD9D43", "#F03B20", "#9C0026"),
+    "retreat": ("#C0501A", "#EE9A4D", "#FBDDA8", "#A9D3EE"),
+}
+
 # Outlines, tracks and text; and what stands behind them.
 INK = "#33393F"
 FAINT = "#D9DEE3"
+WHITE = "#FFFFFF"
 
 # Along transects, the colours of coastal maps: red where land is lost, blue where it is gained.
 # Seven stops of ColorBrewer's RdBu, with grey for the middle so that it shows on white.

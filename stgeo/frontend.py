@@ -17,6 +17,7 @@ from .events.quantities import (
     RESTS,
     RULES,
 )
+from .kinds import MAPS, map_of
 from .layers import DEFAULT_LAYERS, LAYERS, RATE_LAYERS, TRACKED_LAYER
 from .lazy import load_on_use
 from .methods import METHODS
@@ -27,8 +28,10 @@ if TYPE_CHECKING:
     from .evaluation.comparison import Comparison, file_names
     from .evaluation.experiments import read_experiments
     from .events.explaining import rule_series, suggested_thresholds
+    from .io.log import Undecided
     from .io.read.inspect import propose_fields, survey
     from .io.read.table import decoded_wkb
+    from .io.time.choices import time_choices
     from .io.write.drivers import FORMATS
     from .io.write.history import check_in_place
     from .io.write.result_file import own_layers
@@ -40,6 +43,9 @@ if TYPE_CHECKING:
         write_layers,
         write_or_keep,
     )
+    from .plot.callouts import callouts, coast_callouts, most_changed
+    from .plot.measures import TITLES, curves_of
+    from .plot.wording import typeset
     from .registration.stfx import register_pairs
     from .serve.server import Server
     from .training.layers import read_shapes

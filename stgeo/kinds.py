@@ -1,6 +1,9 @@
 """The table of kinds: all that is assumed of a domain. Where it has `None`, the data decide."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Kind(NamedTuple):
@@ -10,6 +13,7 @@ class Kind(NamedTuple):
     ignores: tuple[str, ...] = ()  # quantities that have no default threshold
     never: tuple[str, ...] = ()  # types of event that could only be faults of the mapping
     layers: tuple[str, ...] = ()  # written by default, beside the usual ones
+    map: str | None = None  # of MAPS: the one that it opens on
     # In summaries: the units of speeds and of areas, and the words for it and for its events.
     speed_per: str | None = None
     area_unit: str | None = None
@@ -17,8 +21,16 @@ class Kind(NamedTuple):
     verbs: tuple[tuple[str, str], ...] = ()
 
 
+# Each map's layers, which are on when a result opens. The others are there, but off.
+MAPS = {
+    "drift": ("callouts", "steps", "outlines"),
+    "progression": ("callouts", "outlines"),
+    "retreat": ("callouts", "outlines"),
+    "rates": ("callouts", "transects", "boxes", "lines"),
+}
+
 MOTION = ("translation", "rotation", "scale", "turn")
-_BODY = Kind(moves=True, rigid=True, spreads=False, ignores=("scale",))
+_BODY = Kind(moves=True, rigid=True, spreads=False, ignores=("scale",), map="drift")
 _GROUND = Kind(
     moves=False,
     rigid=False,
@@ -41,11 +53,25 @@ KINDS = {
         spreads=True,
         never=("shrinkage", "retreat"),
         layers=("changes", "fronts"),
+        map="progression",
         speed_per="hour",
         noun="fire",
         verbs=(("growth", "burned"), ("advance", "ran")),
     ),
-    "lava": _GROUND._replace(spreads=True, noun="flow"),
-    "glacier": _GROUND._replace(speed_per="year", noun="glacier", verbs=(("shrinkage", "lost"),)),
+    "lava": _GROUND._replace(spreads=True, map="progression", noun="flow"),
+    "glacier": _GROUND._replace(
+        map="retreat", speed_per="year", noun="glacier", verbs=(("shrinkage", "lost"),)
+    ),
     "lake": _GROUND._replace(noun="lake"),
 }
+
+
+def map_of(kind: Kind, steps: "pd.DataFrame") -> str:
+    """The kind's own map, or else that of what changed the most ground: travel, gain or loss."""
+    if kind.map:
+        return kind.map
+    shift = (steps["trend_dx"] ** 2 + steps["trend_dy"] ** 2) ** 0.5
+    swept = (2 * steps["radius"] * shift).sum()
+    if kind.moves is not False and swept >= steps["trend_area"].abs().sum():
+        return "drift"
+    return "progression" if steps["trend_area"].sum() >= 0 else "retreat"

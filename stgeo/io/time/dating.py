@@ -198,7 +198,7 @@ def _only_candidate(
         # Each file has one time field, under a name of its own.
         candidates = [reduce(partial(_filled, rows=rows), candidates)]
     candidates = [_filled(values, from_names, rows) for values in candidates]
-    distinct = _distinct(
+    distinct = distinct_times(
         candidates + ([] if candidates and options.time_format else named), options
     )
     if len(distinct) == 1:
@@ -216,12 +216,12 @@ def _only_candidate(
     raise Undecided(f"{log.input}: {why}.")
 
 
-def _distinct(candidates: list[pd.Series], options: ReadOptions) -> list[pd.Series]:
+def distinct_times(candidates: list[pd.Series], options: ReadOptions) -> list[pd.Series]:
     """The candidates that would give different results. One that never changes is none."""
     if len(candidates) < 2:
         return candidates
     varying = [values for values in candidates if values.nunique() > 1] or candidates[:1]
-    tried = [(values, _tried(values, options)) for values in varying]
+    tried = [(values, tried_times(values, options)) for values in varying]
     tried.sort(key=lambda each: (not _is_dated(each[1]), each[0].name == FILE_NAME))
     kept: list[tuple[pd.Series, pd.Series | None]] = []
     for values, times in tried:
@@ -233,7 +233,7 @@ def _distinct(candidates: list[pd.Series], options: ReadOptions) -> list[pd.Seri
     return sorted((values for values, _ in kept), key=lambda values: -values.nunique())
 
 
-def _tried(values: pd.Series, options: ReadOptions) -> pd.Series | None:
+def tried_times(values: pd.Series, options: ReadOptions) -> pd.Series | None:
     try:
         return TimeReader.decide(values, options.time_format).read(values).reset_index(drop=True)
     except StgeoError:

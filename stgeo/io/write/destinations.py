@@ -27,7 +27,7 @@ from .drivers import write_table
 from .fields import free_name
 from .interrupts import ctrl_c_held
 from .result_file import RECORD_TABLE, describe, record_table, result_tables
-from .styles import LEGENDS, style_of
+from .styles import styles_of
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -83,8 +83,8 @@ class GeoPackage(_ForLayers):
                 file, name, table, DESCRIPTION=geopackage.MARK, FID=key, GEOMETRY_NAME=shape
             )
         if self.is_result:
-            drawn = {name: layer for name, layer in layers.items() if name in LEGENDS}
-            write_table(file, "layer_styles", _style_table(drawn), FID="id")
+            styles = _style_table(layers, styles_of(layers, record))
+            write_table(file, "layer_styles", styles, FID="id")
 
     def move_in(self, folder: Path) -> None:
         staged = folder / self.path.name
@@ -143,11 +143,12 @@ class LooseFiles(_ForLayers):
             check_unlocked(sorted(earlier | manifests.indexes(earlier)))
 
     def stage(self, folder: Path, layers: Tables, record: Mapping, tables: Tables) -> None:
+        styles = styles_of(layers, record) if self.is_result else {}
         for file, (name, layer) in zip(self.files, layers.items(), strict=True):
             staged = folder / file.name
             write_table(staged, name, layer)
-            if self.is_result and name in LEGENDS:
-                staged.with_suffix(".qml").write_text(style_of(name, layer), encoding="utf-8")
+            if name in styles:
+                staged.with_suffix(".qml").write_text(styles[name], encoding="utf-8")
             if file.suffix == ".csv" and file.with_suffix(".shp").exists():
                 staged.with_suffix(".prj").unlink(missing_ok=True)  # it is the shapefile's
         description = describe(layers, record) if self.is_result else {}
@@ -206,15 +207,15 @@ class Dataset(_ForLayers):
         return [place for place in places if (place / DATASET_RECORD).is_file()]
 
 
-def _style_table(layers: Tables) -> pd.DataFrame:
+def _style_table(layers: Tables, styles: Mapping[str, str]) -> pd.DataFrame:
     """QGIS's own table of styles, whole, so that users can save theirs in it."""
     columns: dict[str, Any] = {
         "f_table_catalog": "",
         "f_table_schema": "",
-        "f_table_name": list(layers),
-        "f_geometry_column": [free_name("geom", list(layer)) for layer in layers.values()],
+        "f_table_name": list(styles),
+        "f_geometry_column": [free_name("geom", list(layers[name])) for name in styles],
         "styleName": geopackage.STYLE_NAME,
-        "styleQML": [style_of(name, layer) for name, layer in layers.items()],
+        "styleQML": list(styles.values()),
         "styleSLD": "",
         "useAsDefault": True,
         "description": "",

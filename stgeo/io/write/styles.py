@@ -1,7 +1,7 @@
 """How each layer looks in QGIS."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,21 @@ from ...colours import (
     EVENT_COLOURS,
     FAINT,
     INK,
+    MAP_RAMPS,
     MOTION_COLOURS,
     RATE_RAMP,
     TIME_RAMP,
+    WHITE,
 )
+from ...kinds import KINDS, map_of
 from ...templates import render
 from .drivers import are_stretches, is_linear
-from .fields import MILLISECONDS
+from .periods import as_number, is_dated, periods
 
-# A legend longer than this hides the other layers' legends.
-MOST_PERIODS = 8
+# Lets a base map show through. It is the layer's, so outlines that overlap do not darken.
+OPACITY = 0.85
+# Which outlines lie on top. The first to cover a place dates it, and a smaller one hides less.
+ON_TOP = {"drift": "time", "progression": "-time", "retreat": "-area"}
 
 # Events that happen together share one outline. Dashes over a solid line let both be seen.
 DASHES = {
@@ -43,58 +48,111 @@ class Entry(NamedTuple):
     pattern: str = "solid"
     head: float = 0  # the size of an arrowhead
     casing: str | None = None  # the colour of an edge along a line
+    edge: str | None = None  # the colour of an area's line, if not its own
+    dot: float = 0  # the size of a dot at the end
+    only_in_frames: bool = False  # its arrowhead is left out while all times are shown
 
 
-def style_of(name: str, layer: pd.DataFrame) -> str:
+class Style(NamedTuple):
+    legend: list[Entry]
+    field: str | None = None  # whose values the entries match, unless they match by rule
+    on_top: str | None = None  # the field whose highest values are drawn last; with "-", lowest
+    stays: bool = False  # once drawn, a row is in every later frame
+    opacity: float = 1
+    labelled: bool = False  # with the field `label`
+
+
+def styles_of(layers: Mapping[str, pd.DataFrame], record: Mapping[str, Any]) -> dict[str, str]:
+    """The QML of each of a result's layers that is drawn, as a part of the result's map."""
+    kind = KINDS[record.get("options", {}).get("kind", "auto")]
+    has_trends = "trend_dx" in layers.get("steps", ())
+    map = map_of(kind, layers["steps"]) if has_trends else kind.map or "drift"
+    return {name: style_of(name, layer, map) for name, layer in layers.items() if name in DRAWN}
+
+
+def style_of(name: str, layer: pd.DataFrame, map: str = "drift") -> str:
     """The QML of one of stgeo's layers: its symbols and, for dated rows, temporal settings."""
-    field, legend = LEGENDS["stretches" if are_stretches(layer) else name]
-    animated = "t_start" in layer and _is_dated(layer["t_start"])
-    values = {"field": field, "legend": legend(layer), "animated": animated}
-    return render("io/write/style.qml", rgba=_rgba, **values)
+    if name == "outlines":
+        style = _outlines(layer, map)
+    else:
+        style = _STYLES["stretches" if are_stretches(layer) else name](layer)
+    animated = "t_start" in layer and is_dated(layer["t_start"])
+    return render("io/write/style.qml", rgba=_rgba, ink=INK, animated=animated, **style._asdict())
 
 
-def _outlines(layer: pd.DataFrame) -> list[Entry]:
-    return [Entry(*period, 0.3, fill=0.12) for period in _periods(layer["t_start"])]
-
-
-def _steps(layer: pd.DataFrame) -> list[Entry]:
-    return [
-        Entry("moved", "moved", MOTION_COLOURS["moved"], 0.35, head=3),
-        Entry("in_place", "in place", MOTION_COLOURS["in_place"], 0.25),
-        Entry("uncertain", "uncertain", MOTION_COLOURS["uncertain"], 0.35, "dash", head=3),
+def _outlines(layer: pd.DataFrame, map: str) -> Style:
+    """Opaque, so that each shows as a rim round the next. What keeps its place leaves its past."""
+    stays, suspect = map != "drift", layer.get("suspect", pd.Series(False, layer.index))
+    sound, only_sound = layer[~suspect], " AND NOT suspect" * bool(suspect.any())
+    change = sound["area"].groupby(sound["object"]).diff().abs() if stays else None
+    legend = [
+        Entry(rule + only_sound, label, colour, 0.1, level=0, fill=1, edge=_darker(colour))
+        for rule, label, colour in periods(sound["t_start"], MAP_RAMPS[map], change)
     ]
+    if stays and len(layer):
+        field, last = as_number(layer["t_end"], layer["t_start"].max())
+        now = f"coalesce(epoch(@map_end_time) - 1, {last})" if is_dated(layer["t_end"]) else last
+        legend.append(Entry(f"{field} > {now}{only_sound}", "latest", INK, 0.35))
+    legend += [Entry("suspect", "suspect, left out", INK, 0.2, "dot")] * bool(only_sound)
+    return Style(legend, on_top=ON_TOP[map], stays=stays, opacity=OPACITY)
 
 
-def _events(layer: pd.DataFrame) -> list[Entry]:
-    return [_event(kind, kind) for kind in _in_order(set(layer["type"].unique())) or EVENT_COLOURS]
+def _steps(layer: pd.DataFrame) -> Style:
+    """All together they are tracks, which a head on every step would bury."""
+    arrow = Entry("moved", "moved", INK, 0.3, head=3, only_in_frames=True)
+    in_place = Entry("in_place", "in place", MOTION_COLOURS["in_place"], 0.25)
+    doubt = Entry("uncertain", "uncertain", MOTION_COLOURS["uncertain"], 0.3, "dash")
+    return Style([arrow, in_place, doubt._replace(head=3, only_in_frames=True)], "motion")
 
 
-def _timeline(layer: pd.DataFrame) -> list[Entry]:
+def _tracks(layer: pd.DataFrame) -> Style:
+    """A fire's centroid shifts, but the fire goes nowhere."""
+    travelled = Entry("path > 0", "travelled", INK, 0.2, head=2.4)
+    return Style([travelled, Entry("ELSE", "kept its place", INK, 0, dot=1.4)])
+
+
+def _events(layer: pd.DataFrame) -> Style:
+    kinds = _in_order(set(layer["type"].unique())) or EVENT_COLOURS
+    return Style([_event(kind, kind) for kind in kinds], "type")
+
+
+def _timeline(layer: pd.DataFrame) -> Style:
     kinds = _in_order(set(",".join(layer["types"].dropna().unique()).split(",")))
     active = [_event(f"array_contains(string_to_array(types), '{kind}')", kind) for kind in kinds]
-    return [*active, Entry("ELSE", "no event", FAINT, 0.3, fill=0.3)]
+    return Style([*active, Entry("ELSE", "no event", FAINT, 0.3, fill=0.3)])
 
 
-def _changes(layer: pd.DataFrame) -> list[Entry]:
+def _changes(layer: pd.DataFrame) -> Style:
     gained = [
         Entry(f"change = 'gained' AND {rule}", f"gained {label}", colour, 0, fill=1)
-        for rule, label, colour in _periods(layer["t_end"])
+        for rule, label, colour in periods(layer["t_end"], TIME_RAMP)
     ]
     lost = CHANGE_COLOURS["lost"]
-    return [*gained, Entry("change = 'lost'", "lost", lost, 0.25, fill=1, pattern="b_diagonal")]
+    hatched = Entry("change = 'lost'", "lost", lost, 0.25, fill=1, pattern="b_diagonal")
+    return Style([*gained, hatched])
 
 
-def _fronts(layer: pd.DataFrame) -> list[Entry]:
+def _fronts(layer: pd.DataFrame) -> Style:
     arrows = [
         Entry(f"change = '{change}' AND NOT spot", change, CHANGE_COLOURS[change], 0.35)
         for change in ("advance", "retreat")
     ]
     arrows.append(Entry("ELSE", "spot", INK, 0.35, "dot"))
     # A pale edge, since these arrows cross the darkest colours of the changes.
-    return [arrow._replace(head=3.4, casing=FAINT) for arrow in arrows]
+    return Style([arrow._replace(head=3.4, casing=FAINT) for arrow in arrows])
 
 
-def _transects(layer: pd.DataFrame) -> list[Entry]:
+def _callouts(layer: pd.DataFrame) -> Style:
+    """The same for any rows, since they change with the thresholds."""
+    marks = [
+        Entry("object", "object", INK, 0, dot=1.2),
+        Entry("event", "event", EVENT_COLOURS["stop"], 0, dot=2.4, casing=WHITE),
+        Entry("run", "run", INK, 0.6, head=5, casing=WHITE),
+    ]
+    return Style(marks, "mark", stays=True, labelled=True)
+
+
+def _transects(layer: pd.DataFrame) -> Style:
     """Three classes to each side of zero. An arrowhead points outward, where that is known."""
     rate, middle = "coalesce(lrr, epr)", len(RATE_RAMP) // 2
     limit = rate_limit(layer["lrr"].fillna(layer["epr"]).to_numpy(float))
@@ -110,24 +168,22 @@ def _transects(layer: pd.DataFrame) -> list[Entry]:
             side.append(Entry(rule, f"{word} {label}", colour, 0.35, head=2.4))
         entries.append(side)
     stable = Entry(f"trend = 'stable' OR {rate} = 0", "stable", RATE_RAMP[middle], 0.2, head=1.6)
-    return [
-        *entries[0],
-        stable,
-        *entries[1][::-1],
-        Entry("ELSE", "no rate: see why", INK, 0.2, "dot"),
-    ]
+    unknown = Entry("ELSE", "no rate: see why", INK, 0.2, "dot")
+    return Style([*entries[0], stable, *entries[1][::-1], unknown])
 
 
-def _stretches(layer: pd.DataFrame) -> list[Entry]:
-    return [
-        Entry(kind, kind, colour, 0.4 if kind == "immutability" else 0.8, casing="#FFFFFF")
+def _stretches(layer: pd.DataFrame) -> Style:
+    legend = [
+        Entry(kind, kind, colour, 0.4 if kind == "immutability" else 0.8, casing=WHITE)
         for kind, colour in COAST_COLOURS.items()
     ]
+    return Style(legend, "type")
 
 
-def _lines(layer: pd.DataFrame) -> list[Entry]:
+def _lines(layer: pd.DataFrame) -> Style:
     fill = 0 if is_linear("lines", layer) else 0.06
-    return [Entry(*period, 0.3, fill=fill) for period in _periods(layer["t_start"])]
+    dates = periods(layer["t_start"], TIME_RAMP)
+    return Style([Entry(*period, 0.3, fill=fill) for period in dates], on_top="time")
 
 
 def rate_limit(rates: np.ndarray) -> float:
@@ -140,20 +196,20 @@ def _one_figure(number: float) -> float:
     return float(f"{number:.1g}")
 
 
-# By layer: the field whose values the entries match, unless they match by rule, and the entries.
-LEGENDS: dict[str, tuple[str | None, Callable[[pd.DataFrame], list[Entry]]]] = {
-    "outlines": (None, _outlines),
-    "steps": ("motion", _steps),
-    "events": ("type", _events),
-    "timeline": (None, _timeline),
-    "tracks": (None, lambda _: [Entry("", "", INK, 0.2, head=2.4)]),
-    "changes": (None, _changes),
-    "fronts": (None, _fronts),
-    "transects": (None, _transects),
-    "stretches": ("type", _stretches),
-    "lines": (None, _lines),
-    "boxes": (None, lambda _: [Entry("", "", INK, 0.4, fill=0.03)]),
+_STYLES: dict[str, Callable[[pd.DataFrame], Style]] = {
+    "steps": _steps,
+    "events": _events,
+    "timeline": _timeline,
+    "tracks": _tracks,
+    "changes": _changes,
+    "fronts": _fronts,
+    "callouts": _callouts,
+    "transects": _transects,
+    "stretches": _stretches,
+    "lines": _lines,
+    "boxes": lambda _: Style([Entry("", "", INK, 0.4, fill=0.03)]),
 }
+DRAWN = ("outlines", *_STYLES)
 
 
 def _event(match: str, kind: str) -> Entry:
@@ -170,38 +226,5 @@ def _in_order(kinds: set[str]) -> list[str]:
     return [kind for kind in EVENT_COLOURS if kind in kinds]
 
 
-def _is_dated(times: pd.Series) -> bool:
-    return pd.api.types.is_datetime64_any_dtype(times)
-
-
-def _periods(times: pd.Series) -> Iterator[tuple[str, str, str]]:
-    """Cut a time field into a few periods: the expression, label and colour of each."""
-    distinct = np.unique(times.dropna().to_numpy(MILLISECONDS if _is_dated(times) else float))
-    if not len(distinct):
-        return
-    if _is_dated(times):
-        field = f"epoch(to_datetime({times.name}))"
-        numbers, labels = distinct.astype(np.int64), _dates(distinct)
-    else:
-        field, numbers, labels = str(times.name), distinct, [f"{each:.10g}" for each in distinct]
-    periods = np.array_split(np.arange(len(distinct)), min(len(distinct), MOST_PERIODS))
-    # Cuts lie between the times, so that a format that rounds them loses no row.
-    cuts = [f"{(numbers[each[0] - 1] + numbers[each[0]]) / 2:f}" for each in periods[1:]]
-    for number, period in enumerate(periods):
-        after = [f"{field} >= {cuts[number - 1]}"] if number else []
-        before = [f"{field} < {cut}" for cut in cuts[number : number + 1]]
-        label = " to ".join(dict.fromkeys([labels[period[0]], labels[period[-1]]]))
-        yield " AND ".join(after + before) or "TRUE", label, _ramp(number / len(periods))
-
-
-def _dates(times: np.ndarray) -> list[str]:
-    """Labels no finer than the times' span calls for."""
-    days = (times[-1] - times[0]) / np.timedelta64(1, "D")
-    text = np.datetime_as_string(times, unit="D" if days >= MOST_PERIODS else "m")
-    return np.char.replace(text, "T", " ").tolist()
-
-
-def _ramp(share: float) -> str:
-    stops = np.array([list(bytes.fromhex(colour[1:])) for colour in TIME_RAMP])
-    places = np.linspace(0, 1, len(stops))
-    return "#" + bytes(round(np.interp(share, places, band)) for band in stops.T).hex()
+def _darker(colour: str) -> str:
+    return "#" + bytes(band * 3 // 5 for band in bytes.fromhex(colour[1:])).hex()

@@ -1,9 +1,11 @@
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
 
 from stgeo.colours import EVENT_COLOURS
-from stgeo.io.write.styles import style_of
+from stgeo.io.write.periods import periods
+from stgeo.io.write.styles import style_of, styles_of
 from stgeo.io.write.writer import write_layers
 from stgeo.layers import LAYERS
 
@@ -38,9 +40,37 @@ def test_users_text_never_enters_a_style(layers):
 
 
 def test_every_layer_is_written_with_its_style(tmp_path, layers, sql):
-    expected = {name: style_of(name, layer) for name, layer in layers.items()}
+    expected = styles_of(layers, {})
+    assert list(expected) == list(layers)
     (path,) = write_layers(tmp_path / "out.gpkg", layers, {})
     query = "SELECT f_table_name, styleQML FROM layer_styles WHERE useAsDefault"
     assert dict(sql(path, query + " AND f_table_schema = ''")) == expected
     files = write_layers(tmp_path / "out.fgb", layers, {})
     assert [file.with_suffix(".qml").read_text() for file in files] == list(expected.values())
+
+
+@pytest.mark.parametrize(
+    ("kind", "shift", "change", "on_top", "stays"),
+    [
+        ("auto", 50, -9, ('"time"', "1"), False),
+        ("auto", 0.01, 9, ('"time"', "0"), True),
+        ("auto", 0.01, -9, ('"area"', "0"), True),
+        ("glacier", 50, 9, ('"area"', "0"), True),
+        ("lake", 50, 9, ('"time"', "0"), True),
+    ],
+)
+def test_outlines_are_drawn_for_what_changed_most(layers, kind, shift, change, on_top, stays):
+    steps = layers["steps"].assign(trend_dx=shift, trend_dy=0.0, trend_area=change, radius=10.0)
+    styles = styles_of(layers | {"steps": steps}, {"options": {"kind": kind}})
+    root = ElementTree.fromstring(styles["outlines"])
+    order = root.find(".//orderByClause")
+    assert (order.text, order.get("asc")) == on_top
+    assert ("t_end" not in root.find("temporal").get("endExpression")) == stays
+
+
+def test_a_day_of_great_change_has_its_own_colour():
+    times = pd.Series(pd.date_range("2022-04-01", periods=60, freq="12h", tz="UTC"), name="t")
+    change = 1 + 500 * (times.dt.day == 22)
+    labels = [label for _, label, _ in periods(times, ["#000000", "#FFFFFF"], change)]
+    assert len(labels) == 8
+    assert "2022-04-22" in labels

@@ -1,0 +1,234 @@
+"""The few words on a result's map that say what happened, where, when and by how much."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..events.quantities import QUANTITIES
+from ..highlights import VERBS
+from ..kinds import map_of
+from ..layers import ids_in
+from ..transects.statistics import best_rates
+from ..units import Units
+from .wording import Calendar, called, compass, typeset
+
+if TYPE_CHECKING:
+    from ..rates_result import Rates
+    from ..result import Result
+
+# So many objects and events are labelled at any scale. Other objects are once they are this many
+# metres wide on the screen or the paper, up to a number that keeps the map quick.
+OBJECTS, EVENTS, LEGIBLE, MOST_OBJECTS = 6, 4, 0.015, 500
+# A record of this many days is told by the day.
+DAYS = 4
+# What has a place of its own on each map.
+PLACED = {
+    "drift": ("stop", "split", "merge", "shrinkage", "growth"),
+    "progression": ("merge",),
+    "retreat": ("split", "disappearance"),
+}
+QUANTITY_OF = {name: key for key, each in QUANTITIES.items() for name in each.types}
+
+
+class Callout(NamedTuple):
+    mark: str  # object, event or run
+    label: str
+    t_start: Any  # from when it is known
+    geometry: Any  # a line, at whose end the label stands
+    max_scale: float = np.nan
+
+
+def most_changed(result: "Result") -> tuple[Any, str] | None:
+    """The object and the quantity whose events swept the most ground.
+
+    Fronts, turns and deformation restate the rest, so they count only where nothing else does.
+    """
+    events = result.events[result.events["type"].isin(QUANTITY_OF)]
+    if events.empty:
+        return None
+    radius = events["object"].map(result.steps.groupby("object")["radius"].median())
+    key, size = events["type"].map(QUANTITY_OF), events["total"].abs()
+    ground = {
+        "area": size,
+        "translation": 2 * radius * size,
+        "rotation": radius**2 * np.radians(size),
+        "scale": np.pi * radius**2 * (events["amount"] ** 2 - 1).abs(),
+    }
+    swept = pd.Series(np.select([key == each for each in ground], [*ground.values()]), key.index)
+    sizes = pd.DataFrame({"swept": swept, "duration": events["duration"]})
+    totals = sizes.groupby([events["object"], key]).sum()
+    return totals.sort_values(["swept", "duration"], kind="stable").index[-1]
+
+
+def callouts(result: "Result") -> gpd.GeoDataFrame:
+    """Each object's outcome, and the largest runs, stops, calvings and mergers."""
+    words = _ObjectWords(result)
+    return _layer([*words.runs(), *words.events(), *words.objects()], result.outlines)
+
+
+def coast_callouts(rates: "Rates") -> gpd.GeoDataFrame:
+    """The fastest retreat and advance, and the events that moved the most ground."""
+    words, transects, events = (
+        _Words(rates.units, rates.lines["time"]),
+        rates.transects,
+        rates.events,
+    )
+    speeds, found = pd.Series(best_rates(transects), transects.index), []
+    noun = "Transect" if rates.boxes is None else "Box"
+    for trend, sign in (("retreat", -1), ("advance", 1), ("stable", 0)):
+        own = speeds[
+            (transects["trend"] == trend) | transects["trend"].isna() & (sign * speeds > 0)
+        ]
+        if len(own) and (sign or len(transects) == 1):
+            row = transects.loc[own.abs().idxmax()]
+            title = f"Fastest {trend}, {noun.lower()}" if len(own) > 1 else noun
+            rate = f"{words.signed(speeds[row.name], 'speed')}, {words.whole}"
+            label, place = f"{title} {row['transect']}\n{rate}", _middle(row["geometry"])
+            found.append(Callout("object", label, words.times.max(), place))
+    ground = (events["amount"] * events["length"]).dropna()
+    for event in events.loc[ground.nlargest(EVENTS - 1).index].itertuples():
+        stretch = f" along {words.show(event.length, 'length')}" * (rates.boxes is None)
+        label = f"{VERBS[event.type]} {words.show(event.amount, 'length')}{stretch}"
+        label += f"\n{words.span(event.t_start, event.t_end)}"
+        found.append(Callout("event", label, event.t_end, _middle(event.geometry)))
+    return _layer(found, rates.lines)
+
+
+class _Words:
+    def __init__(self, units: Units, times: pd.Series) -> None:
+        self.units, self.times, self.calendar = units, times, Calendar.of(times)
+        if units.dated and (days := (times.max() - times.min()).days) >= DAYS:
+            # Decades need no days.
+            is_yearly = self.calendar.grain == "year" or days > 3650
+            self.calendar = Calendar("year" if is_yearly else "day")
+        self.whole = self.span(times.min(), times.max())
+
+    def span(self, start: Any, end: Any) -> str:
+        if self.calendar.say(start) == self.calendar.say(end):
+            return self.calendar.say(end)
+        return " to ".join(self.calendar.span(start, end))
+
+    def show(self, value: float, kind: str) -> str:
+        return typeset(self.units.show(abs(value), kind))
+
+    def signed(self, value: float, kind: str) -> str:
+        return ("\N{MINUS SIGN}" if value < 0 else "+") + self.show(value, kind)
+
+
+class _ObjectWords(_Words):
+    def __init__(self, result: "Result") -> None:
+        super().__init__(result.units, result.outlines["time"])
+        self.result, self.kind = result, result.analysis.kind
+        self.map, self.verbs = map_of(self.kind, result.steps), VERBS | dict(self.kind.verbs)
+
+    def objects(self) -> Iterator[Callout]:
+        outlines, steps = self.result.outlines, self.result.steps
+        outlines = outlines[~outlines["suspect"]] if "suspect" in outlines else outlines
+        first, last = (
+            outlines.drop_duplicates("object", keep=end).set_index("object")
+            for end in ("first", "last")
+        )
+        moves = steps[["trend_dx", "trend_dy", "trend_rot"]].groupby(steps["object"]).sum()
+        way = np.hypot(steps["trend_dx"], steps["trend_dy"]).groupby(steps["object"]).sum()
+        table = moves.assign(way=way).reindex(last.index, fill_value=0.0)
+        table = table.assign(start=first["time"], end=last["time"], area=last["area"])
+        table = table.assign(before=first["area"], shape=last.geometry)
+        interest = {
+            "drift": table["way"] * np.sqrt(table["area"]),
+            "progression": table["area"],
+            "retreat": -table["area"] / table["before"],
+        }[self.map]
+        ranked = table.loc[interest.sort_values(ascending=False, kind="stable").index]
+        for rank, row in enumerate(ranked[:MOST_OBJECTS].itertuples()):
+            label = f"{self._name(row.Index)}\n{self._outcome(row)}"
+            scale = np.nan if rank < OBJECTS else np.sqrt(row.area) / LEGIBLE
+            place = _inside(row.shape) if self.map == "drift" else _top(row.shape)
+            yield Callout("object", label, row.end, place, scale)
+
+    def events(self) -> Iterator[Callout]:
+        """The largest of each type in turn."""
+        events = self.result.events
+        events = events[events["type"].isin(PLACED[self.map])]
+        events = events[events["role"] != "piece"] if "role" in events else events
+        size = events["amount"].abs().mask(events["type"] == "stop", events["duration"])
+        size = size.fillna(pd.Series(shapely.area(events.geometry.to_numpy()), events.index))
+        places = size.groupby(events["type"]).rank(method="first", ascending=False)
+        for event in events.loc[places.nsmallest(EVENTS).index].itertuples():
+            label = f"{self._name(event.object)} {self._deed(event)}"
+            label += f"\n{self.span(event.t_start, event.t_end)}"
+            yield Callout("event", label, event.t_end, _inside(event.geometry))
+
+    def runs(self) -> Iterator[Callout]:
+        """On a progression, the longest arrow in the fastest step of each advance."""
+        events = self.result.events
+        advances = events[events["type"] == "advance"]
+        if self.map != "progression" or advances.empty or "t_peak" not in events:
+            return
+        peaks = pd.DataFrame({"object": advances["object"], "t_start": advances["t_peak"]})
+        fronts = self.result.fronts
+        arrows = fronts[(fronts["change"] == "advance") & ~fronts["spot"]].merge(peaks)
+        longest = arrows.sort_values("distance", ascending=False).drop_duplicates([*peaks])
+        for run in longest[: EVENTS - 1].itertuples():
+            label = f"{self.verbs['advance']} {self.show(run.distance, 'length')}"
+            label += f" at {self.show(run.rate, 'speed')}\n{self.span(run.t_start, run.t_end)}"
+            yield Callout("run", label, run.t_end, run.geometry)
+
+    def _outcome(self, row: Any) -> str:
+        area, period = self.show(row.area, "area"), self.span(row.start, row.end)
+        if self.map == "progression" or row.start == row.end:
+            return f"{area}, {self.span(row.end, row.end)}"
+        if self.map == "retreat":
+            return f"{self.signed(row.area / row.before - 1, 'share')} to {area}, {period}"
+        if not row.way:
+            return "kept its place"
+        bearing = np.degrees(np.arctan2(row.trend_dx, row.trend_dy))
+        text = self.show(row.way, "length") + f" {compass(bearing)}" * self.units.metric
+        if abs(row.trend_rot) >= QUANTITIES["rotation"].default:
+            sense = "\N{ANTICLOCKWISE OPEN CIRCLE ARROW}\N{CLOCKWISE OPEN CIRCLE ARROW}"
+            text += f", {sense[int(row.trend_rot < 0)]} {self.show(row.trend_rot, 'angle')}"
+        return text
+
+    def _deed(self, event: Any) -> str:
+        if event.type == "stop":
+            return f"{self.verbs['stop']} {self.show(event.duration, 'duration')}"
+        if event.type in QUANTITY_OF:
+            return f"{self.verbs[event.type]} {self.show(event.amount, 'area')}"
+        if event.type == "disappearance":
+            return "disappeared"
+        ids = set(self.result.outlines["object"].astype(str))
+        kin = ids_in(event.children if event.type == "split" else event.parents, ids)
+        others = [name for name in kin if name != str(event.object)]
+        named = " and ".join(others) if len(others) < 3 else f"{len(others)} others"
+        return f"split: {named}" if event.type == "split" else f"merged with {named}"
+
+    def _name(self, name: Any) -> str:
+        return called(name, self.kind.noun.capitalize())
+
+
+def _layer(found: list[Callout], dated: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """Where labels crowd, the earlier rows win. QGIS's priorities run from 0 to 10."""
+    table = pd.DataFrame(found, columns=Callout._fields)
+    table = table.astype({"t_start": dated["time"].dtype, "max_scale": float})
+    table["priority"] = np.linspace(10, 0, len(table))
+    return gpd.GeoDataFrame(table, geometry="geometry", crs=dated.crs)
+
+
+def _at(xy: np.ndarray) -> Any:
+    return shapely.LineString([xy, xy])
+
+
+def _inside(shape: Any) -> Any:
+    return _at(shapely.get_coordinates(shapely.point_on_surface(shape))[0])
+
+
+def _top(shape: Any) -> Any:
+    corners = shapely.get_coordinates(shape)
+    return _at(corners[corners[:, 1].argmax()])
+
+
+def _middle(line: Any) -> Any:
+    return _at(shapely.get_coordinates(line.interpolate(0.5, normalized=True))[0])

@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+
+import stgeo
+from stgeo.plot.callouts import OBJECTS, callouts, coast_callouts, most_changed
+
+
+@pytest.fixture(scope="module")
+def bergs(sample_data):
+    return stgeo.detect(sample_data / "icebergs.gpkg")
+
+
+@pytest.fixture(scope="module")
+def fire(sample_data):
+    return stgeo.detect(sample_data / "wildfire.shp")
+
+
+def test_a_drift_tells_travel_spin_stops_and_calving(bergs):
+    labels = callouts(bergs)["label"].tolist()
+    assert "SIM-B stopped for 46 days\n15 February to 1 April 2024" in labels
+    assert "SIM-A split: SIM-A2\n19 to 25 March 2024" in labels
+    assert "SIM-D\nkept its place" in labels
+    assert any(label.startswith("SIM-A\n") and label.endswith("↻ 120°") for label in labels)
+    assert most_changed(bergs) == ("SIM-A", "translation")
+
+
+def test_callouts_follow_the_thresholds(bergs):
+    tuned = bergs.rethreshold({"rotation": 200})
+    assert not callouts(tuned)["label"].str.contains("stopped").any()
+    assert most_changed(tuned) == ("SIM-C", "rotation")
+    assert most_changed(bergs.rethreshold({"rotation": 2000})) is None
+
+
+def test_a_progression_has_the_arrow_of_its_fastest_step(fire):
+    run, outcome = callouts(fire).itertuples()
+    step = fire.steps.loc[fire.steps["adv_rate"].idxmax()]
+    assert (run.mark, run.t_start) == ("run", step["t_end"])
+    assert fire.units.show(step["advance"], "length") in run.label
+    assert run.geometry.length == pytest.approx(step["advance"], rel=0.01)
+    assert outcome.label == "SIM-FIRE\n19.2 km², 16 August 2024"
+    assert most_changed(fire) == ("SIM-FIRE", "area")
+
+
+def test_a_retreat_names_the_largest_shares_lost_first(reference_data):
+    names = "'Boulder Glacier', 'Agassiz Glacier', 'Two Ocean Glacier'"
+    glaciers = stgeo.detect(
+        reference_data / "real/glaciers_montana", id="GLACNAME", where=f"GLACNAME IN ({names})"
+    )
+    labels = callouts(glaciers)["label"].str.split("\n")
+    assert labels.str[0].tolist() == ["Boulder Glacier", "Two Ocean Glacier", "Agassiz Glacier"]
+    assert labels[2][1] == "\N{MINUS SIGN}53.9% to 73.7 ha, 1966 to 2015"
+
+
+def test_of_many_objects_the_rest_are_labelled_when_zoomed_in(sample_data):
+    found = callouts(stgeo.detect(sample_data / "floes.gpkg"))
+    scales = found["max_scale"][found["mark"] == "object"]
+    assert scales.isna().sum() == OBJECTS < len(scales)
+
+
+def test_a_coast_has_its_fastest_transects_and_largest_events(sample_data):
+    rates = stgeo.rates(sample_data / "coast.gpkg", outward="east")
+    found = coast_callouts(rates)
+    fastest = rates.transects.iloc[np.argmin(rates.transects["lrr"])]
+    assert found["label"][0].startswith(f"Fastest retreat, transect {fastest['transect']}\n")
+    assert found.geometry[0].distance(fastest["geometry"]) < 1e-6
+    assert found["label"].str.match(r"retreated \d.* along ").any()
