@@ -12,6 +12,7 @@ from .lazy import load_on_use
 if TYPE_CHECKING:
     from .evaluation.metrics import m1, m2
     from .events.thresholds import Thresholds
+    from .in_place import update
     from .partitioned import detect_partitioned
     from .pipeline import detect, read, track
     from .rates_pipeline import rates
@@ -38,6 +39,7 @@ __all__ = [
     "read",
     "register",
     "track",
+    "update",
 ]
 
 

@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from . import __version__
 from .events.finding import find_events
 from .events.quantities import QUANTITIES
 from .events.thresholds import Thresholds
@@ -18,13 +19,14 @@ from .lineage.finding import Lineage, find_lineage
 from .measure.anchor import anchor_point
 from .measure.body_frame import BodyFrame, body_frame
 from .measure.change_layers import change_layer
-from .measure.cumulative import accumulated
+from .measure.cumulative import Sums, accumulated
 from .measure.ends import Ends
 from .measure.fits import Fits, Fitter
 from .measure.intervals import Intervals
 from .measure.outliers import find_strays
 from .measure.outlines import MEASURED_FIELDS, raster_cells
 from .measure.stages import Measured, measure
+from .memo import Memo
 from .notices import Notice, counting
 from .options import Options
 from .runner import Runner
@@ -40,13 +42,17 @@ OWN_FIELDS = {"object", "time", "source", "accuracy", "link", "geometry", *MEASU
 class Analysis:
     outlines: gpd.GeoDataFrame
     steps: gpd.GeoDataFrame
-    fits: Fits | None  # a file of format 1 has none
+    fits: Fits | None  # of the steps; a file of format 1 has none
     lineage: Lineage
     options: Options
     notices: list[Notice] = field(default_factory=list)
     choices: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
     anchor: tuple[float, float] | None = None  # the input's own
+    # How many of the notices are of reading and tracking, which an update does not repeat.
+    read_notices: int = 0
+    given: gpd.GeoDataFrame | None = None  # the outlines as read, where they were then added up
+    memo: Memo = field(default_factory=Memo)
     # The overlays that were slow to make, and the layers drawn from them once someone has asked.
     work: np.ndarray | None = None
     drawn: dict[str, gpd.GeoDataFrame] = field(default_factory=dict)
@@ -79,15 +85,25 @@ class Analysis:
     def ends(self) -> Ends | None:
         if self.fits is None:
             return None
-        fits, regrouped = self.fits[: len(self.steps)], self.lineage.starts.index.to_numpy()
-        return Ends(self.intervals, self.steps, fits, regrouped, self.ground)
+        regrouped, runner = self.lineage.starts.index.to_numpy(), Runner(memo=self.memo)
+        return Ends(self.intervals, self.steps, self.fits, regrouped, self.ground, runner)
 
     @cached_property
     def body_frame(self) -> BodyFrame:
         if self.fits is None:
             return self.current.body_frame
-        fitter, fits = Fitter(self.ground, self.options.fit, Runner()), self.fits[: len(self.steps)]
-        return body_frame(self.outlines, self.steps, self.intervals, fits, fitter)
+        fitter = Fitter(self.ground, self.options.fit, Runner())
+        return body_frame(self.outlines, self.steps, self.intervals, self.fits, fitter)
+
+    @property
+    def reading(self) -> Reading:
+        """The outlines as they were read and tracked."""
+        outlines = self.given
+        if outlines is None:
+            outlines = self.outlines.drop(columns=list(MEASURED_FIELDS), errors="ignore")
+        return Reading(
+            outlines, self.notices[: self.read_notices], self.choices, self.anchor, self.paths
+        )
 
     @property
     def current(self) -> "Analysis":
@@ -96,14 +112,7 @@ class Analysis:
 
     @cached_property
     def _measured_again(self) -> "Analysis":
-        outlines = self.outlines.drop(columns=list(MEASURED_FIELDS), errors="ignore")
-        notices = [
-            n
-            for n in self.notices
-            if n.kind not in ("stray", "uncertain", "failed", "georeferencing", "given_back")
-        ]
-        reading = Reading(outlines, notices, self.choices, anchor=self.anchor, paths=self.paths)
-        return analyse(reading, self.ground, self.options, Runner())
+        return analyse(self.reading, self.ground, self.options, Runner())
 
     def fit_of(self, step: pd.Series) -> Fits:
         return cast(Fits, self.current.fits).at(step["object"], step["t_start"], step["t_end"])
@@ -127,15 +136,26 @@ class Analysis:
 
 
 def analyse(
-    reading: Reading, ground: Ground, options: Options, runner: Runner, with_lineage: bool = True
+    reading: Reading,
+    ground: Ground,
+    options: Options,
+    runner: Runner,
+    with_lineage: bool = True,
+    earlier: Analysis | None = None,
 ) -> Analysis:
-    """All the slow work on outlines with ids. Without lineage, no object affects another."""
+    """All the slow work on outlines with ids, but for what an `earlier` analysis has done of it.
+
+    Without lineage, no object affects another.
+    """
+    memo = (earlier.memo if earlier else Memo()).next(f"{__version__}, {ground}, {options.fit}")
+    runner = replace(runner, memo=memo)
     outlines = reading.outlines.assign(cell=raster_cells(reading.outlines, ground, runner))
     units = Units.of(outlines, options.measure.time_unit)
     anchor = anchor_point(options.measure.anchor, reading.anchor)
     strays, doubts = find_strays(outlines, Fitter(ground, options.fit, runner))
     if options.measure.cumulative:
-        outlines, strays = accumulated(outlines[~strays], runner), strays[~strays]
+        sums = Sums(earlier.reading.outlines, earlier.outlines) if earlier else None
+        outlines, strays = accumulated(outlines[~strays], runner, sums), strays[~strays]
     lineage = Lineage.none(outlines)
     if with_lineage:
         kind = options.measure.assumed
@@ -160,6 +180,9 @@ def analyse(
         choices={**reading.choices, "measured": str(ground)},
         paths=reading.paths,
         anchor=reading.anchor,
+        read_notices=len(reading.notices),
+        given=reading.outlines if options.measure.cumulative else None,
+        memo=memo,
         work=found.work,
     )
 

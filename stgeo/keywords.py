@@ -12,7 +12,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
-class InputKeywords(TypedDict, total=False):
+class UpdateKeywords(TypedDict, total=False):
     time: str | tuple[str, str] | None
     id: str | Literal[False] | None
     layer: str | None
@@ -23,8 +23,11 @@ class InputKeywords(TypedDict, total=False):
     timezone: str | None
     since: Any
     until: Any
-    keep: Any
     skip_unreadable: bool | None
+
+
+class InputKeywords(UpdateKeywords, total=False):
+    keep: Any
     accuracy: float | str | None
 
 

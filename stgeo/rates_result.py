@@ -1,10 +1,11 @@
 """The layers of a run of `rates`, and what can be done with them."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import geopandas as gpd
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 from .errors import StgeoError, choose, require
 from .events.thresholds import Thresholds
 from .io.write.writer import write_layers
+from .keywords import UpdateKeywords, declares_options
 from .layers import RATE_LAYERS
 from .rates_summary import RatesSummary, summarise_rates
 from .record import plain_options
@@ -21,6 +23,8 @@ from .transects import tables
 from .transects.events import check_thresholds
 from .transects.run import Run
 from .transects.statistics import best_rates
+from .updates.lines import updated_run
+from .updates.news import Updatable
 
 if TYPE_CHECKING:
     from .plot.rates import RatePlots
@@ -29,7 +33,7 @@ if TYPE_CHECKING:
 _NEED_GEOMETRY = (".shp", ".geojson", ".fgb")
 
 
-class Rates:
+class Rates(Updatable):
     """How fast a coast moved, where, and since when. Positive is outward.
 
     `transects` has each transect's rates, `positions` where each date's line lay on it, and
@@ -96,13 +100,27 @@ class Rates:
         """New Rates from the same positions. With no thresholds, each transect's defaults."""
         return Rates(self.run, Thresholds.of(thresholds))
 
-    def update(self, source: Any, *, progress: Progress | None = None) -> "Rates":
+    @declares_options
+    def update(
+        self,
+        source: Any,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        **reading: Unpack[UpdateKeywords],
+    ) -> "Rates":
         """New Rates with the lines of `source` too, as a fresh run on them all would give.
 
         The options and thresholds stay. Lines of a known object and time replace the old ones.
+        `news` then has the events that changed. See `Result.update` for the options of reading.
         """
-        runner = Runner(progress=progress)
-        return Rates(self.run.with_more(source).measured(runner), self.thresholds, runner)
+        runner = Runner(workers, executor, progress)
+        run, intake = updated_run(self.run, source, reading, runner)
+        stored = self._stored if run is self.run else None
+        later = Rates(run, self.thresholds, runner, stored)
+        later.take_news(self.events, self.notices, intake)
+        return later
 
     def write(
         self,
@@ -116,19 +134,25 @@ class Rates:
         A .gpkg holds them all and can be opened again with `load`. The suffixes .shp, .geojson,
         .fgb, .parquet and .csv give a file a layer.
         """
-        chosen = {
-            name: getattr(self, name) for name in choose("layer", layers or "all", RATE_LAYERS)
-        }
-        if "positions" in chosen and Path(path).suffix.lower() in _NEED_GEOMETRY:
-            chosen["positions"] = tables.position_points(self.run.measures)
-        if not (chosen := {name: layer for name, layer in chosen.items() if layer is not None}):
+        contents = self.contents(choose("layer", layers or "all", RATE_LAYERS))
+        if "positions" in contents["layers"] and Path(path).suffix.lower() in _NEED_GEOMETRY:
+            contents["layers"]["positions"] = tables.position_points(self.run.measures)
+        if not contents["layers"]:
             raise StgeoError("These rates have no boxes. Name another layer.")
+        return write_layers(path, **contents, overwrite=overwrite)
+
+    def contents(self, names: Iterable[str]) -> dict[str, Any]:
+        """What a file with these layers holds: `layers`, `record` and `tables`."""
+        chosen = {name: getattr(self, name) for name in names if name in RATE_LAYERS}
         settings = {
             "options": plain_options(self.options),
             "thresholds": self.thresholds.to_mapping(),
         }
-        record = {"rates": True, **self.run.record(), **settings}
-        return write_layers(path, chosen, record, overwrite=overwrite)
+        return {
+            "layers": {name: layer for name, layer in chosen.items() if layer is not None},
+            "record": {"rates": True, **self.run.record(), **settings},
+            "tables": self._news_table(),
+        }
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about these rates."""

@@ -1,7 +1,7 @@
-"""An analysis as a result file holds it, beside the layers: a record in JSON, and the fits."""
+"""An analysis as a result file holds it, beside the layers: a JSON record, and the slow work."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -9,16 +9,30 @@ import pandas as pd
 import shapely
 
 from .analysis import Analysis
+from .arrays import Arrays
 from .errors import StgeoError
 from .io.read.stfx import default_anchor
 from .layers import DRAWN_LAYERS
 from .lineage.finding import Lineage
-from .measure.fits import Fits
+from .measure.fits import KEY, Fits
+from .measure.outlines import Pitches, Sizes
+from .measure.shape import ShapeChange
+from .memo import Done, Memo
 from .notices import Notice
 from .options import Groups, Options
 from .units import Units
 
-FITS_TABLE = "stgeo_fits"
+# The slow work, each in a table stgeo_NAME with the digest of its inputs as `key`.
+SLOW_WORK: dict[str, type[Arrays]] = {
+    "fits": Fits,
+    "shapes": ShapeChange,
+    "ends": ShapeChange,
+    "sizes": Sizes,
+    "pitches": Pitches,
+}
+GIVEN_TABLE = "stgeo_given"
+# The notices that format 1 had of measuring, which came after those of reading.
+_MEASURING = ("stray", "uncertain", "failed", "georeferencing", "given_back")
 _TIMES = ("t_start", "t_end")
 
 
@@ -29,12 +43,37 @@ def record_of(analysis: Analysis) -> dict[str, Any]:
     return {
         "options": plain_options(analysis.options),
         "notices": [asdict(notice) for notice in analysis.notices],
+        "read_notices": analysis.read_notices,
+        "setting": analysis.memo.setting,
         "choices": analysis.choices,
         "paths": analysis.paths,
         "anchor": analysis.anchor,
         "lineage": events.astype(object).where(events.notna(), None).to_dict("list"),
         "starts": {str(row): shape.wkb_hex for row, shape in starts.items()},
     }
+
+
+def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
+    """What an update needs, so as not to do it again."""
+    tables = {} if analysis.given is None else {GIVEN_TABLE: analysis.given}
+    for name, (keys, values) in analysis.memo.done().items():
+        if isinstance(values, ShapeChange):  # overlays are not saved
+            values = replace(values, work=keys)
+        table = values.to_frame().assign(key=keys).drop(columns="work", errors="ignore")
+        same = [field for field in ("key", *KEY) if field in table]
+        tables[f"stgeo_{name}"] = table.drop_duplicates(same, keep="last", ignore_index=True)
+    return tables
+
+
+def _slow_work(tables: Mapping[str, Any]) -> dict[str, Done]:
+    done = {}
+    for name, kind in SLOW_WORK.items():
+        if (table := tables.get(f"stgeo_{name}")) is not None:
+            values = kind.from_frame(table.assign(work=0))
+            if isinstance(values, ShapeChange):
+                values = replace(values, work=np.full((len(table), 2), None))
+            done[name] = Done(table["key"].to_numpy(), values)
+    return done
 
 
 def restore(tables: Mapping[str, Any], record: Mapping[str, Any]) -> Analysis:
@@ -52,13 +91,18 @@ def restore(tables: Mapping[str, Any], record: Mapping[str, Any]) -> Analysis:
         events[name] = pd.Series(times).dt.tz_localize("UTC") if is_dated else times
     starts = record["starts"]
     shapes = shapely.from_wkb(np.array(list(starts.values()), object))
+    done = _slow_work(tables)
+    notices = [Notice(n["kind"], n["message"], tuple(n["features"])) for n in record["notices"]]
     return Analysis(
         outlines=outlines,
         steps=steps,
-        fits=Fits.from_frame(tables[FITS_TABLE]) if FITS_TABLE in tables else None,
+        fits=done["fits"].values.of_steps(steps) if "fits" in done else None,
         lineage=Lineage(events, pd.Series(shapes, index=list(map(int, starts)))),
         options=Options.from_keywords(record["options"]),
-        notices=[Notice(n["kind"], n["message"], tuple(n["features"])) for n in record["notices"]],
+        notices=notices,
+        read_notices=record.get("read_notices", sum(n.kind not in _MEASURING for n in notices)),
+        given=tables.get(GIVEN_TABLE),
+        memo=Memo(record.get("setting", ""), done),
         choices=record["choices"],
         paths=tuple(record["paths"]),
         anchor=record["anchor"] if "anchor" in record else _anchor_of_format_1(outlines, record),

@@ -1,10 +1,11 @@
 """A run's layers, and what can be done with them without registering again."""
 
 from collections.abc import Iterable, Mapping
+from concurrent.futures import Executor
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import geopandas as gpd
 
@@ -13,17 +14,20 @@ from .errors import StgeoError, require
 from .events.thresholds import Thresholds
 from .io.write.result_file import read_saved
 from .io.write.writer import write_layers
-from .layers import DEFAULT_LAYERS, layer_names
+from .keywords import UpdateKeywords, declares_options
+from .layers import DEFAULT_LAYERS, LAYERS, layer_names
 from .measure.tracks import track_lines
-from .record import FITS_TABLE, record_of, restore
-from .runner import Runner
+from .record import record_of, restore, tables_of
+from .runner import Progress, Runner
 from .summary import Summary, summarise
+from .updates.news import Updatable
+from .updates.outlines import updated
 
 if TYPE_CHECKING:
     from .plot.accessor import Plots
 
 
-class Result:
+class Result(Updatable):
     """What happened to the outlines, as GeoDataFrames in the input's CRS.
 
     `events` and `timeline` follow from the thresholds. `outlines` and `steps` hold the measures,
@@ -93,6 +97,34 @@ class Result:
         """A new Result from the same measures. With no thresholds, each object's defaults."""
         return Result(self.analysis.current, Thresholds.of(thresholds), self._runner, self._layers)
 
+    @declares_options
+    def update(
+        self,
+        source: Any,
+        *,
+        workers: int | None = None,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+        **reading: Unpack[UpdateKeywords],
+    ) -> "Result":
+        """A new Result with the outlines of `source` too, as a fresh run on them all would give.
+
+        Only the pairs that are new are registered. An outline with a known object and time
+        replaces the old one, and tracked objects keep their ids. The new Result's `news` has the
+        events that changed, and its `bulletin` says so in sentences.
+
+        `source` is read as this result's input was. Where it differs, say how with the options of
+        reading, such as ``time="date"``. They are not saved.
+        """
+        runner, current = Runner(workers, executor, progress), self.analysis.current
+        analysis, intake = updated(current, source, reading, runner)
+        stored = None if intake.changes_anything or current is not self.analysis else self._stored
+        later = Result(analysis, self.thresholds, runner, self._layers, stored)
+        # Format 1 has no ids for its events, and what today's rules make of it is no news.
+        events = self.events if "event_id" in self.events else current.events(self.thresholds)[0]
+        later.take_news(events, current.notices, intake, dict(analysis.kind.verbs))
+        return later
+
     def write(
         self,
         path: str | PathLike[str],
@@ -107,10 +139,16 @@ class Result:
         and `fronts` are left out, unless the result was loaded with them.
         """
         names = self._layers if layers is None else layer_names(layers)
-        record = record_of(self.analysis) | {"thresholds": self.thresholds.to_mapping()}
-        chosen, fits = {name: getattr(self, name) for name in names}, self.analysis.fits
-        tables = {FITS_TABLE: fits.to_frame()} if fits is not None and "steps" in names else {}
-        return write_layers(path, chosen, record, overwrite=overwrite, tables=tables)
+        return write_layers(path, **self.contents(names), overwrite=overwrite)
+
+    def contents(self, names: Iterable[str]) -> dict[str, Any]:
+        """What a file with these layers holds: `layers`, `record` and `tables`."""
+        layers = {name: getattr(self, name) for name in names if name in LAYERS}
+        return {
+            "layers": layers,
+            "record": record_of(self.analysis) | {"thresholds": self.thresholds.to_mapping()},
+            "tables": tables_of(self.analysis) | self._news_table() if "steps" in layers else {},
+        }
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about this result."""

@@ -2,16 +2,19 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from .errors import Cancelled, StgeoError
+
+if TYPE_CHECKING:
+    from .memo import Memo
 
 T = TypeVar("T")
 
@@ -28,6 +31,7 @@ class Runner:
     workers: int | None = None
     executor: Executor | None = None
     progress: Progress | None = None
+    memo: "Memo | None" = None
 
     def __post_init__(self) -> None:
         if self.workers is not None and not (isinstance(self.workers, int) and self.workers > 0):
@@ -52,6 +56,12 @@ class Runner:
             results.append(result)
             self.report(len(results) / len(tasks), stage)
         return results
+
+    def recall(self, name: str, inputs: Sequence[Any], work: Callable[..., T], **how: Any) -> T:
+        """`work(rows)` for all rows of the `inputs`, but for those that the memo holds."""
+        if self.memo is None:
+            return work(slice(None))
+        return self.memo.recall(name, inputs, work, **how)  # type: ignore[type-var]
 
     def _results(self, function: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:
         workers = self.workers or os.cpu_count() or 1

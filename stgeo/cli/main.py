@@ -14,6 +14,7 @@ from ..frontend import unknown
 COMMANDS = (
     "detect",
     "rates",
+    "update",
     "events",
     "report",
     "info",

@@ -27,10 +27,11 @@ class Ends:
         fits: Fits,
         starts: np.ndarray,
         ground: Ground,
+        runner: Runner,
     ) -> None:
         """A split or merge is measured from another outline than that of the rows in `starts`."""
         self._intervals, self._steps, self._fits = intervals, steps, fits
-        self._starts, self._ground = starts, ground
+        self._starts, self._ground, self._runner = starts, ground, runner
         self._known = steps[_FIELDS].set_axis(np.arange(len(steps)) * (len(steps) + 1))
 
     def regrouped(self, steps: pd.DataFrame) -> np.ndarray:
@@ -61,7 +62,7 @@ class Ends:
         )
         compare = partial(_compare, self._ground)
         along = *self._carried(rows, opens, counts), scale, sigma
-        shapes = ShapeChange.concat(spans.map(compare, Runner(), "Comparing", *along))
+        shapes = spans.measured("ends", compare, self._runner, "Comparing", *along)
         return pd.DataFrame({name: getattr(shapes, name) for name in _FIELDS})
 
     def _carried(

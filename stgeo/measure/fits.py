@@ -1,15 +1,17 @@
 """The slow stage: pairs of outlines laid on the ground, registered, and weighed each by itself."""
 
 from collections import defaultdict
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 import shapely
 from pandas.api.extensions import ExtensionArray
 
 from ..arrays import Arrays
+from ..errors import StgeoError
 from ..geometry.plane import centroids, linear_part
 from ..geometry.projection import Ground
 from ..options import FitOptions
@@ -17,6 +19,8 @@ from ..registration.pairwise import has_area
 from ..runner import Runner
 from .evidence import SCALE_COST, weigh
 from .intervals import Intervals
+
+KEY = ["object", "t_start", "t_end"]
 
 
 @dataclass(frozen=True)
@@ -82,6 +86,14 @@ class Fits(Arrays):
         matches = [self.object == object, self.t_start == t_start, self.t_end == t_end]
         return self[np.all(matches, axis=0)]
 
+    def of_steps(self, steps: pd.DataFrame) -> Self:
+        """Row for row with `steps`. Of two fits of one pair, the later is the step's."""
+        own = pd.DataFrame({name: getattr(self, name) for name in KEY}).drop_duplicates(keep="last")
+        rows = pd.MultiIndex.from_frame(own).get_indexer(pd.MultiIndex.from_frame(steps[KEY]))
+        if (rows < 0).any():
+            raise StgeoError("Its fits have been edited, and no longer match its steps")
+        return self[own.index.to_numpy()[rows]]
+
 
 @dataclass(frozen=True)
 class Fitter:
@@ -93,7 +105,10 @@ class Fitter:
 
     def __call__(self, intervals: Intervals, stage: str) -> Fits:
         fit = partial(_fit, self.ground, self.options)
-        return Fits.concat(intervals.map(fit, self.runner, stage))
+        labels = {name: getattr(intervals, name) for name in KEY}
+        return intervals.measured(
+            "fits", fit, self.runner, stage, labelled=partial(replace, **labels)
+        )
 
 
 def _fit(ground: Ground, options: FitOptions, intervals: Intervals) -> Fits:

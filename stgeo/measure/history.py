@@ -34,12 +34,11 @@ class Belief(NamedTuple):
     free: np.ndarray  # a probability
     scaled: np.ndarray  # its scale is real
     suspect: np.ndarray  # the step tells nothing about its object
-    span_fits: list[Fits]
 
     @classmethod
     def told(cls, is_free: bool, doubted: np.ndarray) -> "Belief":
         everywhere = np.full(len(doubted), is_free)
-        return cls(everywhere.astype(float), everywhere, doubted, [])
+        return cls(everywhere.astype(float), everywhere, doubted)
 
 
 def believe(
@@ -68,7 +67,7 @@ def believe(
     # Over a long way an offset is hard to fit, so the steps themselves must lean to a scale too.
     swelled = long.scaled & is_body(long) & (spans.total(fits.scale_odds) > 0)
     leaps = (free <= 0.5) & has_left(fits) & ~is_body(fits) & ~stays(fits)
-    return Belief(free, fits.scaled | spans.to_steps(swelled, count), doubted | leaps, [long])
+    return Belief(free, fits.scaled | spans.to_steps(swelled, count), doubted | leaps)
 
 
 def _pair_odds(

@@ -15,6 +15,9 @@ from ..runner import Runner, chunks
 from ..units import Units
 
 T = TypeVar("T")
+A = TypeVar("A", bound=Arrays)
+# The fields that say which pair it is, and have no bearing on what is measured of it.
+_LABELS = ("object", "t_start", "t_end", "first", "last")
 
 
 @dataclass(frozen=True)
@@ -82,3 +85,21 @@ class Intervals(Arrays):
         vertices = shapely.get_num_coordinates([self.before, self.after]).sum(axis=0)
         tasks = [tuple(each[rows] for each in (self, *along)) for rows in chunks(vertices)]
         return runner.map(function, tasks, stage)
+
+    def measured(
+        self,
+        name: str,
+        function: Callable[..., A],
+        runner: Runner,
+        stage: str,
+        *along: Any,
+        **how: Any,
+    ) -> A:
+        """`map` in one value, with the rows that the runner remembers under `name` left out."""
+
+        def work(rows: np.ndarray) -> A:
+            parts = self[rows].map(function, runner, stage, *(each[rows] for each in along))
+            return type(parts[0]).concat(parts)
+
+        drawn = [values for field, values in vars(self).items() if field not in _LABELS]
+        return runner.recall(name, [*drawn, *along], work, **how)

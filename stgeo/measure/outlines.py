@@ -1,16 +1,41 @@
 """The outlines layer: how long each holds, and its size."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
 
+from ..arrays import Arrays
 from ..geometry.cells import cell_sizes, pitches
 from ..geometry.projection import Ground
 from ..runner import Runner, chunks
 from ..units import Units
 
 MEASURED_FIELDS = ("t_start", "t_end", "area", "perimeter", "parts", "cell", "suspect")
+
+A = TypeVar("A", bound=Arrays)
+
+
+@dataclass(frozen=True)
+class Sizes(Arrays):
+    area: np.ndarray
+    perimeter: np.ndarray
+    parts: np.ndarray
+    x: np.ndarray  # of the centroid, on the map
+    y: np.ndarray
+
+
+@dataclass(frozen=True)
+class Pitches(Arrays):
+    """Of a grid that an outline's corners lie on, and their number."""
+
+    pitch: np.ndarray
+    corners: np.ndarray
 
 
 def describe_outlines(
@@ -22,10 +47,8 @@ def describe_outlines(
     runner: Runner,
 ) -> tuple[gpd.GeoDataFrame, np.ndarray]:
     """The layer, and the line from centroid to centroid of the step to each of `ends`."""
-    sizes = pd.concat(
-        runner.map(_sizes, _tasks(outlines, ground), "Measuring areas"), ignore_index=True
-    )
-    xy = sizes[["x", "y"]].to_numpy()
+    sizes = _each("sizes", _sizes, outlines, ground, runner, "Measuring areas")
+    xy = np.column_stack([sizes.x, sizes.y])
     lines = shapely.linestrings(np.stack([xy[ends - 1], xy[ends]], axis=1))
     # By way of the ground, a line across the antimeridian stays short.
     origins = ground.centres(shapely.points(xy[ends]))
@@ -34,9 +57,9 @@ def describe_outlines(
     times = {"t_start": outlines["time"], "t_end": held_until(outlines, ends, units)}
     layer = outlines.assign(
         **times,
-        area=sizes["area"],
-        perimeter=sizes["perimeter"],
-        parts=sizes["parts"],
+        area=sizes.area,
+        perimeter=sizes.perimeter,
+        parts=sizes.parts,
         cell=outlines.get("cell", np.nan),
         suspect=suspect,
     )
@@ -46,32 +69,38 @@ def describe_outlines(
 
 def raster_cells(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> np.ndarray:
     """The size of the cells that each outline was traced from, or NaN."""
-    found = runner.map(_pitches, _tasks(outlines, ground), "Looking for cells")
-    return cell_sizes(*np.concatenate(found, axis=1))
+    found = _each("pitches", _pitches, outlines, ground, runner, "Looking for cells")
+    return cell_sizes(found.pitch, found.corners)
 
 
-def _tasks(outlines: gpd.GeoDataFrame, ground: Ground) -> list[tuple[Ground, np.ndarray]]:
+def _each(
+    name: str,
+    measure: Callable[[Ground, np.ndarray], A],
+    outlines: gpd.GeoDataFrame,
+    ground: Ground,
+    runner: Runner,
+    stage: str,
+) -> A:
     shapes = outlines.geometry.to_numpy()
-    return [(ground, shapes[rows]) for rows in chunks(shapely.get_num_coordinates(shapes), 4096)]
+
+    def work(rows: np.ndarray) -> A:
+        cut = chunks(shapely.get_num_coordinates(shapes[rows]), 4096)
+        parts = runner.map(partial(measure, ground), [(shapes[rows][each],) for each in cut], stage)
+        return type(parts[0]).concat(parts)
+
+    return runner.recall(name, [shapes], work)
 
 
-def _pitches(ground: Ground, shapes: np.ndarray) -> np.ndarray:
-    return pitches(shapes, ground.flatten(shapes, ground.centres(shapes)))
+def _pitches(ground: Ground, shapes: np.ndarray) -> Pitches:
+    return Pitches(*pitches(shapes, ground.flatten(shapes, ground.centres(shapes))))
 
 
-def _sizes(ground: Ground, shapes: np.ndarray) -> pd.DataFrame:
+def _sizes(ground: Ground, shapes: np.ndarray) -> Sizes:
     origins = ground.centres(shapes)
     flat = ground.flatten(shapes, origins)
     x, y = shapely.get_coordinates(ground.lift(shapely.centroid(flat), origins)).T
-    return pd.DataFrame(
-        {
-            "area": shapely.area(flat),
-            "perimeter": shapely.length(flat),
-            "parts": shapely.get_num_geometries(flat).astype(np.int64),
-            "x": x,
-            "y": y,
-        }
-    )
+    parts = shapely.get_num_geometries(flat).astype(np.int64)
+    return Sizes(shapely.area(flat), shapely.length(flat), parts, x, y)
 
 
 def held_until(outlines: gpd.GeoDataFrame, ends: np.ndarray, units: Units) -> pd.Series:

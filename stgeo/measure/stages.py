@@ -26,7 +26,7 @@ from .motion import decide_motion
 from .odds import is_body
 from .outlines import describe_outlines
 from .precision import Precision, stated_error
-from .shape import Poses, ShapeChange, measure_shapes
+from .shape import Poses, measure_shapes
 from .shape_trends import ShapeTrends
 from .steps import steps_table
 
@@ -34,7 +34,7 @@ from .steps import steps_table
 class Measured(NamedTuple):
     outlines: gpd.GeoDataFrame
     steps: gpd.GeoDataFrame
-    fits: Fits  # of the steps, and then of the longer intervals that were consulted
+    fits: Fits
     work: np.ndarray
     notices: list[Notice]
 
@@ -85,9 +85,7 @@ def measure(
     body = Poses(np.where(motion.as_body, centroid.travel, slip), np.where(motion.as_body, turn, 1))
     scaled = Poses(centroid.travel, np.where(np.abs(motion.scale - 1) > 0, centroid.linear, np.nan))
     compare = partial(measure_shapes, ground)
-    shapes = ShapeChange.concat(
-        steps.map(compare, runner, "Comparing", body, scaled, precision.sigma)
-    )
+    shapes = steps.measured("shapes", compare, runner, "Comparing", body, scaled, precision.sigma)
     trends = ShapeTrends.of(fits, shapes, precision, motion, duration, series)
 
     table = steps_table(steps, duration, fits, precision, measured, motion, body, shapes, trends)
@@ -96,7 +94,7 @@ def measure(
     return Measured(
         described,
         gpd.GeoDataFrame(table, geometry=lines, crs=outlines.crs),
-        Fits.concat([fits, *belief.span_fits]),
+        fits,
         shapes.work,
         _notices(motion.unknown & ~doubted, np.isnan(fits.scale), slip != 0, features),
     )

@@ -43,6 +43,7 @@ class Run:
     notices: list[Notice]
     choices: dict[str, str]
     paths: tuple[str, ...]
+    read_notices: int = 0  # how many of the notices came before measuring
 
     @classmethod
     def read(cls, source: Any, keywords: Mapping[str, Any]) -> Self:
@@ -72,7 +73,7 @@ class Run:
     def measured(self, runner: Runner) -> Self:
         measures = measure(self.lines, self.guide, self.outward, self.options.transects, runner)
         notices, choices = self.notices + measures.notices, self.choices | measures.choices
-        run = replace(self, notices=notices, choices=choices)
+        run = replace(self, notices=notices, choices=choices, read_notices=len(self.notices))
         vars(run)["measures"] = measures
         return run
 
@@ -85,28 +86,6 @@ class Run:
     def units(self) -> Units:
         return Units.of(self.lines, self.options.transects.time_unit)
 
-    def with_more(self, source: Any) -> Self:
-        """With the lines of `source` too, not yet measured. They replace those of their dates."""
-        reading, old = read_with(source, self.options), self.lines
-        new = reading.outlines
-        if Units.of(new) != Units.of(old) or new.geom_type.str.contains("Polygon").any() != (
-            old.geom_type.str.contains("Polygon").any()
-        ):
-            raise StgeoError(
-                f"{reading.choices['input']} is unlike the saved lines. They must agree in having "
-                "a CRS, in having dates, and in being lines or polygons."
-            )
-        new = new if old.crs is None else new.to_crs(old.crs)
-        if old["object"].dtype != new["object"].dtype:
-            old, new = (each.astype({"object": str}) for each in (old, new))
-        old_keys, new_keys = (
-            pd.MultiIndex.from_frame(each[["object", "time"]]) for each in (old, new)
-        )
-        lines = pd.concat([old[~old_keys.isin(new_keys)], new])
-        lines = lines.sort_values("time", kind="stable", ignore_index=True)
-        paths = tuple(dict.fromkeys(self.paths + reading.paths))
-        return replace(self, lines=lines, notices=reading.notices, paths=paths)
-
     def record(self) -> dict[str, Any]:
         """All but the lines and the options, as JSON's types."""
         return {
@@ -115,6 +94,7 @@ class Run:
             "notices": [asdict(notice) for notice in self.notices],
             "choices": self.choices,
             "paths": self.paths,
+            "read_notices": self.read_notices,
         }
 
     @classmethod
@@ -127,6 +107,7 @@ class Run:
             [Notice(n["kind"], n["message"], tuple(n["features"])) for n in record["notices"]],
             record["choices"],
             tuple(record["paths"]),
+            record["read_notices"],
         )
 
 

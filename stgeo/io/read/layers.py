@@ -88,8 +88,9 @@ def _choose_layers(
     names = [name for name in layers if name not in own]
     if own and not names and file.asked:
         raise StgeoError(
-            f"{file.path} is a result of stgeo's, and adds nothing as an input. Leave it out, and "
-            "give the outlines that it was made from. Its own are read with --layer outlines."
+            f"{file.path} is a result of stgeo's, and adds nothing as an input. To add new "
+            f"outlines to it, run: stgeo update {file.path} INPUT. Its own are read with --layer "
+            "outlines."
         )
     if len(names) < 2:
         return names

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
@@ -51,6 +51,8 @@ class _ForLayers(Destination):
 
 
 class GeoPackage(_ForLayers):
+    lock_wait: ClassVar[float | None] = None  # seconds, if not the usual
+
     @property
     def files(self) -> list[Path]:
         return [self.path]
@@ -94,13 +96,17 @@ class GeoPackage(_ForLayers):
                 Path(f"{self.path}{journal}").unlink(missing_ok=True)
             staged.replace(self.path)
             return
-        with geopackage.opened(self.path) as database:
+        with geopackage.opened(self.path, self.lock_wait) as database:
             database.execute("ATTACH ? AS staged", [str(staged)])
             database.execute("BEGIN IMMEDIATE")
+            self._prepare(database)
             tables = geopackage.marked_tables(database, "staged")
             with ctrl_c_held():
                 geopackage.merge(database, self._replaced(database, set(tables)), tables)
             database.execute("COMMIT")
+
+    def _prepare(self, database: sqlite3.Connection) -> None:
+        """The last look at the file, within the transaction that changes it."""
 
     def _is_new(self) -> bool:
         return not self.path.exists() or self.path.stat().st_size == 0

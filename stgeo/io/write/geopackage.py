@@ -34,9 +34,10 @@ VERSION_1_4 = 10400
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[sqlite3.Connection]:
+def opened(path: Path, wait: float | None = None) -> Iterator[sqlite3.Connection]:
     """A connection to a file that exists. Closing it rolls back what was not committed."""
-    with closing(sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None)) as database:
+    wait = wait or LOCK_WAIT_SECONDS
+    with closing(sqlite3.connect(path, wait, isolation_level=None)) as database:
         yield database
 
 
@@ -47,7 +48,7 @@ def table_names(database: sqlite3.Connection) -> set[str]:
 
 def marked_tables(database: sqlite3.Connection, schema: str = "main") -> list[str]:
     query = 'SELECT table_name FROM "%w".gpkg_contents WHERE description = ? ORDER BY rowid'
-    return [name for (name,) in _run(database, query, schema, given=[MARK])]
+    return [name for (name,) in run(database, query, schema, given=[MARK])]
 
 
 def merge(database: sqlite3.Connection, stale: Iterable[str], tables: Iterable[str]) -> None:
@@ -62,7 +63,7 @@ def merge(database: sqlite3.Connection, stale: Iterable[str], tables: Iterable[s
     _copy_styles(database)
 
 
-def _run(database: sqlite3.Connection, template: str, *names: str, given: Iterable = ()) -> list:
+def run(database: sqlite3.Connection, template: str, *names: str, given: Iterable = ()) -> list:
     """Run a statement about tables or columns. SQLite itself quotes each name into a "%w"."""
     padded = [*names, None, None, None][:3]
     [(statement,)] = database.execute("SELECT printf(?, ?, ?, ?)", [template, *padded])
@@ -87,10 +88,10 @@ def _drop(database: sqlite3.Connection, table: str) -> None:
     present = table_names(database)
     query = "SELECT column_name FROM main.gpkg_geometry_columns WHERE table_name = ?"
     for (column,) in database.execute(query, [table]).fetchall():
-        _run(database, 'DROP TABLE IF EXISTS main."rtree_%w_%w"', table, column)
-    _run(database, 'DROP TABLE IF EXISTS main."%w"', table)
+        run(database, 'DROP TABLE IF EXISTS main."rtree_%w_%w"', table, column)
+    run(database, 'DROP TABLE IF EXISTS main."%w"', table)
     for catalogue in present.intersection(CATALOGUES + ANNOTATIONS):
-        _run(database, 'DELETE FROM main."%w" WHERE table_name = ?', catalogue, given=[table])
+        run(database, 'DELETE FROM main."%w" WHERE table_name = ?', catalogue, given=[table])
     if "layer_styles" in present:
         database.execute(
             "DELETE FROM main.layer_styles WHERE f_table_name = ? AND styleName = ?",
@@ -111,7 +112,7 @@ def _copy_layer(database: sqlite3.Connection, table: str) -> None:
     for catalogue in table_names(database).intersection(CATALOGUES[1:]):
         if _is_staged(database, catalogue):
             copy = 'REPLACE INTO main."%w" SELECT * FROM staged."%w" WHERE table_name = ?'
-            _run(database, copy, catalogue, catalogue, given=[table])
+            run(database, copy, catalogue, catalogue, given=[table])
     query = "SELECT column_name, srs_id FROM staged.gpkg_geometry_columns WHERE table_name = ?"
     for column, staged_srs in (geometries := database.execute(query, [table]).fetchall()):
         _copy_table(database, f"rtree_{table}_{column}")
@@ -133,7 +134,7 @@ def _upgrade_triggers(database: sqlite3.Connection, table: str, column: str) -> 
 
 def _copy_table(database: sqlite3.Connection, table: str) -> None:
     _create(database, table)
-    _run(database, 'INSERT INTO main."%w" SELECT * FROM staged."%w"', table, table)
+    run(database, 'INSERT INTO main."%w" SELECT * FROM staged."%w"', table, table)
 
 
 def _adopt_srs(database: sqlite3.Connection, staged_srs: int) -> int:
@@ -154,7 +155,7 @@ def _systems(database: sqlite3.Connection, schema: str) -> dict[int, dict[str, A
     """Each CRS by its number. Extensions add columns for WKT2 and for an epoch."""
     query = "SELECT name FROM pragma_table_info('gpkg_spatial_ref_sys', ?)"
     columns = [name for (name,) in database.execute(query, [schema])]
-    rows = _run(database, 'SELECT * FROM "%w".gpkg_spatial_ref_sys', schema)
+    rows = run(database, 'SELECT * FROM "%w".gpkg_spatial_ref_sys', schema)
     systems = (dict(zip(columns, row, strict=True)) for row in rows)
     return {system["srs_id"]: system for system in systems}
 
@@ -185,15 +186,15 @@ def _add_wkt2_column(database: sqlite3.Connection) -> None:
 
 def _insert_system(database: sqlite3.Connection, values: list[Any]) -> None:
     slots = ",".join("?" * len(values))
-    _run(database, "INSERT INTO main.gpkg_spatial_ref_sys VALUES (%s)", slots, given=values)
+    run(database, "INSERT INTO main.gpkg_spatial_ref_sys VALUES (%s)", slots, given=values)
 
 
 def _renumber_srs(database: sqlite3.Connection, table: str, column: str, srs: int) -> None:
     update = 'UPDATE main."%w" SET "%w" = with_srs("%w", ?)'
-    _run(database, update, table, column, column, given=[srs])
+    run(database, update, table, column, column, given=[srs])
     for catalogue in CATALOGUES[:2]:
         update = 'UPDATE main."%w" SET srs_id = ? WHERE table_name = ?'
-        _run(database, update, catalogue, given=[srs, table])
+        run(database, update, catalogue, given=[srs, table])
 
 
 def _with_srs(blob: bytes | None, srs: int) -> bytes | None:

@@ -54,7 +54,7 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame
         raise StgeoError(f"There is no file {path}.")
     try:
         with geopackage.opened(path) as database:
-            description, names = _description(database), result_tables(database)
+            description, names = description_in(database), result_tables(database)
         if not description:
             raise StgeoError(f"{path} holds no stgeo result. Make one with 'stgeo detect'.")
         if description["format_version"] > FORMAT_VERSION:
@@ -87,16 +87,16 @@ def own_layers(path: str | os.PathLike[str]) -> set[str]:
 
 def saved_record(path: Path) -> dict[str, Any]:
     with geopackage.opened(path) as database:
-        return _description(database).get("record", {})
+        return description_in(database).get("record", {})
 
 
 def result_tables(database: sqlite3.Connection) -> set[str]:
     """The tables that are both marked and recorded: a renamed copy is the user's."""
-    listed = _description(database).get("layers", ())
+    listed = description_in(database).get("layers", ())
     return {RECORD_TABLE, *listed}.intersection(geopackage.marked_tables(database))
 
 
-def _description(database: sqlite3.Connection) -> dict[str, Any]:
+def description_in(database: sqlite3.Connection) -> dict[str, Any]:
     if RECORD_TABLE not in geopackage.marked_tables(database):
         return {}
     rows = database.execute("SELECT name, json FROM main.stgeo_record").fetchall()

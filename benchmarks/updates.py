@@ -1,0 +1,128 @@
+"""What one more date costs, beside a whole run; and how well tracking keeps up, date by date.
+
+python benchmarks/updates.py [--cases bergs,tracked,berg,fire] [--links]
+
+Times are processor seconds on one thread, without reading and writing. Each update starts from a
+saved file. All the data is simulated.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+from unittest.mock import patch
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+from inputs import Shape, write_input
+
+import stgeo
+from stgeo.evaluation.histories import floe_history, patch_history, storm_history
+from stgeo.measure import fits
+
+DATES = 101
+
+
+def simulated(shape: Shape, folder: Path) -> gpd.GeoDataFrame:
+    write_input(folder / "input.gpkg", shape)
+    return gpd.read_file(folder / "input.gpkg")
+
+
+def floes(_: Path) -> gpd.GeoDataFrame:
+    history = floe_history(np.random.default_rng(0), 100, DATES, eventful=0.003)
+    return history.outlines.drop(columns="truth").rename(columns={"time": "date"})
+
+
+CASES: dict[str, Callable[[Path], gpd.GeoDataFrame]] = {
+    "bergs": lambda folder: simulated(Shape(100, DATES, 160, "objects"), folder),
+    "tracked": floes,
+    "fire": lambda folder: simulated(Shape(1, DATES, 4000, "vertices"), folder),
+    "berg": lambda folder: simulated(Shape(1, DATES, 160, "dates"), folder),
+}
+
+
+def timed(run: Callable[..., Any], source: Any) -> tuple[Any, float, list[Any]]:
+    """The result, the seconds after reading, and the last time of each pair that was registered."""
+    began, ends, fit = {}, [], fits._fit
+
+    def note(_: float, stage: str) -> None:
+        began.setdefault(stage == "Reading", time.process_time())
+
+    def counting(*given: Any) -> Any:
+        ends.extend(given[-1].t_end)
+        return fit(*given)
+
+    with patch.object(fits, "_fit", counting):
+        result = run(source, workers=1, progress=note)
+    return result, time.process_time() - began[False], ends
+
+
+def cost(name: str) -> None:
+    with TemporaryDirectory() as scratch:
+        outlines, saved = CASES[name](Path(scratch)), Path(scratch, "result.gpkg")
+        is_last = outlines["date"] == outlines["date"].max()
+        stgeo.detect(outlines[~is_last], workers=1).write(saved)
+        whole = min(timed(stgeo.detect, outlines)[1] for _ in range(2))
+        runs = [timed(stgeo.load(saved).update, outlines[is_last]) for _ in range(3)]
+    later, took, ends = min(runs, key=lambda run: run[1])
+    others = sum(end != later.outlines["time"].max() for end in ends)
+    print(
+        f"{name}: {len(outlines):,} outlines in {whole:.2f} s; the last {is_last.sum()} in "
+        f"{took:.3f} s, or {took / whole:.3f} of that, with {len(ends)} pairs registered, "
+        f"of which {others} end on another date",
+        flush=True,
+    )
+
+
+def links(outlines: pd.DataFrame) -> set[tuple[str, str]]:
+    follows = outlines["object"].duplicated()
+    return set(zip(outlines["source"].shift()[follows], outlines["source"][follows], strict=True))
+
+
+def divisions(dates: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[str, list[Any]]]:
+    yield "date by date", [dates[:2], *dates[2:, None]]
+    late = rng.choice(dates[2:-1], 2, replace=False)
+    prompt = dates[~np.isin(dates, late)]
+    yield "two dates late", [prompt[:2], *prompt[2:, None], *late[:, None]]
+    yield "in any order", np.array_split(rng.permutation(dates), 4)
+
+
+def agreement(seeds: int = 4) -> None:
+    scenes = {
+        "floes": lambda rng: floe_history(rng, dates=12).outlines,
+        "storms": lambda rng: storm_history(rng, dates=12).outlines,
+        "patches": lambda rng: patch_history(rng, dates=12),
+    }
+    for name, scene in scenes.items():
+        counts: dict[str, np.ndarray] = {}
+        for rng in map(np.random.default_rng, range(seeds)):
+            outlines = scene(rng)[["time", "geometry"]]
+            wanted = links(stgeo.track(outlines))
+            for order, batches in divisions(np.unique(outlines["time"]), rng):
+                first, *rest = (outlines[outlines["time"].isin(each)] for each in batches)
+                result = stgeo.detect(first, track=True)
+                for batch in rest:
+                    result = result.update(batch)
+                found = np.array([len(links(result.outlines) & wanted), len(wanted)])
+                counts[order] = counts.get(order, 0) + found
+        shares = (f"{order} {same / all_:.1%}" for order, (same, all_) in counts.items())
+        print(f"{name}, links as in one run: {', '.join(shares)}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--cases", default=",".join(CASES))
+    parser.add_argument("--links", action="store_true", help="compare links, and time nothing")
+    given = parser.parse_args()
+    if given.links:
+        agreement()
+        return
+    for name in given.cases.split(","):
+        cost(name)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,164 @@
+"""Reading new input in the way that a result's own was read, and in its CRS, ids and times."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..errors import StgeoError
+from ..io.log import ReadLog
+from ..io.read.crs import reprojected
+from ..io.read.discovery import paths_of
+from ..io.read.outlines import Reading
+from ..io.read.polygons import to_polygons
+from ..io.read.readers import list_layers
+from ..io.read.table import from_frame
+from ..io.rows import map_text
+from ..io.time.parse import NUMERIC_FORMATS, ORDERS
+from ..notices import Notice, combined, counting
+from ..options import ReadOptions
+
+_FORMATS = {words: name for name, words in NUMERIC_FORMATS.items()}
+_FORMATS |= {name.replace("_", " "): name for name in ORDERS}
+# How `choices` names a time that is no plain field: one of two, or the date among a field's words.
+_COMPOSED = re.compile(r"date in |.* or ")
+
+
+def id_field(choices: Mapping[str, str]) -> str | None:
+    """The field that named the objects, if one did."""
+    chosen = choices["id"]
+    return None if chosen == "by tracking" or chosen.startswith("none (") else chosen
+
+
+def saved_way(
+    source: Any, options: ReadOptions, choices: Mapping[str, str], changes: Mapping[str, Any]
+) -> ReadOptions:
+    """The options with what was decided from the data, which one day's input could not decide."""
+    field, _, spelling = choices["time"].removesuffix(")").rpartition(" (")
+    changes = {name: value for name, value in changes.items() if value is not None}
+    decided: dict[str, Any] = {
+        "time": options.time or (None if _COMPOSED.match(field) else field),
+        "time_format": options.time_format or _FORMATS.get(spelling.partition(",")[0]),
+        "id": id_field(choices) if options.id is None else options.id,
+        "layer": options.layer if options.layer and _has_layers(source) else None,
+    }
+    if "time" in changes:
+        decided["time_format"] = None
+    return replace(options, **decided | changes)
+
+
+def _has_layers(source: Any) -> bool:
+    """A day's file of one layer is often named for its day, and that layer with it."""
+    paths = [] if isinstance(source, pd.DataFrame) else paths_of(source)
+    return any(not path.is_file() or len(list_layers(path)) > 1 for path in map(Path, paths))
+
+
+def conformed(new: Reading, earlier: Reading) -> tuple[gpd.GeoDataFrame, Reading]:
+    """The earlier rows and the new reading, with one CRS and one type of id and of time."""
+    old, rows = earlier.outlines, new.outlines
+    _check_alike(rows, old, new.choices["input"])
+    if rows.crs != old.crs:
+        rows = _in_crs(rows, old.crs, new.choices["input"])
+    are_numbers = {each["object"].dtype.kind == "i" for each in (old, rows)}
+    if len(are_numbers) > 1 and rows["object"].notna().any():
+        old, rows = (each.assign(object=_as_text(each["object"])) for each in (old, rows))
+    if old["object"].dtype.kind != "i":
+        spelt = {name.casefold(): name for name in old["object"].unique()}
+        names = rows["object"].map(lambda name: spelt.get(name.casefold(), name), "ignore")
+        rows = rows.assign(object=names.astype(object))
+    if rows["time"].dtype != old["time"].dtype:
+        old, rows = (each.astype({"time": float}) for each in (old, rows))
+
+    notices = new.notices
+    if len(new.paths) == 1 and new.paths != earlier.paths[:1]:
+        # A lone file's features go by their bare numbers, which the result holds already.
+        prefix, sources = f"{Path(new.paths[0]).name}:", rows["source"]
+        if not sources.str.contains(":").any():
+            rows = rows.assign(source=prefix + sources)
+            notices = [notice.prefixed(prefix) for notice in notices]
+    return old, replace(new, outlines=rows, notices=notices)
+
+
+def _check_alike(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame, name: str) -> None:
+    def traits(rows: gpd.GeoDataFrame) -> list[str]:
+        return [
+            "no CRS" if rows.crs is None else "a CRS",
+            "dates" if rows["time"].dtype.kind == "M" else "plain numbers for times",
+            "polygons" if shapely.get_dimensions(rows.geometry.iloc[0]) == 2 else "open lines",
+        ]
+
+    remedies = (
+        "Say which with --crs.",
+        "Say how to read them with --time-format.",
+        "Run it apart.",
+    )
+    for found, wanted, remedy in zip(traits(new), traits(old), remedies, strict=True):
+        if found != wanted:
+            raise StgeoError(f"{name} has {found}, and the result has {wanted}. {remedy}")
+
+
+def _in_crs(rows: gpd.GeoDataFrame, crs: Any, name: str) -> gpd.GeoDataFrame:
+    shapes = reprojected(from_frame(rows, lambda _: []), crs).geometry
+    if not np.isfinite(shapely.bounds(shapes)).all():
+        raise StgeoError(f"{name} lies off the map of the result's CRS, {crs.name}. Run it apart.")
+    if shapely.get_dimensions(shapes[0]) == 2:
+        shapes = to_polygons(shapes, pd.Index(rows["source"]), crs, ReadLog(name))
+    moved = gpd.GeoDataFrame(pd.DataFrame(rows).assign(geometry=shapes), crs=crs)
+    return moved[shapely.is_geometry(shapes)]
+
+
+def _as_text(ids: pd.Series) -> pd.Series:
+    return ids.astype(object).map(str, "ignore").astype(object)
+
+
+def together(earlier: list[Notice], later: list[Notice]) -> list[Notice]:
+    """One notice of each kind, however many updates have given it, and no feature twice."""
+    counts = [_recounted(notice) for notice in (*earlier, *later)]
+    return [_recounted(notice, distinct=True) for notice in combined(counts)]
+
+
+def _recounted(notice: Notice, distinct: bool = False) -> Notice:
+    """A saved notice has lost the wording that lets its count be added to another's."""
+    count = len(notice.features)
+    features = dict.fromkeys(notice.features) if distinct else notice.features
+    if found := re.search(rf"\b{count:,} ([a-z]+){'s' * (count != 1)}\b", notice.message):
+        wording = notice.message.replace(found[0], "{count}", 1)
+        return next(iter(counting(notice.kind, wording, found[1], features)), notice)
+    return replace(notice, features=tuple(features))
+
+
+def with_origin(
+    earlier: Reading, new: Reading, rows: gpd.GeoDataFrame, notices: list[Notice]
+) -> Reading:
+    """The reading of `rows`, which says that it was updated, and from what."""
+    count = int(earlier.choices.get("updates", "0").partition(",")[0]) + 1
+    return replace(
+        earlier,
+        outlines=rows,
+        notices=together(earlier.notices, notices),
+        choices=earlier.choices | {"updates": f"{count}, the last from {new.choices['input']}"},
+        paths=tuple(dict.fromkeys(earlier.paths + new.paths)),
+    )
+
+
+def are_same(new: pd.DataFrame, old: pd.DataFrame) -> np.ndarray:
+    """Row for row, whether the input says nothing that the result does not hold."""
+    drawn = [shapely.get_coordinates, shapely.get_num_geometries]
+    pairs = zip(new["geometry"], old["geometry"], strict=True)
+    same = np.array([all(np.array_equal(f(a), f(b)) for f in drawn) for a, b in pairs], bool)
+    for field in new.columns.difference(["object", "time", "source", "geometry"]):
+        ours, theirs = (
+            _comparable(rows.get(field, pd.Series(index=rows.index))) for rows in (new, old)
+        )
+        same &= ours == theirs
+    return same
+
+
+def _comparable(values: pd.Series) -> np.ndarray:
+    return map_text(values, str, "").to_numpy()

@@ -1,0 +1,51 @@
+"""The lines of a run of `rates`, with a new survey among them."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from ..io.read.outlines import Reading
+from ..runner import Runner
+from ..transects.run import Run, read_with
+from .arrivals import are_same, conformed, id_field, saved_way, with_origin
+from .news import Intake
+
+KEY = ["object", "time"]
+
+
+def updated_run(
+    run: Run, source: Any, changes: Mapping[str, Any], runner: Runner
+) -> tuple[Run, Intake]:
+    """Measured anew, unless nothing is new. A survey replaces all lines of its object and time."""
+    runner.report(0.0, "Reading")
+    way = saved_way(source, run.options.read, run.choices, changes)
+    if way.id is False and id_field(run.choices):
+        way = replace(way, id=id_field(run.choices))
+    before = Reading(run.lines, run.notices[: run.read_notices], run.choices, paths=run.paths)
+    old, new = conformed(read_with(source, replace(run.options, read=way)), before)
+
+    saved, given = old.groupby(KEY).indices, new.outlines.groupby(KEY).indices
+    same = {
+        key
+        for key, rows in given.items()
+        if len(saved.get(key, ())) == len(rows)
+        and are_same(new.outlines.iloc[rows], old.iloc[saved[key]]).all()
+    }
+    added, corrected = given.keys() - saved.keys(), given.keys() & saved.keys() - same
+    intake = Intake(len(added), len(corrected), len(same), "survey")
+    if not intake.changes_anything:
+        return run, intake
+
+    def among(rows: pd.DataFrame, keys: set[Any]) -> Any:
+        return pd.MultiIndex.from_frame(rows[KEY]).isin(keys) if keys else rows.index.isin([])
+
+    parts = [old[~among(old, corrected)], new.outlines[~among(new.outlines, same)]]
+    lines = pd.concat(parts).astype({"object": old["object"].dtype})
+    lines = lines.sort_values("time", kind="stable", ignore_index=True)
+    reading = with_origin(before, new, lines, new.notices)
+    run = replace(
+        run, lines=lines, notices=reading.notices, choices=reading.choices, paths=reading.paths
+    )
+    return run.measured(runner), intake

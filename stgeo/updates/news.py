@@ -1,0 +1,206 @@
+"""What an update changed about the events, as a table and in sentences."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+
+from ..events.quantities import QUANTITIES, RESTS
+from ..highlights import VERBS, spelt
+from ..io.rows import map_text
+from ..io.write.fields import with_times_as_text
+from ..notices import Notice, counted
+from ..units import Units
+
+NEWS_TABLE = "stgeo_news"
+CHANGES = ("new", "extended", "ended", "revised", "withdrawn")
+# An amount that moves by less than this share is no news: each outline steadies the trend a little.
+NOTEWORTHY = 0.01
+# Sentences in a terminal. The table and the JSON have them all.
+MOST_TOLD = 40
+
+_KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
+_VERBS = VERBS | {
+    "scale": "changed scale by",
+    "turn": "changed course by",
+    "deformation": "changed shape by",
+    "immutability": "did not change for",
+    "appearance": "appeared",
+    "disappearance": "disappeared",
+}
+
+
+@dataclass(frozen=True)
+class Intake:
+    """How many outlines of an update's input were new, took the place of others, or were known."""
+
+    added: int = 0
+    replaced: int = 0
+    unchanged: int = 0
+    noun: str = "outline"
+
+    @property
+    def changes_anything(self) -> bool:
+        return bool(self.added or self.replaced)
+
+    def __str__(self) -> str:
+        """
+        >>> print(Intake(added=1, unchanged=12))
+        1 outline added, 12 known already
+        """
+        words = {"added": self.added, "replaced": self.replaced, "known already": self.unchanged}
+        (word, count), *others = [each for each in words.items() if each[1]] or [("added", 0)]
+        return ", ".join(
+            [f"{counted(count, self.noun)} {word}", *(f"{n:,} {w}" for w, n in others)]
+        )
+
+
+def news_between(earlier: gpd.GeoDataFrame, later: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """The events that differ, with `change`, and the `was_end` and `was_amount` that they had."""
+    before = earlier.set_index("event_id").reindex(later["event_id"]).set_axis(later.index)
+    is_alike = np.isclose(later["amount"], before["amount"], NOTEWORTHY, 0, equal_nan=True)
+    is_alike &= (later["t_end"] == before["t_end"]).to_numpy()
+    for field in later.columns.intersection(["parents", "children", "role", "to_tr"]):
+        is_alike &= _texts(later[field]) == _texts(before[field])
+    was_open, is_open = (each["ongoing"].eq(True).to_numpy() for each in (before, later))
+    happened = {
+        "new": before["type"].isna().to_numpy(),
+        "ended": was_open & ~is_open,
+        "extended": (later["t_end"] > before["t_end"]).to_numpy(),
+        "revised": ~is_alike | (is_open & ~was_open),
+    }
+    change = np.select(list(happened.values()), list(happened), "")
+    gone = earlier[~earlier["event_id"].isin(later["event_id"])]
+    parts = [_rows(later, before, change)[change != ""], _rows(gone, gone, "withdrawn")]
+    news = pd.concat([part for part in parts if len(part)] or parts[:1])
+    news = news.astype({"object": later["object"].dtype})
+    return news.sort_values(["object", "t_start"], kind="stable", ignore_index=True)
+
+
+def _texts(values: pd.Series) -> np.ndarray:
+    return map_text(values, str, "").to_numpy()
+
+
+def _rows(events: gpd.GeoDataFrame, before: pd.DataFrame, change: Any) -> gpd.GeoDataFrame:
+    own = {"change": change, "was_end": before["t_end"], "was_amount": before["amount"]}
+    rows = events.rename(columns={name: f"{name}_" for name in own}).assign(**own)
+    first = ["event_id", "change"]
+    return rows[[*first, *rows.columns.drop([*first, "geometry"]), "geometry"]]
+
+
+@dataclass(frozen=True)
+class Bulletin:
+    """What an update brought, for a person or a script."""
+
+    intake: Intake
+    news: gpd.GeoDataFrame
+    notices: list[Notice]
+    units: Units
+    verbs: dict[str, str]
+
+    def sentences(self, most: int | None = None) -> list[str]:
+        order = self.news["change"].map(CHANGES.index).sort_values(kind="stable").index
+        return [self._sentence(row) for row in self.news.loc[order[:most]].itertuples()]
+
+    def __str__(self) -> str:
+        counts = self.news["change"].value_counts()
+        told = ", ".join(f"{counts[name]:,} {name}" for name in CHANGES if name in counts)
+        lines = self.sentences(MOST_TOLD)
+        lines += [f"And {len(self.news) - MOST_TOLD:,} more."] * (len(self.news) > MOST_TOLD)
+        lines += [f"Notice: {notice}" for notice in self.notices]
+        head = f"{self.intake}. " + (f"Events: {told}." if told else "No event has changed.")
+        return "\n  ".join([head, *lines])
+
+    def facts(self) -> dict[str, Any]:
+        """In JSON's types."""
+        table = with_times_as_text(pd.DataFrame(self.news).drop(columns="geometry"))
+        table["sentence"] = [self._sentence(row) for row in self.news.itertuples()]
+        rows = json.loads(table.to_json(orient="records", double_precision=15, default_handler=str))
+        counts = {name: count for name, count in asdict(self.intake).items() if name != "noun"}
+        return counts | {"news": rows, "notices": [asdict(notice) for notice in self.notices]}
+
+    def _sentence(self, event: Any) -> str:
+        text = f"{event.change.capitalize()}: {self._subject(event)} {self._deed(event)}"
+        text += f" from {spelt(event.t_start)} to {spelt(event.t_end)}"
+        was = []
+        if event.change in ("extended", "revised") and event.type in _KIND_OF:
+            was += [self._size(event.was_amount, event.type)]
+        if event.change == "revised" and event.was_end != event.t_end:
+            was += [f"to {spelt(event.was_end)}"]
+        text += f" (was {' '.join(was)})" * bool(was)
+        return text + (", and goes on." if event.ongoing and event.change == "new" else ".")
+
+    def _subject(self, event: Any) -> str:
+        if "from_tr" in self.news:
+            return f"the shore of transects {event.from_tr} to {event.to_tr}"
+        return f"object {event.object}" if str(event.object).isdecimal() else str(event.object)
+
+    def _deed(self, event: Any) -> str:
+        if event.type in ("split", "merge"):
+            kin = {
+                "split": (event.children, event.parents),
+                "merge": (event.parents, event.children),
+            }
+            words = {
+                "split": ("split into", "split from"),
+                "merge": ("was formed of", "merged into"),
+            }
+            side = int(event.role == "piece")
+            return f"{words[event.type][side]} {kin[event.type][side]}"
+        verb = (_VERBS | self.verbs).get(event.type, f"had {event.type} of")
+        if event.type in RESTS:
+            return f"{verb} {self.units.show(event.duration, 'duration')}"
+        return f"{verb} {self._size(event.amount, event.type)}" if event.type in _KIND_OF else verb
+
+    def _size(self, amount: float, type_: str) -> str:
+        return self.units.show(abs(amount), _KIND_OF[type_])
+
+
+class Updatable:
+    """What a Result and Rates have in common: the news of the update that made them."""
+
+    events: gpd.GeoDataFrame
+    notices: list[Notice]
+    units: Units
+    _stored: Mapping[str, Any]
+
+    @cached_property
+    def bulletin(self) -> Bulletin:
+        """Prints what the last update brought. Before any, there is nothing."""
+        news = self._stored.get(NEWS_TABLE)
+        news = news_between(self.events[:0], self.events[:0]) if news is None else news
+        return Bulletin(Intake(), news, [], self.units, {})
+
+    @property
+    def news(self) -> gpd.GeoDataFrame:
+        """The events that the last update changed: `event_id`, `change` and the event's fields.
+
+        `change` is new, extended, ended, revised or withdrawn. `was_end` and `was_amount` are the
+        `t_end` and `amount` from before.
+        """
+        return self.bulletin.news
+
+    def take_news(
+        self,
+        events: gpd.GeoDataFrame,
+        notices: list[Notice],
+        intake: Intake,
+        verbs: dict[str, str] | None = None,
+    ) -> None:
+        """Given the `events` and `notices` from before the update."""
+        fresh = [notice for notice in self.notices if notice not in notices]
+        news = news_between(events, self.events)
+        self.bulletin = Bulletin(intake, news, fresh, self.units, verbs or {})
+
+    def _news_table(self) -> dict[str, pd.DataFrame]:
+        news = (
+            vars(self)["bulletin"].news
+            if "bulletin" in vars(self)
+            else self._stored.get(NEWS_TABLE)
+        )
+        return {} if news is None or news.empty else {NEWS_TABLE: news}

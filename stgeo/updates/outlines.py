@@ -1,0 +1,88 @@
+"""A result's outlines with new ones among them, measured again only where that changes anything."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+import pandas as pd
+
+from ..analysis import Analysis, analyse
+from ..errors import StgeoError
+from ..geometry.antimeridian import Cylinder
+from ..geometry.dissolve import dissolve
+from ..geometry.projection import ground_of
+from ..io.read.outlines import Reading, read_outlines
+from ..measure.precision import accuracy_field
+from ..runner import Runner
+from .arrivals import are_same, conformed, saved_way, with_origin
+from .news import Intake
+from .relinking import redrawn, relinked
+
+KEY = ["object", "time"]
+
+
+class Updated(NamedTuple):
+    analysis: Analysis
+    intake: Intake
+
+
+def updated(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Runner) -> Updated:
+    """`changes` are to the options of reading, for this source alone."""
+    runner.report(0.0, "Reading")
+    before, options = earlier.reading, earlier.options
+    old, new = conformed(_read(earlier, source, changes), before)
+    runner.report(0.0, "Finding what is new")
+    rows = new.outlines.reset_index(drop=True)
+    known = pd.MultiIndex.from_frame(old[KEY]).get_indexer(pd.MultiIndex.from_frame(rows[KEY]))
+    if (nameless := rows["object"].isna().to_numpy()).any():
+        known[nameless] = redrawn(rows[nameless], old, known)
+    is_known = known >= 0
+    is_same = is_known.copy()
+    is_same[is_known] = are_same(rows[is_known], old.iloc[known[is_known]])
+    corrects = is_known & ~is_same
+    intake = Intake(int((~is_known).sum()), int(corrects.sum()), int(is_same.sum()))
+    if is_same.all():
+        return Updated(earlier, intake)
+
+    carried = old[old.columns.intersection(["object", "link"])].iloc[known[corrects]]
+    corrected = rows[corrects].assign(**{name: carried[name].array for name in carried})
+    parts = [old.drop(old.index[known[corrects]]), corrected, rows[~is_known & ~nameless]]
+    named = pd.concat([part for part in parts if len(part)], ignore_index=True)
+    table, notices = dissolve(named.astype({"object": old["object"].dtype}), Cylinder.of(old.crs))
+    outlines = gpd.GeoDataFrame(table, crs=old.crs)
+
+    unlinked = rows[~is_known & nameless]
+    everything = pd.concat([outlines.geometry, unlinked.geometry])
+    ground = ground_of(everything, options.measure.measure_crs)
+    if len(unlinked):
+        outlines, doubts, choices = relinked(outlines, unlinked, ground, options, runner)
+        notices += doubts
+        before = replace(before, choices=choices | before.choices)
+        if before.choices["id"].startswith("none ("):
+            before = replace(before, choices=before.choices | {"id": "none (by tracking)"})
+    reading = with_origin(before, new, outlines, new.notices + notices)
+    return Updated(analyse(reading, ground, options, runner, earlier=earlier), intake)
+
+
+def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any]) -> Reading:
+    options, track = earlier.options, earlier.options.track.track
+    way = saved_way(source, options.read, earlier.choices, changes)
+    field = accuracy_field(options.measure.accuracy)
+    # With no id, the reader must not go looking for one: a day's input would tell it another story.
+    new = read_outlines(source, way, track=way.id is None or track, accuracy_field=field)
+    rows, objects = new.outlines, earlier.outlines["object"]
+    was_one = earlier.choices["id"] == "none (one object)"
+    if not track and (way.id is False or (way.id is None and was_one and rows["time"].is_unique)):
+        if objects.iloc[0] != objects.iloc[-1]:
+            raise StgeoError(
+                f"The result has several objects, so {new.choices['input']} must say which each "
+                "outline is. Name that field with --id."
+            )
+        return replace(new, outlines=rows.assign(object=objects.iloc[0]))
+    if track is False and rows["object"].isna().any():
+        raise StgeoError(
+            f"{new.choices['input']}: several outlines share a time, and the result is of one "
+            "object. Say that they are its parts with --id false."
+        )
+    return new
