@@ -44,3 +44,13 @@ def test_smoothing_brings_a_staircase_back_to_its_boundary():
     smooth = smoothed(raster, np.array([30.0]))
     assert shapely.length(smooth) == pytest.approx(SHAPE.length, rel=0.03)
     assert shapely.area(smooth ^ SHAPE) < 0.6 * shapely.area(raster ^ SHAPE)
+
+
+def test_a_grid_may_be_bent_by_about_a_part_in_a_hundred():
+    corners = shapely.get_coordinates(traced(30))[:-1]
+    bent = shapely.Polygon(corners + np.random.default_rng(0).normal(0, 0.35, corners.shape))
+    assert cells(bent) == pytest.approx([30], rel=0.1)
+
+
+def test_a_triangle_shows_no_grid():
+    assert cells(traced(30), shapely.Polygon([(0, 0), (60, 0), (0, 30)]))[1] == 0

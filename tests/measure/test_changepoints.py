@@ -115,3 +115,12 @@ def test_creep_within_the_bias_of_a_fit_is_not_reported(berg, detect, rng):
         return detect(shapes, motion="drifting").steps["trend_dx"].any()
 
     assert [creeps(0.09), creeps(0.22)] == [False, True]
+
+
+def test_an_unsure_end_counts_if_it_keeps_the_pace_before_it():
+    def counts(*changes):
+        ones = np.ones(len(changes) + 6)
+        return trend(np.pad(changes, 3), ones, ones, 0 * ones)[0][-4] != 0
+
+    assert [counts(8, 8, 8, last) for last in (2.5, 3.0)] == [False, True]
+    assert not counts(5, 2.5)

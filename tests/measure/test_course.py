@@ -29,3 +29,10 @@ def test_fits_and_starts_are_allowed_only_to_what_changes_shape(fits):
     hops = np.array([900, 0, 0] * 3, complex)
     assert course_of(fits(travel=hops, rmse=100, noise=50)).jitter.min() > 200
     assert not course_of(fits(travel=hops, rmse=50, noise=50)).jitter.any()
+
+
+def test_a_step_with_an_error_of_a_fifth_of_the_radius_has_half_a_say(fits):
+    travel = np.array([300, 300, 300, 0, 900, 900, 900 + 0j])
+    misfit = np.array([1, 1, 1, 1e4, *[200 * 2**0.5] * 3])
+    course = course_of(fits(travel=travel, rmse=misfit))
+    assert course.travel[3] == pytest.approx((300 + 900 / 2) / 1.5, abs=5)

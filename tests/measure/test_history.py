@@ -72,7 +72,7 @@ def test_a_course_is_remembered_over_two_steps_without_news_but_not_for_ever(fre
 def test_a_shift_that_is_taken_back_was_a_slip(free):
     there_and_back = free(RUN, copy(75), copy(-75), RUN)[1]
     nearly_back, elsewhere = (free(RUN, copy(75), copy(to), RUN)[1] for to in (-70, 75j))
-    assert there_and_back < 0.002 < 0.02 < nearly_back < 0.5 < elsewhere
+    assert there_and_back < 0.002 < 0.05 < nearly_back < 0.25 < elsewhere
 
 
 def test_a_fire_that_was_once_shifted_did_not_run_as_a_body_before(free):

@@ -20,8 +20,8 @@ def test_a_symmetric_shape_reads_its_least_turn_only_while_that_is_plainly_the_l
 
 
 def test_a_half_turn_needs_strong_evidence():
-    found = [chosen([178], lead=lead)[0] for lead in (3.5, 5.5, 7.5)]
-    assert found == pytest.approx([-2, np.nan, 178], nan_ok=True)
+    found = [chosen([178], lead=lead)[0] for lead in (3.5, 4.2, 6, 6.8)]
+    assert found == pytest.approx([-2, np.nan, np.nan, 178], nan_ok=True)
 
 
 def test_a_steady_spin_goes_on_through_a_long_gap():

@@ -97,3 +97,29 @@ def test_a_slab_errs_most_along_its_length(rng):
     found = weighed(*([redrawn(moved(slab, x), rng) for _ in range(100)] for x in (0, 300)))
     assert np.mean(np.abs(found["dx"] - 300) < 1.96 * found["se_dx"]) >= 0.9
     assert np.median(found["se_dx"] / found["se_dy"]) > 4
+
+
+def test_staying_upright_is_the_rival_of_a_large_turn_but_not_of_a_small_one(rng):
+    def rival(radii, turn):
+        points = radii(angles := np.radians(np.arange(0, 360, 2))) * np.exp(1j * angles)
+        shape = shapely.Polygon(np.c_[points.real, points.imag])
+        pair = ([redrawn(each, rng, 0.002)] for each in (shape, moved(shape, 0, turn)))
+        return abs(weighed(*pair)["rival_rot"][0])
+
+    assert rival(lambda angle: 1000 + 10 * np.cos(2 * angle) + 6 * np.cos(3 * angle), 20) > 90
+    assert rival(lambda angle: 1000 + 60 * np.exp(-20 * (angle - 3) ** 2), 70) < 30
+
+
+def test_where_two_traced_boundaries_part_each_side_errs_as_a_chord_does():
+    disc = shapely.Point(0, 0).buffer(1000, 16)
+    grown = disc | shapely.Point(1000, 0).buffer(800, 16)
+    assert weighed([disc], [grown])["se_area"] == pytest.approx(1440, rel=0.1)
+
+
+def test_few_corners_are_exact_as_far_as_the_next_outline_copies_them(berg, rng):
+    drawn = redrawn(berg, rng, 0, 20)
+    shorter = drawn - shapely.box(300, -9e3, 9e3, 9e3)
+    rounded = shapely.set_precision(shorter, 0.3)
+    copied, nearly = weighed([drawn] * 2, [shorter, rounded])["se_area"] / drawn.area
+    assert copied < 1e-5
+    assert 1.5e-3 < nearly < 4e-3
