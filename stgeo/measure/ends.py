@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from ..arrays import rows_from, summed
 from ..geometry.plane import centroids
@@ -92,5 +93,8 @@ def _compare(
     start, end = centroids(sources), centroids(targets)
     landing = end + offset[moved] / ground.to_true_north(end, origins)
     travel[moved] = (landing - start) * ground.to_true_north(start, origins)
+    # A traveller's change of size is told as growth, and over many steps it would swamp the rest.
+    scale = scale.copy()
+    scale[moved] = np.sqrt(shapely.area(targets) / shapely.area(sources))
     scaled = Poses(travel, np.where(scale == 1, np.nan, turn * scale))
     return measure_shapes(ground, spans, Poses(travel, turn), scaled, sigma)
