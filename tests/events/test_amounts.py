@@ -132,7 +132,7 @@ def test_the_deformation_of_a_traveller_is_not_its_growth_again():
     oval = shapely.Point(0, 0).buffer(1000, 32)
     shapes = [shapely.affinity.scale(oval, 1.25**day, 1.05**day) for day in range(5)]
     shapes = [moved(shape, 5000 * day) for day, shape in enumerate(shapes)]
-    result = detect(shapes, thresholds={"deformation": "10%"}, motion="drifting", model="rigid")
+    result = detect(shapes, thresholds={"deformation": "10%"}, kind="storm")
     alike = moved(oval, 20_000, scale=(1.25 * 1.05) ** 2)
     expected = 1 - (alike & shapes[-1]).area / (alike | shapes[-1]).area
     assert only(result, "deformation").amount == pytest.approx(expected, abs=0.02)
