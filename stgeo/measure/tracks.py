@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..geometry.plane import linear_part
+from ..geometry.plane import bearing_of, linear_part
 from ..geometry.projection import Ground
 from ..layers import ids_in
 from ..units import Units
@@ -24,7 +24,10 @@ def track_lines(
     last = np.append(first[1:], len(track)) - 1
     area, time = outlines["area"].to_numpy(), outlines["time"].array
     elapsed = units.elapsed(time[first][track], time)
-    trend, half_width = _regressed(area, elapsed, track, ~outlines["suspect"].to_numpy())
+    # A suspect row may be another object's outline, so it tells nothing of this one's area.
+    trusted = ~outlines["suspect"].to_numpy()
+    areas = pd.Series(area).where(trusted).groupby(track).agg(["first", "last", "min", "max"])
+    trend, half_width = _regressed(area, elapsed, track, trusted)
     columns = {
         "object": ids,
         "t_start": time[first],
@@ -33,11 +36,8 @@ def track_lines(
         "lifetime": elapsed[last],
         "outlines": last - first + 1,
         **_travels(steps, track[steps["outline"].to_numpy()], len(ids)),
-        "area_first": area[first],
-        "area_last": area[last],
-        "area_min": np.minimum.reduceat(area, first),
-        "area_max": np.maximum.reduceat(area, first),
-        "area_share": area[last] / area[first] - 1,
+        **{f"area_{name}": areas[name].to_numpy() for name in areas},
+        "area_share": (areas["last"] / areas["first"]).to_numpy() - 1,
         "area_trend": trend,
         "area_ci": half_width,
         "parents": _parents(events, [str(name) for name in ids]),
@@ -61,6 +61,7 @@ def _travels(steps: pd.DataFrame, track: np.ndarray, count: int) -> dict[str, np
     fields = {
         "path": total["path"],
         "net_dist": np.hypot(total["east"], total["north"]),
+        "net_bear": pd.Series(bearing_of((total["east"] + 1j * total["north"]).to_numpy())),
         "mean_speed": total["path"] / total["known"],
         "max_speed": pd.Series(way / duration).groupby(track).max().reindex(range(count)),
         "at_rest": total["at_rest"],

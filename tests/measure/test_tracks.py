@@ -55,6 +55,7 @@ def test_a_track_is_a_row_for_a_paper(floes):
     track = tracks_of([("A", t, moved(floes[0], *pose)) for t, *pose in poses]).loc["A"]
     travel = track[["t_last", "net_dist", "mean_speed", "max_speed", "at_rest"]].tolist()
     assert travel == pytest.approx([4, 500, 175, 400, 2])
+    assert track["net_bear"] == pytest.approx(np.degrees(np.arctan2(3, 4)))
     areas = np.pi * np.array([100, 100, 90, 80]) ** 2
     line = scipy.stats.linregress([0, 1, 3, 4], areas)
     assert track[["area_first", "area_last", "area_share"]].tolist() == pytest.approx(
@@ -63,6 +64,13 @@ def test_a_track_is_a_row_for_a_paper(floes):
     assert track[["area_trend", "area_ci"]].tolist() == pytest.approx(
         [line.slope, 4.3027 * line.stderr], rel=1e-4
     )
+
+
+def test_a_mislabelled_first_row_is_not_the_first_area(floes):
+    rows = [("A", 0, moved(floes[1], 9000, 0, 5)), *[("A", t, floes[0]) for t in range(1, 6)]]
+    track = tracks_of(rows).loc["A"]
+    assert track[["area_first", "area_max"]].tolist() == pytest.approx([floes[0].area] * 2)
+    assert track["area_share"] == 0
 
 
 def test_a_body_that_falls_into_parts_shows_them(halves):
