@@ -53,8 +53,10 @@ def draw_lineage(shown: Selection, ax: Axes | None) -> Axes:
         x, y = link.start + ease * (link.end - link.start), (1 - np.cos(np.pi * ease)) / 2
         ax.plot(x, first + y * (last - first), color=EVENT_COLOURS[link.type], linewidth=1.4)
     keys = [Line2D([], [], linewidth=3, label="life, as wide\nas the object", **life)]
+    # A piece has a row of its own, but no life yet, or any more, for a mark to stand on.
+    is_marked = events["object"].isin(rows) & (events.get("role") != "piece")
     for name, marker in MARKERS.items():
-        marked = events[(events["type"] == name) & events["object"].isin(rows)]
+        marked = events[(events["type"] == name) & is_marked]
         when = on_axis(marked["t_end" if name in ("merge", "appearance") else "t_start"])
         look: dict[str, Any] = {"color": EVENT_COLOURS[name], "mec": "white", "mew": 0.6, "ms": 7}
         if len(marked):

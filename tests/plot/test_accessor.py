@@ -157,6 +157,8 @@ def test_a_good_fit_is_drawn_on_the_later_outline(drifters, crs):
 def test_the_family_tree_of_a_piece_includes_its_parent(icebergs):
     ax = icebergs.plot.lineage("SIM-A2")
     assert {label.get_text() for label in ax.get_yticklabels()} == {"SIM-A", "SIM-A2"}
+    (splits,) = (line for line in ax.lines if line.get_label() == "split")
+    assert [ax.get_yticklabels()[row].get_text() for row in splits.get_ydata()] == ["SIM-A"]
 
 
 def test_an_animation_has_a_frame_for_each_time(drifters, tmp_path):
