@@ -12,7 +12,7 @@ from .units import Units
 
 VERBS = {
     "translation": "travelled",
-    "rotation": "turned",
+    "rotation": "rotated",
     "stop": "stopped for",
     "growth": "grew",
     "shrinkage": "shrank",

@@ -156,10 +156,9 @@ class Rates(Updatable):
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about these rates."""
-        require("matplotlib", "A report on rates")
-        from .plot.rates_report import write_rates_report
+        from .report.coast.page import write_report
 
-        return write_rates_report(self, path, overwrite=overwrite)
+        return write_report(self, path, overwrite=overwrite)
 
     @property
     def plot(self) -> "RatePlots":

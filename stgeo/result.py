@@ -152,7 +152,7 @@ class Result(Updatable):
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about this result."""
-        from .plot.report import write_report
+        from .report.objects.page import write_report
 
         return write_report(self, path, overwrite=overwrite)
 

@@ -15,6 +15,7 @@ FLOORS = [
     "transects analysis highlights",
     "record summary updates interpolation",
     "plot rates_summary",
+    "report",
     "rates_result",
     "result",
     "pipeline partitioned rates_pipeline in_place",

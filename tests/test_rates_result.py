@@ -105,5 +105,5 @@ def test_the_command_line_mirrors_python(sample_data, rates, tmp_path):
     run("report", saved, "-o", tmp_path / "rates.html")
     page = (tmp_path / "rates.html").read_text("utf-8")
     assert "From 2012 to 2024" in page
-    assert page.count("<img") == 5
+    assert "Fastest long-term retreat" in page
     assert "--outward east" in page

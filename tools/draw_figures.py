@@ -66,7 +66,9 @@ def main() -> None:
         png = BytesIO()
         figure.savefig(png, dpi=DOTS_PER_INCH)
         save(name, png)
-    save("report", BytesIO(screenshot(icebergs)))
+    save("report", screenshot(icebergs))
+    save("report-stacked", screenshot(icebergs, "object=SIM-B&view=stacked"))
+    save("report-coast", screenshot(coast))
 
 
 def overview(icebergs: stgeo.Result) -> Figure:
@@ -97,12 +99,12 @@ def rules() -> Figure:
     return figure
 
 
-def screenshot(result: stgeo.Result) -> bytes:
+def screenshot(result: stgeo.Result | stgeo.Rates, state: str = "") -> BytesIO:
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1150, "height": 1230})
-        page.goto(result.report(Path(folder, "report.html")).as_uri())
-        return page.screenshot()
+        page = browser.new_page(viewport={"width": 1280, "height": 1040})
+        page.goto(f"{result.report(Path(folder, 'report.html')).as_uri()}#{state}")
+        return BytesIO(page.screenshot())
 
 
 def save(name: str, png: BytesIO) -> None:

@@ -22,12 +22,16 @@ class Scale(NamedTuple):
     size: float
 
 
-def scale_for(largest: float, kind: str, units: Units) -> Scale:
-    """The unit that suits values up to `largest`.
+def scale_for(largest: float, kind: str, units: Units, rate: bool = False) -> Scale:
+    """The unit that suits values up to `largest`, or such values per time unit.
 
     >>> scale_for(4.2e6, "area", Units(metric=True, dated=True))
     Scale(symbol='km²', size=1000000.0)
     """
+    if rate:
+        per, longer = units.rate_unit
+        symbol, size = scale_for(largest * longer, kind, units)
+        return Scale(f"{symbol}/{per}", size / longer)
     if kind in ("share", "factor"):
         return Scale("%", 0.01)
     if kind == "angle":

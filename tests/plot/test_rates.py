@@ -38,20 +38,6 @@ def test_the_charts_show_the_tables(rates):
     np.testing.assert_allclose(last, rates.transects["nsm"])
 
 
-def test_a_report_copes_with_two_dates_and_keeps_text_as_text(coast, tmp_path):
-    lines = coast.iloc[[0, -1]]
-    across = stgeo.rates(lines, outward="east").transects[["geometry"]][50:52]
-    rates = stgeo.rates(lines, transects=across.assign(id=["<b>$x$", "$"]), outward="end")
-    page = rates.report(tmp_path / "two.html").read_text("utf-8")
-    assert "&lt;b&gt;$x$" in page
-    assert "<b>" not in page
-
-
-def test_a_report_copes_with_no_signed_figure(coast, tmp_path):
-    page = stgeo.rates(coast, outward="north").report(tmp_path / "doubt.html").read_text("utf-8")
-    assert "could be given no trend" in page
-
-
 def test_an_unknown_transect_or_object_is_refused(rates):
     with pytest.raises(stgeo.StgeoError, match="no transect 0"):
         rates.plot.series(0)

@@ -1,0 +1,123 @@
+"""How much of a coast moved, where fastest, and since when."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from ...notices import counted
+from ...transects.statistics import best_rates
+from ..concerns import Place
+from ..document import Answer
+from ..words import Words, joined
+
+if TYPE_CHECKING:
+    from ...rates_result import Rates
+
+PAST = {"retreat": "retreated", "advance": "advanced", "stable": "were stable"}
+SIGNS = {"retreat": -1, "advance": 1}
+
+
+def overview(rates: "Rates") -> str:
+    transects, summary = rates.transects, rates.summary()
+    if len(transects) == 1:
+        return f"On its one transect: {rates.describe(transects['transect'].iloc[0])}."
+    counts = {verb: summary.trends.get(trend, 0) for trend, verb in PAST.items()}
+    counts["could be given no trend"] = sum(summary.no_trend.values())
+    parts = [f"{n:,} ({n / len(transects):.0%}) {verb}" for verb, n in counts.items() if n]
+    return f"Of {counted(len(transects), 'transect')}, {joined(parts)}."
+
+
+def largest_first(events: pd.DataFrame) -> pd.DataFrame:
+    """By the ground that each swept."""
+    swept = events.assign(swept=events["amount"] * events["length"])
+    return swept.sort_values(["swept", "length"], ascending=False, kind="stable")
+
+
+def story(event: Any, words: Words) -> str:
+    return (
+        f"From {words.period(event.t_start, event.t_end)},"
+        f" {words.show(event.length, 'length')} of coast ({stretch(event)}) {PAST[event.type]} by"
+        f" {words.show(event.amount, 'length')} on average, or {words.rate(event.rate, 'length')}."
+    ) + " It had not stopped by its last survey." * event.ongoing
+
+
+def stretch(event: Any) -> str:
+    if event.from_tr == event.to_tr:
+        return f"transect {event.from_tr}"
+    return f"transects {event.from_tr} to {event.to_tr}"
+
+
+def answers(rates: "Rates", events: pd.DataFrame, words: Words) -> list[Answer]:
+    """`events` come largest first, each with the transect in its `middle`."""
+    transects = rates.transects.assign(rate=best_rates(rates.transects)).dropna(subset="rate")
+    if transects.empty:
+        return []
+    if len(rates.transects) == 1:
+        found = _of_one(next(transects.itertuples()), rates, words)
+    else:
+        found = [_median(transects, words), *(_fastest(transects, name, words) for name in SIGNS)]
+    return [*filter(None, [*found, *(_largest(events, name, words) for name in SIGNS)])]
+
+
+def _of_one(transect: Any, rates: "Rates", words: Words) -> list[Answer | None]:
+    place = Place(words.name(transect.transect), transect.transect)
+    spread = f"It ranged over {words.show(transect.sce, 'length')}"
+    found = [
+        Answer("Rate", words.rate(transect.rate, "length"), place, _evidence(transect, words)),
+        Answer("Net move", words.show(transect.nsm, "length"), place, spread),
+    ]
+    if rates.boxes is not None:
+        width = rates.boxes["width"].iloc[0]
+        area, box = words.show(transect.nsm * width, "area"), words.show(width, "length")
+        found.append(
+            Answer("Change of area", area, place, f"Behind the front, in a box {box} wide")
+        )
+    return [*found]
+
+
+def _median(transects: pd.DataFrame, words: Words) -> Answer:
+    low, median, high = (
+        words.rate(q, "length") for q in transects["rate"].quantile([0.25, 0.5, 0.75])
+    )
+    place = Place(f"{counted(len(transects), 'transect')} with a rate")
+    return Answer("Median rate", median, place, f"Half of them lie from {low} to {high}")
+
+
+def _fastest(transects: pd.DataFrame, trend: str, words: Words) -> Answer | None:
+    """The extremes of all are mostly those with fewest dates, so only sure trends count, if any."""
+    is_sure = transects["trend"].notna().any()
+    transects = transects[transects["trend"] == trend] if is_sure else transects
+    speeds = SIGNS[trend] * transects["rate"].to_numpy()
+    if not (speeds > 0).any():
+        return None
+    best = next(transects.iloc[[speeds.argmax()]].itertuples())
+    return Answer(
+        f"Fastest long-term {trend}",
+        words.rate(speeds.max(), "length"),
+        Place(words.name(best.transect), best.transect),
+        _evidence(best, words),
+        f"Of the {len(transects):,} whose {trend} is sure" if is_sure and len(speeds) > 1 else "",
+    )
+
+
+def _largest(events: pd.DataFrame, type: str, words: Words) -> Answer | None:
+    if (own := events[events["type"] == type]).empty:
+        return None
+    event = next(own.itertuples())
+    where = f"{words.show(event.length, 'length')} of coast, {stretch(event)}"
+    when = words.period(event.t_start, event.t_end) + ", and ongoing" * event.ongoing
+    return Answer(
+        f"Largest {type}",
+        words.show(event.amount, "length"),
+        Place(where, event.middle, event.t_end),
+        f"On average, at {words.rate(event.rate, 'length')}, {when}",
+    )
+
+
+def _evidence(transect: Any, words: Words) -> str:
+    margin = (
+        f"± {words.rate(transect.lci, 'length')}, from" if np.isfinite(transect.lci) else "From"
+    )
+    when = words.period(transect.t_first, transect.t_last)
+    return f"{margin} {counted(transect.n_dates, 'date')}, {when}"

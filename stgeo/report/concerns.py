@@ -1,0 +1,42 @@
+"""Notices, with the object and the date of each feature that they name."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from ..notices import Notice
+
+# Of one notice. More would not be read.
+MOST_LISTED = 30
+
+
+class Place(NamedTuple):
+    """Words that lead to an object, a time, both or neither."""
+
+    words: str
+    object: Any = None
+    time: Any = None
+
+
+class Concern(NamedTuple):
+    message: str
+    places: list[Place]
+    unlisted: int
+
+
+def concern(notice: Notice, rows: pd.DataFrame, place_of: Callable[[Any], Place]) -> Concern:
+    """`rows` are outlines or lines, whose `source` lists the features that each was made from."""
+    features = pd.Series([each for ids in notice.features for each in ids.split(",")], dtype=object)
+    sources = rows["source"].reset_index(drop=True)[: None if len(features) else 0]
+    sources = sources.astype(str).str.split(",").explode()
+    row_of = pd.Series(sources.index, sources.to_numpy())
+    found = features.map(row_of[~row_of.index.duplicated()]).fillna(-1).astype(int)
+    groups = features.groupby(found, sort=False)
+    places = []
+    for row, ids in [*groups][:MOST_LISTED]:
+        named = f"feature{'s' * (len(ids) > 1)} {', '.join(ids[:MOST_LISTED])}"
+        named += ", \N{HORIZONTAL ELLIPSIS}" * (len(ids) > MOST_LISTED)
+        place = place_of(rows.iloc[row]) if row >= 0 else Place("Not in the result")
+        places.append(place._replace(words=f"{place.words} ({named})"))
+    return Concern(notice.message, places, groups.ngroups - len(places))

@@ -1,0 +1,65 @@
+"""What the page's terms mean. They are those of the layers, so that the two can be matched."""
+
+import pandas as pd
+
+TYPES = {
+    "translation": "It travelled or drifted as a whole. The amount is from start to end, straight.",
+    "rotation": "It rotated about its own centre. Counter-clockwise is positive.",
+    "scale": "It swelled or shrank evenly, and kept its shape. The amount is a factor on lengths.",
+    "turn": "Its course turned. Clockwise is positive.",
+    "growth": "Its area grew, not counting what merged with it.",
+    "shrinkage": "Its area shrank, not counting what split from it.",
+    "advance": "Its front moved outward. The amount is the longest way that any part of it went.",
+    "retreat": "Its front moved inward. The amount is the longest way that any part of it went.",
+    "deformation": "It changed shape. The amount is the share that no motion explains.",
+    "immutability": "It did not change: nothing differed by more than the drawing's precision.",
+    "stop": "It travels at other times, but kept its place, as a grounded iceberg does.",
+    "appearance": "It was first seen after the data began, and came from no other object.",
+    "disappearance": "It was last seen before the data ended, and joined no other object.",
+    "split": "One object broke into several, as in calving. Each of them has a row.",
+    "merge": "Several objects joined into one. Each of them has a row.",
+}
+COAST_TYPES = {
+    "advance": "A stretch of coast moved outward, towards the water.",
+    "retreat": "A stretch of coast moved inward, away from the water.",
+    "immutability": "A stretch of coast did not move by more than the surveys' precision.",
+}
+RULES = {
+    "delta": "The change in a single step reached the threshold.",
+    "directed": "Change in one direction, added up over the steps, reached the threshold.",
+    "absolute": "Change in any direction, added up over the steps, reached the threshold.",
+    "rate": "The change per unit of time in a single step reached the threshold.",
+    "duration": "Nothing happened for at least as long as the threshold.",
+    "lineage": "It follows from which outline continues which, and has no threshold.",
+}
+OBJECT_TERMS = {
+    "step": "Two consecutive outlines of one object. Whatever happened between them is unseen.",
+    "share": "A change of area over the area at its start.",
+    "peak rate": "The rate in an event's fastest step.",
+    "in place": "The step's change is explained without any motion of the whole.",
+    "bearing": "A direction in degrees, clockwise from true north.",
+}
+COAST_TERMS = {
+    "transect": "A line across the coast, along which each date's position is measured.",
+    "rate": "The least-squares slope of position against time (LRR); from two dates, the end-point"
+    " rate (EPR). Positive is outward.",
+    "stable": "The interval of the rate holds zero, so its sign is not sure.",
+    "net move": "The last position less the first (NSM).",
+    "range": "The distance between the innermost and the outermost position (SCE).",
+}
+
+
+def glossary(
+    events: pd.DataFrame, types: dict[str, str], terms: dict[str, str]
+) -> dict[str, dict[str, str]]:
+    """The types and the rules of these events, and the other terms, under their headings."""
+
+    def used(meanings: dict[str, str], field: str) -> dict[str, str]:
+        names = set(events[field])
+        return {name: meaning for name, meaning in meanings.items() if name in names}
+
+    return {
+        "Types of event": used(types, "type"),
+        "Rules, which say why an event was told": used(RULES, "rule"),
+        "Measures": terms,
+    }

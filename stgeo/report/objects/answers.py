@@ -1,0 +1,229 @@
+"""The few figures that a reader came for: the farthest, the fastest, the largest."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...geometry.plane import bearing_of
+from ...notices import counted
+from ..concerns import Place
+from ..document import Answer
+from ..words import joined
+from .findings import Findings
+
+MOST_ANSWERS, RUNNERS_UP = 5, 2
+# Of fewer objects than this, none is typical.
+CROWD = 8
+# Travellers are taken for rigid bodies, whose spin and stops matter, if this share of them spin.
+SPINNING = 0.15
+# Courses agree if the mean of their unit vectors is this long.
+AGREEING = 0.6
+
+
+def answers(found: Findings) -> list[Answer]:
+    """Those that the data can give, in the order that the theme asks them."""
+    ask = Questions(found)
+    fronts = [partial(ask.longest_front, name) for name in ("advance", "retreat")]
+    questions: list[Callable[[], Answer | None]]
+    if found.theme == "drift":
+        bodies = [ask.most_rotation, ask.longest_stop, ask.largest_piece, ask.largest_loss]
+        sizes = [ask.largest_growth, ask.largest_loss]
+        spinning = found.of_type("rotation")["object"].nunique()
+        are_rigid = found.kind.rigid
+        if are_rigid is None:
+            are_rigid = spinning >= SPINNING * found.objects["moved"].sum()
+        rest = [*bodies, *sizes] if are_rigid else [*sizes, ask.largest_piece, *bodies]
+        questions = [ask.typical_travel, ask.longest_track, *dict.fromkeys(rest), ask.top_speed]
+    elif found.theme == "progression":
+        questions = [ask.total_area, ask.largest_area, ask.fastest_growth, ask.fastest_advance]
+        questions += [fronts[0], ask.first_merge, ask.largest_loss, fronts[1]]
+    else:
+        questions = [ask.total_area, ask.largest_share_lost, ask.largest_loss, fronts[1]]
+        questions += [ask.fastest_loss, ask.largest_piece, ask.largest_growth]
+    return [answer for question in questions if (answer := question())][:MOST_ANSWERS]
+
+
+class Questions:
+    """Each public method answers one, or gives None where the data has nothing to say."""
+
+    def __init__(self, found: Findings) -> None:
+        self.found, self.words, self.show = found, found.words, found.words.show
+        lives = found.objects.reset_index()
+        self.lives = lives.assign(t_start=lives["first"], t_end=lives["last"])
+
+    def typical_travel(self) -> Answer | None:
+        travellers = self.lives[self.lives["moved"]]
+        if len(travellers) < CROWD:
+            return None
+        course = np.nanmean(1j * np.exp(-1j * np.radians(travellers["net_bear"].to_numpy())))
+        way = self.words.toward(bearing_of(np.array([course]))[0]) * bool(abs(course) > AGREEING)
+        speeds = travellers["mean_speed"].quantile([0.25, 0.5, 0.75])
+        low, median, high = (self.words.rate(each, "length") for each in speeds)
+        who = f"The {self.words.noun}s that {self.found.verbs['translation']}"
+        detail = f"Mostly{way}. " * bool(way) + f"Half of them at {low} to {high}"
+        return Answer("Median speed", median, Place(who), detail)
+
+    def longest_track(self) -> Answer | None:
+        def detail(life: Any) -> str:
+            net = self.show(life.net_dist, "length") + self.words.toward(life.net_bear)
+            return f"Net {net}, at {self.words.rate(life.mean_speed, 'length')} along the track"
+
+        paths = self.lives["path"].where(self.lives["moved"])
+        return self._leader("Longest track", self.lives, paths, self._as("length"), detail)
+
+    def top_speed(self) -> Answer | None:
+        def detail(step: Any) -> str:
+            return self._way(step.distance, step.bearing, step.duration)
+
+        steps, say = self.found.peak_steps("translation"), self._as_rate("length")
+        return self._leader("Top speed", steps, steps["peak_rate"], say, detail)
+
+    def most_rotation(self) -> Answer | None:
+        def detail(event: Any) -> str:
+            sense = "Counter-clockwise" if event.amount > 0 else "Clockwise"
+            return f"{sense}, at {self.words.rate(event.rate, 'angle')}"
+
+        spins = self.found.of_type("rotation")
+        return self._leader(
+            "Most rotation", spins, spins["amount"].abs(), self._as("angle"), detail
+        )
+
+    def longest_stop(self) -> Answer | None:
+        def detail(stop: Any) -> str:
+            return "Still in place when last seen" if stop.ongoing else "Kept its place"
+
+        stops = self.found.of_type("stop")
+        return self._leader("Longest stop", stops, stops["duration"], self.words.lasting, detail)
+
+    def largest_piece(self) -> Answer | None:
+        def detail(piece: Any) -> str:
+            return f"Split from {self.words.name(piece.parents)}"
+
+        splits = self.found.of_type("split")
+        pieces = splits[splits["role"] == "piece"]
+        sizes = self.found.outlines[["object", "time", "area"]].rename(columns={"time": "t_end"})
+        pieces = pieces[["object", "t_start", "t_end", "parents"]].merge(sizes)
+        return self._leader("Largest piece", pieces, pieces["area"], self._as("area"), detail)
+
+    def first_merge(self) -> Answer | None:
+        merges = self.found.of_type("merge").sort_values("t_start", kind="stable")
+        if (pieces := merges[merges["role"] == "piece"]).empty:
+            return None
+        first, count = next(pieces.itertuples()), len(pieces.drop_duplicates(["children", "t_end"]))
+        names = f"{self.words.name(first.object)} into {self.words.name(first.children)}"
+        when = self.words.period(first.t_start, first.t_end) + ", the first" * (count > 1)
+        return Answer("Merges", f"{count:,}", Place(names, first.children, first.t_end), when)
+
+    def total_area(self) -> Answer | None:
+        """Only where no ground can be counted under two names."""
+        lives = self.lives.dropna(subset="change")
+        if len(lives) < 2 or len(self.found.of_type("split", "merge")):
+            return None
+        first, last = lives["area_first"].sum(), lives["area_last"].sum()
+        who = counted(len(lives), self.words.noun)
+        place = Place(
+            f"All {who}" if len(lives) == len(self.lives) else f"{who} seen more than once"
+        )
+        when = self.words.period(lives["first"].min(), lives["last"].max())
+        value = self.words.change(last / first - 1)
+        return Answer("Change of total area", value, place, f"{self._areas(first, last)}, {when}")
+
+    def largest_area(self) -> Answer | None:
+        def detail(life: Any) -> str:
+            return f"Up from {self.show(life.area_first, 'area')}"
+
+        sizes = self.lives["area_last"].where(self.lives["change"] > 0)
+        label = "Largest last area" if len(self.lives) > 1 else "Last area"
+        return self._leader(label, self.lives, sizes, self._as("area"), detail)
+
+    def largest_share_lost(self) -> Answer | None:
+        def detail(life: Any) -> str:
+            return self._areas(life.area_first, life.area_last)
+
+        lives = self.lives[self.lives["object"].isin(self.found.of_type("shrinkage")["object"])]
+        return self._leader("Largest share lost", lives, -lives["share"], self._as("share"), detail)
+
+    def largest_loss(self) -> Answer | None:
+        return self._largest_change("Largest loss", "shrinkage")
+
+    def largest_growth(self) -> Answer | None:
+        return self._largest_change("Largest growth", "growth")
+
+    def fastest_growth(self) -> Answer | None:
+        return self._fastest_change("Fastest growth", "growth")
+
+    def fastest_loss(self) -> Answer | None:
+        return self._fastest_change("Fastest loss", "shrinkage")
+
+    def fastest_advance(self) -> Answer | None:
+        def detail(step: Any) -> str:
+            way = self._way(step.advance, step.adv_bear, step.duration)
+            return f"{self.found.verbs['advance'].capitalize()} {way}"
+
+        steps, say = self.found.peak_steps("advance"), self._as_rate("length")
+        return self._leader("Fastest advance", steps, steps["peak_rate"], say, detail)
+
+    def longest_front(self, type: str) -> Answer | None:
+        def detail(event: Any) -> str:
+            way = self.found.verbs[type].capitalize() + self.words.toward(event.bearing)
+            return f"{way} at {self.words.rate(event.amount / event.duration, 'length')}"
+
+        moves = self.found.of_type(type)
+        return self._leader(f"Longest {type}", moves, moves["amount"], self._as("length"), detail)
+
+    def _largest_change(self, label: str, type: str) -> Answer | None:
+        def detail(event: Any) -> str:
+            rate = self.words.rate(abs(event.amount) / event.duration, "area")
+            return (
+                f"{self.words.change(event.share)}, at {rate}" if event.share > -1 else f"At {rate}"
+            )
+
+        events = self.found.of_type(type)
+        return self._leader(label, events, events["amount"].abs(), self._as("area"), detail)
+
+    def _fastest_change(self, label: str, type: str) -> Answer | None:
+        def detail(step: Any) -> str:
+            size, time = self.show(abs(step.d_area), "area"), self.words.lasting(step.duration)
+            return f"{self.found.verbs[type].capitalize()} {size} in {time}"
+
+        steps = self.found.peak_steps(type)
+        return self._leader(label, steps, steps["peak_rate"], self._as_rate("area"), detail)
+
+    def _leader(
+        self,
+        label: str,
+        rows: pd.DataFrame,
+        sizes: pd.Series,
+        say: Callable[[float], str],
+        detail: Callable[[Any], str],
+    ) -> Answer | None:
+        """The row of the greatest size, and the objects that come next."""
+        ranked = rows.assign(extent=sizes)[sizes > 0]
+        ranked = ranked.sort_values("extent", ascending=False, kind="stable")
+        if ranked.empty:
+            return None
+        best, *rest = ranked.drop_duplicates("object")[: 1 + RUNNERS_UP].itertuples()
+        others = joined([f"{self.words.name(each.object)} ({say(each.extent)})" for each in rest])
+        return Answer(
+            label,
+            say(best.extent),
+            Place(self.words.name(best.object), best.object, best.t_end),
+            f"{detail(best)}, {self.words.period(best.t_start, best.t_end)}",
+            others and f"Then {others}",
+        )
+
+    def _as(self, kind: str) -> Callable[[float], str]:
+        return partial(self.show, kind=kind)
+
+    def _as_rate(self, kind: str) -> Callable[[float], str]:
+        return partial(self.words.rate, kind=kind)
+
+    def _way(self, length: float, bearing: float, duration: float) -> str:
+        way = self.show(length, "length") + self.words.toward(bearing)
+        return f"{way} in {self.words.lasting(duration)}"
+
+    def _areas(self, first: float, last: float) -> str:
+        return f"From {self.show(first, 'area')} to {self.show(last, 'area')}"

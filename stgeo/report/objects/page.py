@@ -1,0 +1,163 @@
+"""The page on a result: its words, and what its script draws."""
+
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...colours import EVENT_COLOURS
+from ...io.write.writer import check_report
+from ...notices import counted
+from ...plot.canvas import widths
+from ...plot.selection import thinned
+from ...plot.wording import on_axis, period, scale_for, typeset
+from ..commands import commands
+from ..concerns import Place, concern
+from ..document import MOST_FRAMES, Page, common_data, omissions, write_page
+from ..glossary import OBJECT_TERMS, TYPES, glossary
+from ..shapes import encoded, on_one_plane
+from ..tables import rounded
+from ..words import joined
+from .answers import answers
+from .charts import Charts
+from .findings import Findings
+from .story import Teller
+from .tables import event_table, object_table, step_table
+
+if TYPE_CHECKING:
+    from ...result import Result
+
+# Together these keep a page under about 5 MB.
+MOST_OBJECTS, MOST_OUTLINES, MOST_EVENTS, MOST_STEPS = 1500, 6000, 5000, 6000
+MAP_VERTICES, STACK_VERTICES = 200_000, 120_000
+# A stacked outline fills the frame, and is drawn true to this share of its width.
+STACK_DETAIL = 1 / 1000
+# So few objects are named in the title.
+FEW = 2
+# So many stories are told. Any other's shows when it is chosen.
+STORIES_SHOWN = 6
+# The page opens on the stacks where objects stay in place, and are specks of this share of the map.
+SPECK = 1 / 30
+
+
+def write_report(result: "Result", path: str | PathLike[str], *, overwrite: bool = False) -> Path:
+    check_report(path, overwrite)
+    return write_page(page_of(result), path, overwrite)
+
+
+def page_of(result: "Result") -> Page:
+    found, summary = Findings(result), result.summary()
+    words, teller, answered = found.words, Teller(found), answers(found)
+    ids = _chosen(found.objects.index, [each.place.object for each in answered])
+    every, events, steps = (
+        layer[layer["object"].isin(ids)] for layer in (found.outlines, found.events, found.steps)
+    )
+    outlines = thinned(every, MOST_FRAMES, MOST_OUTLINES)
+    listed = events.loc[events["duration"].nlargest(MOST_EVENTS).index.sort_values()]
+    steps = steps.iloc[np.argsort(ids.get_indexer(steps["object"]), kind="stable")[:MOST_STEPS]]
+    objects = _objects(found, teller, ids, events)
+    stories = [each["story"] for each in objects[:STORIES_SHOWN]]
+
+    is_few, is_one = summary.objects <= FEW, summary.objects == 1
+    subject = joined([*map(words.name, ids)]) if is_few else counted(summary.objects, words.noun)
+    lead = stories if is_one else [teller.census()]
+    if summary.why_no_events:
+        lead = [*lead, f"No threshold was reached: {typeset(summary.why_no_events)}."]
+    sizes = {"outline": summary.outlines, "step": summary.steps, "event": len(found.events)}
+    shares = {
+        f"{words.noun}s, those that changed most": (len(ids), summary.objects),
+        "outlines, evenly spread": (len(outlines), len(found.outlines)),
+        "events, the longest": (len(listed), len(found.events)),
+        f"steps, of the {words.noun}s that changed most": (len(steps), len(found.steps)),
+    }
+
+    def place_of(outline: pd.Series) -> Place:
+        name, time = outline["object"], outline["time"]
+        return Place(f"{words.name(name)} {words.at(time)}", name, time)
+
+    data = common_data(words, outlines, found.events, EVENT_COLOURS) | {
+        "objects": objects,
+        **_maps(found, every, outlines, ids),
+        "charts": list(Charts(found, outlines.index, ids)),
+        "tables": {
+            "objects": object_table(found, ids),
+            "events": event_table(teller, listed, ids),
+            "steps": step_table(found, steps, ids),
+        },
+    }
+    return Page(
+        template="objects.html",
+        title=f"{subject}, {period(found.outlines['time'])}",
+        sizes=joined([counted(count, noun) for noun, count in sizes.items()]),
+        lead=lead,
+        answers=answered,
+        stories=[] if is_one else stories,
+        omissions=omissions(shares),
+        concerns=[concern(notice, found.outlines, place_of) for notice in result.notices],
+        glossary=glossary(found.events, TYPES, OBJECT_TERMS),
+        summary=summary,
+        commands=commands("detect", result.analysis.paths, result),
+        objects=ids,
+        data=data,
+    )
+
+
+def _chosen(ranked: pd.Index, named: list[Any]) -> pd.Index:
+    """The first of the ranked ids, with room kept for those that the answers name."""
+    kept = np.argsort(~ranked.isin(named), kind="stable")[:MOST_OBJECTS]
+    return ranked[np.sort(kept)]
+
+
+def _objects(
+    found: Findings, teller: Teller, ids: pd.Index, events: pd.DataFrame
+) -> list[dict[str, Any]]:
+    happenings: dict[Any, list[Any]] = {}
+    for event in events.itertuples():
+        happenings.setdefault(event.object, []).append(event)
+    return [
+        {
+            "name": str(life.Index),
+            "story": teller.story(life, happenings.get(life.Index, [])),
+            "moves": bool(life.travels),
+            "change": found.words.change(life.share) if np.isfinite(life.share) else "",
+        }
+        for life in found.objects.loc[ids].itertuples()
+    ]
+
+
+def _maps(
+    found: Findings, every: pd.DataFrame, outlines: gpd.GeoDataFrame, ids: pd.Index
+) -> dict[str, Any]:
+    """The outlines where they lay, and stacked about the middle of their object's first."""
+    (shapes,), ground = on_one_plane(outlines.geometry), found.result.ground
+    bodies = found.result.body_frame().geometry.to_numpy()[outlines.index]
+    object = ids.get_indexer(outlines["object"])
+    first = pd.Series(np.arange(len(object))).groupby(object).transform("first").to_numpy()
+    stacked = ground.flatten(bodies, ground.centres(bodies)[first])
+    area = scale_for(outlines["area"].median(), "area", found.words.units)
+    columns = {
+        "object": object.tolist(),
+        "start": on_axis(outlines["t_start"]).tolist(),
+        "end": on_axis(_held_until(every, outlines)).tolist(),
+        "area": rounded(outlines["area"] / area.size, 5),
+        "suspect": outlines["suspect"].astype(int).tolist(),
+        "centre": rounded(shapely.get_coordinates(shapely.centroid(shapes)), 8),
+    }
+    whole = widths(np.array([shapely.box(*shapely.total_bounds(shapes))]))[0]
+    are_specks = np.median(widths(shapes)) < SPECK * whole and len(ids) > 1
+    return {
+        "outlines": columns,
+        "areaUnit": area.symbol,
+        "map": encoded(shapes, MAP_VERTICES),
+        "stack": encoded(stacked, STACK_VERTICES, widths(stacked) * STACK_DETAIL),
+        "view": "stacked" if are_specks and found.theme != "drift" else "map",
+    }
+
+
+def _held_until(every: pd.DataFrame, kept: pd.DataFrame) -> pd.Series:
+    """An outline that is left out hands its time to the one before."""
+    return every["t_end"].groupby(every.index.isin(kept.index).cumsum()).last()

@@ -1,0 +1,146 @@
+"""The tables of objects, events and steps. `ids` are the page's objects, in its order."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...events.quantities import QUANTITIES
+from ...geometry.plane import bearing_of
+from ...plot.wording import on_axis
+from ...summary import MOTION_WORDS
+from ..tables import Column, Columns, rounded, table
+from .findings import Findings
+from .story import Teller
+
+KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
+SORTED_BY = {"drift": "-Track", "progression": "-Change", "retreat": "Share"}
+
+
+def object_table(found: Findings, ids: pd.Index) -> dict[str, Any]:
+    lives, make, theme = found.objects.loc[ids], Columns(found.words), found.theme
+    travellers = lives[lives["moved"]].reindex(ids)
+    spins = lives["net_turn"].where(lives.index.isin(found.of_type("rotation")["object"]))
+    travel = [
+        make.measure("Track", travellers["path"], "length", bars=theme == "drift"),
+        make.measure("Net distance", travellers["net_dist"], "length"),
+        make.bearing("Bearing", travellers["net_bear"]),
+        make.measure("Mean speed", travellers["mean_speed"], "length", rate=True),
+        make.measure("Top speed", travellers["max_speed"], "length", rate=True),
+        make.measure("Rotation", spins, "angle", signed=True),
+        make.duration("Stopped", lives["stopped"]),
+    ]
+    first = make.measure("First area", lives["area_first"], "area", like=lives["area_last"])
+    size = [
+        first,
+        make.measure("Last area", lives["area_last"], "area"),
+        make.measure(
+            "Change",
+            lives["change"],
+            "area",
+            like=lives["area_last"],
+            signed=True,
+            bars=theme == "progression",
+        ),
+        make.measure("Share", lives["share"], "share", signed=True, bars=theme == "retreat"),
+    ]
+    front = "advance" if theme == "progression" else "retreat"
+    in_place = [
+        make.measure("Trend", lives["area_trend"], "area", rate=True, signed=True),
+        make.measure(f"Longest {front}", lives[front], "length"),
+        make.measure(f"Fastest {front}", lives[f"{front}_rate"], "length", rate=True),
+    ]
+    columns = [
+        _names(make, np.arange(len(ids))),
+        make.time("First seen", lives["first"]),
+        make.time("Last seen", lives["last"]),
+        *([*travel, *size] if theme == "drift" else [*size, *in_place, travel[0]]),
+    ]
+    return table(columns, SORTED_BY[theme], object=range(len(ids)))
+
+
+def event_table(teller: Teller, events: pd.DataFrame, ids: pd.Index) -> dict[str, Any]:
+    words, objects = teller.words, ids.get_indexer(events["object"])
+    make = Columns(words)
+    kinds = pd.Series([KIND_OF.get(name, "") for name in events["type"]], dtype=object)
+
+    def by_type(title: str, values: pd.Series, rate: bool = False) -> Column:
+        """Each type has a unit of its own, so the script sorts these within each type."""
+        say, spoken = (
+            (words.rate, kinds.replace("factor", "share")) if rate else (words.show, kinds)
+        )
+        texts = [
+            say(value, kind) if kind and pd.notna(value) else ""
+            for value, kind in zip(values, spoken, strict=True)
+        ]
+        return make.plain(title, rounded(values.abs(), 6), "number", texts=texts, by_type=True)
+
+    amounts = by_type("Amount", events["amount"])
+    for row, event in enumerate(events.itertuples()):
+        if pd.notna(event.parents):
+            amounts["texts"][row] = teller.kinship(event)
+    columns = [
+        _names(make, objects),
+        make.plain("Type", events["type"], "type"),
+        make.time("Start", events["t_start"]),
+        make.time("End", events["t_end"], ongoing=events["ongoing"].astype(int).tolist()),
+        make.duration("Duration", events["duration"]),
+        amounts,
+        make.measure("Share", events["share"], "share", signed=True),
+        make.bearing("Bearing", events["bearing"]),
+        by_type("Mean rate", events["rate"], rate=True),
+        by_type("Peak rate", events["peak_rate"], rate=True),
+        make.time("Peak from", events["t_peak"].where(events["peak_rate"].notna())),
+        make.plain("Rule", events["rule"], "term"),
+    ]
+    times = {name: on_axis(events[f"t_{name}"]).tolist() for name in ("start", "trigger")}
+    rows = {"object": objects.tolist(), "time": on_axis(events["t_end"]).tolist(), **times}
+    return table(
+        columns,
+        "Start",
+        type=events["type"],
+        piece=(events["role"] == "piece").astype(int).tolist(),
+        **rows,
+    )
+
+
+def step_table(found: Findings, steps: pd.DataFrame, ids: pd.Index) -> dict[str, Any]:
+    """Only what the rules count is given: a blank is a change within the noise, or unknown."""
+    make, objects, types = (
+        Columns(found.words),
+        ids.get_indexer(steps["object"]),
+        found.events["type"],
+    )
+    shift = (steps["trend_dx"] + 1j * steps["trend_dy"]).to_numpy(complex)
+    shift = np.where(np.abs(shift) > 0, shift, np.nan)
+    change = steps["d_area"].where(steps["trend_area"].abs() > 0)
+    motion = steps["motion"].map(MOTION_WORDS)
+    columns = [
+        _names(make, objects),
+        make.time("From", steps["t_start"]),
+        make.time("To", steps["t_end"]),
+        make.duration("Duration", steps["duration"]),
+        make.plain("Motion", motion if (motion != "in place").any() else []),
+        make.measure("Distance", np.abs(shift), "length"),
+        make.measure("Speed", np.abs(shift) / steps["duration"], "length", rate=True),
+        make.bearing("Course", bearing_of(shift)),
+        make.measure("Rotation", steps["trend_rot"].replace(0, np.nan), "angle", signed=True),
+        make.measure("Area", steps["area"], "area"),
+        make.measure("Change", change, "area", like=steps["area"], signed=True),
+        make.measure("Share", change / (steps["area"] - change), "share", signed=True),
+    ]
+    for name, short in (("advance", "adv"), ("retreat", "ret")):
+        moves = steps.where(steps[f"trend_{short}"] > 0)
+        leads = found.theme == ("progression" if name == "advance" else "retreat")
+        if leads or (types == name).any():
+            columns.append(make.measure(name.capitalize(), moves[name], "length"))
+        if leads:
+            columns += [
+                make.measure(f"Rate of {name}", moves[f"{short}_rate"], "length", rate=True),
+                make.bearing("Bearing", moves[f"{short}_bear"]),
+            ]
+    return table(columns, "From", object=objects.tolist(), time=on_axis(steps["t_end"]).tolist())
+
+
+def _names(make: Columns, objects: np.ndarray) -> Column:
+    return make.plain(make.words.noun.capitalize(), objects, "object")

@@ -1,0 +1,119 @@
+// The page's data, and the helpers that all its parts share.
+// Text reaches the page only as text nodes, never as markup.
+"use strict";
+
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent);
+const MS_PER_DAY = 86400000;
+const INK = "#33393f";
+const GREY = "#a9b0b7";
+const COMPASS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
+const LETTER_PX = 6.4; // about the width of a letter in a picture
+
+function filled(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  for (const child of children) node.append(child);
+  return node;
+}
+const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS(byId("map").namespaceURI, tag), attributes, children.flat());
+const swatch = (type) => html("i", { class: "swatch", style: `background:${data.colours[type]}` });
+const pathThrough = (points) => `M${points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
+
+// Columns of equal length, as a list of rows.
+function rowsOf(columns) {
+  const entries = Object.entries(columns);
+  return entries[0][1].map((_, row) => ({
+    row,
+    ...Object.fromEntries(entries.map(([name, all]) => [name, all[row]])),
+  }));
+}
+
+// For each object, the rows that are its own.
+function byObject(rows) {
+  const groups = data.objects.map(() => []);
+  for (const row of rows) groups[row.object].push(row);
+  return groups;
+}
+
+function extent(values) {
+  return values.reduce(([low, high], v) => [Math.min(low, v), Math.max(high, v)], [Infinity, -Infinity]);
+}
+
+const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
+const leastBy = (items, size) => items.reduce((best, each) => (size(each) < size(best) ? each : best), items[0]);
+
+// The largest of 1, 2 or 5 times a power of ten that is within `most`.
+function roundBelow(most) {
+  const decade = 10 ** Math.floor(Math.log10(most));
+  return decade * ([5, 2].find((digit) => digit * decade <= most) ?? 1);
+}
+
+const byName = new Intl.Collator("en", { numeric: true }).compare;
+const [EXACT, ROUNDED, WHOLE] = [
+  { maximumSignificantDigits: 7 },
+  { maximumSignificantDigits: 3 },
+  { maximumFractionDigits: 0 },
+].map((digits) => new Intl.NumberFormat("en", digits));
+const numeral = (value, format = EXACT) => format.format(value + 0).replace("-", "−");
+const figure = (value) => numeral(value, Math.abs(value) < 100 ? ROUNDED : WHOLE);
+const signed = (value) => (value > 0 ? "+" : "") + figure(value);
+const withUnit = (text, unit) => text + (/^[%°]/.test(unit) ? "" : " ") + unit;
+// Its end stays, since that is where ids differ.
+const shortened = (text, most) =>
+  text.length > most ? `${text.slice(0, Math.max(most - 4, 1))}…${text.slice(-3)}` : text;
+const nameOf = (object) => data.objects[object].name;
+// Pictures have little room, so there a name loses a last word that most names share, such as "Glacier".
+const lastWords = data.objects.map(({ name }) => name.match(/ \p{L}+$/u)?.[0]);
+const sharedWord = lastWords
+  .slice(0, 3)
+  .find((word) => word && lastWords.filter((each) => each === word).length > Math.max(lastWords.length / 2, 2));
+const labelOf = (object) =>
+  sharedWord && lastWords[object] === sharedWord ? nameOf(object).slice(0, -sharedWord.length) : nameOf(object);
+const isoOf = (time) => new Date(Math.round(time * MS_PER_DAY)).toISOString();
+
+function stamp(time) {
+  if (!data.dated) return String(time);
+  return isoOf(time).slice(0, { year: 4, day: 10, minute: 16 }[data.grain]).replace("T", " ");
+}
+
+// The colour at a share of the way along a ramp, as red, green and blue.
+function channelsAt(ramp, share) {
+  const place = clamp(share, 0, 1) * (ramp.length - 1);
+  const stop = Math.min(Math.floor(place), ramp.length - 2);
+  const channel = (colour, i) => parseInt(colour.slice(i, i + 2), 16);
+  const mixed = (i) => channel(ramp[stop], i) * (stop + 1 - place) + channel(ramp[stop + 1], i) * (place - stop);
+  return [1, 3, 5].map((i) => Math.round(mixed(i)));
+}
+const colourAt = (ramp, share) => `rgb(${channelsAt(ramp, share)})`;
+const dateColour = (time, [first, last]) => colourAt(data.ramp, last > first ? (time - first) / (last - first) : 0.5);
+
+const colourKey = (ramp, low, high) =>
+  html("span", { class: "key" }, low, html("i", { style: `background:linear-gradient(to right,${ramp})` }), high);
+
+// Finds room for labels in a picture, first come first served.
+class Labels {
+  taken = [];
+
+  // Takes the box if it is free.
+  claim(left, middle, text) {
+    const right = left + LETTER_PX * text.length;
+    const isFree = this.taken.every(
+      (box) => right < box.left || left > box.right || Math.abs(middle - box.middle) >= 11.5,
+    );
+    if (isFree) this.taken.push({ left, right, middle });
+    return isFree;
+  }
+}
+
+// The value under the cursor: a heading and lines, or nothing.
+function showTip(lines, { clientX, clientY } = {}) {
+  const tip = byId("tip");
+  tip.hidden = !lines;
+  if (!lines) return;
+  tip.replaceChildren(...lines.filter(Boolean).map((line) => html("div", {}, line)));
+  const { clientWidth } = document.documentElement;
+  tip.style.left = `${clamp(clientX + 14, 4, clientWidth - tip.offsetWidth - 4)}px`;
+  tip.style.top = `${Math.max(clientY - tip.offsetHeight - 12, 4)}px`;
+}

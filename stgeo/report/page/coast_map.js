@@ -1,0 +1,136 @@
+// The map of a coast: transects coloured by rate, or the lines coloured by date.
+
+const SHORTEST_TRANSECT_PX = 12;
+const PICK_PX = 14;
+const MOST_DATES = 60; // more lines would hide each other
+
+const transects = rowsOf(data.transects);
+const lines = decoded(data.lines).map((shape, row) => ({ ...shape, time: data.lines.time[row] }));
+const boxes = decoded(data.boxes);
+const positions = rowsOf({ ...data.positions, time: data.positions.date.map((date) => data.dates[date]) });
+const positionsOf = byObject(positions);
+const isPlaced = (transect) => transect.ends.flat().every((each) => each !== null);
+const onMap = transects.filter(isPlaced);
+const isMuted = (transect) => transect.rate === null || transect.trend === "stable";
+const coastBox = boxAround(
+  [...lines, ...boxes]
+    .map((each) => each.box)
+    .concat(onMap.map(({ ends }) => [0, 1].map((axis) => ends.map((end) => end[axis])))),
+);
+// The transect whose positions are shown.
+const inFocus = () => state.object ?? data.fastest;
+
+// By the square root, so that slow change shows beside the fastest.
+const rootShare = (value, limit) => 0.5 + (Math.sign(value) * Math.sqrt(Math.abs(value) / limit)) / 2;
+const rateColour = (transect) =>
+  colourAt(data.rateRamp, isMuted(transect) ? 0.5 : rootShare(transect.rate, data.limits.rate));
+
+function rateWords({ rate, margin, trend, why }) {
+  if (rate === null) return `no rate, since ${why}`;
+  return (
+    withUnit(signed(rate) + (margin === null ? "" : ` ± ${figure(margin)}`), data.units.rate) + (trend && `, ${trend}`)
+  );
+}
+const transectTip = (transect) => [`Transect ${nameOf(transect.row)}`, rateWords(transect)];
+
+// Its two ends in pixels, drawn out where it is too short to see.
+function strokeOf({ ends }, place) {
+  const [a, b] = ends.map(place);
+  const stretch = Math.max(SHORTEST_TRANSECT_PX / (Math.hypot(b[0] - a[0], b[1] - a[1]) || 1), 1) / 2;
+  return [-1, 1].map((side) => a.map((_, axis) => (a[axis] + b[axis]) / 2 + side * stretch * (b[axis] - a[axis])));
+}
+
+function drawLines({ place }) {
+  const past = lines.filter((line) => line.time <= now());
+  const dates = [...new Set(past.map((line) => line.time))].sort((a, b) => a - b);
+  const kept = new Set(state.alone ? [] : dates.filter((_, i) => i % Math.ceil(dates.length / MOST_DATES) === 0));
+  const colour = (line) => (state.view === "dates" ? dateColour(line.time, scene.span()) : GREY);
+  return [
+    svg(
+      "g",
+      { class: "shores" },
+      past
+        .filter((line) => kept.has(line.time))
+        .map((line) => svg("path", { d: pathOf(line, place), stroke: colour(line) })),
+    ),
+    svg(
+      "g",
+      { class: "shore", "stroke-width": state.view === "dates" ? 1.5 : 0.7 },
+      past.filter((line) => line.time === dates.at(-1)).map((line) => svg("path", { d: pathOf(line, place) })),
+    ),
+  ];
+}
+
+// The fastest lie on top.
+function drawTransects({ place, width, height }) {
+  const strength = (transect) => (isMuted(transect) ? 0 : Math.abs(transect.rate));
+  const weight = clamp(400 / transects.length, 1.5, 3);
+  return [...onMap]
+    .sort((a, b) => strength(a) - strength(b))
+    .flatMap((transect) => {
+      const ends = strokeOf(transect, place);
+      const isOutside = [width, height].some(
+        (size, axis) => ends.every((end) => end[axis] < 0) || ends.every((end) => end[axis] > size),
+      );
+      return isOutside
+        ? []
+        : [svg("path", { d: pathThrough(ends), stroke: rateColour(transect), "stroke-width": weight })];
+    });
+}
+
+// The transect in focus, with an arrowhead at its outward end.
+function drawFocus({ place, width }) {
+  const transect = transects[inFocus()];
+  if (!isPlaced(transect)) return [];
+  const [a, b] = strokeOf(transect, place);
+  const angle = Math.atan2(b[1] - a[1], b[0] - a[0]);
+  const name = `transect ${nameOf(transect.row)}`;
+  const half = (LETTER_PX * name.length) / 2;
+  const [x, y] = [b[0] + (half + 16) * Math.cos(angle), b[1] + 22 * Math.sin(angle) + 4];
+  const head = svg("path", {
+    d: "M2 -4l9 4l-9 4z",
+    fill: INK,
+    transform: `translate(${b}) rotate(${(angle * 180) / Math.PI})`,
+  });
+  const isInSight = 0 < b[0] && b[0] < width;
+  return [
+    svg("path", { class: "line", "stroke-width": 1.5, d: pathThrough([a, b]) }),
+    ...(transect.rate === null ? [] : [head]),
+    svg("text", { x: isInSight ? clamp(x, half, width - half) : x, y, "text-anchor": "middle" }, name),
+  ];
+}
+
+const scene = {
+  followsObject: false,
+  hasScale: () => true,
+  box: () => coastBox,
+  span: () => [data.frames[0][0], data.frames.at(-1)[0]],
+
+  draw(lens) {
+    const [earlier, current] = drawLines(lens);
+    const coloured = svg("g", { class: "transects" }, state.view === "rates" ? drawTransects(lens) : []);
+    const frames = boxes.map((box) => svg("path", { class: "line", d: pathOf(box, lens.place) }));
+    return [earlier, coloured, current, ...frames, ...drawFocus(lens)];
+  },
+
+  key() {
+    const note = "The dark line is of the chosen date. The arrow points outward.";
+    if (state.view === "dates") return [colourKey(data.ramp, ...this.span().map(stamp)), html("span", {}, note)];
+    const limit = withUnit(figure(data.limits.rate), data.units.rate);
+    return [
+      colourKey(data.rateRamp, `retreat, ${limit}`, `advance, ${limit}`),
+      html("span", {}, `Grey is stable or unknown. ${note}`),
+    ];
+  },
+
+  pick(event, { place }) {
+    const [x, y] = pixelOf(event);
+    const distance = (transect) => {
+      const [[ax, ay], [bx, by]] = strokeOf(transect, place);
+      const along = clamp(((x - ax) * (bx - ax) + (y - ay) * (by - ay)) / ((bx - ax) ** 2 + (by - ay) ** 2 || 1), 0, 1);
+      return Math.hypot(ax + along * (bx - ax) - x, ay + along * (by - ay) - y);
+    };
+    const nearest = leastBy(onMap, distance);
+    return nearest && distance(nearest) < PICK_PX ? { object: nearest.row, tip: transectTip(nearest) } : null;
+  },
+};

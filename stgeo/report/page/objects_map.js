@@ -1,0 +1,246 @@
+// The map of a result: outlines where they lay, or each object's stacked with its motion taken out.
+
+const DOT_BELOW_PX = 5;
+const MOST_EARLIER = 40; // outlines of one object; more would hide each other
+const ALIKE = 1.05; // areas within this factor, over a whole life
+const MOST_NAMES = 8;
+const COURSE_PX = 16; // a shorter track is shown as an arrow of this length
+const MOST_MARKED = 8; // objects whose stops, splits and merges are marked
+const MARKED_TYPES = ["stop", "split", "merge"];
+// A stack's cell is one unit wide. Its picture fills a share of it, with two lines of text below.
+const CELL = { narrowest: 78, height: 1.2, picture: 0.78 };
+
+const outlines = rowsOf(data.outlines);
+const outlinesOf = byObject(outlines);
+const events = rowsOf(data.tables.events.rows);
+const SHAPES = { map: decoded(data.map), stacked: decoded(data.stack) };
+const chosenObjects = () => (state.object === null ? [...data.objects.keys()] : [state.object]);
+const isGallery = () => state.view === "stacked" && state.object === null;
+const eventText = (event, title) => data.tables.events.columns.find((each) => each.title === title)?.texts[event.row];
+
+// The outlines that count for an object's extent: not those that seem to be another's.
+function trustedOf(object) {
+  const trusted = outlinesOf[object].filter((each) => !each.suspect);
+  return trusted.length ? trusted : outlinesOf[object];
+}
+const boxOf = (object) => boxAround(trustedOf(object).map((each) => SHAPES[state.view][each.row].box));
+
+// The grid of as many stacks as can be read, in the shape that makes them largest.
+function gallery({ width, height }) {
+  const room = (length, least) => Math.max(Math.floor(length / least), 1);
+  const count = Math.min(data.objects.length, room(width, CELL.narrowest) * room(height, CELL.narrowest * CELL.height));
+  const grids = Array.from({ length: count }, (_, i) => ({ count, columns: i + 1, rows: Math.ceil(count / (i + 1)) }));
+  return leastBy(grids, ({ columns, rows }) => -Math.min(width / columns, height / rows / CELL.height));
+}
+
+// An object's outlines at the chosen time: the one that holds then, and those before it.
+function shownOf(object) {
+  const past = outlinesOf[object].filter((each) => each.start <= now());
+  const current = past.length && now() < past.at(-1).end ? past.at(-1) : null;
+  const stride = Math.ceil(outlinesOf[object].length / MOST_EARLIER);
+  const earlier = state.alone
+    ? []
+    : past.filter((each, i) => !each.suspect && (i % stride === 0 || each === past.at(-1)));
+  return { object, current, earlier, latest: current ?? earlier.at(-1) };
+}
+
+function shapeOf(outline, lens, look) {
+  const shape = SHAPES[state.view][outline.row];
+  const [[left, top], [right, foot]] = [0, 1].map((end) => lens.place([shape.box[0][end], shape.box[1][1 - end]]));
+  if (right < 0 || left > lens.width || foot < 0 || top > lens.height) return [];
+  const attributes = { ...look, "data-outline": outline.row };
+  if (Math.max(right - left, foot - top) >= DOT_BELOW_PX)
+    return [svg("path", { ...attributes, d: pathOf(shape, lens.place) })];
+  return [svg("circle", { ...attributes, cx: (left + right) / 2, cy: (top + foot) / 2, r: 3.5 })];
+}
+
+// Its area, but among outlines that are alike, the one that shows when the ground changed is least.
+function depthOf({ object, row, area }) {
+  const own = outlinesOf[object];
+  const way = own.at(-1).area > own[0].area ? 1 : -1;
+  return area * ALIKE ** ((way * (row - own[0].row)) / own.length);
+}
+
+// Earlier outlines lie underneath and show through: smallest on top where they make a progression.
+// The current one lies over them all, and is clear where it would hide how it grew.
+function layersOf(shown, lens, span) {
+  const drifts = ({ object }) => state.view === "map" && data.objects[object].moves;
+  const colour = (outline) => dateColour(outline.start, span);
+  const earlier = shown
+    .flatMap((each) => each.earlier)
+    .sort((a, b) => !drifts(b) * depthOf(b) - !drifts(a) * depthOf(a));
+  const looks = (outline) => ({ fill: colour(outline), "fill-opacity": drifts(outline) ? 0.45 : 1 });
+  const current = shown
+    .filter((each) => each.current)
+    .flatMap((each) => {
+      const hides = !drifts(each) && each.earlier.some((other) => ALIKE * other.area < each.current.area);
+      const doubt = each.current.suspect ? { "stroke-dasharray": "4 3" } : {};
+      return shapeOf(each.current, lens, {
+        fill: hides || each.current.suspect ? "none" : colour(each.current),
+        ...doubt,
+      });
+    });
+  return [
+    svg(
+      "g",
+      { class: "earlier" },
+      earlier.flatMap((each) => shapeOf(each, lens, looks(each))),
+    ),
+    svg("g", { class: "current" }, current),
+  ];
+}
+
+function trackOf(points) {
+  const [from, to] = [points[0], points.at(-1)];
+  const [dx, dy] = [to[0] - from[0], to[1] - from[1]];
+  const isLong = points.some(([x, y]) => Math.hypot(x - from[0], y - from[1]) > COURSE_PX);
+  if (isLong || !(dx || dy)) return pathThrough(points);
+  const toward = (start, length, turn) =>
+    [Math.cos, Math.sin].map((part, axis) => start[axis] + length * part(Math.atan2(dy, dx) + turn));
+  const tip = toward(to, COURSE_PX, 0);
+  return pathThrough([to, tip]) + pathThrough([toward(tip, -5, 0.5), tip, toward(tip, -5, -0.5)]);
+}
+
+function drawPlaces(lens) {
+  const shown = chosenObjects().map(shownOf);
+  const neighbours =
+    state.object === null ? [] : data.objects.map((_, object) => object !== state.object && shownOf(object).current);
+  const tracks = shown
+    .filter(({ object, earlier }) => data.objects[object].moves && earlier.length > 1)
+    .map(({ object }) =>
+      trackOf(
+        trustedOf(object)
+          .filter(({ start }) => start <= now())
+          .map(({ centre }) => lens.place(centre)),
+      ),
+    );
+  const [earlier, current] = layersOf(shown, lens, scene.span());
+  const labels = new Labels();
+  return [
+    svg(
+      "g",
+      { class: "neighbours" },
+      neighbours.filter(Boolean).flatMap((each) => shapeOf(each, lens, {})),
+    ),
+    earlier,
+    svg("path", { class: "line", d: tracks.join("") }),
+    current,
+    ...(data.objects.length > 1 ? namesOf(shown, lens, labels) : []),
+    ...(shown.length <= MOST_MARKED && !state.alone ? marksOf(lens, labels) : []),
+  ];
+}
+
+function namesOf(shown, lens, labels) {
+  const names = [];
+  for (const { object, latest } of shown) {
+    if (!latest || names.length === MOST_NAMES) continue;
+    const [x, y] = lens.place(leastBy(SHAPES.map[latest.row].paths.flat(), (point) => -point[1]));
+    const name = shortened(labelOf(object), 28);
+    const half = (LETTER_PX * name.length) / 2;
+    const middle = clamp(x, half + 2, lens.width - half - 2);
+    const isInSight = 0 < x && x < lens.width && 0 < y && y < lens.height;
+    if (isInSight && labels.claim(middle - half, y - 10, name))
+      names.push(svg("text", { x: middle, y: y - 6, "text-anchor": "middle" }, name));
+  }
+  return names;
+}
+
+// Where each stop, split and merge took place.
+function marksOf(lens, labels) {
+  return events
+    .filter((event) => isChosen(event) && MARKED_TYPES.includes(event.type) && event.time <= now())
+    .filter((event) => !event.piece || state.object !== null)
+    .flatMap((event) => {
+      const outline =
+        trustedOf(event.object).findLast(({ start }) => start <= event.start) ?? trustedOf(event.object)[0];
+      const [cx, cy] = lens.place(outline.centre);
+      const words = event.type === "stop" ? `stop, ${eventText(event, "Duration")}` : event.type;
+      const label = labels.claim(cx + 8, cy, words) ? [svg("text", { x: cx + 8, y: cy + 4 }, words)] : [];
+      return [svg("circle", { class: "mark", cx, cy, r: 4.5, fill: data.colours[event.type] }), ...label];
+    });
+}
+
+function drawGallery(lens) {
+  const { count, columns } = gallery(lens);
+  return chosenObjects()
+    .slice(0, count)
+    .flatMap((object) => {
+      const box = boxOf(object);
+      const [middle, shrink] = [middleOf(box), CELL.picture / Math.max(...box.map(([low, high]) => high - low))];
+      const [x, top] = [(object % columns) + 0.5, -Math.floor(object / columns) * CELL.height];
+      const words = Math.min(CELL.height - CELL.picture, 34 / lens.zoom);
+      const y = top - (CELL.height - words) / 2;
+      const place = (point) => lens.place([x + (point[0] - middle[0]) * shrink, y + (point[1] - middle[1]) * shrink]);
+      const [[left, upper], [textX, textY]] = [lens.place([x - 0.5, top]), lens.place([x, y - CELL.picture / 2])];
+      const text = (words, line, look) =>
+        svg("text", { x: textX, y: textY + 12 * line, "text-anchor": "middle", ...look }, words);
+      return [
+        svg("rect", {
+          x: left,
+          y: upper,
+          width: lens.zoom,
+          height: CELL.height * lens.zoom,
+          fill: "transparent",
+          "data-outline": trustedOf(object).at(-1).row,
+        }),
+        ...layersOf([shownOf(object)], { ...lens, place }, scene.span()),
+        text(shortened(labelOf(object), Math.floor(lens.zoom / LETTER_PX)), 1),
+        text(data.objects[object].change, 2, { class: "strong" }),
+      ];
+    });
+}
+
+const scene = {
+  followsObject: true,
+  hasScale: () => !isGallery(),
+  span: () => extent(chosenObjects().flatMap((object) => [0, -1].map((end) => trustedOf(object).at(end).start))),
+
+  box(size) {
+    if (!isGallery()) return boxAround(chosenObjects().map(boxOf));
+    const { columns, rows } = gallery(size);
+    return Object.assign(
+      [
+        [0, columns],
+        [-rows * CELL.height, 0],
+      ],
+      { margin: 0.98 },
+    );
+  },
+
+  draw(lens) {
+    if (state.view === "map") return drawPlaces(lens);
+    return isGallery() ? drawGallery(lens) : layersOf([shownOf(state.object)], lens, this.span());
+  },
+
+  key(lens) {
+    const [first, last] = this.span();
+    const notes = [];
+    if (!chosenObjects().some((object) => shownOf(object).current)) {
+      notes.push(
+        now() < first
+          ? `Not seen until ${stamp(first)}.`
+          : now() > last
+            ? `Last seen ${stamp(last)}.`
+            : "Not seen at this time.",
+      );
+    }
+    if (isGallery()) {
+      const { count } = gallery(lens);
+      const some = count < data.objects.length ? `The ${count} that changed most, each` : "Each";
+      notes.push(`${some} at its own scale, with its change of area.`);
+    }
+    if (state.view === "stacked" && chosenObjects().some((object) => data.objects[object].moves))
+      notes.push("Drift and spin are taken out.");
+    return [colourKey(data.ramp, stamp(first), stamp(last)), html("span", {}, notes.join(" "))];
+  },
+
+  pick({ clientX, clientY }) {
+    const outline = outlines[document.elementFromPoint(clientX, clientY)?.dataset.outline];
+    if (!outline) return null;
+    const doubt = outline.suspect ? "It seems to be another object's, and gave no event." : "";
+    return {
+      object: outline.object,
+      tip: [nameOf(outline.object), stamp(outline.start), withUnit(figure(outline.area), data.areaUnit), doubt],
+    };
+  },
+};

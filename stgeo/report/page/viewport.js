@@ -1,0 +1,154 @@
+// The map's frame: its camera, its gestures and its scale bar. The page's `scene` fills it:
+//   box(size)         the west-east and south-north ranges to fit
+//   draw(lens)        its nodes
+//   key(size)         what stands under the map
+//   pick(event, lens) the object under a pointer and the lines of its tip, or null
+//   span()            the times to play through
+//   hasScale()        whether lengths are true
+//   followsObject     whether the map is fitted anew to each chosen object
+
+const MAP_MARGIN = 0.86; // the share of the frame that a fitted scene fills
+const PRINTED_MAP = { width: 700, height: 430 };
+const DRAG_PX = 5;
+const DOUBLE_CLICK_MS = 300;
+const CLOSEST = 1e5; // times the fitted zoom
+const FARTHEST = 1e-3;
+let screenSize = null;
+
+// Shapes as stgeo encodes them: each with its `paths` of points, and its `box`.
+function decoded({ grid, paths }) {
+  return paths.map((own, row) => {
+    const lines = own.map((steps) => {
+      const points = [];
+      for (let i = 0, x = 0, y = 0; i < steps.length; i += 2) {
+        points.push([(x += steps[i]) * grid[row], (y += steps[i + 1]) * grid[row]]);
+      }
+      return points;
+    });
+    return { paths: lines, box: [0, 1].map((axis) => extent(lines.flat().map((point) => point[axis]))) };
+  });
+}
+
+const boxAround = (boxes) => [0, 1].map((axis) => extent(boxes.flatMap((box) => box[axis])));
+const middleOf = (box) => box.map(([low, high]) => (low + high) / 2);
+const pathOf = (shape, place) => shape.paths.map((points) => pathThrough(points.map(place))).join("");
+
+function fitted(size) {
+  const box = scene.box(size);
+  const [across, up] = box.map(([low, high]) => high - low);
+  const zoom = (box.margin ?? MAP_MARGIN) * Math.min(size.width / across, size.height / up);
+  return [...middleOf(box), Number.isFinite(zoom) ? zoom : 1];
+}
+
+// From the scene's units to pixels. On paper it holds all that the screen does.
+function lensNow() {
+  const size = state.printing ? PRINTED_MAP : screenSize;
+  const [x, y, given] = state.camera ?? fitted(size);
+  const zoom = given * (state.camera ? Math.min(size.width / screenSize.width, size.height / screenSize.height) : 1);
+  const place = (point) => [size.width / 2 + (point[0] - x) * zoom, size.height / 2 - (point[1] - y) * zoom];
+  return { ...size, x, y, zoom, place };
+}
+
+function drawMap() {
+  const lens = lensNow();
+  byId("map").setAttribute("viewBox", `0 0 ${lens.width} ${lens.height}`);
+  byId("map").replaceChildren(
+    svg("g", {}, scene.draw(lens)),
+    svg("g", { id: "scale" }, scene.hasScale() ? scaleBar(lens) : []),
+  );
+  byId("key").replaceChildren(...scene.key(lens));
+}
+
+function scaleBar({ width, height, zoom }) {
+  const length = roundBelow(width / 4 / zoom);
+  const [size, unit] = !data.metric ? [1, "units"] : length >= 1000 ? [1000, "km"] : [1, "m"];
+  return [
+    svg("path", { class: "line", "stroke-width": 2, d: `M14 ${height - 14}h${length * zoom}` }),
+    svg("text", { x: 14, y: height - 21 }, `${numeral(length / size)} ${unit}`),
+  ];
+}
+
+// A pointer's place in the frame.
+function pixelOf({ clientX, clientY }) {
+  const { left, top } = byId("map").getBoundingClientRect();
+  return [clientX - left, clientY - top];
+}
+
+// Zooms, and carries what lay at the pixel `from` to the pixel `to`.
+function moveCamera(factor, from = [screenSize.width / 2, screenSize.height / 2], to = from) {
+  const { x, y, zoom, width, height } = lensNow();
+  const whole = fitted(screenSize)[2];
+  const closer = clamp(zoom * factor, whole * FARTHEST, whole * CLOSEST);
+  const shift = (axis, middle) => (from[axis] - middle) / zoom - (to[axis] - middle) / closer;
+  update({ camera: [x + shift(0, width / 2), y - shift(1, height / 2), closer] });
+}
+
+// One pointer drags the map, and two also zoom it.
+function setUpGestures(map) {
+  const pointers = new Map();
+  let [dragged, clickTimer] = [false, null];
+  const grip = () => {
+    const [a, b = a] = pointers.values();
+    return { middle: [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2], spread: Math.hypot(a[0] - b[0], a[1] - b[1]) || 1 };
+  };
+  map.onpointerdown = (event) => {
+    if (event.button) return;
+    map.setPointerCapture(event.pointerId);
+    pointers.set(event.pointerId, pixelOf(event));
+    dragged = pointers.size > 1;
+  };
+  map.onpointermove = (event) => {
+    const [from, to] = [pointers.get(event.pointerId), pixelOf(event)];
+    if (!from) return showTip(scene.pick(event, lensNow())?.tip, event);
+    dragged ||= Math.hypot(to[0] - from[0], to[1] - from[1]) > DRAG_PX;
+    if (!dragged) return;
+    const before = grip();
+    pointers.set(event.pointerId, to);
+    showTip(null);
+    moveCamera(grip().spread / before.spread, before.middle, grip().middle);
+  };
+  map.onpointerup = map.onpointercancel = ({ pointerId }) => pointers.delete(pointerId);
+  map.onpointerleave = () => showTip(null);
+  // A click waits to see that it is no half of a double click, which only zooms.
+  map.onclick = (event) => {
+    clearTimeout(clickTimer);
+    const picked = dragged || event.detail > 1 ? null : scene.pick(event, lensNow());
+    if (!picked) return;
+    showTip(picked.tip, event);
+    const keepsCamera = state.view !== "stacked";
+    clickTimer = setTimeout(
+      () => (keepsCamera ? update({ object: picked.object }) : choose(picked.object)),
+      DOUBLE_CLICK_MS,
+    );
+  };
+  map.ondblclick = (event) => moveCamera(2, pixelOf(event));
+  // One finger may scroll the page, but two belong to the map.
+  map.addEventListener("touchstart", (event) => event.touches.length > 1 && event.preventDefault(), { passive: false });
+  map.onwheel = (event) => {
+    if (!event.ctrlKey && !event.metaKey) return;
+    event.preventDefault();
+    moveCamera(1.25 ** -clamp(event.deltaY / 25, -1, 1), pixelOf(event));
+  };
+  map.onkeydown = (event) => {
+    const way = { ArrowLeft: [1, 0], ArrowRight: [-1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] }[event.key];
+    if (!way) return;
+    event.preventDefault();
+    moveCamera(
+      1,
+      [0, 0],
+      way.map((each) => (each * screenSize.height) / 8),
+    );
+  };
+}
+
+function setUpMap() {
+  const map = byId("map");
+  const measure = () => (screenSize = { width: map.clientWidth || 1, height: map.clientHeight || 1 });
+  measure();
+  setUpGestures(map);
+  byId("zoom-in").onclick = () => moveCamera(2);
+  byId("zoom-out").onclick = () => moveCamera(0.5);
+  byId("zoom-fit").onclick = () => update({ camera: null });
+  watch(["object", "frame", "view", "alone", "camera", "printing"], drawMap);
+  new ResizeObserver(() => state.printing || drawMap(measure())).observe(byId("frame"));
+}

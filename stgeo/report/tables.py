@@ -1,0 +1,64 @@
+"""The columns of the page's tables, as its script reads them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..plot.wording import on_axis, scale_for
+from .words import Words
+
+Column = dict[str, Any]
+
+
+class Columns:
+    """Makes columns. A column has `values` to sort by, and a `form` that says how they show."""
+
+    def __init__(self, words: Words) -> None:
+        self.words, self.units = words, words.units
+
+    def plain(self, title: str, values: Any, form: str = "text", **more: Any) -> Column:
+        values = pd.Series(values).astype(object)
+        known = values.where(values.notna(), None).tolist()
+        return {"title": title, "form": form, "values": known, **more}
+
+    def time(self, title: str, times: Any, **more: Any) -> Column:
+        unit = "UTC" if self.words.calendar.grain == "minute" else ""
+        days = pd.Series(on_axis(times)).mask(pd.Series(times).isna().to_numpy())
+        return self.plain(title, days, "time", unit=unit, **more)
+
+    def duration(self, title: str, values: Any) -> Column:
+        texts = [self.words.lasting(each) if np.isfinite(each) else "" for each in values]
+        return self.plain(title, rounded(values, 6), "number", texts=texts)
+
+    def measure(
+        self, title: str, values: Any, kind: str, rate: bool = False, like: Any = None, **more: Any
+    ) -> Column:
+        """All in the one unit that suits most of them, or of `like`, to compare at a glance."""
+        values = np.asarray(values, float)
+        sizes = np.abs(values if like is None else np.asarray(like, float))
+        sizes = sizes[sizes > 0]
+        scale = scale_for(np.median(sizes) if len(sizes) else 0, kind, self.units, rate)
+        numbers = rounded(values / scale.size, 6)
+        return self.plain(title, numbers, "number", unit=scale.symbol, **more)
+
+    def bearing(self, title: str, values: Any) -> Column:
+        form = "bearing" if self.units.metric else "number"
+        return self.plain(title, np.round(np.asarray(values, float)) % 360, form, unit="°")
+
+
+def table(columns: list[Column], sort: str, **rows: Any) -> dict[str, Any]:
+    """Without its empty columns. `sort` is a column's title, after a minus for descending.
+
+    `rows` holds a list for each of: the `object` and `time` that a row leads to, its `type`, and
+    the `span` of objects that it covers.
+    """
+    filled = [each for each in columns if any(value is not None for value in each["values"])]
+    return {"columns": filled, "sort": sort, "rows": {k: list(v) for k, v in rows.items()}}
+
+
+def rounded(values: Any, figures: int) -> Any:
+    """Numbers to so many figures, in lists as deep as the array; None for what is not finite."""
+    values = np.asarray(values, float)
+    short = [float(f"{each:.{figures}g}") if np.isfinite(each) else None for each in values.flat]
+    return np.array(short, object).reshape(values.shape).tolist()
