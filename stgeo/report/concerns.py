@@ -27,9 +27,10 @@ class Concern(NamedTuple):
 
 def concern(notice: Notice, rows: pd.DataFrame, place_of: Callable[[Any], Place]) -> Concern:
     """`rows` are outlines or lines, whose `source` lists the features that each was made from."""
-    features = pd.Series([each for ids in notice.features for each in ids.split(",")], dtype=object)
-    sources = rows["source"].reset_index(drop=True)[: None if len(features) else 0]
-    sources = sources.astype(str).str.split(",").explode()
+    if not notice.features:
+        return Concern(notice.message, [], 0)
+    features = _singly(pd.Series(notice.features)).reset_index(drop=True)
+    sources = _singly(rows["source"].reset_index(drop=True))
     row_of = pd.Series(sources.index, sources.to_numpy())
     found = features.map(row_of[~row_of.index.duplicated()]).fillna(-1).astype(int)
     groups = features.groupby(found, sort=False)
@@ -40,3 +41,8 @@ def concern(notice: Notice, rows: pd.DataFrame, place_of: Callable[[Any], Place]
         place = place_of(rows.iloc[row]) if row >= 0 else Place("Not in the result")
         places.append(place._replace(words=f"{place.words} ({named})"))
     return Concern(notice.message, places, groups.ngroups - len(places))
+
+
+def _singly(lists: pd.Series) -> pd.Series:
+    """An id ends in its number, so a comma anywhere else is part of a file's name."""
+    return lists.astype(str).str.split(r"(?<=\d),", regex=True).explode()
