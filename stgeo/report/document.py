@@ -4,6 +4,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from .. import __version__
@@ -52,7 +53,9 @@ def write_page(page: Page, path: str | PathLike[str], overwrite: bool) -> Path:
     def leads_to(place: Place) -> dict[str, Any]:
         """The attributes by which the script knows a link."""
         object = page.objects.get_loc(place.object) if place.object in page.objects else None
-        time = None if place.time is None else on_axis([place.time])[0]
+        # As NumPy's, since pandas 2.0 makes no dates of a list of times before 1677.
+        moment = np.array([getattr(place.time, "asm8", place.time)])
+        time = None if place.time is None else on_axis(moment)[0]
         return {"data-object": object, "data-time": time}
 
     text = render(

@@ -81,7 +81,10 @@ class Teller:
             if name in counts
         ]
         whole = counted(len(found.objects), self.words.noun)
-        return f"Of {whole}, {joined(clauses) or 'none moved or changed size'}."
+        if not clauses:
+            return f"Of {whole}, none had an event of travel, rotation or size."
+        are_both = counts.get("growth", 0) + counts.get("shrinkage", 0) > len(found.objects)
+        return f"Of {whole}, {joined(clauses)}{', at one time or another' * int(are_both)}."
 
     def arrival(self, events: Events) -> list[str]:
         return [f"appeared {self.during([event])}" for event in events.get("appearance", [])]
