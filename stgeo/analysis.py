@@ -13,8 +13,9 @@ from .events.finding import find_events
 from .events.quantities import QUANTITIES
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
-from .io.read.outlines import Reading
+from .io.read.outlines import RASTER_FIELDS, VIEW, Reading
 from .kinds import KINDS, Kind
+from .lineage.completion import completed, no_wholes, with_shapes
 from .lineage.finding import Lineage, find_lineage
 from .measure.anchor import anchor_point
 from .measure.body_frame import BodyFrame, body_frame
@@ -35,7 +36,8 @@ from .units import Units
 # Days. Speeds are told by the year where steps are this long, and by the hour where under a day.
 SEASON = 180
 # The fields of the outlines layer that are not the user's.
-OWN_FIELDS = {"object", "time", "source", "accuracy", "link", "geometry", *MEASURED_FIELDS}
+OWN_FIELDS = {"object", "time", "source", "accuracy", "link", "geometry"}
+OWN_FIELDS |= {*MEASURED_FIELDS, *RASTER_FIELDS, VIEW}
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class Analysis:
     choices: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
     anchor: tuple[float, float] | None = None  # the input's own
+    # Of rasters: the ground seen at each time, and by row what clipped outlines were measured as.
+    views: gpd.GeoDataFrame | None = None
+    wholes: pd.Series = field(default_factory=no_wholes)
     # How many of the notices are of reading and tracking, which an update does not repeat.
     read_notices: int = 0
     given: gpd.GeoDataFrame | None = None  # the outlines as read, where they were then added up
@@ -73,9 +78,14 @@ class Analysis:
         return ground_of(self.outlines.geometry, self.options.measure.measure_crs)
 
     @cached_property
+    def measured(self) -> gpd.GeoDataFrame:
+        """The outlines, each with its hidden part."""
+        return with_shapes(self.outlines, self.wholes)
+
+    @cached_property
     def intervals(self) -> Intervals:
         last = self.steps["outline"].to_numpy()
-        return Intervals.between(self.outlines, last - 1, last, self.lineage.starts)
+        return Intervals.between(self.measured, last - 1, last, self.lineage.starts)
 
     @property
     def kind(self) -> Kind:
@@ -93,17 +103,18 @@ class Analysis:
         if self.fits is None:
             return self.current.body_frame
         fitter = Fitter(self.ground, self.options.fit, Runner())
-        return body_frame(self.outlines, self.steps, self.intervals, self.fits, fitter)
+        return body_frame(self.measured, self.steps, self.intervals, self.fits, fitter)
 
     @property
     def reading(self) -> Reading:
         """The outlines as they were read and tracked."""
         outlines = self.given
         if outlines is None:
-            outlines = self.outlines.drop(columns=list(MEASURED_FIELDS), errors="ignore")
-        return Reading(
-            outlines, self.notices[: self.read_notices], self.choices, self.anchor, self.paths
-        )
+            stated = RASTER_FIELDS if "clipped" in self.outlines else ()
+            measured = [name for name in MEASURED_FIELDS if name not in stated]
+            outlines = self.outlines.drop(columns=measured, errors="ignore")
+        notices = self.notices[: self.read_notices]
+        return Reading(outlines, notices, self.choices, self.anchor, self.paths, self.views)
 
     @property
     def current(self) -> "Analysis":
@@ -152,14 +163,20 @@ def analyse(
     outlines = reading.outlines.assign(cell=raster_cells(reading.outlines, ground, runner))
     units = Units.of(outlines, options.measure.time_unit)
     anchor = anchor_point(options.measure.anchor, reading.anchor)
+    kind, seen = options.measure.assumed, outlines.geometry
+    wholes = no_wholes()
+    if not options.measure.cumulative:  # a sum over time keeps what is hidden by itself
+        wholes = completed(outlines, reading.views, ground, units, kind, runner)
+    outlines = with_shapes(outlines, wholes)
     strays, doubts = find_strays(outlines, Fitter(ground, options.fit, runner))
     if options.measure.cumulative:
         sums = Sums(earlier.reading.outlines, earlier.outlines) if earlier else None
         outlines, strays = accumulated(outlines[~strays], runner, sums), strays[~strays]
     lineage = Lineage.none(outlines)
     if with_lineage:
-        kind = options.measure.assumed
-        lineage = find_lineage(outlines, ground, units, options.track, runner, strays, kind)
+        lineage = find_lineage(
+            outlines, ground, units, options.track, runner, strays, kind, reading.views
+        )
     found = measure(
         outlines,
         ground,
@@ -171,7 +188,7 @@ def analyse(
         together=with_lineage,
     )
     return Analysis(
-        outlines=found.outlines,
+        outlines=with_shapes(found.outlines, seen[wholes.index]),
         steps=found.steps,
         fits=found.fits,
         lineage=lineage,
@@ -183,6 +200,8 @@ def analyse(
         read_notices=len(reading.notices),
         given=reading.outlines if options.measure.cumulative else None,
         memo=memo,
+        views=reading.views,
+        wholes=wholes,
         work=found.work,
     )
 

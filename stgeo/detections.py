@@ -36,6 +36,7 @@ class Detections:
     area: np.ndarray
     extent: np.ndarray  # from the middle of its box to a corner
     box: np.ndarray  # in the outlines' own coordinates
+    clipped: np.ndarray  # a part of it may be hidden
 
     @classmethod
     def of(cls, outlines: gpd.GeoDataFrame, ground: Ground, units: Units) -> Self:
@@ -63,6 +64,7 @@ class Detections:
             extent=np.hypot(across * np.minimum(east - west, SEAMED * 4 * side), along * 4 * side)
             / 2,
             box=box,
+            clipped=np.asarray(outlines.get("clipped", np.zeros(len(outlines))), bool),
         )
 
     def __len__(self) -> int:
@@ -78,6 +80,10 @@ class Detections:
     @cached_property
     def radius(self) -> np.ndarray:
         return np.sqrt(self.area / np.pi)
+
+    @cached_property
+    def middle(self) -> np.ndarray:
+        return (self.box[:, :2] + self.box[:, 2:]) / 2
 
     @cached_property
     def is_first(self) -> np.ndarray:
@@ -129,10 +135,16 @@ class Limits(NamedTuple):
         return cls(speed, inf if gap is None else units.duration(gap, "max_gap"))
 
     def allow(
-        self, seen: Detections, source: np.ndarray, target: np.ndarray, slack: ArrayLike = 0
+        self,
+        seen: Detections,
+        source: np.ndarray,
+        target: np.ndarray,
+        slack: ArrayLike = 0,
+        excused: ArrayLike = 0,
     ) -> np.ndarray:
+        """`slack` is a distance that does not count, and `excused` a duration."""
         duration = np.abs(seen.time[target] - seen.time[source])
-        is_soon = duration <= self.gap * (1 + ROUNDING)
+        is_soon = duration - excused <= self.gap * (1 + ROUNDING)
         return is_soon & (seen.distance(source, target) - slack <= self.speed * duration)
 
 

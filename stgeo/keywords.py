@@ -24,6 +24,10 @@ class UpdateKeywords(TypedDict, total=False):
     since: Any
     until: Any
     skip_unreadable: bool | None
+    inside: Any
+    labels: bool | None
+    band: int | str | None
+    min_area: float | str | None
 
 
 class InputKeywords(UpdateKeywords, total=False):

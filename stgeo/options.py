@@ -13,6 +13,7 @@ from .methods import METHODS, MODELS
 Kind = Literal["text", "field", "fields", "flag", "choice", "crs", "file", "shapes"]
 
 TIME_UNITS = ("second", "minute", "hour", "day", "week", "month", "year")
+RASTER_OPTIONS = ("inside", "labels", "band", "min_area")
 
 
 def _option(
@@ -78,6 +79,21 @@ class ReadOptions(_Group):
         "Go on, with a notice, past files and times that cannot be read.",
         "flag",
         default=False,
+    )
+    inside: Any = _option(
+        "Inside",
+        "Of rasters: the cells to outline, as a level such as '>20' or classes such as '3,4'. "
+        "A mask of two values needs none.",
+    )
+    labels: bool = _option(
+        "Labels",
+        "Of rasters: each value but 0 is one outline. They are tracked, unless the id is 'label'.",
+        "flag",
+        default=False,
+    )
+    band: int | str | None = _option("Band", "Of rasters: a band's number, or a variable's name.")
+    min_area: float | str | None = _option(
+        "Smallest area", "Of rasters: drop smaller patches and holes, such as '10 km2'."
     )
 
     def __post_init__(self) -> None:

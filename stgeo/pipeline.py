@@ -13,6 +13,7 @@ from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
 from .io.read.outlines import Reading, read_outlines
 from .keywords import DetectKeywords, ReadKeywords, TrackKeywords, declares_options
+from .lineage.completion import with_views
 from .measure.precision import accuracy_field
 from .options import Options
 from .result import Result
@@ -33,9 +34,9 @@ def detect(
 ) -> Result:
     """Find what happened to dated outlines, when and by how much.
 
-    `source` is a path, folder, glob, list of paths or GeoDataFrame. `thresholds` is a mapping
-    such as ``{"translation": {"directed": "5 km"}}``, a `Thresholds` or a file; without it each
-    object gets its own. `progress(fraction, stage)` may return False to cancel.
+    `source` is a path, folder, glob, list of paths, GeoDataFrame or DataArray. `thresholds` is a
+    mapping such as ``{"translation": {"directed": "5 km"}}``, a `Thresholds` or a file; without
+    it each object gets its own. `progress(fraction, stage)` may return False to cancel.
 
     docs/reference.md describes the other options.
     """
@@ -80,7 +81,9 @@ def track(
 def _read(source: Any, options: Options, runner: Runner) -> Reading:
     runner.report(0.0, "Reading")
     field = accuracy_field(options.measure.accuracy)
-    return read_outlines(source, options.read, track=options.track.track, accuracy_field=field)
+    return read_outlines(
+        source, options.read, track=options.track.track, accuracy_field=field, runner=runner
+    )
 
 
 def _tracked(reading: Reading, ground: Ground, options: Options, runner: Runner) -> Reading:
@@ -88,7 +91,13 @@ def _tracked(reading: Reading, ground: Ground, options: Options, runner: Runner)
         return reading
     units = Units.of(reading.outlines, options.measure.time_unit)
     outlines, notices, choices = link(
-        reading.outlines, ground, units, options.track, runner, options.measure.assumed
+        reading.outlines,
+        ground,
+        units,
+        options.track,
+        runner,
+        options.measure.assumed,
+        reading.views,
     )
     return replace(
         reading,
@@ -99,5 +108,6 @@ def _tracked(reading: Reading, ground: Ground, options: Options, runner: Runner)
 
 
 def _with_notices(reading: Reading) -> gpd.GeoDataFrame:
-    reading.outlines.attrs["notices"] = [str(notice) for notice in reading.notices]
-    return reading.outlines
+    outlines = with_views(reading.outlines, reading.views)
+    outlines.attrs["notices"] = [str(notice) for notice in reading.notices]
+    return outlines

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, replace
 from typing import Any
 
+import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
@@ -13,6 +14,7 @@ from .arrays import Arrays
 from .errors import StgeoError
 from .io.read.stfx import default_anchor
 from .layers import DRAWN_LAYERS
+from .lineage.completion import no_wholes
 from .lineage.finding import Lineage
 from .measure.fits import KEY, Fits
 from .measure.outlines import Pitches, Sizes
@@ -30,7 +32,7 @@ SLOW_WORK: dict[str, type[Arrays]] = {
     "sizes": Sizes,
     "pitches": Pitches,
 }
-GIVEN_TABLE = "stgeo_given"
+GIVEN_TABLE, VIEWS_TABLE, WHOLES_TABLE = "stgeo_given", "stgeo_views", "stgeo_wholes"
 # The notices that format 1 had of measuring, which came after those of reading.
 _MEASURING = ("stray", "uncertain", "failed", "georeferencing", "given_back")
 _TIMES = ("t_start", "t_end")
@@ -56,6 +58,11 @@ def record_of(analysis: Analysis) -> dict[str, Any]:
 def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
     """What an update needs, so as not to do it again."""
     tables = {} if analysis.given is None else {GIVEN_TABLE: analysis.given}
+    if analysis.views is not None:
+        tables[VIEWS_TABLE] = analysis.views
+    if len(wholes := analysis.wholes):
+        rows, crs = {"outline": wholes.index}, analysis.outlines.crs
+        tables[WHOLES_TABLE] = gpd.GeoDataFrame(rows, geometry=wholes.to_numpy(), crs=crs)
     for name, (keys, values) in analysis.memo.done().items():
         if isinstance(values, ShapeChange):  # overlays are not saved
             values = replace(values, work=keys)
@@ -91,7 +98,7 @@ def restore(tables: Mapping[str, Any], record: Mapping[str, Any]) -> Analysis:
         events[name] = pd.Series(times).dt.tz_localize("UTC") if is_dated else times
     starts = record["starts"]
     shapes = shapely.from_wkb(np.array(list(starts.values()), object))
-    done = _slow_work(tables)
+    done, wholes = _slow_work(tables), tables.get(WHOLES_TABLE)
     notices = [Notice(n["kind"], n["message"], tuple(n["features"])) for n in record["notices"]]
     return Analysis(
         outlines=outlines,
@@ -102,6 +109,8 @@ def restore(tables: Mapping[str, Any], record: Mapping[str, Any]) -> Analysis:
         notices=notices,
         read_notices=record.get("read_notices", sum(n.kind not in _MEASURING for n in notices)),
         given=tables.get(GIVEN_TABLE),
+        views=tables.get(VIEWS_TABLE),
+        wholes=no_wholes() if wholes is None else wholes.set_index("outline").geometry,
         memo=Memo(record.get("setting", ""), done),
         choices=record["choices"],
         paths=tuple(record["paths"]),

@@ -21,6 +21,7 @@ def info(inputs: tuple[str, ...], as_json: bool, **flags: Any) -> None:
     """Show what would be read, without running.
 
     Lists the layers, the candidate time and id fields, the objects, the dates and the notices.
+    Of rasters, it lists the bands and the range of their values.
     """
     options = Options.from_keywords(flags)
     found = frontend.survey(list(inputs), options.read, track=options.track.track)
@@ -30,6 +31,8 @@ def info(inputs: tuple[str, ...], as_json: bool, **flags: Any) -> None:
 def describe(found: Any) -> str:
     lines = [
         ("layers", listed(found.layers, NAMES_SHOWN)),
+        ("bands", listed(found.bands, NAMES_SHOWN)),
+        ("values", found.values),
         ("fields", listed(found.fields, NAMES_SHOWN)),
         ("time candidates", listed(found.time_candidates, NAMES_SHOWN)),
         ("id candidates", listed(found.id_candidates, NAMES_SHOWN)),
@@ -40,11 +43,9 @@ def describe(found: Any) -> str:
         lines += [
             ("outlines", f"{found.outlines:,}, with {found.vertices:,} vertices"),
             ("objects", objects if found.objects else "to be found by tracking"),
-            (
-                "dates",
-                f"{counted(len(found.times), 'time')}, {found.times[0]} to {found.times[-1]}",
-            ),
         ]
+    if times := found.times:
+        lines += [("dates", f"{counted(len(times), 'time')}, {times[0]} to {times[-1]}")]
     lines += [("notice", str(notice)) for notice in found.notices]
     lines += [("to decide", found.undecided or "")]
     return "\n".join(f"{label:<17}{text}" for label, text in lines if text)

@@ -25,6 +25,7 @@ class ReadLog:
     choices: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
     layers: list[str] = field(default_factory=list)  # all that were found, read or not
+    bands: list[str] = field(default_factory=list)  # and of rasters
 
     def note(self, kind: str, message: str) -> None:
         self.notices.append(Notice(kind, message))

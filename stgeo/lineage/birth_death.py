@@ -1,9 +1,9 @@
 """The odds that an object was not there, where it has no outline.
 
-Outlines do not say what was imaged, so the evidence is the objects around: those seen with it
-at its last date, and seen again at a later one. Each such look without it multiplies the odds
-that it is gone by one over the rate at which objects are missed. All is said of deaths; a birth
-is a death with time reversed.
+Rasters say what was imaged. Outlines do not, so there the evidence is the objects around: those
+seen with it at its last date, and seen again at a later one. Each look without it multiplies the
+odds that it is gone by one over the rate at which objects are missed. All is said of deaths; a
+birth is a death with time reversed.
 """
 
 from typing import NamedTuple
@@ -13,6 +13,7 @@ import numpy as np
 from ..detections import Detections, nearest
 from .odds import LEAST_ERROR
 from .population import Population
+from .views import Views, drift_of
 
 WITNESSES = 16
 # In radii of the larger of the two: farther off, an object says nothing about this place.
@@ -26,7 +27,7 @@ ENOUGH_STEPS = 100
 
 
 class Absences(NamedTuple):
-    """Rows of the outlines: each object's first or last, and one of the look that dates it."""
+    """The row of each object's first or last outline, and of the outline or view that dates it."""
 
     rows: np.ndarray
     looks: np.ndarray
@@ -46,6 +47,31 @@ def births_and_deaths(seen: Detections, population: Population) -> tuple[Absence
     is_gone = (look >= 0) & (population.spreads(lasts, seen.date[look]) <= 0.5)
     is_gone &= ~_is_relabelled(seen, lasts, looks[:, 0])
     return births, Absences(seen.row[lasts[is_gone]], seen.row[look[is_gone]])
+
+
+def births_and_deaths_in_view(seen: Detections, views: Views) -> tuple[Absences, Absences]:
+    """As `births_and_deaths`, where the scenes say what they showed."""
+    steps = np.flatnonzero(~seen.is_first)
+    scene = np.searchsorted(views.time, seen.time).clip(max=len(views.time) - 1)
+    skips = steps[scene[steps] > scene[steps - 1] + 1]
+    look = views.looks(seen[skips - 1], drift_of(seen, steps - 1, steps)[skips - 1], 1)[:, 0]
+    is_miss = (look >= 0) & (look < scene[skips])
+    missed = _rate_so_far(scene[skips], is_miss, scene[steps], len(views.time))
+
+    def absences(seen: Detections, views: Views, is_forward: bool) -> Absences:
+        steps, ends = np.flatnonzero(~seen.is_first), np.flatnonzero(seen.is_last)
+        looks = views.looks(seen[ends], drift_of(seen, steps - 1, steps)[ends], MOST_LOOKS)
+        ends, looks = ends[looks[:, 0] >= 0], looks[looks[:, 0] >= 0]
+        look = _deciding(looks, missed[views.row[looks if is_forward else looks[:, :1]]])
+        order = np.argsort(seen.time)
+        other = order[np.searchsorted(seen.time[order], views.time[looks[:, 0]]) % len(seen)]
+        is_gone = (look >= 0) & ~(
+            (seen.time[other] == views.time[looks[:, 0]]) & _is_relabelled(seen, ends, other)
+        )
+        dating = look if is_forward else looks[:, 0]
+        return Absences(seen.row[ends[is_gone]], views.row[dating[is_gone]])
+
+    return absences(seen.backwards(), views.backwards(), False), absences(seen, views, True)
 
 
 def _ends(seen: Detections, is_forward: bool = False) -> tuple[np.ndarray, np.ndarray]:
@@ -72,9 +98,14 @@ def _miss_rate(seen: Detections) -> np.ndarray:
     rows, weight = skips[picks], np.diff(picks, prepend=-1)
     look = _looks(seen, rows - 1, 1, is_forward=True)[:, 0]
     is_miss = (look >= 0) & (seen.date[look] < seen.date[rows])
-    dates = np.arange(seen.date.max() + 1)
-    misses = np.cumsum(np.bincount(seen.date[rows], weight * is_miss, len(dates)))
-    count = np.cumsum(np.bincount(seen.date[steps], None, len(dates)))
+    return _rate_so_far(seen.date[rows], weight * is_miss, seen.date[steps], seen.date.max() + 1)
+
+
+def _rate_so_far(skips: np.ndarray, missed: np.ndarray, steps: np.ndarray, size: int) -> np.ndarray:
+    """From the dates at which `steps` end, and those of the `skips` with the misses of each."""
+    dates = np.arange(size)
+    misses = np.cumsum(np.bincount(skips, missed, size))
+    count = np.cumsum(np.bincount(steps, None, size))
     # A miss shows only once it is over, so the first dates are judged together.
     known = np.clip(np.searchsorted(count, ENOUGH_STEPS), MOST_LOOKS, dates[-1])
     # One miss in a short series is no habit.

@@ -12,9 +12,10 @@ from ..kinds import KINDS, Kind
 from ..options import TrackOptions
 from ..runner import Runner
 from ..units import Units
-from .birth_death import births_and_deaths
+from .birth_death import Absences, births_and_deaths, births_and_deaths_in_view
 from .population import Population
 from .split_merge import Branching, branchings_in
+from .views import Views
 
 
 class Lineage(NamedTuple):
@@ -29,11 +30,17 @@ class Lineage(NamedTuple):
 
     @classmethod
     def none(cls, outlines: gpd.GeoDataFrame) -> "Lineage":
-        return cls(_table([], outlines), pd.Series([], np.empty(0, int), object))
+        return cls(
+            _table([], outlines["object"], outlines["time"]),
+            pd.Series([], np.empty(0, int), object),
+        )
 
 
 class _Event(NamedTuple):
-    """Rows of the outlines, which give the event its object, its times and its geometry."""
+    """Rows of the outlines, which give the event its object, its times and its geometry.
+
+    For times, the rows of the views follow those of the outlines.
+    """
 
     type: str
     object: int
@@ -53,11 +60,12 @@ def find_lineage(
     runner: Runner,
     ignored: np.ndarray | None = None,
     kind: Kind = KINDS["auto"],
+    views: gpd.GeoDataFrame | None = None,
 ) -> Lineage:
     """Lineage among outlines in order of object and time, leaving out the `ignored` rows."""
     limits, ids = Limits.of(options, units), outlines["object"].to_numpy()
     kept = np.arange(len(outlines)) if ignored is None else np.flatnonzero(~ignored)
-    if not len(kept) or ids[kept[0]] == ids[kept[-1]]:
+    if not len(kept) or (ids[kept[0]] == ids[kept[-1]] and views is None):
         return Lineage.none(outlines)
     everything = Detections.of(outlines, ground, units)
     seen = everything[kept]
@@ -66,10 +74,20 @@ def find_lineage(
     events = [
         row for each in branchings if each.pieces[1:] for row in _parties(each, everything, ids)
     ]
-    events += _unaccounted(seen, population, branchings)
+    times = outlines["time"]
+    if views is None:
+        births, deaths = births_and_deaths(seen, population)
+    else:
+        found = births_and_deaths_in_view(seen, Views.of(views, outlines, units))
+        births, deaths = (Absences(rows, looks + len(outlines)) for rows, looks in found)
+        times = pd.concat([times, views["time"].astype(times.dtype)])
+    events += _unaccounted(births, deaths, branchings)
     starts = {row: start for branching in branchings for row, start in branching.starts.items()}
     rows = np.array(sorted(starts), int)
-    return Lineage(_table(events, outlines), pd.Series([starts[r] for r in rows], rows, object))
+    return Lineage(
+        _table(events, outlines["object"], times),
+        pd.Series([starts[r] for r in rows], rows, object),
+    )
 
 
 def _parties(branching: Branching, seen: Detections, ids: np.ndarray) -> list[_Event]:
@@ -88,9 +106,7 @@ def _parties(branching: Branching, seen: Detections, ids: np.ndarray) -> list[_E
     ]
 
 
-def _unaccounted(
-    seen: Detections, population: Population, branchings: list[Branching]
-) -> list[_Event]:
+def _unaccounted(births: Absences, deaths: Absences, branchings: list[Branching]) -> list[_Event]:
     """The births and deaths that no split or merge accounts for."""
     before: set[int] = set()
     after: set[int] = set()
@@ -98,7 +114,6 @@ def _unaccounted(
         (after if branching.type == "merge" else before).add(branching.whole)
         (before if branching.type == "merge" else after).update(branching.pieces)
 
-    births, deaths = births_and_deaths(seen, population)
     return [
         _Event("appearance", row, look, row, row)
         for row, look in zip(*births, strict=True)
@@ -110,14 +125,14 @@ def _unaccounted(
     ]
 
 
-def _table(events: list[_Event], outlines: gpd.GeoDataFrame) -> pd.DataFrame:
+def _table(events: list[_Event], objects: pd.Series, times: pd.Series) -> pd.DataFrame:
     rows = pd.DataFrame(events, columns=_Event._fields).astype(
         dict.fromkeys(("object", "t_start", "t_end", "outline"), np.int64)
     )
     table = rows.assign(
-        object=outlines["object"].array[rows["object"]],
-        t_start=outlines["time"].array[rows["t_start"]],
-        t_end=outlines["time"].array[rows["t_end"]],
+        object=objects.array[rows["object"]],
+        t_start=times.array[rows["t_start"]],
+        t_end=times.array[rows["t_end"]],
     )
     table = table.sort_values(["object", "t_start", "type"], ignore_index=True)
     return table[["object", "type", "t_start", "t_end", "outline", "parents", "children", "role"]]

@@ -41,7 +41,11 @@ class Pose(NamedTuple):
         return shapely.transform(shape, lambda xy: as_xy(as_complex(xy) * self.turn + self.shift))
 
     def undo(self, shape: shapely.Geometry) -> shapely.Geometry:
-        return Pose(1 / self.turn, -self.shift / self.turn).apply(shape)
+        return self.inverse.apply(shape)
+
+    @property
+    def inverse(self) -> "Pose":
+        return Pose(1 / self.turn, -self.shift / self.turn)
 
 
 def place(
@@ -98,32 +102,39 @@ def _refined(
 ) -> tuple[complex, complex, float]:
     """The best of these starts and of the `plain` shift, and the share that it lays on the ring."""
     turn, shift = np.append(turn, 1), np.append(shift, plain)
-    coarse = _Ring.of(ring[::COARSE_STRIDE])
+    coarse = Ring.of(ring[::COARSE_STRIDE])
     for reach in REACHES:
         turn, shift, apart, is_outside = coarse.step(points, turn, shift, reach)
         merit = 1 - residuals.loss(apart, reach) - (is_outside & (apart > reach)).mean(axis=1)
         merit -= MOTION_PRICE * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
         best = np.argsort(-merit, kind="stable")[:POSES_REFINED]
         turn, shift = turn[best], shift[best]
-    fine, turn, shift, reach = _Ring.of(ring), turn[:1], shift[:1], COINCIDING
+    fine, turn, shift, reach = Ring.of(ring), turn[:1], shift[:1], COINCIDING
     for _ in range(FINE_STEPS):
         turn, shift, apart, _ = fine.step(points, turn, shift, reach)
         reach = min(residuals.TUKEY * residuals.noise(apart)[0] + LEAST_REACH, COINCIDING)
     return complex(turn[0]), complex(shift[0]), float(np.mean(apart < COINCIDING))
 
 
-class _Ring(NamedTuple):
+class Ring(NamedTuple):
+    """Samples of a boundary, to lay points on."""
+
     points: np.ndarray
     inward: np.ndarray
     half_spacing: float
 
     @classmethod
-    def of(cls, points: np.ndarray) -> "_Ring":
+    def of(cls, points: np.ndarray) -> "Ring":
         chord = np.roll(points, -1) - np.roll(points, 1)
         return cls(points, 1j * np.exp(1j * np.angle(chord)), float(np.median(np.abs(chord))) / 4)
 
     def step(
-        self, points: np.ndarray, turn: np.ndarray, shift: np.ndarray, reach: float
+        self,
+        points: np.ndarray,
+        turn: np.ndarray,
+        shift: np.ndarray,
+        reach: float,
+        turns: bool = True,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
         """One of Gauss-Newton: better poses, and how far off and on which side each point lay."""
         turned = turn[:, None] * points
@@ -132,6 +143,7 @@ class _Ring(NamedTuple):
         way = (self.points[closest] - moved) * self.inward[closest].conj()
         apart = np.hypot(way.real, np.maximum(np.abs(way.imag) - self.half_spacing, 0))
         slopes = residuals.jacobian(turned, self.inward[closest], "rigid")
+        slopes[..., 2] *= turns
         weighted = (slopes * residuals.closeness(apart, reach)[..., None] ** 2).swapaxes(1, 2)
         normal = weighted @ slopes + DAMPING * np.eye(3)
         x, y, angle = np.linalg.solve(normal, weighted @ way.real[..., None])[..., 0].T

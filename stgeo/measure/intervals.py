@@ -50,6 +50,8 @@ class Intervals(Arrays):
             before[found >= 0] = starts.to_numpy()[found[found >= 0]]
         objects = outlines["object"].array[last]
         cells = np.nan_to_num(outlines.get("cell", np.zeros(len(outlines))))
+        # A field's contour is no staircase, and shows its precision as any drawn line does.
+        cells = np.where(outlines.get("subcell", False), 0, cells)
         pair = before, shapes[last], cells[first], cells[last]
         return cls(objects, times[first], times[last], first, last, *pair)
 

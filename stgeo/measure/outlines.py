@@ -69,6 +69,8 @@ def describe_outlines(
 
 def raster_cells(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> np.ndarray:
     """The size of the cells that each outline was traced from, or NaN."""
+    if "subcell" in outlines:
+        return outlines["cell"].to_numpy()
     found = _each("pitches", _pitches, outlines, ground, runner, "Looking for cells")
     return cell_sizes(found.pitch, found.corners)
 

@@ -6,6 +6,7 @@ and only outlines that it leaves in doubt pay for a wider search, overlap and a 
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from math import inf
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
 from ..kinds import Kind
 from ..lineage.odds import LEAST_ERROR, chance
+from ..lineage.views import Views
 from ..runner import Runner, chunks
 from .assignment import assign, chains, ends, lead
 from .descriptors import Descriptors, registered_mismatch
@@ -53,17 +55,23 @@ SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
 
 
 def associate(
-    seen: Detections, shapes: Descriptors, kind: Kind, ground: Ground, given: Limits, runner: Runner
+    seen: Detections,
+    shapes: Descriptors,
+    kind: Kind,
+    ground: Ground,
+    given: Limits,
+    runner: Runner,
+    views: Views | None = None,
 ) -> tuple[pd.DataFrame, Limits]:
     """Links (source, target, quality, is_guess), and the limits, derived where not given."""
-    model = MotionModel.initial(seen, shapes, may_travel=kind.moves is not False)
-    search = _Search(model, ground, given, _in_round(runner, 0))
+    model = MotionModel.initial(seen, shapes, kind.moves is not False, views)
+    search = _Search(model, ground, given, given, _in_round(runner, 0))
     pairs = search.extended(search.proposed(*np.empty((2, 0), int)))
     least = PLAUSIBLE
     for turn in range(1, ROUNDS):
         links = pairs.loc[assign(pairs.assign(score=pairs["score"] - least)).index]
         model, limits, least = search.model.fitted(links), _derived(seen, links, given), 0
-        search = _Search(model, ground, limits, _in_round(runner, turn))
+        search = _Search(model, ground, given, limits, _in_round(runner, turn))
         pairs = search.extended(search.scored(pairs))
     links = assign(_ranked(pairs))
     source, target = ends(links)
@@ -115,6 +123,7 @@ def _time_in_place(seen: Detections, links: pd.DataFrame) -> float:
 class _Search:
     model: MotionModel
     ground: Ground
+    given: Limits
     limits: Limits
     runner: Runner
 
@@ -122,11 +131,17 @@ class _Search:
     def seen(self) -> Detections:
         return self.model.seen
 
+    @cached_property
+    def excused(self) -> np.ndarray:
+        """The time that an outline's place is hidden counts against the user's gap alone."""
+        return self.model.hidden * (self.given.gap == inf)
+
     def extended(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """With more pairs for the outlines that are in doubt, at ever later dates."""
         seen, model = self.seen, self.model
         invariants = np.column_stack([np.log(seen.radius), model.shapes.invariants])
-        for level, with_time in enumerate(levels_for(self._dates_within(self.limits.gap))):
+        ahead = self._dates_within(self.limits.gap + self.excused)
+        for level, with_time in enumerate(levels_for(ahead)):
             for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
                 pairs = _ranked(pairs)
                 sources, targets = self._searching(pairs, level)
@@ -150,7 +165,7 @@ class _Search:
         is_single = seen.time[target] - seen.time[source] < SINGLE_STEP * interval[source]
         is_single |= seen.date[target] == seen.date[source] + 1
         seeks, is_free = self._untouched(pairs[_is_settled(pairs) & is_single])
-        patience = np.maximum(self._dates_within(RIVAL_STEPS * interval), RIVAL_DATES)
+        patience = self._dates_within(RIVAL_STEPS * interval + self.excused).clip(RIVAL_DATES)
         seeks &= (patience > (1 << level) // 2) | self._untouched(pairs[pairs["lead"] > 0])[0]
         return np.flatnonzero(seeks), np.flatnonzero(is_free)
 
@@ -195,7 +210,8 @@ class _Search:
         return self.scored(pd.DataFrame(pairs).assign(overlap=np.nan, registered=False))
 
     def scored(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        pairs = pairs[self.limits.allow(self.seen, *ends(pairs))]
+        source, target = ends(pairs)
+        pairs = pairs[self.limits.allow(self.seen, source, target, excused=self.excused[source])]
         return pairs.assign(score=self.model.score(pairs))
 
     def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:

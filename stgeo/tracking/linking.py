@@ -13,9 +13,11 @@ from ..detections import Detections, Limits
 from ..geometry.projection import Ground
 from ..geometry.repair import NO_AREA
 from ..kinds import KINDS, Kind
+from ..lineage.completion import completed, with_shapes
 from ..lineage.odds import chance
 from ..lineage.population import Population
 from ..lineage.split_merge import branchings_in
+from ..lineage.views import Views
 from ..notices import Notice, counted
 from ..options import TrackOptions
 from ..runner import Runner, chunks
@@ -41,6 +43,7 @@ def link(
     options: TrackOptions,
     runner: Runner,
     kind: Kind = KINDS["auto"],
+    views: gpd.GeoDataFrame | None = None,
 ) -> Linked:
     """Give an `object` to each row that has none, and add `link`.
 
@@ -48,10 +51,33 @@ def link(
     New ids count up in order of first time and then of place.
     """
     given = Limits.of(options, units)
+    looks = None if views is None else Views.of(views, outlines, units)
+    linked, limits = _linked(outlines, looks, kind, ground, units, given, runner)
+    if looks is not None and looks.have_gaps:
+        # What went under a cloud and what came out are known for one by their whole shapes.
+        wholes = completed(linked.reset_index(drop=True), views, ground, units, kind, runner)
+        if len(wholes):
+            again = with_shapes(outlines, wholes.set_axis(linked.index[wholes.index]))
+            linked, limits = _linked(again, looks, kind, ground, units, given, runner)
+            linked = linked.set_geometry(outlines.geometry.iloc[linked.index].array)
+    return Linked(linked.reset_index(drop=True), _notices(linked), _choices(given, limits, units))
+
+
+def _linked(
+    outlines: gpd.GeoDataFrame,
+    views: Views | None,
+    kind: Kind,
+    ground: Ground,
+    units: Units,
+    given: Limits,
+    runner: Runner,
+) -> tuple[gpd.GeoDataFrame, Limits]:
+    """By object and time, and indexed by the outlines' rows."""
     seen, spectra = _described(outlines, ground, units, runner)
     first, quality, limits = np.arange(len(seen)), np.full(len(seen), np.nan), given
     if seen.date.any():
-        links, limits = associate(seen, Descriptors.of(seen, spectra), kind, ground, given, runner)
+        shapes = Descriptors.of(seen, spectra)
+        links, limits = associate(seen, shapes, kind, ground, given, runner, views)
         links = _through_branchings(links, seen, kind, ground, limits, runner)
         first, quality[links["target"]] = chains(links, len(seen)), links["quality"]
 
@@ -61,8 +87,7 @@ def link(
     tracks = np.unique(first[by_row][nameless], return_inverse=True)[1]
     qualities = np.where(outlines["object"].isna(), quality[by_row], np.nan)
     linked = outlines.assign(object=_ids(ids, nameless, tracks), link=qualities)
-    linked = linked.sort_values(["object", "time"], ignore_index=True)
-    return Linked(linked, _notices(linked), _choices(given, limits, units))
+    return linked.reset_index(drop=True).sort_values(["object", "time"]), limits
 
 
 def _described(

@@ -13,6 +13,7 @@ import pandas as pd
 
 from ..detections import Detections, nearest
 from ..lineage.odds import CONTAINED, GAP_COST, LEAST_ERROR, misfit
+from ..lineage.views import Views, drift_of
 from .assignment import ends
 from .descriptors import Descriptors
 
@@ -56,6 +57,8 @@ class MotionModel:
     flow: np.ndarray  # the velocity of the neighbours
     scatter: np.ndarray  # and their usual difference from it
     interval: np.ndarray  # the usual time to the next look
+    views: Views | None
+    hidden: np.ndarray  # and how much longer it is, for scenes that do not show the place
     may_travel: bool
     travelling: (
         float  # the share of links that leave ground behind on one side and gain on the other
@@ -65,7 +68,9 @@ class MotionModel:
     prior: float = PRIOR
 
     @classmethod
-    def initial(cls, seen: Detections, shapes: Descriptors, may_travel: bool) -> Self:
+    def initial(
+        cls, seen: Detections, shapes: Descriptors, may_travel: bool, views: Views | None = None
+    ) -> Self:
         around = nearest(seen.centre, seen.date, seen.centre, seen.date, NEIGHBOURS + 1)
         count = (around[:, 1:] >= 0).sum(axis=1)
         rows = np.arange(len(seen))
@@ -83,6 +88,8 @@ class MotionModel:
             velocity,
             blank,
             interval,
+            views,
+            _hidden(views, seen, rows[:0], rows[:0]),
             may_travel,
             float(may_travel),
         )
@@ -94,6 +101,7 @@ class MotionModel:
             return self
         duration = seen.time[target] - seen.time[source]
         velocity = (seen.centre[target] - seen.centre[source]) / duration[:, None]
+        duration = self._in_view(source, target)
         arriving, leaving = np.full((2, len(seen), 3), np.nan)
         arriving[target], leaving[source] = velocity, velocity
 
@@ -117,6 +125,7 @@ class MotionModel:
             flow=flow,
             scatter=scatter,
             interval=np.where(np.isnan(interval), np.median(duration), interval),
+            hidden=_hidden(self.views, seen, source, target),
             size_change=max(float(np.median(changes)), LEAST_SIZE_CHANGE),
             rigid_share=float(np.clip(rigid_share, *RIGID_SHARES)),
             prior=PRIOR,
@@ -135,18 +144,29 @@ class MotionModel:
     def score(self, pairs: pd.DataFrame) -> np.ndarray:
         """The log odds of pairs with a source, a target, `shape` evidence and an `overlap`."""
         seen, (source, target) = self.seen, ends(pairs)
-        growth = np.abs(np.log(seen.area[target] / seen.area[source]))
+        growth = np.log(seen.area[target] / seen.area[source])
+        # What is partly hidden may look any smaller than it is, and of any shape.
+        is_excused = seen.clipped[np.where(growth < 0, target, source)]
+        growth = np.minimum(np.abs(growth), np.where(is_excused, self.size_change, np.inf))
         spread = np.maximum(self.shapes.size_spread[source], 2 * self.size_change)
         size = spread / self.size_change / (1 + (growth / self.size_change) ** 2)
         shape = self.rigid_share * np.exp(pairs["shape"].to_numpy()) + 1 - self.rigid_share
+        shape = np.maximum(shape, seen.clipped[source] | seen.clipped[target])
         overlap = np.nan_to_num(pairs["overlap"].to_numpy())
         in_place = np.exp(CONTAINED + misfit(overlap)) / (1 + growth) ** 2
 
-        lateness = np.log((seen.time[target] - seen.time[source]) / self.interval[source])
+        lateness = np.log(self._in_view(source, target) / self.interval[source])
         skips = seen.date[target] - seen.date[source] > 1
         gap = np.clip(GAP_COST * lateness, 0, MOST_GAP_COST) * skips
         odds = self._position(source, target) * (size * shape + in_place) * self._leaving(pairs)
         return self.prior + np.log(np.maximum(odds, np.finfo(float).tiny)) - gap
+
+    def _in_view(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """The time between two outlines, less that for which the first one's place was hidden."""
+        duration = self.seen.time[target] - self.seen.time[source]
+        return np.clip(duration - self.hidden[source], self.interval[source], None).clip(
+            0, duration
+        )
 
     def _leaving(self, pairs: pd.DataFrame) -> np.ndarray:
         """A pair with little ground in common is only as likely as objects are to travel at all."""
@@ -182,6 +202,14 @@ class MotionModel:
             total += np.nan_to_num(density(miss, np.hypot(doubt, LEAST_ERROR * radius)))
             weight += ~np.isnan(miss)
         return total / weight
+
+
+def _hidden(
+    views: Views | None, seen: Detections, source: np.ndarray, target: np.ndarray
+) -> np.ndarray:
+    if views is None:
+        return np.zeros(len(seen))
+    return views.hidden_for(seen, drift_of(seen, source, target))
 
 
 def _median(values: np.ndarray) -> np.ndarray:

@@ -68,6 +68,7 @@ def measure(
         time=elapsed(lines["time"], units),
         accuracy=np.where(accuracy > 0, accuracy, np.nan),
         coast=coast_of,
+        are_sided="clipped" in lines and not outward,
     )
     plane = Plane.about(drawn.shapes, ground)
     surveys = replace(drawn, shapes=plane.flatten(drawn.shapes))

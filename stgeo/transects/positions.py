@@ -25,9 +25,11 @@ class Surveys:
     time: np.ndarray  # in the run's time unit
     accuracy: np.ndarray  # NaN where it is unknown
     coast: np.ndarray  # the number of each row's object
+    are_sided: bool = False  # lines have their inside on the left, and so count as areas
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Surveys":
-        return Surveys(self.shapes[rows], self.time[rows], self.accuracy[rows], self.coast[rows])
+        arrays = self.shapes[rows], self.time[rows], self.accuracy[rows], self.coast[rows]
+        return Surveys(*arrays, self.are_sided)
 
     @cached_property
     def date(self) -> np.ndarray:
@@ -36,7 +38,7 @@ class Surveys:
 
     @cached_property
     def is_area(self) -> np.ndarray:
-        return shapely.get_dimensions(self.shapes) == 2
+        return (shapely.get_dimensions(self.shapes) == 2) | self.are_sided
 
     def crossings(self, transects: Polylines) -> Iterator[Crossings]:
         """All crossings, a few whole dates at a time."""

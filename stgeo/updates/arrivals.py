@@ -85,18 +85,30 @@ def conformed(new: Reading, earlier: Reading) -> tuple[gpd.GeoDataFrame, Reading
     return old, replace(new, outlines=rows, notices=notices)
 
 
+def all_views(old: gpd.GeoDataFrame | None, new: gpd.GeoDataFrame | None) -> Any:
+    """The ground seen at each time. Another scene of a known time adds to it."""
+    if old is None or new is None:
+        return old
+    both = pd.concat([old, new.to_crs(old.crs) if old.crs and new.crs else new.set_crs(old.crs)])
+    is_again = both["time"].duplicated(keep=False)
+    parts = [both[~is_again], both[is_again].dissolve("time", as_index=False)]
+    return pd.concat([part for part in parts if len(part)]).sort_values("time", ignore_index=True)
+
+
 def _check_alike(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame, name: str) -> None:
     def traits(rows: gpd.GeoDataFrame) -> list[str]:
         return [
             "no CRS" if rows.crs is None else "a CRS",
             "dates" if rows["time"].dtype.kind == "M" else "plain numbers for times",
             "polygons" if shapely.get_dimensions(rows.geometry.iloc[0]) == 2 else "open lines",
+            "cells" if "clipped" in rows else "no cells",
         ]
 
     remedies = (
         "Say which with --crs.",
         "Say how to read them with --time-format.",
         "Run it apart.",
+        "Give rasters to a result of rasters, and outlines to one of outlines.",
     )
     for found, wanted, remedy in zip(traits(new), traits(old), remedies, strict=True):
         if found != wanted:

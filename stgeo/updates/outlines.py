@@ -12,10 +12,11 @@ from ..errors import StgeoError
 from ..geometry.antimeridian import Cylinder
 from ..geometry.dissolve import dissolve
 from ..geometry.projection import ground_of
+from ..io.raster.series import Blank
 from ..io.read.outlines import Reading, read_outlines
 from ..measure.precision import accuracy_field
 from ..runner import Runner
-from .arrivals import are_same, conformed, saved_way, with_origin
+from .arrivals import all_views, are_same, conformed, saved_way, with_origin
 from .news import Intake
 from .relinking import redrawn, relinked
 
@@ -31,7 +32,11 @@ def updated(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: 
     """`changes` are to the options of reading, for this source alone."""
     runner.report(0.0, "Reading")
     before, options = earlier.reading, earlier.options
-    old, new = conformed(_read(earlier, source, changes), before)
+    try:
+        old, new = conformed(_read(earlier, source, changes), before)
+    except Blank as blank:
+        return _with_blank_scenes(earlier, blank, runner)
+    before = replace(before, views=all_views(before.views, new.views))
     runner.report(0.0, "Finding what is new")
     rows = new.outlines.reset_index(drop=True)
     known = pd.MultiIndex.from_frame(old[KEY]).get_indexer(pd.MultiIndex.from_frame(rows[KEY]))
@@ -43,7 +48,7 @@ def updated(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: 
     corrects = is_known & ~is_same
     intake = Intake(int((~is_known).sum()), int(corrects.sum()), int(is_same.sum()))
     if is_same.all():
-        return Updated(earlier, intake)
+        return _with_views(earlier, before.views, runner) or Updated(earlier, intake)
 
     carried = old[old.columns.intersection(["object", "link"])].iloc[known[corrects]]
     corrected = rows[corrects].assign(**{name: carried[name].array for name in carried})
@@ -56,13 +61,31 @@ def updated(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: 
     everything = pd.concat([outlines.geometry, unlinked.geometry])
     ground = ground_of(everything, options.measure.measure_crs)
     if len(unlinked):
-        outlines, doubts, choices = relinked(outlines, unlinked, ground, options, runner)
+        outlines, doubts, choices = relinked(
+            outlines, unlinked, before.views, ground, options, runner
+        )
         notices += doubts
         before = replace(before, choices=choices | before.choices)
         if before.choices["id"].startswith("none ("):
             before = replace(before, choices=before.choices | {"id": "none (by tracking)"})
     reading = with_origin(before, new, outlines, new.notices + notices)
     return Updated(analyse(reading, ground, options, runner, earlier=earlier), intake)
+
+
+def _with_blank_scenes(earlier: Analysis, blank: Blank, runner: Runner) -> Updated:
+    if earlier.views is None or blank.views["time"].dtype != earlier.views["time"].dtype:
+        raise blank
+    known = Updated(earlier, Intake(unchanged=len(blank.views), noun="scene"))
+    return _with_views(earlier, all_views(earlier.views, blank.views), runner) or known
+
+
+def _with_views(earlier: Analysis, views: Any, runner: Runner) -> Updated | None:
+    """New scenes with no outline in them can still show that something has gone."""
+    if earlier.views is None or not (added := len(views) - len(earlier.views)):
+        return None
+    reading = replace(earlier.reading, views=views)
+    later = analyse(reading, earlier.ground, earlier.options, runner, earlier=earlier)
+    return Updated(later, Intake(added, noun="scene"))
 
 
 def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any]) -> Reading:

@@ -7,6 +7,7 @@ import shapely
 
 from ..geometry.projection import Ground
 from ..geometry.repair import valid
+from ..io.read.outlines import RASTER_FIELDS, VIEW
 from ..options import Options
 from ..runner import Runner
 from ..tracking.linking import Linked, link
@@ -44,17 +45,23 @@ def redrawn(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame, taken: np.ndarray) -> 
 
 
 def relinked(
-    old: gpd.GeoDataFrame, new: gpd.GeoDataFrame, ground: Ground, options: Options, runner: Runner
+    old: gpd.GeoDataFrame,
+    new: gpd.GeoDataFrame,
+    views: gpd.GeoDataFrame | None,
+    ground: Ground,
+    options: Options,
+    runner: Runner,
 ) -> Linked:
     """All the outlines, sorted, of which the `new` ones were tracked among their neighbours."""
     units = Units.of(old, options.measure.time_unit)
     near = old[_context(old, new, units, options)]
-    both = pd.concat([near[["time", "source", "geometry"]], new[["time", "source", "geometry"]]])
+    fields = new.columns.intersection(["time", "source", "geometry", *RASTER_FIELDS, VIEW])
+    both = pd.concat([near.reindex(columns=fields), new[fields]])
     objects = np.append(pd.factorize(near["object"])[0], np.full(len(new), -1))
     both = both.reset_index(drop=True).assign(row=np.arange(len(both)))
     both["object"] = pd.Series(objects, dtype="Int64").mask(objects < 0)
     linked, notices, choices = link(
-        both, ground, units, options.track, runner, options.measure.assumed
+        both, ground, units, options.track, runner, options.measure.assumed, views
     )
     linked = linked.sort_values("row")[len(near) :]
 

@@ -18,7 +18,8 @@ _OUTPUT_FIELDS = (
     "object", "time", "t_start", "t_end", "area", "perimeter", "source", "link", "accuracy",
     "type", "duration", "rule", "t_trigger", "amount", "total", "unit", "rate", "dx", "dy",
     "bearing", "parents", "children", "role", "parts", "cell", "suspect", "event_id",
-    "ongoing", "se", "share", "peak_rate", "t_peak", "peak_bear", "fid", "geom", "geometry", "wkt",
+    "ongoing", "se", "share", "peak_rate", "t_peak", "peak_bear", "clipped", "subcell", "view",
+    "fid", "geom", "geometry", "wkt",
 )  # fmt: skip
 
 
@@ -67,3 +68,13 @@ def read_accuracy(values: pd.Series, log: ReadLog) -> np.ndarray:
         fault += ", which is no accuracy"
         raise log.refusal(fault, bad.index, "Give metres, or leave it blank.")
     return numbers
+
+
+def read_raster_fields(fields: pd.DataFrame, log: ReadLog) -> dict[str, np.ndarray]:
+    """The cell size and the flags of outlines that stgeo traced, however a format spelt them."""
+    flags = {
+        str(name): map_text(values, lambda text: text.lower() in ("1", "true"), False)
+        for name, values in fields.drop(columns="cell").items()
+    }
+    cells = {"cell": read_accuracy(fields["cell"], log)}
+    return cells | {name: values.to_numpy(bool) for name, values in flags.items()}

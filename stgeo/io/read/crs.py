@@ -18,6 +18,7 @@ from .limits import MAX_COORDINATE
 from .table import Table
 
 PLANAR = "planar"
+_NAMELESS = ("unknown", "undefined", "unnamed")
 # Longitudes may run on past the antimeridian, and rounding can leave a pole a hair beyond 90.
 _DEGREES = np.array([360, 90, 360, 90]) + 1e-6
 # Metres. No projection reaches farther: Web Mercator puts the poles at 2.4e8.
@@ -76,7 +77,7 @@ def _parse(given: Any) -> CRS:
 def _named(crs: CRS) -> str:
     if code := crs.to_authority(min_confidence=100):
         return f"{':'.join(code)} ({crs.name})"
-    projection = crs.coordinate_operation if crs.name == "unknown" else None
+    projection = crs.coordinate_operation if crs.name in _NAMELESS else None
     return f"a custom {projection.method_name}" if projection else crs.name
 
 

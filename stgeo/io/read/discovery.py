@@ -5,7 +5,7 @@ import os
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
@@ -20,6 +20,9 @@ from .readers import File, holds_outlines
 
 _SIDECARS = {".shx", ".dbf", ".prj", ".cpg"}
 
+# Whether a file in a folder is of the kind that is looked for.
+Wanted = Callable[[Path], bool]
+
 
 def paths_of(source: Any) -> list[Path]:
     items = source if isinstance(source, list | tuple | set | Iterator) else [source]
@@ -27,8 +30,8 @@ def paths_of(source: Any) -> list[Path]:
         paths = [Path(os.path.expanduser(item)) for item in items]  # noqa: PTH111 (never raises)
     except TypeError:
         raise StgeoError(
-            "The input is a path, a folder, a glob, a list of those, or a GeoDataFrame, "
-            f"not this {type(source).__name__}."
+            "The input is a path, a folder, a glob, a list of those, or a GeoDataFrame or "
+            f"DataArray, not this {type(source).__name__}."
         ) from None
     if not paths:
         raise StgeoError("The list of inputs is empty. Name at least one file or folder.")
@@ -36,7 +39,17 @@ def paths_of(source: Any) -> list[Path]:
 
 
 def find_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
-    """The files to read, each once. Zips are unpacked under `scratch`."""
+    """The files of outlines to read. Refuses an input that has none."""
+    if files := files_in(paths, scratch, log):
+        return files
+    kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet, KML, tables with WKT, GeoTIFF or NetCDF"
+    raise log.refusal("no file of outlines was found", (), f"Give {kinds}.")
+
+
+def files_in(
+    paths: list[Path], scratch: Path, log: ReadLog, wanted: Wanted = holds_outlines
+) -> list[File]:
+    """The files that are named or `wanted`, each once. Zips are unpacked under `scratch`."""
     found: dict[Path, tuple[Path, Path]] = {}
     inputs: dict[Path, tuple[Path, ...]] = defaultdict(tuple)
     beside: list[Path] = []
@@ -48,15 +61,13 @@ def find_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
             if not matches:
                 raise StgeoError(f"{path}: no such file or folder. Check the path.")
             beside += matches
-            for file, place in _expand(matches, exists and path in meant, scratch, log).items():
+            outright = exists and path in meant
+            for file, place in _expand(matches, outright, scratch, log, wanted).items():
                 found[real := file.resolve()] = (file, place)
                 inputs[real] += (path,)
     except OSError as error:
         raise StgeoError(f"{error.filename} cannot be read: {error.strerror}.") from error
     _note_orphans(beside, log)
-    if not found:
-        kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet, KML or tables with WKT"
-        raise log.refusal("no file of outlines was found", (), f"Give {kinds}.")
     names, given = _short_names([place for _, place in found.values()]), set(paths)
     return [
         File(file, name, file in given, inputs[real])
@@ -81,26 +92,28 @@ def meant_inputs(paths: list[Path]) -> set[Path]:
     }
 
 
-def _expand(paths: list[Path], outright: bool, scratch: Path, log: ReadLog) -> dict[Path, Path]:
+def _expand(
+    paths: list[Path], outright: bool, scratch: Path, log: ReadLog, wanted: Wanted
+) -> dict[Path, Path]:
     """Each file with its place as the user sees it, which differs inside a zip."""
     found: dict[Path, Path] = {}
     for path in paths:
         if path.suffix.lower() == ".zip" and path.is_file():
             folder = _unpacked(path, scratch, log)
-            members = _in_folder(folder, scratch, log).items()
+            members = _in_folder(folder, scratch, log, wanted).items()
             found |= {member: path / place.relative_to(folder) for member, place in members}
         elif _is_folder(path):
-            found |= _in_folder(path, scratch, log)
-        elif outright or holds_outlines(path):
+            found |= _in_folder(path, scratch, log, wanted)
+        elif outright or wanted(path):
             found[path] = path
     return found
 
 
-def _in_folder(folder: Path, scratch: Path, log: ReadLog) -> dict[Path, Path]:
+def _in_folder(folder: Path, scratch: Path, log: ReadLog, wanted: Wanted) -> dict[Path, Path]:
     """A folder's own files; failing those, what its zips and subfolders hold."""
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
     _note_orphans(entries, log)
-    files = {path: path for path in entries if holds_outlines(path)}
+    files = {path: path for path in entries if wanted(path)}
     zips = [path for path in entries if path.suffix.lower() == ".zip"]
     # Zips within zips within zips could go on for ever, as could links to folders.
     deep = scratch in folder.parents and folder.relative_to(scratch).parts[0].startswith("inner")
@@ -108,7 +121,7 @@ def _in_folder(folder: Path, scratch: Path, log: ReadLog) -> dict[Path, Path]:
     if files and zips:
         names = listed([path.name for path in zips], most=50)
         log.note("ignored", f"Zips beside other input were not opened: {names}")
-    return files or _expand(inner + ([] if deep else zips), False, scratch, log)
+    return files or _expand(inner + ([] if deep else zips), False, scratch, log, wanted)
 
 
 def _unpacked(archive: Path, scratch: Path, log: ReadLog) -> Path:

@@ -17,7 +17,7 @@ from ..time.filenames import without_time
 
 # The id of the object in input that holds only one.
 ONLY_OBJECT = 1
-_ALL_ONE = "none (one object)"
+ALL_ONE = "none (one object)"
 
 _ID_NAMES = {"id", "name", "object", "object id", "track", "track id"}
 _ID_WORDS = re.compile(
@@ -47,7 +47,7 @@ def find_ids(
     if option is None and not track:
         option = _only_candidate(rows, times, log)
     if option is False or (option is None and not track and times.is_unique):
-        return pd.Series(ONLY_OBJECT, rows.fields.index, name=_ALL_ONE)
+        return pd.Series(ONLY_OBJECT, rows.fields.index, name=ALL_ONE)
     if option is None:
         return None
     if rows.means_file_name(option):
@@ -103,7 +103,7 @@ def settle_objects(outlines: pd.DataFrame, track: bool | None, log: ReadLog) -> 
             outlines["source"][crowded],
             "Name one with --id, say that all are one object (id=False), or allow --track.",
         )
-    log.choices["id"] = "none (by tracking)" if crowded.any() else _ALL_ONE
+    log.choices["id"] = "none (by tracking)" if crowded.any() else ALL_ONE
     return outlines if crowded.any() else outlines.assign(object=ONLY_OBJECT)
 
 

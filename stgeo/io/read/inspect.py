@@ -8,11 +8,15 @@ from shapely import get_num_coordinates
 
 from ...notices import Notice
 from ...options import ReadOptions
+from ...runner import Runner
 from ..log import ReadLog, Undecided
+from ..raster.scenes import Scenes
+from ..raster.series import check_options, describe_values
+from ..raster.sources import Source, rasters_in
 from ..rows import sample_of
 from ..time.columns import could_be_time, time_candidates
 from .ids import id_rank
-from .outlines import label_rows, read_rows, to_outlines
+from .outlines import Reading, label_rows, read_rows, read_scenes, to_outlines
 
 
 @dataclass
@@ -20,6 +24,8 @@ class Survey:
     """`undecided` says what the user has yet to choose; what depends on that is left empty."""
 
     layers: list[str]
+    bands: list[str] = field(default_factory=list)
+    values: str | None = None  # of rasters: their range, or their classes
     fields: list[str] = field(default_factory=list)
     time_candidates: list[str] = field(default_factory=list)
     id_candidates: list[str] = field(default_factory=list)
@@ -36,21 +42,42 @@ class Survey:
 def survey(source: Any, options: ReadOptions, *, track: bool | None = None) -> Survey:
     """Read a path, or a list of them, as far as the options allow."""
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
-    found = Survey(log.layers, choices=log.choices, notices=log.notices)
+    found = Survey(log.layers, log.bands, choices=log.choices, notices=log.notices)
     try:
-        rows = read_rows(source, options, list, log)
-        found.fields, found.id_candidates = rows.all_fields, propose_fields(rows.fields).id
-        found.time_candidates = [str(values.name) for values in time_candidates(rows.fields)]
-        table = label_rows(rows, options, track, None, log)
-        table = to_outlines(table, rows, options, track, log).outlines
+        with rasters_in(source, options, log) as rasters:
+            read = _of_rasters if rasters else _of_outlines
+            table = read(rasters or source, options, track, log, found).outlines
     except Undecided as question:
         found.undecided = str(question)
         return found
-    times = table["time"].drop_duplicates().sort_values()
     found.outlines, found.vertices = len(table), int(get_num_coordinates(table.geometry).sum())
     found.objects = {str(name): int(n) for name, n in table.groupby("object").size().items()}
-    found.times = [time.isoformat() if isinstance(time, pd.Timestamp) else time for time in times]
+    found.times = found.times or _distinct(table["time"])
     return found
+
+
+def _of_outlines(
+    source: Any, options: ReadOptions, track: bool | None, log: ReadLog, found: Survey
+) -> Reading:
+    rows = read_rows(source, options, list, log)
+    found.fields, found.id_candidates = rows.all_fields, propose_fields(rows.fields).id
+    found.time_candidates = [str(values.name) for values in time_candidates(rows.fields)]
+    return to_outlines(label_rows(rows, options, track, None, log), rows, options, track, log)
+
+
+def _of_rasters(
+    rasters: list[Source], options: ReadOptions, track: bool | None, log: ReadLog, found: Survey
+) -> Reading:
+    check_options(options, None)
+    scenes = Scenes.of(rasters, options, log)
+    found.time_candidates, found.times = scenes.rows.all_fields, _distinct(scenes.times)
+    found.values = describe_values(scenes)
+    return read_scenes(scenes, track, Runner())
+
+
+def _distinct(times: pd.Series) -> list[Any]:
+    ordered = times.drop_duplicates().sort_values().tolist()
+    return [time.isoformat() if isinstance(time, pd.Timestamp) else time for time in ordered]
 
 
 class Proposal(NamedTuple):

@@ -1,5 +1,6 @@
 """Dated lines, through the same stages as outlines; and the undated shapes that guide transects."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
@@ -18,7 +19,11 @@ from ...geometry.plane import as_complex, as_xy
 from ...geometry.repair import simple_parts
 from ...notices import listed
 from ...options import ReadOptions
+from ...runner import Runner
 from ..log import NothingLeft, ReadLog
+from ..raster.scenes import Scenes
+from ..raster.series import check_options, trace_scenes
+from ..raster.sources import rasters_in
 from ..rows import Origin, folded
 from .concat import concat
 from .crs import on_the_map, reprojected
@@ -41,10 +46,18 @@ def read_lines(source: Any, options: ReadOptions, accuracy_field: str | None) ->
     """As `read_outlines`, but sorted by time, and with no id unless one is named.
 
     Rows are not merged, since the parts of one survey may differ in accuracy. They are all
-    polygons where all are closed, and otherwise all lines.
+    polygons where all are closed, and otherwise all lines. Rasters give lines that have
+    their inside on the left, and the field `clipped`.
     """
     options = replace(options, id=options.id or False)
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
+    source = list(source) if isinstance(source, Iterator) else source
+    with rasters_in(source, options, log) as rasters:
+        if rasters:
+            check_options(options, accuracy_field)
+            scenes = Scenes.of(rasters, options, log)
+            table = trace_scenes(scenes, False, Runner(), as_lines=True).table
+            return _by_time(table, scenes.rows.crs, log)
     pick = wanted_columns(options, False, accuracy_field)
     rows = read_rows(source, options, pick, log, open_lines=True)
     table = label_rows(rows, options, False, accuracy_field, log)
@@ -61,11 +74,14 @@ def read_lines(source: Any, options: ReadOptions, accuracy_field: str | None) ->
         shapes = to_polygons(shapes, ids, rows.crs, log)
     else:
         shapes = _as_lines(shapes, rows.crs)
-    table = table.assign(geometry=shapes)[shapely.is_geometry(shapes)]
+    return _by_time(table.assign(geometry=shapes)[shapely.is_geometry(shapes)], rows.crs, log)
+
+
+def _by_time(table: pd.DataFrame, crs: CRS | None, log: ReadLog) -> Reading:
     whole = [name for name in ("object", "time") if table[name].dtype == "Int64"]
     table = table.astype(dict.fromkeys(whole, np.int64))
     table = table.sort_values("time", kind="stable", ignore_index=True)
-    lines = gpd.GeoDataFrame(table, geometry="geometry", crs=rows.crs)
+    lines = gpd.GeoDataFrame(table, geometry="geometry", crs=crs)
     return Reading(lines, log.notices, log.choices, paths=log.paths)
 
 

@@ -1,5 +1,6 @@
 """From the user's input to clean outlines, stage by stage: one row for each object and time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,13 +15,17 @@ from ...geometry.antimeridian import Cylinder
 from ...geometry.dissolve import dissolve
 from ...notices import Notice, listed
 from ...options import ReadOptions
+from ...runner import Runner
 from ..caught import WARNING_FILTERS
 from ..log import NothingLeft, ReadLog
+from ..raster.scenes import Scenes
+from ..raster.series import check_options, trace_scenes
+from ..raster.sources import rasters_in
 from ..rows import Rows, folded, split_names
 from ..time.columns import time_parts
 from ..time.dating import check_names_agree, decide_reader, read_times, time_values, without_dates
 from ..time.parse import TimeReader
-from .attributes import note_guessed_text, output_names, read_accuracy
+from .attributes import note_guessed_text, output_names, read_accuracy, read_raster_fields
 from .concat import OWN_FIELDS, concat, with_outlines
 from .crs import in_one_crs
 from .discovery import find_files, paths_of
@@ -32,12 +37,18 @@ from .stfx import default_anchor
 from .table import Picker, from_frame
 from .where import filtered, names_in
 
+# What an outline knows of the raster that it was traced from.
+RASTER_FIELDS = ("cell", "clipped", "subcell")
+# And, where it is clipped and has left its scenes behind, the ground seen around it, as WKT.
+VIEW = "view"
+
 
 @dataclass(frozen=True)
 class Reading:
     """`outlines` has object, time, source, [accuracy], the kept fields and geometry.
 
-    It is sorted by object and time. The object is null in rows that need tracking.
+    It is sorted by object and time. The object is null in rows that need tracking. Outlines from
+    rasters also have the `RASTER_FIELDS`, and `views`: the ground that was seen at each time.
     """
 
     outlines: gpd.GeoDataFrame
@@ -45,6 +56,7 @@ class Reading:
     choices: dict[str, str]
     anchor: tuple[float, float] | None = None
     paths: tuple[str, ...] = ()  # as they were given; none for a GeoDataFrame
+    views: gpd.GeoDataFrame | None = None
 
 
 def read_outlines(
@@ -53,13 +65,24 @@ def read_outlines(
     *,
     track: bool | None = None,
     accuracy_field: str | None = None,
+    runner: Runner | None = None,
 ) -> Reading:
-    """Read a path, folder, glob, zip, list of those, or GeoDataFrame, which is left as it is."""
+    """Read a path, folder, glob, zip, list of those, frame or array, which is left as it is."""
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
-    with WARNING_FILTERS:  # which pandas and shapely set too
+    source = list(source) if isinstance(source, Iterator) else source
+    # pandas, shapely and rasterio set the filters too.
+    with WARNING_FILTERS, rasters_in(source, options, log) as rasters:
+        if rasters:
+            check_options(options, accuracy_field)
+            return read_scenes(Scenes.of(rasters, options, log), track, runner or Runner())
         rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
         table = label_rows(rows, options, track, accuracy_field, log)
         return to_outlines(table, rows, options, track, log)
+
+
+def read_scenes(scenes: Scenes, track: bool | None, runner: Runner) -> Reading:
+    table, views = trace_scenes(scenes, track, runner)
+    return replace(to_outlines(table, scenes.rows, scenes.options, track, scenes.log), views=views)
 
 
 def read_rows(
@@ -124,6 +147,9 @@ def label_rows(
     note_guessed_text(kept if ids is None else [ids, *kept], rows, log)
     if accuracy_field is not None:
         table["accuracy"] = read_accuracy(rows.column(accuracy_field, "accuracy field"), log)
+    if set(rows.all_fields) >= {*OWN_FIELDS, *RASTER_FIELDS}:
+        table = table.assign(**read_raster_fields(rows.fields[list(RASTER_FIELDS)], log))
+        table[VIEW] = rows.fields.reindex(columns=[VIEW])[VIEW].array
     for values in kept:
         table[names[str(values.name)]] = values.array
     table["geometry"] = rows.geometry
@@ -163,6 +189,8 @@ def wanted_columns(options: ReadOptions, track: bool | None, accuracy_field: str
 
     def pick(head: pd.DataFrame) -> list[str]:
         wanted = {name for name in head if folded(name) in named}
+        if set(head) >= OWN_FIELDS:
+            wanted |= {*RASTER_FIELDS, VIEW}
         if options.time is None:
             wanted |= time_parts(head, options.time_format)
         if options.id is None and not track:

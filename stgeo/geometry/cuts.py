@@ -1,0 +1,117 @@
+"""Where outlines meet what was not seen: patches that it parts, and the edges that it cuts."""
+
+import numpy as np
+import shapely
+
+from .repair import areal, valid
+
+# In cells: a boundary this near to what is hidden was cut by it.
+CUT = 0.4
+# Two cuts face each other if the point midway between them is hidden by this share of their gap.
+FACING = 0.35
+# As a share of the tiles' size: more than rounding leaves between them, and far under a cell.
+SEAM = 1e-7
+
+
+def united(patches: np.ndarray, outline: np.ndarray) -> np.ndarray:
+    """Patches that do not overlap, gathered by the number of their outline."""
+    order, counts = np.argsort(outline, kind="stable"), np.bincount(outline)
+    outlines, is_part = np.empty(len(counts), object), counts[outline[order]] > 1
+    outlines[outline] = patches
+    if is_part.any():
+        parts = order[is_part]
+        shapely.multipolygons(patches[parts], indices=outline[parts], out=outlines)
+    return outlines
+
+
+def across_gaps(patches: np.ndarray, clipped: np.ndarray, view: shapely.Geometry) -> np.ndarray:
+    """A number for each patch, shared by those whose cuts face over a gap no wider than they are.
+
+    So a scan line's gap or a thin cloud parts nothing. Coordinates are in cells.
+    """
+    rows = np.flatnonzero(clipped)
+    if len(rows) < 2 or view.area == view.envelope.area:
+        return np.arange(len(patches))
+    rim = shapely.STRtree(shapely.points(_along(view, 0.5)[0]))
+    xy, patch = _along(patches[rows], 1)
+    is_cut = np.unique(rim.query(shapely.points(xy), "dwithin", CUT)[0])
+    points, patch = shapely.points(xy[is_cut]), patch[is_cut]
+    owners, cut = np.unique(patch, return_inverse=True)
+    cuts = shapely.multipoints(points, indices=cut)
+    width = 2 * shapely.minimum_bounding_radius(cuts) + 1
+    one, other = shapely.STRtree(cuts).query(cuts, "dwithin", width)
+    one, other = one[one < other], other[one < other]
+    bridge = shapely.shortest_line(cuts[one], cuts[other])
+    gap = shapely.length(bridge)
+    # The ends of two cuts may be as near as their middles, but lie beside open ground.
+    faces = np.zeros(len(one), bool)
+    for these, those in ((one, other), (other, one)):
+        start = shapely.get_point(
+            shapely.shortest_line(cuts[these], shapely.centroid(cuts[these])), 0
+        )
+        across = shapely.shortest_line(start, cuts[those])
+        middle = shapely.centroid(across)
+        depth = rim.query_nearest(middle, return_distance=True, all_matches=False)[1]
+        faces |= (depth >= FACING * shapely.length(across)) & ~shapely.intersects(view, middle)
+    joins = faces & (gap <= np.minimum(width[one], width[other]))
+    return _groups(len(patches), rows[owners[one[joins]]], rows[owners[other[joins]]])
+
+
+def across_seams(
+    outlines: np.ndarray, tile: np.ndarray, clipped: np.ndarray, views: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, shapely.Geometry]:
+    """Tiles as one: each outline's first row, its shape, whether it is clipped; and the view."""
+    seam = SEAM * np.sqrt(shapely.area(shapely.envelope(views[~shapely.is_empty(views)])).sum())
+    view = _closed(views, seam)
+    one, other = shapely.STRtree(outlines).query(outlines, "dwithin", seam)
+    one, other = one[tile[one] < tile[other]], other[tile[one] < tile[other]]
+    shared = shapely.area(shapely.intersection(valid(outlines[one]), valid(outlines[other])))
+    # Whole neighbours may touch, where tiles overlap, and are still two.
+    smaller = np.minimum(shapely.area(outlines[one]), shapely.area(outlines[other]))
+    joins = (clipped[one] & clipped[other]) | (2 * shared > smaller)
+    group = _groups(len(outlines), one[joins], other[joins])
+    _, first, counts = np.unique(group, return_index=True, return_counts=True)
+    joined = outlines[first]
+    for number in np.flatnonzero(counts > 1):
+        joined[number] = _closed(outlines[group == number], seam)
+    rim = view.boundary
+    shapely.prepare(rim)
+    return first, joined, shapely.dwithin(rim, joined, 2 * seam), view
+
+
+def shores(outlines: np.ndarray, view: shapely.Geometry, is_mirrored: bool) -> np.ndarray:
+    """The outlines' boundaries but for their cuts, with the inside on the left once on the map.
+
+    >>> land, image = shapely.box(0, 0, 3, 9), shapely.box(0, 0, 9, 9)
+    >>> shores(np.array([land]), image, False)[0].wkt
+    'LINESTRING (3 0, 3 9)'
+    """
+    parts, outline = shapely.get_parts(outlines, return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    is_right = (shapely.is_ccw(rings) == (np.diff(part, prepend=-1) > 0)) != is_mirrored
+    xy, ring = _along(np.where(is_right, rings, shapely.reverse(rings)), 1)
+    shapely.prepare(rim := view.boundary)
+    is_cut = shapely.dwithin(rim, shapely.points((xy[1:] + xy[:-1]) / 2), CUT)
+    sides = np.flatnonzero((np.diff(ring) == 0) & ~is_cut)
+    lines = np.full(len(outlines), None)
+    if len(sides):
+        pieces = shapely.linestrings(np.stack([xy[sides], xy[sides + 1]], axis=1))
+        shapely.multilinestrings(pieces, indices=outline[part[ring[sides]]], out=lines)
+    return shapely.simplify(shapely.line_merge(lines, directed=True), 0)
+
+
+def _along(shapes: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
+    return shapely.get_coordinates(shapely.segmentize(shapes, spacing), return_index=True)
+
+
+def _closed(shapes: np.ndarray, seam: float) -> shapely.Geometry:
+    swollen = shapely.union_all(shapely.buffer(valid(shapes), seam, join_style="mitre"))
+    return areal(swollen.buffer(-seam, join_style="mitre"))
+
+
+def _groups(count: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_matrix((np.ones(len(one)), (one, other)), shape=(count, count))
+    return connected_components(links, directed=False)[1]

@@ -1,0 +1,190 @@
+"""The one tracer: from an array to polygons, by contourpy's marching squares.
+
+Coordinates are in cells, as (column, row), and a cell's centre is at whole numbers. Cells that
+touch only at a corner are apart, as GDAL has them. Beyond the array, all is hidden.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Self
+
+import numpy as np
+import shapely
+
+from ..arrays import rows_from
+
+# Just over a half, which parts the cells that touch at a corner.
+MASK_LEVEL = 0.51
+# In cells: such cells are drawn this far back from their corner, so that no ring touches itself.
+PINCH = 1e-4
+# A depth is kept within this factor of the usual change across the boundary, so that no vertex
+# falls on a cell's centre, where rings would meet.
+DEPTH_RANGE = 1e4
+
+
+class Rings(NamedTuple):
+    """Closed rings end to end, without their repeated vertex. Each shell comes before its holes."""
+
+    xy: np.ndarray
+    counts: np.ndarray
+    is_shell: np.ndarray
+    is_cut: np.ndarray  # it runs along something hidden
+    label: np.ndarray
+
+    @property
+    def first(self) -> np.ndarray:
+        return np.cumsum(self.counts) - self.counts
+
+    @property
+    def following(self) -> np.ndarray:
+        following = np.arange(1, len(self.xy) + 1)
+        following[self.first + self.counts - 1] = self.first
+        return following
+
+    @property
+    def areas(self) -> np.ndarray:
+        (x, y), (next_x, next_y) = self.xy.T, self.xy[self.following].T
+        return np.abs(self.total(x * next_y - next_x * y)) / 2
+
+    def total(self, per_vertex: np.ndarray) -> np.ndarray:
+        ring = np.repeat(np.arange(len(self.counts)), self.counts)
+        return np.bincount(ring, per_vertex, len(self.counts))
+
+    def where(self, kept: np.ndarray) -> Self:
+        xy = self.xy[rows_from(self.first[kept], self.counts[kept])]
+        return type(self)(xy, *(each[kept] for each in self[1:]))
+
+    def from_size(
+        self, least: float, cell_areas: Callable[[np.ndarray], np.ndarray]
+    ) -> tuple[Self, int, int]:
+        """Without patches and holes of less than the `least` area, and how many those were."""
+        middles = np.column_stack([self.total(axis) / self.counts for axis in self.xy.T])
+        area, patch = self.areas * cell_areas(middles), np.cumsum(self.is_shell) - 1
+        # Neither a pinch nor rounding may take a patch of exactly that size under it.
+        is_large = area >= least * (1 - 10 * PINCH)
+        net = np.bincount(patch, np.where(self.is_shell, area, -area * is_large))
+        stays = (net >= least * (1 - 10 * PINCH))[patch]
+        dropped = ~stays & self.is_shell, stays & ~is_large
+        return self.where(stays & is_large), int(dropped[0].sum()), int(dropped[1].sum())
+
+    def polygons(self) -> np.ndarray:
+        if not len(self.counts):
+            return np.empty(0, object)
+        ring = np.repeat(np.arange(len(self.counts)), self.counts)
+        rings = shapely.linearrings(self.xy, indices=ring)
+        return shapely.polygons(rings, indices=np.cumsum(self.is_shell) - 1)
+
+    @property
+    def clipped(self) -> np.ndarray:
+        """For each polygon, whether it touches anything hidden."""
+        return np.bincount(np.cumsum(self.is_shell) - 1, self.is_cut) > 0
+
+
+def trace_mask(inside: np.ndarray, hidden: np.ndarray) -> Rings:
+    """The patches of a mask, along the sides of their cells.
+
+    >>> mask = np.array([[0, 0, 0, 1], [0, 1, 1, 0], [0, 0, 0, 0]], bool)
+    >>> rings = trace_mask(mask, np.zeros_like(mask))
+    >>> shapely.area(rings.polygons()).round(3), rings.clipped
+    (array([1., 2.]), array([ True, False]))
+    """
+    windows = [_marched(inside[box], MASK_LEVEL, box, 0) for box in _box_of(inside)]
+    return _staircases(_cut(_joined(windows), hidden), inside)
+
+
+def trace_labels(labels: np.ndarray, hidden: np.ndarray) -> Rings:
+    """The patches of each label, of which 0 is none. Labels are small whole numbers."""
+    from scipy.ndimage import find_objects
+
+    windows = [
+        _marched(labels[box] == label, MASK_LEVEL, box, 0, label)
+        for label, box in enumerate(find_objects(labels), 1)
+        if box
+    ]
+    return _staircases(_cut(_joined(windows), hidden), labels)
+
+
+def trace_field(depth: np.ndarray, hidden: np.ndarray) -> Rings:
+    """Where `depth` is over 0, interpolated between cells' centres, and up to what is hidden.
+
+    >>> ramp = np.array([[0.75, -0.25], [0.75, -0.25]])
+    >>> trace_field(ramp, np.zeros((2, 2), bool)).polygons()[0].bounds
+    (-0.5, -0.5, 0.75, 1.5)
+    """
+    inside, windows = (depth > 0) & ~hidden, []
+    for box in _box_of(inside, margin=1):
+        near, is_in, is_hidden = depth[box], inside[box], hidden[box]
+        parts = (is_in[:, 1:] != is_in[:, :-1]) & ~(is_hidden[:, 1:] | is_hidden[:, :-1])
+        usual = np.median(np.abs(near[:, 1:][parts] - near[:, :-1][parts])) if parts.any() else 1.0
+        size = np.where(is_hidden, 1, np.abs(near) / usual).clip(1 / DEPTH_RANGE, DEPTH_RANGE)
+        windows.append(_marched(np.where(is_in, size, -size), 0, box, -1))
+    rings = _joined(windows)
+    near, far = _cells_beside(rings.xy)
+    is_cut = _at(hidden, near, True) | _at(hidden, far, True)
+    xy = np.where(is_cut[:, None], (near + far) / 2, rings.xy)
+    return rings._replace(xy=xy, is_cut=rings.total(is_cut) > 0)
+
+
+def _box_of(inside: np.ndarray, margin: int = 0) -> list[tuple[slice, ...]]:
+    """The window that holds all that is inside, if anything is."""
+    spans = [np.flatnonzero(inside.any(axis=axis)) for axis in (1, 0)]
+    if not len(spans[0]):
+        return []
+    return [tuple(slice(max(span[0] - margin, 0), span[-1] + 1 + margin) for span in spans)]
+
+
+def _marched(
+    values: np.ndarray, level: float, box: tuple[slice, ...], border: int, label: int = 1
+) -> Rings:
+    """The rings around what is over `level`, in a window that a `border` of that value closes."""
+    from contourpy import contour_generator
+
+    framed = np.full(np.add(values.shape, 2), float(border))
+    framed[1:-1, 1:-1] = values
+    tracer = contour_generator(z=framed, fill_type="ChunkCombinedOffsetOffset")
+    found = tracer.filled(level, 2 * DEPTH_RANGE)
+    points, offsets, shells = (np.asarray(each[0]) for each in found)
+    counts = np.diff(offsets).astype(int) - 1
+    xy = np.delete(points, offsets[1:] - 1, axis=0) + np.array([box[1].start, box[0].start]) - 1
+    is_shell, is_cut = np.zeros((2, len(counts)), bool)
+    is_shell[shells[:-1]] = True
+    return Rings(xy, counts, is_shell, is_cut, np.full(len(counts), label))
+
+
+def _joined(windows: list[Rings]) -> Rings:
+    none = Rings(np.empty((0, 2)), *(np.empty(0, kind) for kind in (int, bool, bool, int)))
+    return Rings(*map(np.concatenate, zip(none, *windows, strict=True)))
+
+
+def _cells_beside(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The two cells between whose centres each vertex lies."""
+    near = np.round(xy)
+    off = xy - near
+    is_along = np.abs(off) == np.abs(off).max(axis=1, keepdims=True)
+    return near, near + np.sign(off) * is_along
+
+
+def _at(array: np.ndarray, cells: np.ndarray, beyond: int) -> np.ndarray:
+    column, row = cells.astype(int).T
+    held = row.clip(0, array.shape[0] - 1), column.clip(0, array.shape[1] - 1)
+    return np.where((held[0] == row) & (held[1] == column), array[held], beyond)
+
+
+def _cut(rings: Rings, hidden: np.ndarray) -> Rings:
+    near, far = _cells_beside(rings.xy)
+    return rings._replace(is_cut=rings.total(_at(hidden, near, True) | _at(hidden, far, True)) > 0)
+
+
+def _staircases(rings: Rings, labels: np.ndarray) -> Rings:
+    """A mask's contour passes through the middles of its cells' sides. This finds their corners."""
+    following = rings.following
+    middle = (rings.xy + rings.xy[following]) / 2
+    corner = np.floor(middle) + 0.5
+    side, bends = corner[following] - corner, np.empty(len(corner), bool)
+    bends[following] = (side != side[following]).any(axis=1)
+    counts, corner, middle = rings.total(bends).astype(int), corner[bends], middle[bends]
+
+    # At an outer corner, the middle lies in the patch's own cell.
+    lean, label = np.sign(middle - corner) / 2, np.repeat(rings.label, counts)
+    own, opposite = (_at(labels, corner + way * lean, 0) == label for way in (1, -1))
+    xy = corner + 2 * PINCH * lean * (own & opposite)[:, None]
+    return rings._replace(xy=xy, counts=counts)

@@ -1,0 +1,1 @@
+"""From masks, labels and fields to outlines, and to the ground that each scene showed."""

@@ -1,0 +1,74 @@
+"""Which cells are inside an outline: those past a level, or of some classes."""
+
+import re
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ...errors import StgeoError
+from ...units import parse_number
+from .raster import Cells
+
+_BOUND = re.compile(r"([<>]=?)([^<>&;]+?)(?:[,;&]+|and)?(?=[<>]|$)")
+# A value this close to a level, as a share of it, is that level in single precision or packed.
+_TIED = 1e-6
+
+
+class Inside(NamedTuple):
+    """Bounds that must all hold; or else classes, which with `is_opposite` are those outside.
+
+    >>> Inside.of(">= 0,5 and <2").bounds, Inside.of("3, 4").classes
+    ((('>=', 0.5), ('<', 2.0)), (3.0, 4.0))
+    """
+
+    bounds: tuple[tuple[str, float], ...] = ()
+    classes: tuple[float, ...] = ()
+    is_opposite: bool = False
+
+    @classmethod
+    def of(cls, given: Any) -> Self:
+        items = given if isinstance(given, list | tuple | set) else [given]
+        text = ",".join(str(int(each) if isinstance(each, bool) else each) for each in items)
+        text = "".join(text.replace("≥", ">=").replace("≤", "<=").split())
+        if text.startswith(("<", ">")) and not _BOUND.sub("", text):
+            found = cls(tuple((sign, parse_number(n)) for sign, n in _BOUND.findall(text)))
+        else:
+            classes = re.split("[,;]", re.sub("^(!=|==?)", "", text))
+            found = cls((), tuple(map(parse_number, classes)), text.startswith("!="))
+        if not np.isfinite([*found.classes, *(level for _, level in found.bounds)]).all():
+            raise StgeoError(
+                "inside is a level such as '>20' or '<=0', two such as '>0,<5', "
+                f"or classes such as '3,4' or '!=0', not {given!r}."
+            )
+        return found
+
+    def depth(self, values: np.ndarray) -> np.ndarray:
+        """How far past its levels each value lies. It is over 0 just where they hold."""
+        depths = []
+        for sign, level in self.bounds:
+            way = 1 if ">" in sign else -1
+            if values.dtype.kind != "f":  # the boundary lies midway between two whole numbers
+                level = (np.floor(level) + 0.5) if sign in (">", "<=") else np.ceil(level) - 0.5
+            elif level:
+                level += way * _TIED * abs(level) * (-1 if "=" in sign else 1)
+            elif "=" in sign:
+                level = -way * float(np.finfo(np.float32).tiny)
+            depths.append(way * np.subtract(values, level, dtype=float))
+        return depths[0] if len(depths) == 1 else np.minimum.reduce(depths)
+
+    def mask(self, cells: Cells) -> np.ndarray:
+        if self.bounds:
+            return (self.depth(cells.values) > 0) & ~cells.hidden
+        is_listed = np.zeros(cells.values.shape, bool)
+        for value in self.classes:
+            is_listed |= cells.values == value
+        return (is_listed != self.is_opposite) & ~cells.hidden
+
+
+def few_values(cells: Cells) -> list[Any] | None:
+    """The values of a scene, in order, unless it has more than two."""
+    seen = cells.seen
+    if not seen.size:
+        return []
+    low, high = seen.min(), seen.max()
+    return None if ((seen != low) & (seen != high)).any() else sorted({low.item(), high.item()})

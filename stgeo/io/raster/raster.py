@@ -1,0 +1,87 @@
+"""A raster as every reader returns it: all but its cells, and a way to read one scene of those."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ...errors import StgeoError, unknown
+from ...notices import listed
+from ..log import Undecided
+from ..rows import folded
+
+# Tracing takes about 40 bytes a cell. A Sentinel-2 tile has 120 million.
+MAX_CELLS = 250_000_000
+
+# From (column, row), with cells' centres at whole numbers, to (x, y).
+Grid = Callable[[np.ndarray], np.ndarray]
+
+
+class Cells(NamedTuple):
+    values: np.ndarray
+    hidden: np.ndarray  # where there is no data
+
+    @classmethod
+    def unpacked(cls, raw: np.ndarray, hidden: np.ndarray, scale: float, offset: float) -> Self:
+        if raw.dtype.kind not in "buif":
+            raise StgeoError(f"its values are {raw.dtype}, and no real numbers")
+        if raw.dtype.kind == "f":
+            hidden = hidden | ~np.isfinite(raw)
+        raw = raw.view(np.uint8) if raw.dtype.kind == "b" else raw
+        return cls(raw if (scale, offset) == (1, 0) else raw * float(scale) + offset, hidden)
+
+    @property
+    def seen(self) -> np.ndarray:
+        return self.values[~self.hidden] if self.hidden.any() else self.values
+
+
+@dataclass(frozen=True)
+class Raster:
+    """One band or variable of a file or an array. It has a scene for each of its times."""
+
+    band: str
+    shape: tuple[int, ...]  # rows and columns
+    grid: Grid
+    crs: str | None
+    read: Callable[[int], Cells]
+    scenes: int = 1
+    times: dict[str, Sequence[Any]] = field(default_factory=dict)  # by name, the likeliest first
+    metres: float | None = None  # in a unit of x and y, where the axes say so themselves
+    why_no_crs: str = "no CRS is recorded"
+
+
+def chosen_band(bands: list[str], band: int | str | None) -> int:
+    """The place of the band that is named or numbered from 1, or of the only one.
+
+    >>> chosen_band(["rain", "hail"], "HAIL"), chosen_band(["rain", "hail"], "1")
+    (1, 0)
+    """
+    if band is None:
+        if len(bands) > 1:
+            raise Undecided(f"it has several bands: {listed(bands, 30)}. Choose one with --band")
+        return 0
+    for names in ([*map(folded, bands)], [str(number + 1) for number in range(len(bands))]):
+        if folded(band) in names:
+            return names.index(folded(band))
+    raise unknown("band", band, bands)
+
+
+def check_size(shape: Sequence[int]) -> None:
+    if (cells := int(shape[0]) * int(shape[1])) > MAX_CELLS:
+        raise StgeoError(
+            f"a scene has {cells:,} cells, over the limit of {MAX_CELLS:,}. "
+            "Crop it, cut it into tiles, or resample it to larger cells"
+        )
+
+
+def affine_grid(transform: Sequence[float] | None) -> Grid:
+    """From GDAL's six numbers. An image with none lies as QGIS shows it, with y = -row.
+
+    >>> affine_grid([100, 30, 0, 900, 0, -30])(np.array([[0, 1]]))
+    array([[115., 855.]])
+    """
+    terms = np.reshape(transform or (0, 1, 0, 0, 0, -1), (2, 3))
+    if not (np.isfinite(terms).all() and np.linalg.det(terms[:, 1:])):
+        raise StgeoError("its georeferencing gives its cells no size")
+    return lambda cells: (cells + 0.5) @ terms[:, 1:].T + terms[:, 0]

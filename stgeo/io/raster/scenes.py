@@ -1,0 +1,125 @@
+"""The scenes of some rasters, each with its time and CRS, found before any cell is read."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from ...notices import counted
+from ...options import ReadOptions
+from ..log import NothingLeft, ReadLog
+from ..read.concat import concat
+from ..read.crs import PLANAR, in_one_crs
+from ..read.limits import check_rows
+from ..read.table import Table
+from ..rows import Rows, folded
+from ..time.dating import decide_reader, read_times, time_values
+from .raster import Cells, Grid, Raster
+from .sources import Source, Unreadable
+
+
+class Scene(NamedTuple):
+    name: str
+    time: Any
+    cells: Cells
+    grid: Grid
+    crs: CRS | None  # its own, which the grid is in
+
+
+@dataclass(frozen=True)
+class Scenes:
+    """`rows` has one for each scene of the period, in the CRS that all outlines will share."""
+
+    sources: list[Source]
+    crss: list[CRS | None]
+    rows: Rows
+    times: pd.Series
+    options: ReadOptions
+    log: ReadLog
+
+    @classmethod
+    def of(cls, sources: list[Source], options: ReadOptions, log: ReadLog) -> Self:
+        listed = [_listed(source, options, log) for source in sources]
+        sources, tables = list(compress(sources, listed)), list(filter(None, listed))
+        if not tables:
+            raise NothingLeft(f"{log.input}: no scene is left. {' '.join(map(str, log.notices))}")
+        own = ReadLog(log.input, choices={"input": ""})
+        rows = concat(in_one_crs(tables, options.crs, log), own)
+        crss = [(table.crs or CRS(options.crs)) if rows.crs else None for table in tables]
+
+        stated = {table.time_field for table in tables}
+        if options.time is None and len(stated) == 1 and (name := stated.pop()):
+            is_copied = len(tables) > 1 and rows.fields[name].nunique() == 1
+            options = options if is_copied else replace(options, time=name)
+        values = time_values(rows, options, log)
+        reader = decide_reader(values, options, log)
+        times = read_times(values, reader, rows, log)
+        wanted = times.notna().to_numpy().copy()
+        wanted[wanted] = reader.within(times[wanted], options.since, options.until)
+        if not wanted.any():
+            fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
+            raise NothingLeft(f"{log.input}: {fault}. Widen the period.")
+        log.choices["input"] += f" ({counted(int(wanted.sum()), 'scene')})"
+        return cls(sources, crss, rows.take(wanted), times[wanted], options, log)
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def read(self, stride: int = 1) -> Iterator[Scene]:
+        """One at a time, in the order of the files."""
+        origin, position = self.rows.origin, np.asarray(self.rows.position)
+        chosen = np.arange(0, len(self), stride)
+        for rows in np.split(chosen, np.flatnonzero(np.diff(origin[chosen])) + 1):
+            source, crs = self.sources[origin[rows[0]]], self.crss[origin[rows[0]]]
+            try:
+                with source.opened(self.options, self.log) as raster:
+                    grid = _in_units_of(crs, raster)
+                    for row in rows:
+                        name = source.origin.name + f"/{position[row] + 1}" * (raster.scenes > 1)
+                        cells = raster.read(int(position[row]))
+                        yield Scene(name, self.times.iloc[row], cells, grid, crs)
+            except Unreadable as fault:
+                _pass_over(fault, self.log)
+
+
+def _listed(source: Source, options: ReadOptions, log: ReadLog) -> Table | None:
+    """A table with a row for each scene, whose geometry is the middle of the raster; or None."""
+    try:
+        with source.opened(options, log) as raster:
+            check_rows(source.origin.name, raster.scenes)
+            crs = None if raster.crs is None or folded(options.crs) == PLANAR else CRS(raster.crs)
+            middle = _in_units_of(crs, raster)(np.array([raster.shape[::-1]]) / 2)
+            # With no CRS, it takes a corner to tell that the coordinates are no degrees.
+            corners = raster.grid(np.array([(0, 0), raster.shape[::-1]]) - 0.5)
+    except Unreadable as fault:
+        _pass_over(fault, log)
+        return None
+    log.choices.setdefault("band", raster.band)
+    log.choices.setdefault("cells", "{1:,} by {0:,}".format(*raster.shape))
+    fields = pd.DataFrame(raster.times, np.arange(raster.scenes) + 1)
+    places = np.full(raster.scenes, shapely.multipoints(middle if crs else corners))
+    table = Table(fields, places, crs, list(fields), source.origin, why_no_crs=raster.why_no_crs)
+    return replace(table, time_field=next(iter(fields), None)) if raster.scenes else None
+
+
+def _in_units_of(crs: CRS | None, raster: Raster) -> Grid:
+    """Axes may be in km where their CRS is in metres, and cells' edges may pass a pole."""
+    if crs is not None and crs.is_geographic:
+        pole = np.pi / 2 / crs.axis_info[0].unit_conversion_factor
+        return lambda cells: raster.grid(cells).clip([-np.inf, -pole], [np.inf, pole])
+    if crs is None or raster.metres is None:
+        return raster.grid
+    factor = raster.metres / crs.axis_info[0].unit_conversion_factor
+    return lambda cells: raster.grid(cells) * factor
+
+
+def _pass_over(fault: Unreadable, log: ReadLog) -> None:
+    if not log.skip_unreadable:
+        raise fault
+    if str(fault) not in map(str, log.notices):
+        log.note("unreadable", str(fault))

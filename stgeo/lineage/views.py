@@ -1,0 +1,79 @@
+"""What each scene showed, and so when an object would next have been seen, were it still there."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import geopandas as gpd
+import numpy as np
+import shapely
+
+from ..detections import Detections
+from ..units import Units
+
+# A place is followed through at most this many scenes that do not show it.
+MOST_SCENES = 100
+# An object is in view if its middle is, and all but one of these, in halves of its box.
+_AROUND = 0.5 * np.array([(0, 0), (1, 0), (0, 1), (-1, 0), (0, -1)])
+
+
+@dataclass(frozen=True)
+class Views:
+    """An entry for each scene, in order. `time` is counted as that of `Detections` is."""
+
+    row: np.ndarray  # in the table of views
+    time: np.ndarray
+    shown: np.ndarray  # in the outlines' own coordinates
+
+    @classmethod
+    def of(cls, views: gpd.GeoDataFrame, outlines: gpd.GeoDataFrame, units: Units) -> Self:
+        shown = views.geometry.to_numpy()
+        shapely.prepare(shown)
+        time = units.elapsed(outlines["time"].min(), views["time"])
+        return cls(np.arange(len(views)), time, shown)
+
+    def backwards(self) -> Self:
+        return replace(self, row=self.row[::-1], time=-self.time[::-1], shown=self.shown[::-1])
+
+    @cached_property
+    def have_gaps(self) -> bool:
+        """Whether anything can be hidden and then seen again: not if all show one plain image."""
+        area = shapely.area(self.shown)
+        is_plain = area > (1 - 1e-9) * shapely.area(shapely.convex_hull(self.shown))
+        return not (is_plain & (area > 0.99 * area.max())).all()
+
+    def looks(self, seen: Detections, drift: np.ndarray, count: int) -> np.ndarray:
+        """For each detection, the next `count` scenes that show where it would be, or -1."""
+        looks, found = np.full((len(seen), count), -1), np.zeros(len(seen), int)
+        scene, rows = np.searchsorted(self.time, seen.time, "right"), np.arange(len(seen))
+        points = seen.middle[:, None] + _AROUND * (seen.box[:, 2:] - seen.middle)[:, None]
+        low, high = shapely.total_bounds(self.shown).reshape(2, 2)
+        for _ in range(MOST_SCENES):
+            if not len(rows := rows[(scene[rows] < len(self.time)) & (found[rows] < count)]):
+                break
+            way = drift[rows] * (self.time[scene[rows]] - seen.time[rows])[:, None]
+            places = points[rows] + way[:, None]
+            shows = shapely.contains_xy(self.shown[scene[rows], None], *places.transpose(2, 0, 1))
+            looked = rows[shows[:, 0] & (shows.sum(axis=1) >= len(_AROUND) - 1)]
+            looks[looked, found[looked]] = scene[looked]
+            found[looked] += 1
+            scene[rows] += 1
+            rows = rows[((low <= places[:, 0]) & (places[:, 0] <= high)).all(axis=1)]
+        return looks
+
+    def hidden_for(self, seen: Detections, drift: np.ndarray) -> np.ndarray:
+        """How long the next look at each detection is delayed, by scenes that do not show it."""
+        if not self.have_gaps:
+            return np.zeros(len(seen))
+        look = self.looks(seen, drift, 1)[:, 0]
+        following = np.searchsorted(self.time, seen.time, "right").clip(max=len(self.time) - 1)
+        return np.where(look >= 0, self.time[look] - self.time[following], 0)
+
+
+def drift_of(seen: Detections, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """Each detection's velocity on the map: that of the step to it, or else the usual one."""
+    duration = seen.time[target] - seen.time[source]
+    velocity = (seen.middle[target] - seen.middle[source]) / duration[:, None]
+    drift = np.tile(np.median(velocity, axis=0) if len(source) else np.zeros(2), (len(seen), 1))
+    drift[target] = velocity
+    return drift

@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+import shapely
+from scipy import ndimage
+
+from stgeo.geometry.tracing import trace_field, trace_labels, trace_mask
+
+
+def speckle(seed, share=0.55, shape=(40, 50)):
+    return np.random.default_rng(seed).random(shape) < share
+
+
+def nothing(array):
+    return np.zeros(array.shape, bool)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_patches_are_valid_and_are_the_connected_cells(seed):
+    mask = speckle(seed)
+    patches = trace_mask(mask, nothing(mask)).polygons()
+    labels, count = ndimage.label(mask)
+    assert len(patches) == count and shapely.is_valid(patches).all()
+    sizes = np.sort(np.bincount(labels.ravel())[1:])
+    assert np.sort(shapely.area(patches)) == pytest.approx(sizes, rel=1e-3)
+    rows, columns = np.indices(mask.shape)
+    assert (shapely.contains_xy(shapely.MultiPolygon(list(patches)), columns, rows) == mask).all()
+
+
+def test_labels_that_touch_keep_their_own_cells():
+    labels = np.random.default_rng(0).integers(0, 4, (30, 30))
+    rings = trace_labels(labels, nothing(labels))
+    areas = np.bincount(rings.label[rings.is_shell], shapely.area(rings.polygons()))
+    assert areas[1:] == pytest.approx(np.bincount(labels.ravel())[1:], rel=1e-3)
+    assert shapely.is_valid(rings.polygons()).all()
+
+
+def test_a_field_is_traced_far_finer_than_its_cells():
+    rows, columns = np.indices((30, 30))
+    depth = 9.3 - np.hypot(columns - 14.27, rows - 15.61)
+    (disc,) = trace_field(depth, nothing(depth)).polygons()
+    assert disc.centroid.coords[0] == pytest.approx((14.27, 15.61), abs=0.005)
+    assert disc.area == pytest.approx(np.pi * 9.3**2, rel=0.003)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_field_full_of_ties_gaps_and_outliers_gives_valid_polygons(seed):
+    depth = np.random.default_rng(seed).choice([-1e30, -1, 0, 0, 1, 2, 1e30], (30, 30))
+    hidden = speckle(seed + 9, 0.1, depth.shape)
+    whole = shapely.MultiPolygon(list(trace_field(depth, hidden).polygons()))
+    rows, columns = np.indices(depth.shape)
+    assert whole.is_valid
+    assert (shapely.contains_xy(whole, columns, rows) == ((depth > 0) & ~hidden)).all()
+
+
+@pytest.mark.parametrize("trace", [trace_mask, trace_field, trace_labels])
+def test_only_what_touches_no_data_or_the_edge_is_clipped(trace):
+    values = np.zeros((5, 12), int)
+    values[2, [0, 3, 6, 9]] = 1
+    hidden = nothing(values)
+    hidden[2, 7] = hidden[0, 9] = True
+    rings = trace({trace_mask: values > 0, trace_field: values - 0.5}.get(trace, values), hidden)
+    order = np.argsort(shapely.bounds(rings.polygons())[:, 0])
+    assert rings.clipped[order].tolist() == [True, False, True, False]
+
+
+def test_small_patches_and_holes_are_dropped_and_counted():
+    mask = np.zeros((12, 20), bool)
+    mask[1:11, 1:11] = mask[1:3, 13:15] = mask[6, 13:16] = True
+    mask[2, 2] = mask[5:7, 5:7] = False
+    rings, *dropped = trace_mask(mask, nothing(mask)).from_size(8, lambda xy: np.full(len(xy), 2))
+    assert dropped == [1, 1]
+    assert sorted(shapely.area(rings.polygons())) == [4, 96]
