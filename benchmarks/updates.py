@@ -100,10 +100,10 @@ def agreement(seeds: int = 4) -> None:
         counts: dict[str, np.ndarray] = {}
         for rng in map(np.random.default_rng, range(seeds)):
             outlines = scene(rng)[["time", "geometry"]]
-            wanted = links(stgeo.track(outlines))
+            wanted = links(stgeo.track(outlines, crs="planar"))
             for order, batches in divisions(np.unique(outlines["time"]), rng):
                 first, *rest = (outlines[outlines["time"].isin(each)] for each in batches)
-                result = stgeo.detect(first, track=True)
+                result = stgeo.detect(first, track=True, crs="planar")
                 for batch in rest:
                     result = result.update(batch)
                 found = np.array([len(links(result.outlines) & wanted), len(wanted)])

@@ -5,12 +5,13 @@ late, corrected or edited outline touches has another digest, and is worked out 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from hashlib import blake2b
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from hashlib import sha256
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from .arrays import Arrays
@@ -32,13 +33,12 @@ class Memo:
         self.setting = setting
         self._earlier: Mapping[str, Done] = saved or {}
         self._done = defaultdict(list, {name: [each] for name, each in self._earlier.items()})
-        self._digests: dict[int, tuple[Any, bytes]] = {}
-        self._earlier_digests = self._digests
+        self._shapes = _Shapes()
 
     def next(self, setting: str) -> "Memo":
         """For a later run, which draws on this one and keeps only what it uses."""
         later = Memo(setting)
-        later._earlier, later._earlier_digests = self.done(), self._digests
+        later._earlier = self.done()
         return later
 
     def done(self) -> dict[str, Done]:
@@ -53,6 +53,7 @@ class Memo:
     ) -> A:
         """`work(rows)` for all rows of the `inputs`, of which only the new ones are worked out.
 
+        An input is an array of numbers or of geometries, `Arrays` of such, or a list of bytes.
         `labelled` adds to the whole what does not depend on the inputs, such as ids.
         """
         keys = self._keys(inputs)
@@ -74,32 +75,48 @@ class Memo:
 
     def _keys(self, inputs: Sequence[Any]) -> np.ndarray:
         table = np.hstack([*self._bytes(inputs)])
-        salt = blake2b(self.setting.encode()).digest()[: blake2b.SALT_SIZE]
-        digests = (blake2b(row, digest_size=8, salt=salt).digest() for row in table)
-        return np.frombuffer(b"".join(digests), "<i8")
+        setting = _digests([self.setting.encode()]).repeat(len(table), axis=0)
+        return _digests(np.hstack([setting, table])).view("<i8")[:, 0].copy()
 
     def _bytes(self, inputs: Sequence[Any]) -> Iterator[np.ndarray]:
         """Columns of bytes. Numbers count to single precision, so that rounding is no news."""
         for values in inputs:
             if isinstance(values, Arrays):
                 yield from self._bytes(list(vars(values).values()))
-                continue
-            if values.dtype == object:
-                yield np.frombuffer(b"".join(self._of_shapes(values)), np.uint8).reshape(-1, 16)
-                continue
-            parts = np.column_stack([values.real, values.imag]).astype("<f4") + np.float32(0)
-            yield np.where(np.isnan(parts), np.float32("nan"), parts).view(np.uint8)
+            elif isinstance(values, list):
+                yield _digests(values)
+            elif values.dtype == object:
+                yield self._shapes.digests(values)
+            else:
+                parts = np.column_stack([values.real, values.imag]).astype("<f4") + np.float32(0)
+                yield np.where(np.isnan(parts), np.float32("nan"), parts).view(np.uint8)
 
-    def _of_shapes(self, shapes: np.ndarray) -> list[bytes]:
-        found = [self._digests.get(id(s)) or self._earlier_digests.get(id(s)) for s in shapes]
-        rows = [row for row, each in enumerate(found) if not each or each[0] is not shapes[row]]
-        digests = [each[1] if each else b"" for each in found]
-        xy = shapely.get_coordinates(shapes[rows]) + 0.0
-        edges = np.cumsum([0, *shapely.get_num_coordinates(shapes[rows])]).tolist()
-        for row, (start, stop) in zip(rows, pairwise(edges), strict=True):
-            digests[row] = blake2b(xy[start:stop], digest_size=16).digest()
-        self._digests.update(zip(map(id, shapes), zip(shapes, digests, strict=True), strict=True))
-        return digests
+
+class _Shapes:
+    """The digests of geometries, which every stage asks for again. No file or pickle holds them."""
+
+    def __init__(self) -> None:
+        # The geometries are held so that no other takes their ids. One tuple, for other threads.
+        self._known = np.empty(0, object), pd.Index([], np.uint64), _digests([])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+    def digests(self, shapes: np.ndarray) -> np.ndarray:
+        held, known, digests = self._known
+        ids = np.fromiter(map(id, shapes), np.uint64, len(shapes))
+        new = np.flatnonzero((known.get_indexer(ids) < 0) & ~pd.Index(ids).duplicated())
+        xy = shapely.get_coordinates(shapes[new])
+        edges = np.cumsum([0, *shapely.get_num_coordinates(shapes[new])]).tolist()
+        found = _digests(xy[start:stop] for start, stop in pairwise(edges))
+        known, digests = known.append(pd.Index(ids[new])), np.vstack([digests, found])
+        self._known = np.append(held, shapes[new]), known, digests
+        return digests[known.get_indexer(ids)]
+
+
+def _digests(rows: Iterable[Any]) -> np.ndarray:
+    joined = b"".join(sha256(row).digest() for row in rows)
+    return np.frombuffer(joined, np.uint8).reshape(-1, sha256().digest_size)
 
 
 def _joined(parts: list[Done]) -> Done:

@@ -16,6 +16,7 @@ from .io.read.stfx import default_anchor
 from .layers import DRAWN_LAYERS
 from .lineage.completion import no_wholes
 from .lineage.finding import Lineage
+from .lineage.split_merge import Verdicts
 from .measure.fits import KEY, Fits
 from .measure.outlines import Pitches, Sizes
 from .measure.shape import ShapeChange
@@ -29,6 +30,7 @@ SLOW_WORK: dict[str, type[Arrays]] = {
     "fits": Fits,
     "shapes": ShapeChange,
     "ends": ShapeChange,
+    "lineage": Verdicts,
     "sizes": Sizes,
     "pitches": Pitches,
 }

@@ -1,10 +1,14 @@
 """Finds splits and merges: which outlines are the pieces of which whole one."""
 
-from typing import NamedTuple
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import shapely
 
+from ..arrays import Arrays
 from ..detections import Detections, Limits
 from ..geometry.projection import Ground
 from ..runner import Runner, chunks
@@ -34,6 +38,39 @@ class _Hypothesis(NamedTuple):
     later: Detections  # the next outline of each piece, or itself if there is none
     prior: Prior
 
+    @property
+    def rows(self) -> list[int]:
+        return [*self.members.row.tolist(), *self.later.row.tolist()]
+
+    def facts(self) -> bytes:
+        """All that its verdict rests on, but for the outlines and where they stand among others."""
+        rows, is_later = self.rows, self.later.date > self.members.date[0]
+        numbers = np.hstack([*self.prior, [rows.index(row) for row in rows], is_later])
+        return self.type.encode() + numbers.astype("<f4").tobytes()
+
+
+@dataclass(frozen=True)
+class Verdicts(Arrays):
+    """On hypotheses, as JSON that names outlines by their place in each. They are saved."""
+
+    verdict: np.ndarray
+
+    @classmethod
+    def of(cls, cases: list[_Hypothesis], found: list[Branching | None]) -> Self:
+        def plain(rows: list[int], each: Branching) -> list[Any]:
+            starts = [[rows.index(row), shape.wkb_hex] for row, shape in each.starts.items()]
+            return [[*map(rows.index, each.pieces)], each.odds, starts]
+
+        pairs = zip(cases, found, strict=True)
+        return cls(np.array([json.dumps(b and plain(case.rows, b)) for case, b in pairs], object))
+
+    def branchings(self, cases: list[_Hypothesis]) -> Iterator[tuple[_Hypothesis, Branching]]:
+        for case, verdict in zip(cases, map(json.loads, self.verdict), strict=True):
+            if verdict:
+                (pieces, odds, starts), rows = verdict, case.rows
+                shapes = {rows[place]: shapely.from_wkb(shape) for place, shape in starts}
+                yield case, Branching(case.type, rows[0], [rows[p] for p in pieces], odds, shapes)
+
 
 def branchings_in(
     seen: Detections, population: Population, ground: Ground, limits: Limits, runner: Runner
@@ -56,12 +93,18 @@ def branchings_in(
 
 def _confirmed(cases: list[_Hypothesis], ground: Ground, runner: Runner) -> list[Branching]:
     """No outline is a piece twice: it goes to the nearest whole in time, and then the likeliest."""
-    vertices = np.array(
-        [shapely.get_num_coordinates(case.members.geometry).sum() for case in cases]
+    shapes = np.array(
+        [shapely.GeometryCollection([*c.members.geometry, *c.later.geometry]) for c in cases]
     )
-    tasks = [(cases[rows], ground) for rows in chunks(vertices, WHOLES)]
-    solved = [each for chunk in runner.map(_solved, tasks, "Finding lineage") for each in chunk]
-    found = [(_rank(case, each), each) for case, each in zip(cases, solved, strict=True) if each]
+
+    def solve(rows: np.ndarray) -> Verdicts:
+        asked = [cases[row] for row in np.arange(len(cases))[rows]]
+        cut = chunks(shapely.get_num_coordinates(shapes[rows]) // 2, WHOLES)
+        tasks = [(asked[each], ground) for each in cut]
+        return Verdicts.concat(runner.map(_solved, tasks, "Finding lineage"))
+
+    verdicts = runner.recall("lineage", [shapes, [case.facts() for case in cases]], solve)
+    found = [(_rank(case, each), each) for case, each in verdicts.branchings(cases)]
     branchings: list[Branching] = []
     used: set[int] = set()
     for _, branching in sorted(found, key=lambda ranked: ranked[0]):
@@ -77,13 +120,13 @@ def _rank(case: _Hypothesis, branching: Branching) -> tuple[int, bool, bool, flo
     return case.members.date[0], len(branching.pieces) == 1, yields, -branching.odds
 
 
-def _solved(cases: list[_Hypothesis], ground: Ground) -> list[Branching | None]:
+def _solved(cases: list[_Hypothesis], ground: Ground) -> Verdicts:
     counts = [len(case.members) for case in cases]
     origins = np.array([case.members.centre[0] for case in cases]).repeat(counts, axis=0)
     flat = ground.flatten(np.concatenate([case.members.geometry for case in cases]), origins)
     planes = zip(cases, np.split(flat, np.cumsum(counts)[:-1]), strict=True)
     found = [(case, assemble(plane[0], plane[1:], case.prior)) for case, plane in planes]
-    return [_branching(case, assembly, ground) if assembly else None for case, assembly in found]
+    return Verdicts.of(cases, [each and _branching(case, each, ground) for case, each in found])
 
 
 def _branching(case: _Hypothesis, found: Assembly, ground: Ground) -> Branching:

@@ -24,6 +24,7 @@ NOTEWORTHY = 0.01
 # Sentences in a terminal. The table and the JSON have them all.
 MOST_TOLD = 40
 
+_PARTIES = ["parents", "children", "role", "to_tr"]
 _KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 _VERBS = VERBS | {
     "scale": "changed scale by",
@@ -62,20 +63,23 @@ class Intake:
 
 def news_between(earlier: gpd.GeoDataFrame, later: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """The events that differ, with `change`, and the `was_end` and `was_amount` that they had."""
-    before = earlier.set_index("event_id").reindex(later["event_id"]).set_axis(later.index)
+    ids = [pd.Index(each["event_id"].to_numpy(object), object) for each in (earlier, later)]
+    rows = ids[0].get_indexer(ids[1])
+    fields = later.columns.intersection(["t_end", "amount", "ongoing", *_PARTIES])
+    before = earlier[fields].reset_index(drop=True).reindex(rows).set_axis(later.index)
     is_alike = np.isclose(later["amount"], before["amount"], NOTEWORTHY, 0, equal_nan=True)
     is_alike &= (later["t_end"] == before["t_end"]).to_numpy()
-    for field in later.columns.intersection(["parents", "children", "role", "to_tr"]):
+    for field in fields.intersection(_PARTIES):
         is_alike &= _texts(later[field]) == _texts(before[field])
     was_open, is_open = (each["ongoing"].eq(True).to_numpy() for each in (before, later))
     happened = {
-        "new": before["type"].isna().to_numpy(),
+        "new": rows < 0,
         "ended": was_open & ~is_open,
         "extended": (later["t_end"] > before["t_end"]).to_numpy(),
         "revised": ~is_alike | (is_open & ~was_open),
     }
     change = np.select(list(happened.values()), list(happened), "")
-    gone = earlier[~earlier["event_id"].isin(later["event_id"])]
+    gone = earlier[~ids[0].isin(ids[1])]
     parts = [_rows(later, before, change)[change != ""], _rows(gone, gone, "withdrawn")]
     news = pd.concat([part for part in parts if len(part)] or parts[:1])
     news = news.astype({"object": later["object"].dtype})
