@@ -30,9 +30,9 @@ def for_powershell(word: str) -> str:
 
 
 def for_cmd(word: str) -> str:
-    """A percent sign stands outside the quotes, where a caret keeps it from naming a variable."""
+    """Percent signs stand outside the quotes, so what lies between two is no variable's name."""
     pieces = (re.sub(r'(\\+)(?="|$)', r"\1\1", piece) for piece in word.split("%"))
-    return "^%".join('"{}"'.format(piece.replace('"', '""')) for piece in pieces)
+    return "%".join('"{}"'.format(piece.replace('"', '""')) for piece in pieces)
 
 
 SHELLS: dict[str, Callable[[str], str]] = {

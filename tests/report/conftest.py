@@ -1,5 +1,6 @@
 import shutil
 from io import BytesIO
+from itertools import count, product
 from unicodedata import normalize
 
 import geopandas as gpd
@@ -19,6 +20,7 @@ SCREENS = {
 }
 # Pixels across an A4 page, within its margins.
 A4 = 703
+VISITS = count()
 
 
 class Paper(str):
@@ -93,12 +95,13 @@ class Reader:
 
 @pytest.fixture(scope="package")
 def screens():
+    """A tab for each, which the tests share, since a new one takes longer than most of them."""
     api = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("put chromium on PATH")
     with api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE)
-        yield {name: browser.new_context(offline=True, **each) for name, each in SCREENS.items()}
+        yield {name: browser.new_page(offline=True, **each) for name, each in SCREENS.items()}
 
 
 @pytest.fixture(scope="package")
@@ -117,20 +120,25 @@ def addresses(tmp_path_factory):
 @pytest.fixture
 def opened(screens, addresses):
     """Opens a result's report, and fails on any message, dialog or request that it makes."""
-    pages, heard, own = [], [], set()
+    heard, own = [], set()
+
+    def hear(what):
+        heard.append(getattr(what, "url", what))
 
     def open_report(result, state="", screen="laptop"):
-        pages.append(page := screens[screen].new_page())
-        own.add(address := addresses(result))
-        page.set_default_timeout(10_000)
-        for event in ("console", "pageerror", "dialog", "request"):
-            page.on(event, lambda what: heard.append(getattr(what, "url", what)))
-        page.goto(f"{address}#{state}" if state else address)
+        page = screens[screen]
+        own.add(address := f"{addresses(result)}?{next(VISITS)}")  # a new query loads it afresh
+        page.emulate_media(media="null")
+        page.set_viewport_size(SCREENS[screen]["viewport"])
+        page.goto(f"{address}#{state}")
         return Reader(page)
 
+    listeners = [*product(screens.values(), ("console", "pageerror", "dialog", "request"))]
+    for page, event in listeners:
+        page.on(event, hear)
     yield open_report
-    for page in pages:
-        page.close()
+    for page, event in listeners:
+        page.remove_listener(event, hear)
     assert set(heard) == own
 
 

@@ -44,7 +44,7 @@ def test_what_a_shell_would_read_within_double_quotes_gets_a_line_for_each(wildf
     ("word", "cmd", "powershell"),
     [
         ("\"NAME\" = 'a&b'", '"""NAME"" = \'a&b\'"', "'\"NAME\" = ''a&b'''"),
-        ("%PATH%", '""^%"PATH"^%""', "'%PATH%'"),
+        ("%PATH%", '""%"PATH"%""', "'%PATH%'"),
         ("C:\\my $x\\", '"C:\\my $x\\\\"', "'C:\\my $x\\'"),
     ],
 )

@@ -7,6 +7,9 @@ import pytest
 import stgeo
 from stgeo.report.objects.page import page_of
 
+# Timers fire in order, so this one follows any that a click has set.
+AFTER_THE_CLICK = "new Promise((done) => setTimeout(done, DOUBLE_CLICK_MS))"
+
 
 def numbers(texts):
     return [float(re.sub(r"[^\d.].*", "", text.lstrip("+\N{MINUS SIGN}"))) for text in texts]
@@ -120,16 +123,15 @@ def test_choosing_and_resizing_keep_the_date_and_the_zoom(opened, icebergs):
 
 def test_a_double_click_only_zooms_and_a_click_only_chooses(opened, icebergs):
     page = opened(icebergs, "time=2024-03-12")
-    page.clock.install()
     berg = page.locator("#map .current > *").last
     width = berg.evaluate("path => path.getBBox().width")
     berg.dblclick()
-    page.clock.run_for(1000)
+    page.evaluate(AFTER_THE_CLICK)
     assert berg.evaluate("path => path.getBBox().width") == pytest.approx(2 * width, rel=0.02)
     assert page.input_value("#object") == ""
     zoomed = page.scale()
     berg.click()
-    page.clock.run_for(1000)
+    page.evaluate(AFTER_THE_CLICK)
     assert page.inner_text("#story").startswith("SIM-D")
     assert (page.inner_text("#now"), page.scale()) == ("12 March 2024", zoomed)
 
@@ -152,10 +154,10 @@ def test_the_address_keeps_the_state_and_back_undoes_a_choice(opened, icebergs):
     page.wait_for_url(re.compile("search=2024"))
     before = seen(page)
     assert len(before[-1]) == 2
-    assert seen(opened(icebergs, page.url.split("#")[1])) == before
     page.click("#all")
     page.go_back()
     assert seen(page) == before
+    assert seen(opened(icebergs, page.url.split("#")[1])) == before
 
 
 def test_a_mangled_address_opens_the_page_as_usual(opened, icebergs):

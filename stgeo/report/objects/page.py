@@ -4,44 +4,35 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import geopandas as gpd
 import numpy as np
 import pandas as pd
-import shapely
 
 from ...colours import EVENT_COLOURS
 from ...io.write.writer import check_report
 from ...notices import counted
-from ...plot.canvas import widths
 from ...plot.selection import thinned
-from ...plot.wording import on_axis, period, scale_for, typeset
+from ...plot.wording import period, typeset
 from ..commands import commands
 from ..concerns import Place, concern
 from ..document import MOST_FRAMES, Page, common_data, omissions, write_page
 from ..glossary import OBJECT_TERMS, TYPES, glossary
-from ..shapes import encoded, on_one_plane
-from ..tables import rounded
 from ..words import joined
 from .answers import answers
 from .charts import Charts
 from .findings import Findings
+from .maps import maps
 from .story import Teller
 from .tables import event_table, object_table, step_table
 
 if TYPE_CHECKING:
     from ...result import Result
 
-# Together these keep a page under about 5 MB.
+# Together these keep a page, with its maps, to about 6 MB.
 MOST_OBJECTS, MOST_OUTLINES, MOST_EVENTS, MOST_STEPS = 1500, 6000, 5000, 6000
-MAP_VERTICES, STACK_VERTICES = 200_000, 120_000
-# A stacked outline fills the frame, and is drawn true to this share of its width.
-STACK_DETAIL = 1 / 1000
 # So few objects are named in the title.
 FEW = 2
 # So many stories are told. Any other's shows when it is chosen.
 STORIES_SHOWN = 6
-# The page opens on the stacks where objects stay in place, and are specks of this share of the map.
-SPECK = 1 / 30
 
 
 def write_report(result: "Result", path: str | PathLike[str], *, overwrite: bool = False) -> Path:
@@ -81,7 +72,7 @@ def page_of(result: "Result") -> Page:
 
     data = common_data(words, outlines, found.events, EVENT_COLOURS) | {
         "objects": objects,
-        **_maps(found, every, outlines, ids),
+        **maps(found, every, outlines, ids),
         "charts": list(Charts(found, outlines.index, ids)),
         "tables": {
             "objects": object_table(found, ids),
@@ -127,37 +118,3 @@ def _objects(
         }
         for life in found.objects.loc[ids].itertuples()
     ]
-
-
-def _maps(
-    found: Findings, every: pd.DataFrame, outlines: gpd.GeoDataFrame, ids: pd.Index
-) -> dict[str, Any]:
-    """The outlines where they lay, and stacked about the middle of their object's first."""
-    (shapes,), ground = on_one_plane(outlines.geometry), found.result.ground
-    bodies = found.result.body_frame().geometry.to_numpy()[outlines.index]
-    object = ids.get_indexer(outlines["object"])
-    first = pd.Series(np.arange(len(object))).groupby(object).transform("first").to_numpy()
-    stacked = ground.flatten(bodies, ground.centres(bodies)[first])
-    area = scale_for(outlines["area"].median(), "area", found.words.units)
-    columns = {
-        "object": object.tolist(),
-        "start": on_axis(outlines["t_start"]).tolist(),
-        "end": on_axis(_held_until(every, outlines)).tolist(),
-        "area": rounded(outlines["area"] / area.size, 5),
-        "suspect": outlines["suspect"].astype(int).tolist(),
-        "centre": rounded(shapely.get_coordinates(shapely.centroid(shapes)), 8),
-    }
-    whole = widths(np.array([shapely.box(*shapely.total_bounds(shapes))]))[0]
-    are_specks = np.median(widths(shapes)) < SPECK * whole and len(ids) > 1
-    return {
-        "outlines": columns,
-        "areaUnit": area.symbol,
-        "map": encoded(shapes, MAP_VERTICES),
-        "stack": encoded(stacked, STACK_VERTICES, widths(stacked) * STACK_DETAIL),
-        "view": "stacked" if are_specks and found.theme != "drift" else "map",
-    }
-
-
-def _held_until(every: pd.DataFrame, kept: pd.DataFrame) -> pd.Series:
-    """An outline that is left out hands its time to the one before."""
-    return every["t_end"].groupby(every.index.isin(kept.index).cumsum()).last()

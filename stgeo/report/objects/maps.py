@@ -1,0 +1,69 @@
+"""The outlines as the page's map draws them."""
+
+from dataclasses import replace
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+
+from ...measure.body_frame import body_frame
+from ...measure.fits import Fitter
+from ...plot.canvas import widths
+from ...plot.wording import on_axis, scale_for
+from ...runner import Runner
+from ..shapes import encoded, on_one_plane
+from ..tables import rounded
+from .findings import Findings
+
+MAP_VERTICES, STACK_VERTICES = 180_000, 120_000
+# A stacked outline fills the frame, and is drawn true to this share of its width.
+STACK_DETAIL = 1 / 1000
+# The page opens on the stacks where objects stay in place, and are specks of this share of the map.
+SPECK = 1 / 30
+
+
+def maps(
+    found: Findings, every: pd.DataFrame, outlines: gpd.GeoDataFrame, ids: pd.Index
+) -> dict[str, Any]:
+    """The outlines where they lay, and stacked about the middle of their object's first."""
+    (shapes,), stacked = on_one_plane(outlines.geometry), _stacked(found, every, outlines)
+    area = scale_for(outlines["area"].median(), "area", found.words.units)
+    columns = {
+        "object": ids.get_indexer(outlines["object"]).tolist(),
+        "start": on_axis(outlines["t_start"]).tolist(),
+        "end": on_axis(_held_until(every, outlines)).tolist(),
+        "area": rounded(outlines["area"] / area.size, 5),
+        "suspect": outlines["suspect"].astype(int).tolist(),
+        "centre": rounded(shapely.get_coordinates(shapely.centroid(shapes)), 8),
+    }
+    whole = widths(np.array([shapely.box(*shapely.total_bounds(shapes))]))[0]
+    are_specks = np.median(widths(shapes)) < SPECK * whole and len(ids) > 1
+    return {
+        "outlines": columns,
+        "areaUnit": area.symbol,
+        "map": encoded(shapes, MAP_VERTICES),
+        "stack": encoded(stacked, STACK_VERTICES, widths(stacked) * STACK_DETAIL),
+        "view": "stacked" if are_specks and found.theme != "drift" else "map",
+    }
+
+
+def _stacked(found: Findings, every: pd.DataFrame, kept: pd.DataFrame) -> np.ndarray:
+    """Stacking fits again, so of a large result only `every`, the page's objects, is stacked."""
+    analysis: Any = found.result.analysis.current
+    own, row = found.steps["outline"].isin(every.index).to_numpy(), every.index.get_indexer
+    pairs = analysis.intervals[own]
+    frame = body_frame(
+        every.reset_index(drop=True),
+        found.steps[own],
+        replace(pairs, first=row(pairs.first), last=row(pairs.last)),
+        analysis.fits[own],
+        Fitter(analysis.ground, analysis.options.fit, Runner()),
+    )
+    return frame.poses[row(kept.index)].apply(frame.local.shapes[row(kept.index)])
+
+
+def _held_until(every: pd.DataFrame, kept: pd.DataFrame) -> pd.Series:
+    """An outline that is left out hands its time to the one before."""
+    return every["t_end"].groupby(every.index.isin(kept.index).cumsum()).last()
