@@ -123,3 +123,11 @@ def test_few_corners_are_exact_as_far_as_the_next_outline_copies_them(berg, rng)
     copied, nearly = weighed([drawn] * 2, [shorter, rounded])["se_area"] / drawn.area
     assert copied < 1e-5
     assert 1.5e-3 < nearly < 4e-3
+
+
+def test_a_calving_that_no_pose_explains_does_not_widen_a_coarse_rasters_error():
+    trial = simulate("calving_aground", "coarse_grid", SHAPES, 12)
+    steps = stgeo.detect(trial.frame).steps
+    usual = steps.groupby("object")["se_area"].transform("median")
+    calvings = steps.groupby("object")["d_area"].idxmin()
+    assert (steps["se_area"] / usual)[calvings].mean() < 1.15
