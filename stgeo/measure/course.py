@@ -15,6 +15,8 @@ from .fits import Fits
 NEIGHBOURS = 5
 # A step with an error of this many radii has half a say in the course.
 HALF_SAY = 0.2
+# A swell of this many radii in one step is as likely a lobe that joined or died as even growth.
+LOBE = 0.05
 # A misfit under this many times the noise is a coarse drawing, and no change of shape.
 BEYOND_NOISE = 1.3
 
@@ -45,9 +47,10 @@ def steadied(
         total = np.where(is_heard, values[near] * weights, 0).sum(axis=1)
         return total / np.maximum(weights.sum(axis=1), 1e-300)
 
-    # Where the outlines overlap, even a poor fit ignores the lobe that the centroid follows.
-    travel = travel + np.where(deforms & (fits.shared > 0), fits.travel - fits.shift, 0)
     swell = fits.radius * np.log(fits.area / fits.area_from) / 2
+    # Where the outlines overlap, even a poor fit ignores the lobe that the centroid follows.
+    lobed = swell**2 / (swell**2 + (LOBE * fits.radius) ** 2)
+    travel = travel + np.where(deforms & (fits.shared > 0), fits.travel - fits.shift, 0) * lobed
     error = np.hypot(measured.se_travel, swell * deforms)
     say = 1 / (1 + (error / (HALF_SAY * fits.radius)) ** 2)
     course = duration * mean(travel / duration, say * duration)

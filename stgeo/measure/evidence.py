@@ -49,10 +49,9 @@ def weigh(
     merit = [stretches * each.score + turn_prior(each.pose.rotation) for each in (upright, twin)]
     rival = upright.where((np.abs(found.rotation) > SAME_POSE) & (merit[0] > merit[1]), twin)
 
-    # Where neither beats chance, the drawings' errors are read from the one that fits more closely.
+    # The drawings' errors are read from the closer of the two, even if neither beats chance.
     still, moved = (np.median(np.abs(each.across), axis=1) for each in (staying, body))
-    is_tied = np.maximum(staying.score, body.score) <= 0
-    kept = staying.where(np.where(is_tied, still < moved, staying.score > body.score), body)
+    kept = staying.where(still < moved, body)
     fields = pose | {
         **{name: own[name] for name in ("rmse", "fit", "scale", "se_scale")},
         "dx": travel.real,
