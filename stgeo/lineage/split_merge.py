@@ -126,7 +126,7 @@ def _solved(cases: list[_Hypothesis], ground: Ground) -> Verdicts:
     flat = ground.flatten(np.concatenate([case.members.geometry for case in cases]), origins)
     planes = zip(cases, np.split(flat, np.cumsum(counts)[:-1]), strict=True)
     found = [(case, assemble(plane[0], plane[1:], case.prior)) for case, plane in planes]
-    return Verdicts.of(cases, [each and _branching(case, each, ground) for case, each in found])
+    return Verdicts.of(cases, [_branching(c, each, ground) if each else None for c, each in found])
 
 
 def _branching(case: _Hypothesis, found: Assembly, ground: Ground) -> Branching:
