@@ -1,6 +1,5 @@
-"""Results on the map: their layers, the view and the Temporal Controller."""
+"""The map itself: its view, its marks and the Temporal Controller."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +8,16 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsCoordinateTransform,
     QgsCsException,
-    QgsDataProvider,
     QgsDateTimeRange,
+    QgsGeometry,
     QgsInterval,
-    QgsProcessingUtils,
     QgsProject,
+    QgsRectangle,
     QgsVectorLayer,
 )
+from qgis.gui import QgsRubberBand
 from qgis.PyQt.QtCore import QDateTime, Qt, QTimeZone
-from qgis.PyQt.QtWidgets import QDockWidget
-
-# Drawn from the top down. The timeline repeats the events, so it starts switched off.
-DRAWING_ORDER = (
-    *("fronts", "steps", "tracks", "events", "changes", "outlines", "timeline"),
-    *("transects", "boxes", "lines", "positions"),
-)
-HIDDEN = ("timeline",)
+from qgis.PyQt.QtGui import QColor
 
 # Marks a layer as a result, which is then not offered as input.
 RESULT_PROPERTY = "stgeo/layer"
@@ -32,6 +25,8 @@ RESULT_PROPERTY = "stgeo/layer"
 # More frames than the slider has pixels could not be told apart.
 MOST_FRAMES = 1000
 MARGIN = 1.2
+# In degrees: the widest map that one UTM zone draws well, and where the zones end.
+UTM_WIDTH, UTM_LATITUDE = 20, 80
 
 _Unit = Qgis.TemporalUnit
 _FRAME_UNITS = (_Unit.Years, _Unit.Days, _Unit.Hours, _Unit.Minutes, _Unit.Seconds)
@@ -47,61 +42,53 @@ def open_layer(source: str, name: str) -> Any:
     return QgsVectorLayer(source, name, "ogr", options)
 
 
-def dress(layer: Any, name: str) -> None:
-    """Give a result's layer the style that its file holds."""
-    layer.loadDefaultStyle()
-    layer.setCustomProperty(RESULT_PROPERTY, name)
-    layer.triggerRepaint()
+class Mark:
+    """One shape, dashed over the map."""
 
+    def __init__(self, canvas: Any) -> None:
+        self._canvas = canvas
+        self.band: Any = None
 
-class Group:
-    """One result's layers in the project. The user may remove any of them at any time."""
+    def show(self, shape: Any, crs: Any, colour: str) -> None:
+        self.clear()
+        self.band = QgsRubberBand(self._canvas)
+        self.band.setToGeometry(QgsGeometry.fromWkt(shape.wkt), crs)
+        self.band.setStrokeColor(QColor(colour))
+        self.band.setSecondaryStrokeColor(QColor("white"))
+        self.band.setFillColor(QColor("transparent"))
+        self.band.setLineStyle(Qt.PenStyle.DashLine)
+        self.band.setWidth(2)
 
-    def __init__(self, title: str, path: Path, names: list[str]) -> None:
-        self.title, self._ids = title, {}
-        project = QgsProject.instance()
-        group = project.layerTreeRoot().insertGroup(0, title)
-        for name in sorted(names, key=DRAWING_ORDER.index):
-            layer = open_layer(layer_source(path, name), name)
-            dress(layer, name)
-            self._ids[name] = project.addMapLayer(layer, addToLegend=False).id()
-            node = group.addLayer(layer)
-            node.setItemVisibilityChecked(name not in HIDDEN)
-            node.setExpanded(name in ("events", "transects"))
-
-    @property
-    def layers(self) -> dict[str, Any]:
-        found = {name: QgsProject.instance().mapLayer(key) for name, key in self._ids.items()}
-        return {name: layer for name, layer in found.items() if layer is not None}
-
-    @property
-    def is_temporary(self) -> bool:
-        folder = QgsProcessingUtils.tempFolder()
-        return all(Path(layer.source()).is_relative_to(folder) for layer in self.layers.values())
-
-    def point_at(self, path: Path, names: Collection[str]) -> None:
-        """Show these layers from another file, where they stand in the legend."""
-        for name, layer in self.layers.items():
-            if name in names:
-                options = QgsDataProvider.ProviderOptions()
-                layer.setDataSource(layer_source(path, name), layer.name(), "ogr", options)
-                layer.reload()
-                dress(layer, name)
-
-    def remove(self) -> None:
-        project = QgsProject.instance()
-        project.removeMapLayers([layer.id() for layer in self.layers.values()])
-        group = project.layerTreeRoot().findGroup(self.title)
-        if group is not None and not group.children():
-            group.parent().removeChildNode(group)
+    def clear(self) -> None:
+        if self.band is not None:
+            self._canvas.scene().removeItem(self.band)
+        self.band = None
 
 
 def crs_of(frame: Any) -> Any:
     return QgsCoordinateReferenceSystem.fromWkt(frame.crs.to_wkt() if frame.crs else "")
 
 
-def zoom(canvas: Any, extent: Any, crs: Any) -> None:
-    view = canvas.mapSettings().destinationCrs()
+def keep_labels_whole() -> None:
+    settings = QgsProject.instance().labelingEngineSettings()
+    settings.setFlag(Qgis.LabelingFlag.UsePartialCandidates, False)
+    QgsProject.instance().setLabelingEngineSettings(settings)
+
+
+def undistort(canvas: Any, layer: Any) -> None:
+    """A map in degrees stretches shapes and their turns, so project it, if the data are local."""
+    extent = layer.extent()
+    is_in_degrees = canvas.mapSettings().destinationCrs().isGeographic()
+    is_on_earth = layer.crs().isGeographic() and layer.crs().celestialBodyName() == "Earth"
+    if is_in_degrees and is_on_earth and extent.width() <= UTM_WIDTH:
+        longitude, latitude = extent.center().x(), extent.center().y()
+        zone = int((longitude + 180) % 360 // 6) + 1 if abs(latitude) < UTM_LATITUDE else 61  # UPS
+        crs = QgsCoordinateReferenceSystem.fromEpsgId((32600 if latitude >= 0 else 32700) + zone)
+        QgsProject.instance().setCrs(crs)
+
+
+def zoom(canvas: Any, bounds: Any, crs: Any) -> None:
+    view, extent = canvas.mapSettings().destinationCrs(), QgsRectangle(*bounds)
     try:
         extent = QgsCoordinateTransform(crs, view, QgsProject.instance()).transformBoundingBox(
             extent
@@ -112,22 +99,18 @@ def zoom(canvas: Any, extent: Any, crs: Any) -> None:
     canvas.refresh()
 
 
-def animate(iface: Any, first: float, last: float, step: float) -> None:
-    """Set the Temporal Controller to play a period. Times are in milliseconds since 1970."""
+def prepare_to_play(canvas: Any, first: float, last: float, step: float) -> None:
+    """Show all times, and set the Temporal Controller to a period, in milliseconds since 1970."""
     period = QgsDateTimeRange(_moment(first), _moment(last))
     QgsProject.instance().timeSettings().setTemporalRange(period)
-    for panel in iface.mainWindow().findChildren(QDockWidget, "Temporal Controller"):
-        needed = panel.minimumSizeHint()
-        if panel.isHidden() and needed.width() <= iface.mapCanvas().width():
-            panel.show()
-            iface.mainWindow().resizeDocks(
-                [panel], [round(MARGIN * needed.height())], Qt.Orientation.Vertical
-            )
-    controller = iface.mapCanvas().temporalController()
+    controller = canvas.temporalController()
+    controller.pause()
+    # By way of frames, since the map lets go of its last one only when the mode changes.
     controller.setNavigationMode(Qgis.TemporalNavigationMode.Animated)
     controller.setTemporalExtents(period)
     controller.setFrameDuration(_round_interval(max(step, (last - first) / MOST_FRAMES) / 1000))
     controller.rewindToStart()
+    controller.setNavigationMode(Qgis.TemporalNavigationMode.Disabled)
 
 
 def show_moment(canvas: Any, time: float) -> None:

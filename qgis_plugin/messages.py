@@ -42,8 +42,16 @@ def log(error: BaseException) -> None:
 def report(iface: Any, error: BaseException) -> None:
     """One sentence in the message bar, and everything in the log."""
     log(error)
+    withdraw(iface)
     sentence = re.split(r"(?<=\.) (?=[A-Z])|:?\n", explain(error))[0]
     warn(iface, shorten(sentence, LONGEST_SENTENCE, placeholder=" …"))
+
+
+def withdraw(iface: Any) -> None:
+    """Take stgeo's warnings from the message bar, once they are out of date."""
+    for item in iface.messageBar().items():
+        if (item.title(), item.level()) == (TITLE, Qgis.MessageLevel.Warning):
+            iface.messageBar().popWidget(item)
 
 
 def warn(iface: Any, sentence: str) -> None:

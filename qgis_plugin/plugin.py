@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
+from . import storage
 from .installation import ICON, what_is_missing
 from .messages import warn
 from .toolbox.provider import Provider
@@ -28,6 +29,8 @@ class Plugin:
 
     def initGui(self) -> None:
         self.initProcessing()
+        QgsProject.instance().writeProject.connect(storage.before_saving)
+        QgsProject.instance().projectSaved.connect(storage.after_saving)
         self.action = QAction(QIcon(str(ICON)), "Detect Change Events…", self.iface.mainWindow())
         self.action.triggered.connect(lambda: self.show_dock())
         self.iface.addPluginToVectorMenu("stgeo", self.action)
@@ -70,6 +73,8 @@ class Plugin:
             self.iface.removeDockWidget(dock)
             dock.deleteLater()
         if self.action is not None:
+            QgsProject.instance().writeProject.disconnect(storage.before_saving)
+            QgsProject.instance().projectSaved.disconnect(storage.after_saving)
             self.iface.removeToolBarIcon(self.action)
             for action in (self.action, self.rates_action):
                 self.iface.removePluginVectorMenu("stgeo", action)

@@ -3,7 +3,7 @@
 from .stgeo.frontend import DETECTING, GUIDE_OPTIONS, RATE_SETTINGS, settings
 
 # Shown first; the rest are advanced.
-MAIN = ("time", "id", "method", "model")
+MAIN = ("time", "id", "kind", "method", "model")
 
 THRESHOLD_FILES = "Thresholds (*.toml *.json)"
 

@@ -43,7 +43,7 @@ if TYPE_CHECKING:
         write_layers,
         write_or_keep,
     )
-    from .plot.callouts import callouts, coast_callouts, most_changed
+    from .plot.callouts import callouts, coast_callouts, most_changed, opening_bounds
     from .plot.measures import TITLES, curves_of
     from .plot.wording import typeset
     from .registration.stfx import register_pairs

@@ -29,6 +29,10 @@ MAPS = {
     "rates": ("callouts", "transects", "boxes", "lines"),
 }
 
+# Objects drift if they travel in this share of the steps in which they change. On real fires it is
+# a few in a hundred, and on storm cells, which swell as much as they travel, over half.
+TRAVELLING = 0.25
+
 MOTION = ("translation", "rotation", "scale", "turn")
 _BODY = Kind(moves=True, rigid=True, spreads=False, ignores=("scale",), map="drift")
 _GROUND = Kind(
@@ -67,11 +71,11 @@ KINDS = {
 
 
 def map_of(kind: Kind, steps: "pd.DataFrame") -> str:
-    """The kind's own map, or else that of what changed the most ground: travel, gain or loss."""
+    """The kind's own map, or else by the steps: a drift if they travel, or else by gain or loss."""
     if kind.map:
         return kind.map
-    shift = (steps["trend_dx"] ** 2 + steps["trend_dy"] ** 2) ** 0.5
-    swept = (2 * steps["radius"] * shift).sum()
-    if kind.moves is not False and swept >= steps["trend_area"].abs().sum():
+    travels = steps["trend_dx"].abs() + steps["trend_dy"].abs() > 0
+    changes = travels | (steps["trend_area"].abs() > 0)
+    if kind.moves is not False and travels.sum() >= TRAVELLING * changes.sum():
         return "drift"
     return "progression" if steps["trend_area"].sum() >= 0 else "retreat"

@@ -5,44 +5,65 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from qgis.PyQt.QtCore import QLineF, QRectF, Qt, pyqtSignal
+from qgis.PyQt.QtCore import QEvent, QLineF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QPainter, QPen
-from qgis.PyQt.QtWidgets import QWidget
+from qgis.PyQt.QtWidgets import QToolTip, QWidget
 
 from .. import times
-from ..stgeo.frontend import EVENT_COLOURS, EVENT_TYPES
+from ..stgeo.frontend import EVENT_COLOURS, EVENT_TYPES, QUANTITIES, TITLES, curves_of, typeset
 
 MARGIN = 6
 STRIP_HEIGHT = 4
 SHADE = 0.2
 # A threshold far above the data would flatten it, so the scale shows at most this much more.
 HEADROOM = 4
+RULE_TITLES = {
+    "delta": "One step",
+    "directed": "Sum in one direction",
+    "absolute": "Sum in any direction",
+    "rate": "One step's rate",
+    "noise": "One step",
+}
 
 
 @dataclass(frozen=True)
 class Plot:
-    """The series of one quantity, the rule to show, and all of the object's events."""
+    """One object's steps and events, and the series of one quantity."""
 
+    key: str
+    steps: pd.DataFrame
     series: list[Any]  # of `rule_series`
-    rule: str
-    noun: str
+    rule: str | None  # the one that is being tuned, if any
     events: pd.DataFrame
     units: Any
 
     @property
     def span(self) -> tuple[float, float]:
-        both = np.concatenate([_bounds(self.series[0].table), _bounds(self.events)], axis=1)
+        told = self.steps.dropna(subset="trend_area")  # a suspect outline may lie weeks apart
+        both = np.hstack([_bounds(told if len(told) else self.steps), _bounds(self.events)])
         return both.min(), both.max()
+
+    def shown(self, value: float, kind: str) -> str:
+        return typeset(self.units.show(value + (kind == "factor"), kind))
+
+    def at(self, time: float) -> str:
+        """The step that holds a time, in words."""
+        start, end = _bounds(self.steps)
+        row = min(np.searchsorted(end, time), len(end) - 1)
+        period = " to ".join(times.spelt(each[row], self.units.dated) for each in (start, end))
+        names = (f"{each.types[0]} " * (len(self.series) > 1) for each in self.series)
+        changes = (self.shown(each.table["change"][row], each.kind) for each in self.series)
+        return f"{period}: {', '.join(map(str.__add__, names, changes))}"
 
 
 class Chart(QWidget):
-    """Each step's change, the rule's size against its threshold, and a strip an event type."""
+    """Two lanes, and a strip for each type of event. Its plot can say what it has `at` a time."""
 
     sought = pyqtSignal(float)  # the time under a click or a drag
     drawing: "type[Drawing] | None" = None  # for another kind of plot
 
     def __init__(self) -> None:
-        super().__init__(toolTip="Click or drag to move the map through time.")
+        super().__init__()
         self.setMinimumHeight(130)
         self.plot: Any = None
         self._excuse = ""
@@ -58,10 +79,19 @@ class Chart(QWidget):
 
     def mousePressEvent(self, event: Any) -> None:
         if self.plot is not None:
-            edges = MARGIN, self.width() - MARGIN
-            self.sought.emit(float(np.interp(event.pos().x(), edges, self.plot.span)))
+            self.sought.emit(self._time_under(event))
 
     mouseMoveEvent = mousePressEvent
+
+    def event(self, event: Any) -> bool:
+        if event.type() == QEvent.Type.ToolTip and self.plot is not None:
+            value = self.plot.at(self._time_under(event))
+            QToolTip.showText(event.globalPos(), f"{value}\nClick or drag to move the map in time.")
+            return True
+        return super().event(event)
+
+    def _time_under(self, event: Any) -> float:
+        return float(np.interp(event.pos().x(), (MARGIN, self.width() - MARGIN), self.plot.span))
 
     def paintEvent(self, event: Any) -> None:
         with QPainter(self) as painter:
@@ -128,20 +158,44 @@ class _StepsDrawing(Drawing):
         kinds = [kind for kind in EVENT_TYPES if kind in present]
         strips = area.bottom() - self.line - STRIP_HEIGHT * len(kinds)
         height = (strips - area.top() - 2) / 2
-        self._changes(QRectF(area.left(), area.top(), area.width(), height))
-        self._rule(QRectF(area.left(), area.top() + height, area.width(), height))
+        lanes = (self._changes, self._rule) if self.plot.rule else (self._totals, self._changes)
+        for row, lane in enumerate(lanes):
+            lane(QRectF(area.left(), area.top() + row * height, area.width(), height))
         for row, kind in enumerate(kinds):
             self._events(kind, strips + row * STRIP_HEIGHT, STRIP_HEIGHT - 1, 1.0)
         self._time_axis()
         self._frame(frame)
+
+    def _totals(self, lane: Any) -> None:
+        plot, known = self.plot, self.plot.steps["trend_area"].notna().to_numpy()
+        curves = list(curves_of(plot.steps, plot.key))
+        values = [np.nan_to_num(curve.values[known]) for curve in curves]
+        ends = [each[-1, 1] for each in values if len(each)]
+        if plot.key == "area" and ends:
+            ends.insert(0, values[0][0, 0])
+        words = [plot.shown(end, plot.series[0].kind) for end in ends]
+        note = " to ".join(words) if plot.key == "area" else ", ".join(words)
+        low, high = np.min(values, initial=0), np.max(values, initial=0)
+        y = self._lane(lane, TITLES[plot.key], note, low, high)
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for curve, each in zip(curves, values, strict=True):
+            self.painter.setPen(QPen(_colour(curve.types[0]) if curves[1:] else self.ink, 1.5))
+            start, end = y(each).T
+            self._lines(self.start[known], start, self.end[known], end)
+        self.painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+    def _lines(self, *coordinates: np.ndarray) -> None:
+        if segments := np.column_stack(coordinates).tolist():
+            self.painter.drawLines([QLineF(*segment) for segment in segments])
 
     def _changes(self, lane: Any) -> None:
         series = self.plot.series
         # Of two opposed series, the second points down.
         changes = [np.nan_to_num(s.table["change"]) * (-1) ** n for n, s in enumerate(series)]
         low, high = min(np.min(changes), 0), max(np.max(changes), 0)
-        largest = self._shown(high if high >= -low else low, series[0].kind)
-        y = self._lane(lane, f"{self.plot.noun} in each step", f"largest {largest}", low, high)
+        largest = self.plot.shown(high if high >= -low else low, series[0].kind)
+        title = f"{QUANTITIES[self.plot.key].noun.capitalize()} in each step"
+        y = self._lane(lane, title, f"largest {largest}", low, high)
         for each, change in zip(series, changes, strict=True):
             for kind, chosen in ((each.types[0], change > 0), (each.types[-1], change < 0)):
                 bars = np.column_stack([self.start, self.end, y(change)])[chosen]
@@ -156,8 +210,8 @@ class _StepsDrawing(Drawing):
         limit, high = series[0].limits.get(rule), np.max(sizes)
         kind = limit.kind if limit else series[0].kind
         per = f"/{self.plot.units.symbol('duration')}" if rule == "rate" else ""
-        title = f"{rule}, up to {self._shown(high, kind)}{per}"
-        note = f"threshold {self._shown(limit.value, kind)}{per}" if limit else "not set"
+        title = f"{RULE_TITLES[rule]}, up to {self.plot.shown(high, kind)}{per}"
+        note = f"{rule}: " + (f"{self.plot.shown(limit.value, kind)}{per}" if limit else "not set")
         if limit:
             high = max(high, min(limit.value, HEADROOM * high or np.inf))
         y = self._lane(lane, title, note, 0, high)
@@ -165,9 +219,8 @@ class _StepsDrawing(Drawing):
             colour = _colour(each.types[0]) if len(series) > 1 else self.ink
             # Level over each step, and joined to the next.
             xs, ys = np.column_stack([self.start, self.end]).ravel(), np.repeat(y(size), 2)
-            segments = np.column_stack([xs[:-1], ys[:-1], xs[1:], ys[1:]]).tolist()
             self.painter.setPen(QPen(colour, 1))
-            self.painter.drawLines([QLineF(*segment) for segment in segments])
+            self._lines(xs[:-1], ys[:-1], xs[1:], ys[1:])
         if limit and limit.value <= high:
             self._level(float(y(limit.value)), QPen(self.ink, 1, Qt.PenStyle.DashLine))
 
@@ -193,9 +246,6 @@ class _StepsDrawing(Drawing):
     def _level(self, y: float, pen: Any) -> None:
         self.painter.setPen(pen)
         self.painter.drawLine(QLineF(self.area.left(), y, self.area.right(), y))
-
-    def _shown(self, value: float, kind: str) -> str:
-        return self.plot.units.show(value + (kind == "factor"), kind)
 
 
 def _bounds(table: pd.DataFrame) -> np.ndarray:

@@ -18,7 +18,6 @@ from qgis.PyQt.QtWidgets import (
     QProgressBar,
     QPushButton,
     QScrollArea,
-    QStackedWidget,
     QTabWidget,
     QTextBrowser,
     QToolButton,
@@ -27,12 +26,16 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from .. import messages, stgeo
+from ..groups import Group
 from ..stgeo.frontend import FORMATS, check_destination, check_report, counted
 from . import files
 from .events_page import EventsPage
 from .input_page import InputPage
 from .player import Player
 from .session import Session
+from .time_chooser import WhichTime
+
+NARROWEST = 400
 
 
 class Dock(QgsDockWidget):
@@ -47,12 +50,11 @@ class Dock(QgsDockWidget):
         self.tabs, self.progress = QTabWidget(), QProgressBar()
         self.status = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.sample = self._sample_button()
-        self.open = QPushButton("Open…", toolTip="Tune a result that was saved as a GeoPackage.")
+        self.open = self._open_button()
         self.export = self._export_button()
         self.player, self.run = Player(iface.mapCanvas()), QPushButton()
         self._lay_out()
 
-        self.open.clicked.connect(self._open)
         self.run.clicked.connect(self._run_or_cancel)
         self.session.job_changed.connect(self._show_job)
         self.session.measured.connect(self._show_measures)
@@ -60,13 +62,15 @@ class Dock(QgsDockWidget):
         self.session.failed.connect(self._show_error)
         self.events.mistyped.connect(self._show_typo)
         self.events.chart.sought.connect(self.player.seek)
+        self.player.play.clicked.connect(self.session.mark.clear)
+        self.player.timed.clicked.connect(self.session.mark.clear)
         self.player.frame_changed.connect(self.events.chart.show_frame)
         project = QgsProject.instance()
         project.writeProject.connect(self._remember)
         project.readProject.connect(self._recall)
         project.cleared.connect(self._recall)
-        self._recall()
         self._show_job()
+        self._recall()
 
     def _pages(self) -> tuple[Any, Any]:
         return InputPage(), EventsPage(self.session)
@@ -80,11 +84,12 @@ class Dock(QgsDockWidget):
             scroller.setWidget(page)
             self.tabs.addTab(scroller, title)
         self.tabs.addTab(self.summary, "Summary")
-        bar = self.style().pixelMetric(self.style().PixelMetric.PM_ScrollBarExtent)
-        self.tabs.setMinimumWidth(self.events.minimumSizeHint().width() + bar)
-        self._footer = QStackedWidget()
-        self._footer.addWidget(self.status)
-        self._footer.addWidget(self.progress)
+        self.progress.setFixedHeight(self.status.fontMetrics().height())
+        self.progress.setTextVisible(False)
+        footer = QHBoxLayout()
+        footer.addWidget(self.status, 1)
+        footer.addWidget(self.progress, 1)
+        footer.addWidget(self.player.date)
         buttons = QHBoxLayout()
         for button in (self.sample, self.open, self.export):
             buttons.addWidget(button)
@@ -96,7 +101,7 @@ class Dock(QgsDockWidget):
         column.setContentsMargins(3, 0, 3, 3)
         column.setSpacing(3)
         column.addWidget(self.tabs, 1)
-        column.addWidget(self._footer)
+        column.addLayout(footer)
         column.addLayout(buttons)
 
     def _sample_button(self) -> Any:
@@ -107,6 +112,22 @@ class Dock(QgsDockWidget):
             button.menu().addAction(sample.stem, partial(self._try_sample, sample))
         button.clicked.connect(button.menu().actions()[0].trigger)
         return button
+
+    def _open_button(self) -> Any:
+        button = QToolButton(text="Open…")
+        button.setToolTip("Tune a saved GeoPackage, or by the arrow a result in this project.")
+        button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
+        button.setMenu(QMenu(button))
+        button.menu().aboutToShow.connect(self._list_results)
+        button.clicked.connect(self._open)
+        return button
+
+    def _list_results(self) -> None:
+        menu = self.open.menu()
+        menu.clear()
+        menu.addAction("A GeoPackage…", self._open)
+        for group in self.session.resumable():
+            menu.addAction(group.title.replace("&", "&&"), partial(self.session.resume, group))
 
     def _export_button(self) -> Any:
         button = QPushButton("Export")
@@ -143,7 +164,7 @@ class Dock(QgsDockWidget):
     def _open(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self, "Open a result", "", "GeoPackage (*.gpkg)")
         if name:
-            self.session.open(Path(name), self.events.grid.set_thresholds)
+            self.session.open(Path(name))
 
     def _export(self, kind: str, suffix: str) -> None:
         def check(path: Path, overwrite: bool) -> None:
@@ -161,13 +182,20 @@ class Dock(QgsDockWidget):
     def _show_job(self) -> None:
         job = self.session.job if self.session.is_busy else None
         self.run.setText("Cancel" if job else "Run")
-        self._footer.setCurrentWidget(self.progress if job else self.status)
+        self.progress.setVisible(job is not None)
         self.export.setEnabled(self.session.job is None and self.session.result is not None)
         if job:
-            self.progress.setValue(0)
-            self.progress.setFormat(job.description())
-            job.stage_changed.connect(self.progress.setFormat)
+            self.progress.setRange(0, 0)  # it only shows work, until a stage is reported
+            self.progress.reset()
+            self.status.setText(job.description())
+            job.stage_changed.connect(self._show_stage)
             job.progressChanged.connect(self._show_progress)
+            job.succeeded.connect(self._show_summary)
+
+    def _show_stage(self, stage: str) -> None:
+        if self.session.is_busy:
+            self.status.setText(stage)
+            self.progress.setMaximum(100)
 
     def _show_progress(self, percent: float) -> None:
         self.progress.setValue(int(percent))
@@ -176,7 +204,9 @@ class Dock(QgsDockWidget):
         result = self.session.result
         self.tabs.setCurrentIndex(0 if result is None else 1)
         self.player.setEnabled(result is not None and result.units.dated)
-        self.events.chart.show_frame(None)
+        bar = self.style().pixelMetric(self.style().PixelMetric.PM_ScrollBarExtent)
+        self.tabs.setMinimumWidth(max(self.events.minimumWidth(), NARROWEST) + bar)
+        self.player.follow()
         self._show_summary()
 
     def _show_summary(self) -> None:
@@ -194,7 +224,12 @@ class Dock(QgsDockWidget):
         self.status.setText("; ".join(parts) + ".")
 
     def _show_error(self, error: BaseException) -> None:
-        messages.report(self.iface, error)
+        if isinstance(error, WhichTime):
+            self.input.time_chooser.offer(error.rivals)
+            self.tabs.setCurrentIndex(0)
+            messages.withdraw(self.iface)
+        else:
+            messages.report(self.iface, error)
         self.status.setText(messages.explain(error))
 
     def _show_typo(self, error: BaseException | None) -> None:
@@ -206,7 +241,8 @@ class Dock(QgsDockWidget):
             self.status.setText(messages.explain(error))
 
     def _remember(self) -> None:
-        state = self.input.state()
+        group = self.session.group
+        state = self.input.state() | {"result": group and group.key}
         with suppress(stgeo.StgeoError):
             state["thresholds"] = self.events.grid.thresholds().to_mapping()
         QgsProject.instance().writeEntry("stgeo", self.entry, json.dumps(state))
@@ -218,3 +254,5 @@ class Dock(QgsDockWidget):
             state = json.loads(QgsProject.instance().readEntry("stgeo", self.entry, "{}")[0])
             self.input.restore(state)
             self.events.grid.set_thresholds(stgeo.Thresholds.of(state.get("thresholds")))
+            if state.get("result"):
+                self.session.resume(Group(state["result"]))

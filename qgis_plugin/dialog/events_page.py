@@ -1,32 +1,44 @@
-"""The second tab: tuning thresholds by eye."""
+"""The second tab: what happened, and tuning the thresholds by eye."""
 
 from pathlib import Path
 from typing import Any
 
 import shapely
-from qgis.core import QgsApplication, QgsRectangle
+from qgis.core import QgsApplication
 from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
-    QLabel,
     QSplitter,
+    QTabWidget,
     QToolButton,
     QVBoxLayout,
     QWidget,
 )
 
-from .. import canvas, stgeo, times
+from .. import canvas, drawing, stgeo, times
 from ..settings import THRESHOLD_FILES
-from ..stgeo.frontend import QUANTITIES, RULES, rule_series, suggested_thresholds, write_file
+from ..stgeo.frontend import (
+    EVENT_COLOURS,
+    QUANTITIES,
+    RESTS,
+    RULES,
+    most_changed,
+    rule_series,
+    suggested_thresholds,
+    write_file,
+)
 from .chart import Chart, Plot
 from .editors import Choice
-from .events_table import EventsTable
 from .session import Session
+from .tables import EVENTS, OBJECTS, Table
 from .thresholds_grid import ThresholdsGrid
 
 # Joins a burst of keystrokes, and is too short to feel like waiting.
 TYPING_PAUSE_MS = 100
+# With more objects than this, their table says more at a glance than that of their events.
+FEW_OBJECTS = 8
+MARGIN = 3
 
 
 class EventsPage(QWidget):
@@ -36,7 +48,10 @@ class EventsPage(QWidget):
         super().__init__()
         self.session, self._rule = session, "directed"
         self._objects: list[Any] = []
-        self.grid, self.chart, self.table = ThresholdsGrid(), Chart(), EventsTable()
+        self.grid, self.chart = ThresholdsGrid(), Chart()
+        self.table, self.objects_table, self.tables = Table(), Table(), QTabWidget()
+        self.tuning = self._button("Thresholds", "Show the thresholds, and tune them by eye.")
+        self.tuning.setCheckable(True)
         self.object = Choice({})
         self.object.setToolTip("The object to plot.")
         self.quantity = Choice({key: key for key in QUANTITIES})
@@ -52,15 +67,18 @@ class EventsPage(QWidget):
         self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
         self._pause.timeout.connect(self.apply)
         self.grid.edited.connect(self._pause.start)
+        self.grid.entered.connect(lambda: self.tuning.setChecked(True))
         self.grid.entered.connect(self._plot_rule)
+        self.tuning.toggled.connect(self.grid.setVisible)
+        self.tuning.toggled.connect(self._plot)
         self.object.activated.connect(self._plot)
         self.quantity.activated.connect(lambda: self._plot_rule(self.quantity.value(), "directed"))
         self.suggest.clicked.connect(lambda: self.use(self._suggested()))
         self.clear.clicked.connect(lambda: self.use(stgeo.Thresholds()))
         self.load.clicked.connect(self._load)
         self.save.clicked.connect(self._save)
-        self.table.selectionModel().currentRowChanged.connect(self._visit)
-        self.table.clicked.connect(self._visit)
+        self.table.chosen.connect(self._visit)
+        self.objects_table.chosen.connect(self._visit_object)
         session.measured.connect(self._show_measures)
         session.retuned.connect(self._show_events)
         self._show_measures()
@@ -73,24 +91,28 @@ class EventsPage(QWidget):
         apply_typed(self)
 
     def _lay_out(self) -> None:
-        bar = QHBoxLayout()
-        bar.setSpacing(3)
-        bar.addWidget(QLabel("Plot"))
-        bar.addWidget(self.object, 1)
-        bar.addWidget(self.quantity, 1)
+        choices, buttons = QHBoxLayout(), QHBoxLayout()
+        choices.addWidget(self.object, 3)
+        choices.addWidget(self.quantity, 2)
+        choices.addWidget(self.tuning)
+        buttons.setSpacing(3)
         for button in (self.suggest, self.clear, self.load, self.save):
-            bar.addWidget(button)
+            buttons.addWidget(button)
+        self.grid.add_buttons(buttons)
+        self.grid.hide()
+        self.tables.setDocumentMode(True)
+        self.tables.addTab(self.table, "Events")
+        self.tables.addTab(self.objects_table, "Objects")
         views = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        for view in (self.chart, self.table):
+        for view in (self.chart, self.tables):
             views.addWidget(view)
-        views.setSizes([1100, 900])
-        views.setMinimumHeight(self.chart.minimumHeight() + self.table.minimumHeight() + 6)
+        views.setSizes([900, 1100])
         column = QVBoxLayout(self)
-        column.setContentsMargins(6, 3, 6, 3)
-        column.setSpacing(4)
-        column.addWidget(self.grid)
-        column.addLayout(bar)
+        column.setContentsMargins(*[MARGIN] * 4)
+        column.setSpacing(3)
+        column.addLayout(choices)
         column.addWidget(views, 1)
+        column.addWidget(self.grid)
 
     def _button(self, text: str, help: str, icon: str | None = None) -> Any:
         button = QToolButton(text=text, toolTip=help)
@@ -105,25 +127,33 @@ class EventsPage(QWidget):
         self.object.addItems([str(name) for name in self._objects])
         self.suggest.setEnabled(bool(self._objects))
         self.grid.name_units(result and result.units)
-        if result is not None:
-            self._choose_the_liveliest(result.events)
+        self.setMinimumWidth(self.grid.minimumSizeHint().width() + 2 * MARGIN)
+        if result is None:
+            self.objects_table.fill(None, (), None)
+        else:
+            self._open_on(result)
         self._show_events()
 
-    def _choose_the_liveliest(self, events: Any) -> None:
-        """Start on the object with the most events, and on the quantity that fills most of them."""
-        measured = events[events["type"].map(_quantity_of).notna()]
-        if len(measured):
-            own = measured[measured["object"] == measured["object"].mode().iloc[0]]
-            self._choose(own["object"].iloc[0], own.groupby("type")["duration"].sum().idxmax())
+    def _open_on(self, result: Any) -> None:
+        """Start on what changed most, or if nothing did, on what the map is about."""
+        map, self._rule = drawing.map_of(result), "directed"
+        self._choose(*most_changed(result) or (None, "translation" if map == "drift" else "area"))
+        columns, field, ascending = OBJECTS[map]
+        self.objects_table.fill(result.tracks, columns, result.units)
+        self.objects_table.sort_by(field, ascending)
+        self.tables.setCurrentIndex(len(result.tracks) > FEW_OBJECTS)
+        if not self.session.is_retuning:
+            self.grid.set_thresholds(result.thresholds)
+        self.tuning.setChecked(not result.thresholds.uses_defaults)
 
-    def _choose(self, name: Any, kind: str) -> None:
+    def _choose(self, name: Any, key: str | None) -> None:
         if name in self._objects:
             self.object.setCurrentIndex(self._objects.index(name))
-        self.quantity.set_value(_quantity_of(kind) or self.quantity.value())
+        self.quantity.set_value(key or self.quantity.value())
 
     def _show_events(self) -> None:
         result = self.session.result
-        self.table.show_events(result and result.events, result and result.units)
+        self.table.fill(result and result.events, EVENTS, result and result.units)
         self._plot()
 
     def _plot_rule(self, key: str, rule: str) -> None:
@@ -136,7 +166,7 @@ class EventsPage(QWidget):
         automatic = bool(self._objects) and result.thresholds.uses_defaults
         self.grid.hint(self._suggested() if automatic else None)
         if not self._objects:
-            before = "Leave the thresholds blank at first. Run once, then tune them here by eye."
+            before = "Run once to see what happened. The thresholds can be tuned afterwards."
             self.chart.show_plot(None, "No object has two outlines." if result else before)
             return
         name = self._objects[self.object.currentIndex()]
@@ -144,26 +174,38 @@ class EventsPage(QWidget):
             result.steps, result.thresholds, result.units, name, key, result.analysis.ends
         )
         events = result.events[result.events["object"] == name]
-        self.chart.show_plot(Plot(series, self._rule, QUANTITIES[key].noun, events, result.units))
+        steps = result.steps[result.steps["object"] == name]
+        rule = self._rule if self.tuning.isChecked() else None
+        self.chart.show_plot(Plot(key, steps, series, rule, events, result.units))
 
     def _suggested(self) -> Any:
-        name = self._objects[self.object.currentIndex()]
-        return suggested_thresholds(self.session.result.steps, name)
+        """Without what the kind rules out."""
+        result, name = self.session.result, self._objects[self.object.currentIndex()]
+        kind = result.analysis.kind
+        unsought = {*kind.ignores, *["stop"] * (kind.moves is False)}
+        limits = suggested_thresholds(result.steps, name).to_mapping()
+        if result.units.symbol("duration") == "day":  # 45 years, not 16000
+            limits |= {
+                key: result.units.show(limits[key], "duration") for key in RESTS if key in limits
+            }
+        return stgeo.Thresholds.of({key: limits[key] for key in limits.keys() - unsought})
 
-    def _visit(self, index: Any) -> None:
-        if not index.isValid():
-            return
-        result, events = self.session.result, self.table.rows.events.iloc[[index.row()]]
-        event = events.iloc[0]
-        self._choose(event["object"], event["type"])
+    def _visit(self, events: Any) -> None:
+        outlines, event = self.session.result.outlines, events.iloc[0]
+        self._choose(event["object"], _quantity_of(event["type"]))
         self._plot_rule(self.quantity.value(), _rule_of(event["rule"]))
-        own = result.outlines[result.outlines["object"] == event["object"]]
+        own = outlines[outlines["object"] == event["object"]]
         during = own.geometry[own["time"].between(event["t_start"], event["t_end"])]
         bounds = shapely.total_bounds([*during, event["geometry"]])
-        map_canvas = self.session.iface.mapCanvas()
-        canvas.zoom(map_canvas, QgsRectangle(*bounds), canvas.crs_of(result.outlines))
-        if result.units.dated:
-            canvas.show_moment(map_canvas, times.as_numbers(events["t_start"])[0])
+        visit(self.session, events, bounds, EVENT_COLOURS)
+
+    def _visit_object(self, tracks: Any) -> None:
+        outlines, name = self.session.result.outlines, tracks["object"].iloc[0]
+        self._choose(name, None)
+        self._plot()
+        self.session.mark.clear()
+        bounds = outlines[outlines["object"] == name].total_bounds
+        canvas.zoom(self.session.iface.mapCanvas(), bounds, canvas.crs_of(outlines))
 
     def _load(self) -> None:
         name, _ = QFileDialog.getOpenFileName(self, "Load thresholds", "", THRESHOLD_FILES)
@@ -182,6 +224,15 @@ class EventsPage(QWidget):
             if name:
                 text = thresholds.to_text(Path(name).suffix)
                 write_file(name, text.encode(), overwrite=True)  # the file dialog has asked
+
+
+def visit(session: Session, events: Any, bounds: Any, colours: dict[str, str]) -> None:
+    """Take the map to the place and the start of the one event in `events`, and dash its end."""
+    map_canvas, crs = session.iface.mapCanvas(), canvas.crs_of(session.result.events)
+    canvas.zoom(map_canvas, bounds, crs)
+    session.mark.show(events["geometry"].iloc[0], crs, colours[events["type"].iloc[0]])
+    if session.result.units.dated:
+        canvas.show_moment(map_canvas, times.as_numbers(events["t_start"])[0])
 
 
 def apply_typed(page: Any) -> None:

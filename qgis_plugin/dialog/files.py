@@ -1,14 +1,14 @@
 """Asking where to write, and opening the sample data."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingUtils, QgsProject
+from osgeo import gdal
+from qgis.core import QgsProject
 from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox
 
-from .. import canvas, stgeo
+from .. import canvas, stgeo, storage
 from ..installation import SAMPLES
 from ..stgeo.frontend import FORMATS
 
@@ -49,9 +49,8 @@ def samples() -> list[Path]:
 
 def add_sample(sample: Path) -> Any:
     """Add a copy of a sample to the project, so that edits never reach the plugin's own."""
-    folder = Path(QgsProcessingUtils.generateTempFilename(sample.name)).parent
-    for file in SAMPLES.glob(f"{sample.stem}.*"):
-        shutil.copyfile(file, folder / file.name)
-    layer = canvas.open_layer(str(folder / sample.name), f"{sample.stem} (simulated)")
+    copy = storage.scratch_folder() / "sample.gpkg"
+    gdal.VectorTranslate(str(copy), str(sample), geometryType="PROMOTE_TO_MULTI")
+    layer = canvas.open_layer(str(storage.attach(copy)), f"{sample.stem} (simulated)")
     QgsProject.instance().addMapLayer(layer)
     return layer

@@ -1,6 +1,6 @@
 """The first tab: which outlines, and how to read and measure them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from qgis.core import Qgis, QgsFeatureRequest, QgsProject
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapLayerComboBox
@@ -13,6 +13,7 @@ from ..settings import MAIN, SETTINGS
 from ..stgeo.frontend import DEFAULT_LAYERS, LAYERS, METHODS, propose_fields, settings
 from ..summer_time import StoredTimes
 from .editors import Field, Several, editor_of
+from .time_chooser import TimeChooser, rivals_in
 
 GROUP_TITLES = {
     "read": "Reading",
@@ -35,6 +36,7 @@ class InputPage(QWidget):
         self.layer.setToolTip("Polygons or closed lines. Filters and unsaved edits count.")
         self.selected = QCheckBox("Selected features only")
         self.editors = {setting.name: editor_of(setting) for setting in SETTINGS}
+        self.time_chooser = TimeChooser(self.editors["time"])
         self.extras = {name: QCheckBox(name) for name in LAYERS if name not in DEFAULT_LAYERS}
         self._lay_out()
 
@@ -78,7 +80,8 @@ class InputPage(QWidget):
         main.addRow("Outlines", self.layer)
         main.addRow("", self.selected)
         forms: dict[str, Any] = {}
-        for setting in SETTINGS:
+        places = {name: place for place, name in enumerate(MAIN)}
+        for setting in sorted(SETTINGS, key=lambda each: places.get(each.name, len(MAIN))):
             title = GROUP_TITLES.get(setting.group, setting.group.capitalize())
             if setting.name not in MAIN and title not in forms:
                 box = QgsCollapsibleGroupBoxBasic(title)
@@ -86,6 +89,8 @@ class InputPage(QWidget):
                 column.addWidget(box)
             form = main if setting.name in MAIN else forms[title]
             form.addRow(setting.label, self.editors[setting.name])
+            if setting.name == "time":
+                form.addRow(self.time_chooser)
         for form in forms.values():
             form.parentWidget().setCollapsed(True)
         extras = QHBoxLayout()
@@ -106,22 +111,31 @@ class InputPage(QWidget):
             models.forbid(model, None if model in METHODS[method].models else f"not in {method}")
 
     def _offer_fields(self) -> None:
-        names, likely = [], {}
-        if (layer := self.layer.currentLayer()) is not None and layer.isValid():
-            names, likely = layer.fields().names(), likely_fields(layer)
+        found = LikelyFields.of(self.layer.currentLayer())
         for name, editor in self.editors.items():
             if isinstance(editor, Field):
                 extra = {"None: all features are one object": False} if name == "id" else {}
-                editor.offer_fields(names, likely.get(name, []), extra)
+                editor.offer_fields(found.names, found.likely.get(name, []), extra)
             elif isinstance(editor, Several):
-                editor.offer(names)
+                editor.offer(found.names)
+        self.time_chooser.offer(found.rivals, found.sampled)
 
 
-def likely_fields(layer: Any) -> dict[str, list[str]]:
-    request = QgsFeatureRequest().setLimit(SAMPLE_SIZE).setFlags(Qgis.FeatureRequestFlag.NoGeometry)
-    rows = layer.getFeatures(request)
-    table = Features.read(rows, layer.fields(), layer.crs(), StoredTimes(None)).table()
-    proposal = propose_fields(table)
-    # In a layer that was seen whole, a field that never repeats only numbers the rows.
-    ids = [name for name in proposal.id if len(table) == SAMPLE_SIZE or not table[name].is_unique]
-    return {"time": proposal.time, "id": ids}
+class LikelyFields(NamedTuple):
+    names: list[str]
+    likely: dict[str, list[str]]  # by option
+    rivals: list[Any]  # for the time
+    sampled: int | None  # the number of features that this rests on, if not all
+
+    @classmethod
+    def of(cls, layer: Any) -> "LikelyFields":
+        if layer is None or not layer.isValid():
+            return cls([], {}, [], None)
+        request = QgsFeatureRequest().setLimit(SAMPLE_SIZE)
+        rows = layer.getFeatures(request.setFlags(Qgis.FeatureRequestFlag.NoGeometry))
+        table = Features.read(rows, layer.fields(), layer.crs(), StoredTimes(None)).table()
+        rivals, sampled = rivals_in(table), SAMPLE_SIZE if len(table) == SAMPLE_SIZE else None
+        # In a layer that was seen whole, a field that never repeats only numbers the rows.
+        ids = [name for name in propose_fields(table).id if sampled or not table[name].is_unique]
+        likely = {"time": [choice.field for choice in rivals], "id": ids}
+        return cls(layer.fields().names(), likely, rivals, sampled)

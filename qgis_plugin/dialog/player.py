@@ -4,9 +4,9 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 from qgis.PyQt.QtCore import pyqtSignal, pyqtSlot
-from qgis.PyQt.QtWidgets import QHBoxLayout, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
 
-from .. import canvas
+from .. import canvas, times
 
 _Mode = Qgis.TemporalNavigationMode
 
@@ -22,11 +22,12 @@ class Player(QWidget):
         row.setSpacing(0)
         self.timed = self._toggle("/propertyicons/temporal.svg", "Show one frame, or all times.")
         self.play = self._toggle("/temporal_navigation/forward.svg", "Play or pause.")
+        self.date = QLabel(toolTip="The start of the frame on the map, in UTC.")
         self.timed.clicked.connect(self._set_timed)
         self.play.clicked.connect(self._set_playing)
-        self._controller.stateChanged.connect(self._follow)
-        self._controller.navigationModeChanged.connect(self._follow)
-        self._controller.updateTemporalRange.connect(self._follow)
+        self._controller.stateChanged.connect(self.follow)
+        self._controller.navigationModeChanged.connect(self.follow)
+        self._controller.updateTemporalRange.connect(self.follow)
 
     def seek(self, time: float) -> None:
         if self.isEnabled():
@@ -47,11 +48,13 @@ class Player(QWidget):
             self._controller.playForward()
 
     @pyqtSlot()  # without the signals' arguments, one of which PyQt5 cannot convert
-    def _follow(self) -> None:
+    def follow(self) -> None:
         controller = self._controller
         timed = controller.navigationMode() == _Mode.Animated
         self.timed.setChecked(timed)
         self.play.setChecked(controller.animationState() == Qgis.AnimationState.Forward)
         frame = controller.dateTimeRangeForFrameNumber(controller.currentFrameNumber())
         ends = frame.begin().toMSecsSinceEpoch(), frame.end().toMSecsSinceEpoch()
-        self.frame_changed.emit(ends if timed and self.isEnabled() else None)
+        is_framed = timed and self.isEnabled()
+        self.date.setText(times.spelt(ends[0], True) if is_framed else "")
+        self.frame_changed.emit(ends if is_framed else None)

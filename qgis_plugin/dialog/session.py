@@ -1,55 +1,58 @@
 """The dialog's state, without its widgets: one result, its layers, and the job in hand."""
 
+import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import (
-    QgsApplication,
-    QgsFeatureRequest,
-    QgsProcessingUtils,
-    QgsProject,
-    QgsVectorLayerFeatureSource,
-)
+from qgis.core import QgsApplication, QgsFeatureRequest, QgsProject, QgsVectorLayerFeatureSource
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from .. import canvas, messages, stgeo, times
+from .. import canvas, drawing, messages, stgeo, storage
 from ..background import Job, Progress, in_python_thread
+from ..drawing import Drawing
 from ..encoding import Reopened
+from ..groups import Group
 from ..inputs import Features, load_result
-from ..stgeo.frontend import LAYERS, own_layers, write_layers
 from ..summer_time import StoredTimes
+from .time_chooser import asking_which_time
 
 RETUNING = "Finding events"
 
 
 class Session(QObject):
-    """The map shows temporary GeoPackages, a new one for each change: none is rewritten in use."""
+    """The map reads GeoPackages in the project, a new one for each change: none is rewritten."""
 
     job_changed = pyqtSignal()
     measured = pyqtSignal()  # another result, or none
     retuned = pyqtSignal()  # the same measures under other thresholds
     failed = pyqtSignal(object)
 
-    result_type, offered, dated_layer = "Result", LAYERS, "outlines"
-    retuned_layers: tuple[str, ...] = ("events", "timeline")  # they follow from the thresholds
+    dated_layer = "outlines"
 
     def __init__(self, iface: Any, parent: Any) -> None:
         super().__init__(parent)
-        self.iface = iface
+        self.iface, self.mark = iface, canvas.Mark(iface.mapCanvas())
         self.result: Any = None
-        self.group: canvas.Group | None = None
+        self.group: Group | None = None
         self.layer_names: list[str] = []
         self.job: Job | None = None
         self._running: set[Job] = set()  # cancelled ones too, until they stop
         self._wanted: Any = None  # thresholds that wait for the job in hand
-        self._retuned_file: Path | None = None
+        self.measured.connect(self.mark.clear)
+        self.retuned.connect(self.mark.clear)
 
     @property
     def is_busy(self) -> bool:
         """Whether a job is worth a progress bar. One at each keystroke would flicker."""
         return self.job is not None and self.job.description() != RETUNING
+
+    @property
+    def is_retuning(self) -> bool:
+        """Whether thresholds that were typed during a job have yet to be applied."""
+        return self._wanted is not None
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -74,75 +77,105 @@ class Session(QObject):
 
         return read
 
-    def hide_input(self, key: str | None) -> None:
-        """The input, which has all its dates at once, would hide the animation."""
-        if node := QgsProject.instance().layerTreeRoot().findLayer(key or ""):
-            node.setItemVisibilityChecked(False)
-
     def detect(self, layer: Any, selected: bool, keywords: dict, names: list[str]) -> None:
-        read = self.reader_of(layer, selected, keywords)
-        title, key, path = layer.name(), layer.id(), new_file()
+        read, title = self.reader_of(layer, selected, keywords), layer.name()
 
-        def work(job: Job) -> Any:
-            features = read(job)
+        def measure(features: Features, progress: Progress) -> Any:
+            return features.detect(title, progress=progress, **keywords)
 
-            def analyse(progress: Progress) -> Any:
-                result = features.detect(title, progress=progress, **keywords)
-                if progress(1.0, "Drawing the layers"):
-                    result.write(path, layers=names)
-                return result
+        self.run("Detecting events", title, layer.id(), read, measure, names)
 
-            return in_python_thread(analyse, job)
+    def run(
+        self,
+        activity: str,
+        name: str,
+        input_key: str | None,
+        read: Callable[[Job], Any],
+        measure: Callable[[Any, Progress], Any],
+        layer_names: list[str],
+        uses_edits: bool = False,
+    ) -> None:
+        """Show the result of `measure(read(job), progress)`, in place of its input layer."""
+        folder = storage.scratch_folder()
 
-        def show(result: Any) -> None:
-            self.hide_input(key)
-            self._show(result, title, path, names)
+        def analyse(source: Any, progress: Progress) -> Drawing:
+            with asking_which_time(source):
+                result = measure(source, drawing.while_measuring(progress))
+            return drawing.draw(result, layer_names, folder, progress)
 
-        self._start("Detecting events", work, show)
+        def show(drawn: Drawing) -> None:
+            # The input, which has all its dates at once, would hide the map.
+            if node := QgsProject.instance().layerTreeRoot().findLayer(input_key or ""):
+                node.setItemVisibilityChecked(False)
+            self._show(drawn, name, uses_edits)
 
-    def open(self, path: Path, take_thresholds: Callable[[Any], None]) -> None:
-        def show(result: Any) -> None:
-            if type(result).__name__ != self.result_type:
-                fault = (
-                    f"{path.name} is from stgeo's other panel, in the Vector menu. Open it there."
-                )
-                self.failed.emit(stgeo.StgeoError(fault))
-                return
-            take_thresholds(result.thresholds)
-            self._show(result, path.stem, path, sorted(own_layers(path) & self.offered.keys()))
+        def work(job: Job) -> Drawing:
+            return in_python_thread(partial(analyse, read(job)), job)
 
-        self._call("Opening the result", lambda: load_result(path), show)
+        self._start(activity, work, show, folder)
+
+    def open(self, path: Path) -> None:
+        folder = storage.scratch_folder()
+        self._call(
+            "Opening the result",
+            lambda: drawing.draw_saved(self._load(path), path, folder),
+            lambda drawn: self._show(drawn, path.stem),
+            folder,
+        )
+
+    def resumable(self) -> list[Group]:
+        """The project's results that are this panel's."""
+        return [group for group in Group.in_project() if self.dated_layer in group.layers]
+
+    def resume(self, group: Group) -> None:
+        """Take up a result whose layers are in the project already, as it was last tuned."""
+        file, tuned, folder = group.file, group.thresholds, storage.scratch_folder()
+        if file is None:
+            return
+        is_the_projects = group.is_the_projects
+
+        def work() -> Drawing:
+            saved = self._load(file)
+            result = saved if tuned is None else saved.rethreshold(tuned)
+            if is_the_projects:
+                return Drawing(result, {})
+            # A file of the user's may have been written anew since the project was saved.
+            return drawing.redraw(result, folder, with_events=tuned is not None)
+
+        def show(drawn: Drawing) -> None:
+            project = QgsProject.instance()
+            was_dirty = project.isDirty()
+            group.point_at(drawn.files, tuned)
+            project.setDirty(was_dirty)
+            self._take(drawn.result, group, drawing.layers_in(file))
+
+        self.forget()
+        self.group = group
+        self._call("Opening the result", work, show, folder)
 
     def retune(self, thresholds: Any) -> None:
         """Find the events anew, at once or when the job in hand ends. The last request wins."""
         self._wanted = thresholds if self.job else None
         if self.job or self.result is None or thresholds == self.result.thresholds:
             return
-        measured, path = self.result, new_file()
+        measured, folder = self.result, storage.scratch_folder()
 
-        def work() -> Any:
-            result = measured.rethreshold(thresholds)
-            write_layers(path, {name: getattr(result, name) for name in self.retuned_layers}, {})
-            return result
-
-        def show(result: Any) -> None:
-            self.result = result
+        def show(drawn: Drawing) -> None:
+            self.result = drawn.result
             if self.group:
-                self.group.point_at(path, self.retuned_layers)
-            if self._retuned_file:
-                with suppress(OSError):  # still being drawn; QGIS clears its folder on leaving
-                    self._retuned_file.unlink()
-            self._retuned_file = path
+                self.group.point_at(drawn.files, thresholds.to_mapping())
             self.retuned.emit()
 
-        self._call(RETUNING, work, show)
+        self._call(
+            RETUNING, lambda: drawing.redraw(measured.rethreshold(thresholds), folder), show, folder
+        )
 
     def export(self, path: Path, overwrite: bool) -> None:
         result, names = self.result, self.layer_names
 
         def show(files: list[Path]) -> None:
             if self.group and path.suffix.lower() == ".gpkg":
-                self.group.point_at(path, names)  # so that a saved project keeps them
+                self.group.point_at(dict.fromkeys(names, path), None)
             more = f" and {len(files) - 1} more" if len(files) > 1 else ""
             messages.confirm(self.iface, f"Wrote {files[0]}{more}.")
 
@@ -170,33 +203,68 @@ class Session(QObject):
         for job in list(self._running):
             job.cancel()
             job.waitForFinished(0)
+        self.mark.clear()
 
-    def _show(self, result: Any, name: str, path: Path, names: list[str]) -> None:
-        title = f"stgeo: {name}"
-        again = self.group is not None and self.group.title == title
-        if self.group and again and self.group.is_temporary:
-            self.group.remove()
-        self.result, self.layer_names, self._retuned_file = result, names, None
-        self.group = canvas.Group(title, path, names)
-        self.measured.emit()
+    def _load(self, path: Path) -> Any:
+        result = load_result(path)
+        if not hasattr(result, self.dated_layer):
+            raise stgeo.StgeoError(
+                f"{path.name} is from stgeo's other panel, in the Vector menu. Open it there."
+            )
+        return result
+
+    def _show(self, drawn: Drawing, name: str, uses_edits: bool = False) -> None:
+        """A new result. It takes the place of the last of its name, unless that has edits."""
+        title, earlier, map_canvas = f"stgeo: {name}", self.group, self.iface.mapCanvas()
+        again = earlier is not None and earlier.title == title
+        if earlier is not None and again:
+            is_spent = earlier.is_the_projects and (uses_edits or not earlier.is_edited)
+            (earlier.remove if is_spent else earlier.hide)()
+        is_alone = QgsProject.instance().count() <= 1  # with the input, so no base map has a say
+        group = Group.add(title, drawn.files, drawn.shown)
+        self._take(drawn.result, group, [name for name in drawn.files if name != "callouts"])
         if not again:
-            outlines = self.group.layers[self.dated_layer]
-            canvas.zoom(self.iface.mapCanvas(), outlines.extent(), outlines.crs())
-        if result.units.dated:
-            canvas.animate(self.iface, *times.period(getattr(result, self.dated_layer)))
+            dated = group.layers[self.dated_layer]
+            if is_alone:
+                canvas.undistort(map_canvas, dated)
+                canvas.keep_labels_whole()
+            canvas.zoom(map_canvas, drawn.bounds, dated.crs())
+        if drawn.period:
+            canvas.prepare_to_play(map_canvas, *drawn.period)
 
-    def _call(self, title: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        self._start(title, lambda job: in_python_thread(lambda _: work(), job), then)
+    def _take(self, result: Any, group: Group, layer_names: list[str]) -> None:
+        self.result, self.group, self.layer_names = result, group, layer_names
+        group.watch_edits()
+        self.measured.emit()
 
-    def _start(self, title: str, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
+    def _call(
+        self,
+        title: str,
+        work: Callable[[], Any],
+        then: Callable[[Any], None],
+        folder: Path | None = None,
+    ) -> None:
+        self._start(title, lambda job: in_python_thread(lambda _: work(), job), then, folder)
+
+    def _start(
+        self,
+        title: str,
+        work: Callable[[Job], Any],
+        then: Callable[[Any], None],
+        folder: Path | None = None,
+    ) -> None:
+        """`folder` is the job's to write in, and goes when it stops."""
         self.cancel()
         self.job = job = Job(title, work)
         self._running.add(job)
+        job.succeeded.connect(lambda: messages.withdraw(self.iface))
         job.succeeded.connect(then)
         job.failed.connect(self.failed)
         for signal in (job.succeeded, job.failed, job.cancelled):
             signal.connect(lambda *_: self._end(job))
         job.stopped.connect(lambda: self._running.discard(job))
+        if folder:
+            job.stopped.connect(lambda: shutil.rmtree(folder, ignore_errors=True))
         self.job_changed.emit()
         QgsApplication.taskManager().addTask(job)
 
@@ -207,7 +275,3 @@ class Session(QObject):
             if self._wanted is not None and not job.isCanceled():
                 self.retune(self._wanted)
             self._wanted = None
-
-
-def new_file() -> Path:
-    return Path(QgsProcessingUtils.generateTempFilename("result.gpkg"))

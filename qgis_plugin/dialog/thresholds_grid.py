@@ -6,7 +6,7 @@ from qgis.PyQt.QtCore import QEvent, Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QWidget
 
 from .. import stgeo
-from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES, RESTS, RULES, settings
+from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES, RESTS, RULES, settings, typeset
 from .editors import Choice, Text
 
 WRONG = "QLineEdit { background: #FFD9D0; color: black }"
@@ -52,6 +52,10 @@ class ThresholdsGrid(QWidget):
         grid.addWidget(self.extent, last, 4, 1, 2)
         self.name_units(None)
 
+    def add_buttons(self, buttons: Any) -> None:
+        """In the corner that the rests leave free."""
+        self.layout().addLayout(buttons, len(QUANTITIES) + len(RESTS), 3, 1, 3)
+
     def thresholds(self) -> Any:
         """What is typed. Cells that cannot be read are marked, and the first is refused."""
         parts: dict[Text, dict[str, Any]] = {
@@ -94,7 +98,7 @@ class ThresholdsGrid(QWidget):
             kind, types = (quantity.kind, quantity.types) if quantity else ("duration", (key,))
             unit = f" ({units.symbol(kind)})" if units and kind not in ("share", "factor") else ""
             chips = "".join(f'<font color="{EVENT_COLOURS[name]}">▌</font>' for name in types)
-            label.setText(f"<nobr>{chips} {key}{unit}</nobr>")
+            label.setText(f"<nobr>{chips} {key}{typeset(unit)}</nobr>")
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
         if event.type() == QEvent.Type.FocusIn and event.reason() in BY_THE_USER:

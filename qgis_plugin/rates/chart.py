@@ -28,6 +28,13 @@ class Series:
         moments = times.as_numbers(self.table["time"])
         return moments.min(), max(moments.max(), moments.min() + 1e-3)
 
+    def at(self, time: float) -> str:
+        """The position nearest to a time, in words."""
+        moments = times.as_numbers(self.table["time"])
+        row = np.abs(moments - time).argmin()
+        position = self.units.show(self.table["position"].iloc[row], "length")
+        return f"{times.spelt(moments[row], self.units.dated)}: {position} along the transect"
+
 
 class _SeriesDrawing(Drawing):
     def draw(self, frame: tuple[float, float] | None) -> None:

@@ -1,51 +1,40 @@
 """The dock and the session of `detect`, with the pages and the layers of rates."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsFeatureRequest
 
 from .. import stgeo
-from ..background import Job, Progress, in_python_thread
+from ..background import Progress
 from ..dialog import files
 from ..dialog.dock import Dock
-from ..dialog.session import Session, new_file
+from ..dialog.session import Session
 from ..inputs import Features, rates_of
-from ..stgeo.frontend import RATE_LAYERS
 from ..summer_time import StoredTimes
 from .input_page import RatesInputPage
 from .transects_page import TransectsPage
 
 
 class RatesSession(Session):
-    result_type, offered, retuned_layers, dated_layer = "Rates", RATE_LAYERS, ("events",), "lines"
+    dated_layer = "lines"
 
     def rates(self, source: Any, selected: bool, guides: dict[str, Any], keywords: dict) -> None:
         """`source` is a layer or a list of files, and `guides` has a layer for an option's name."""
-        are_files, path = isinstance(source, list), new_file()
-        title = Path(source[0]).parent.name if are_files else source.name()
-        read = None if are_files else self.reader_of(source, selected, keywords)
+        are_files = isinstance(source, list)
+        title, key = (
+            (Path(source[0]).parent.name, None) if are_files else (source.name(), source.id())
+        )
+        read = (lambda _: source) if are_files else self.reader_of(source, selected, keywords)
+        own = self.group.layers.values() if self.group else ()
+        uses_edits = any(layer in own for layer in guides.values())
         # Now, since the guide may be a layer of the result that this run replaces.
         guides = {name: (layer.name(), _features(layer)) for name, layer in guides.items()}
 
-        def analyse(lines: Any, progress: Progress) -> Any:
-            result = rates_of(lines, title, guides, progress=progress, **keywords)
-            if progress(1.0, "Drawing the layers"):
-                result.write(path)
-            return result
+        def measure(lines: Any, progress: Progress) -> Any:
+            return rates_of(lines, title, guides, progress=progress, **keywords)
 
-        def work(job: Job) -> Any:
-            return in_python_thread(partial(analyse, read(job) if read else source), job)
-
-        key = None if are_files else source.id()
-
-        def show(result: Any) -> None:
-            self.hide_input(key)
-            names = [name for name in RATE_LAYERS if name != "boxes" or result.boxes is not None]
-            self._show(result, f"rates of {title}", path, names)
-
-        self._start("Measuring rates", work, show)
+        self.run("Measuring rates", f"rates of {title}", key, read, measure, [], uses_edits)
 
 
 def _features(layer: Any) -> Features:

@@ -20,7 +20,8 @@ from qgis.PyQt.QtWidgets import (
 from .. import stgeo
 from ..canvas import RESULT_PROPERTY
 from ..dialog.editors import Choice, Field, Several, editor_of
-from ..dialog.input_page import likely_fields
+from ..dialog.input_page import LikelyFields
+from ..dialog.time_chooser import TimeChooser
 from ..settings import RATE_MAIN, RATE_OPTIONS
 from ..stgeo.frontend import COMPASS_POINTS, GUIDE_OPTIONS, SIDE_WORDS
 from .map_button import MapButton
@@ -91,6 +92,7 @@ class RatesInputPage(QWidget):
             editor.setToolTip(self.editors[name].toolTip())
             self.editors[name] = editor
         self.editors["accuracy"].setPlaceholderText("A field, or such as 5 m")
+        self.time_chooser = TimeChooser(self.editors["time"])
         self.point = MapButton(map_canvas, "/mActionCapturePoint.svg", "Click in the water.")
         self._lay_out()
 
@@ -177,6 +179,8 @@ class RatesInputPage(QWidget):
         for setting in (each for each in RATE_OPTIONS if each.name != "outward"):
             form = main if setting.name in RATE_MAIN else forms[setting.group]
             form.addRow(setting.label, self.editors[setting.name])
+            if setting.name == "time":
+                form.addRow(self.time_chooser)
         for box in boxes.values():
             column.addWidget(box)
             box.setCollapsed(True)
@@ -221,9 +225,8 @@ class RatesInputPage(QWidget):
         layer, has_files = self.layer.currentLayer(), bool(self._chosen_files())
         for widget in (self.layer, self.selected):
             widget.setEnabled(not has_files)
-        names, likely = [], []
-        if not has_files and layer is not None and layer.isValid():
-            names, likely = layer.fields().names(), likely_fields(layer)["time"]
+        found = LikelyFields.of(None if has_files else layer)
+        names, likely = found.names, found.likely.get("time", [])
         for name, editor in self.editors.items():
             if isinstance(editor, Name):
                 typed = editor.value() if has_files or editor.value() in names else None
@@ -233,3 +236,4 @@ class RatesInputPage(QWidget):
                 editor.set_value(typed)
             elif isinstance(editor, Several):
                 editor.offer(names)
+        self.time_chooser.offer(found.rivals, found.sampled)

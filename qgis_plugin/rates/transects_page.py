@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import shapely
-from qgis.core import Qgis, QgsExpression, QgsRectangle
+from qgis.core import Qgis, QgsExpression
 from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QFormLayout,
@@ -16,15 +16,13 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from .. import canvas, stgeo, times
+from .. import stgeo
 from ..dialog.editors import editor_of
-from ..dialog.events_page import TYPING_PAUSE_MS, apply_typed
-from ..dialog.events_table import EventsTable
+from ..dialog.events_page import TYPING_PAUSE_MS, apply_typed, visit
+from ..dialog.tables import STRETCHES, Table
 from ..stgeo.frontend import COAST_COLOURS, RATE_THRESHOLDS
 from .chart import Series, SeriesChart
 from .map_button import MapButton
-
-COLUMNS = ("from_tr", "to_tr", "type", "t_start", "amount", "duration")
 
 
 class ThresholdsForm(QWidget):
@@ -62,7 +60,7 @@ class TransectsPage(QWidget):
         self.session, self._canvas = session, session.iface.mapCanvas()
         self.transect: Any = None
         self.grid, self.chart = ThresholdsForm(), SeriesChart()
-        self.table = EventsTable(COLUMNS, COAST_COLOURS)
+        self.table = Table(COAST_COLOURS)
         self.caption = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.pick = MapButton(self._canvas, "/mActionIdentify.svg", "Click a transect to plot it.")
         self.again = QToolButton(text="Use edits")
@@ -74,8 +72,7 @@ class TransectsPage(QWidget):
         self.grid.edited.connect(self._pause.start)
         self.pick.tool.canvasClicked.connect(self._pick)
         self.again.clicked.connect(self.fed_back)
-        self.table.selectionModel().currentRowChanged.connect(self._visit)
-        self.table.clicked.connect(self._visit)
+        self.table.chosen.connect(self._visit)
         session.measured.connect(self._show_measures)
         session.retuned.connect(self._show_events)
         self._show_measures()
@@ -112,11 +109,13 @@ class TransectsPage(QWidget):
         if layer is not None:
             layer.selectionChanged.connect(self._follow_selection)
         self.pick.setChecked(result is not None)
+        if result is not None and not self.session.is_retuning:
+            self.grid.set_thresholds(result.thresholds)
         self._show_events()
 
     def _show_events(self) -> None:
         result = self.session.result
-        self.table.show_events(result and result.events, result and result.units)
+        self.table.fill(result and result.events, STRETCHES, result and result.units)
         self._plot()
 
     def _plot(self) -> None:
@@ -156,15 +155,11 @@ class TransectsPage(QWidget):
                 self.transect = name
                 self._plot()
 
-    def _visit(self, index: Any) -> None:
-        if not index.isValid():
-            return
-        result, events = self.session.result, self.table.rows.events.iloc[[index.row()]]
+    def _visit(self, events: Any) -> None:
+        result = self.session.result
         shape = events["geometry"].iloc[0]
         middle = shapely.get_point(shape, shapely.get_num_points(shape) // 2)
         row = np.argmin(shapely.distance(result.transects.geometry.to_numpy(), middle))
         self._select(result.transects["transect"].tolist()[row])
         bounds = shapely.total_bounds([shape, result.transects.geometry.iloc[row]])
-        canvas.zoom(self._canvas, QgsRectangle(*bounds), canvas.crs_of(result.transects))
-        if result.units.dated:
-            canvas.show_moment(self._canvas, times.as_numbers(events["t_start"])[0])
+        visit(self.session, events, bounds, COAST_COLOURS)

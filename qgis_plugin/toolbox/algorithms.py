@@ -17,7 +17,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from .. import canvas, messages, stgeo
+from .. import canvas, messages, stgeo, storage
 from ..background import Progress, in_python_thread
 from ..installation import ICON, what_is_missing
 from ..settings import SETTINGS
@@ -111,11 +111,11 @@ class ResultAlgorithm(Algorithm):
 
     offered, thresholds = LAYERS, parameters.THRESHOLDS
 
-    def add_result(self, default_layers: list[str] | None) -> None:
+    def add_result(self) -> None:
         for parameter in parameters.thresholds(self.thresholds):
             self.addParameter(parameter)
         layers = QgsProcessingParameterEnum(
-            "LAYERS", "Layers to write", list(self.offered), True, default_layers, True, True
+            "LAYERS", "Layers to write", list(self.offered), True, None, True, True
         )
         self.addParameter(described(layers, " ".join(f"{k}: {v}" for k, v in self.offered.items())))
         self.add_destination("Result")
@@ -134,7 +134,7 @@ class ResultAlgorithm(Algorithm):
 
     def deliver(self, make: Any, given: dict[str, Any], context: Any, feedback: Any) -> dict:
         """Write the result of `make(thresholds, progress)`."""
-        from .. import times
+        from .. import drawing
 
         path, overwrite = self.destination(given, context)
         report = self.parameterAsFileOutput(given, "REPORT", context)
@@ -142,26 +142,29 @@ class ResultAlgorithm(Algorithm):
         file = self.parameterAsFile(given, "THRESHOLDS", context)
         typed = parameters.values_of(self.thresholds, self, given, context)
 
+        folder = storage.scratch_folder() if self.loads(given, context) else None
+
         def work(progress: Progress) -> tuple[str, int, Any]:
             frontend.check_destination(path, chosen or DEFAULT_LAYERS, overwrite)
             if report:
                 frontend.check_report(report, overwrite)
-            result = make(stgeo.Thresholds.of(file or None).merged(typed), progress)
-            if not progress(1.0, "Writing"):
+            thresholds = stgeo.Thresholds.of(file or None).merged(typed)
+            result = make(thresholds, drawing.while_measuring(progress))
+            if not progress(drawing.MEASURING, "Writing the layers"):
                 raise stgeo.Cancelled("The run was cancelled.")
             frontend.write_or_keep(result.write, path, layers=chosen, overwrite=overwrite)
             if report:
                 result.report(report, overwrite=overwrite)
-            dated = result.lines if isinstance(result, stgeo.Rates) else result.outlines
-            period = times.period(dated) if result.units.dated else None
-            return str(result.summary()), len(result.events), period
+            drawn = folder and drawing.draw_saved(result, path, folder)
+            return str(result.summary()), len(result.events), drawn
 
-        summary, count, period = in_python_thread(work, feedback)
+        summary, count, drawn = in_python_thread(work, feedback)
         feedback.pushConsoleInfo(summary)
-        written = frontend.own_layers(path) & set(canvas.DRAWING_ORDER)
-        if self.loads(given, context):
-            outputs.load_result_later(context, path, written, period)
-        sources = {name.upper(): canvas.layer_source(path, name) for name in written}
+        if drawn:
+            outputs.load_result_later(context, path.stem, drawn)
+        sources = {
+            name.upper(): canvas.layer_source(path, name) for name in drawing.layers_in(path)
+        }
         files = {"OUTPUT": str(path)} | ({"REPORT": report} if report else {})
         return files | sources | {"EVENT_COUNT": count}
 
@@ -182,7 +185,7 @@ class Detect(ResultAlgorithm):
             self.addParameter(parameters.parameter_of(setting))
         help = "Take all features of one time as parts of one outline, whatever their fields."
         self.addParameter(flag("ONE_OBJECT", "All features are one object", help, advanced=True))
-        self.add_result(list(DEFAULT_LAYERS))
+        self.add_result()
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         options = parameters.values_of(SETTINGS, self, given, context)
@@ -209,7 +212,7 @@ class Events(ResultAlgorithm):
     def initAlgorithm(self, config: Any = None) -> None:
         saved = QgsProcessingParameterFile("INPUT", "Saved result", fileFilter=GEOPACKAGE)
         self.addParameter(described(saved, "A GeoPackage from this plugin or 'stgeo detect'."))
-        self.add_result(None)
+        self.add_result()
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         from ..inputs import load_result

@@ -45,7 +45,7 @@ class Rates(ResultAlgorithm):
             if setting.name == "outward":
                 help = "In place of Outward."
                 self._add_source("WATER", "Or points in the water", help, _Type.VectorPoint)
-        self.add_result(None)
+        self.add_result()
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         from ..inputs import rates_of

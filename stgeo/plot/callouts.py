@@ -1,6 +1,7 @@
 """The few words on a result's map that say what happened, where, when and by how much."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import geopandas as gpd
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 # So many objects and events are labelled at any scale. Other objects are once they are this many
 # metres wide on the screen or the paper, up to a number that keeps the map quick.
 OBJECTS, EVENTS, LEGIBLE, MOST_OBJECTS = 6, 4, 0.015, 500
+# Of the map's width: about two pixels.
+SPECK = 0.004
 # A record of this many days is told by the day.
 DAYS = 4
 # What has a place of its own on each map.
@@ -68,6 +71,17 @@ def callouts(result: "Result") -> gpd.GeoDataFrame:
     """Each object's outcome, and the largest runs, stops, calvings and mergers."""
     words = _ObjectWords(result)
     return _layer([*words.runs(), *words.events(), *words.objects()], result.outlines)
+
+
+def opening_bounds(result: "Result") -> np.ndarray:
+    """Round all objects, or where they would be specks, round those that are always labelled."""
+    outlines = result.outlines
+    whole, each = outlines.total_bounds, shapely.bounds(outlines.geometry.to_numpy())
+    if np.median(each[:, 2:] - each[:, :2]) >= SPECK * np.max(whole[2:] - whole[:2]):
+        return whole
+    return outlines[
+        outlines["object"].isin(_ObjectWords(result).ranked.index[:OBJECTS])
+    ].total_bounds
 
 
 def coast_callouts(rates: "Rates") -> gpd.GeoDataFrame:
@@ -125,7 +139,9 @@ class _ObjectWords(_Words):
         self.result, self.kind = result, result.analysis.kind
         self.map, self.verbs = map_of(self.kind, result.steps), VERBS | dict(self.kind.verbs)
 
-    def objects(self) -> Iterator[Callout]:
+    @cached_property
+    def ranked(self) -> pd.DataFrame:
+        """A row for each object, from its sound outlines. The one to look at first is the first."""
         outlines, steps = self.result.outlines, self.result.steps
         outlines = outlines[~outlines["suspect"]] if "suspect" in outlines else outlines
         first, last = (
@@ -137,30 +153,42 @@ class _ObjectWords(_Words):
         table = moves.assign(way=way).reindex(last.index, fill_value=0.0)
         table = table.assign(start=first["time"], end=last["time"], area=last["area"])
         table = table.assign(before=first["area"], shape=last.geometry)
+        table["lifetime"] = self.units.elapsed(table["start"], table["end"])
         interest = {
             "drift": table["way"] * np.sqrt(table["area"]),
             "progression": table["area"],
             "retreat": -table["area"] / table["before"],
         }[self.map]
-        ranked = table.loc[interest.sort_values(ascending=False, kind="stable").index]
-        for rank, row in enumerate(ranked[:MOST_OBJECTS].itertuples()):
+        return table.loc[interest.sort_values(ascending=False, kind="stable").index]
+
+    def objects(self) -> Iterator[Callout]:
+        for rank, row in enumerate(self.ranked[:MOST_OBJECTS].itertuples()):
             label = f"{self._name(row.Index)}\n{self._outcome(row)}"
             scale = np.nan if rank < OBJECTS else np.sqrt(row.area) / LEGIBLE
             place = _inside(row.shape) if self.map == "drift" else _top(row.shape)
             yield Callout("object", label, row.end, place, scale)
 
     def events(self) -> Iterator[Callout]:
-        """The largest of each type in turn."""
+        """The largest of each type in turn, of the labelled objects first. One place, one label."""
         events = self.result.events
         events = events[events["type"].isin(PLACED[self.map])]
         events = events[events["role"] != "piece"] if "role" in events else events
         size = events["amount"].abs().mask(events["type"] == "stop", events["duration"])
         size = size.fillna(pd.Series(shapely.area(events.geometry.to_numpy()), events.index))
-        places = size.groupby(events["type"]).rank(method="first", ascending=False)
-        for event in events.loc[places.nsmallest(EVENTS).index].itertuples():
-            label = f"{self._name(event.object)} {self._deed(event)}"
-            label += f"\n{self.span(event.t_start, event.t_end)}"
-            yield Callout("event", label, event.t_end, _inside(event.geometry))
+        is_minor = ~events["object"].isin(self.ranked.index[:OBJECTS])
+        turns = size.groupby([is_minor, events["type"]]).rank(method="first", ascending=False)
+        chosen = events.loc[(turns + is_minor * len(events)).nsmallest(EVENTS).index]
+        places: list[list[Any]] = []
+        for event in chosen.sort_values("t_start").itertuples():
+            own = (each for each in places if each[0].object == event.object)
+            place = next((each for each in own if each[0].geometry.intersects(event.geometry)), [])
+            places += [] if place else [place]
+            place.append(event)
+        for place in places:
+            deeds = (f"{self._deed(each)}\n{self.span(each.t_start, each.t_end)}" for each in place)
+            label = f"{self._name(place[0].object)} " + "\nand ".join(deeds)
+            known = max(each.t_end for each in place)
+            yield Callout("event", label, known, _inside(place[0].geometry))
 
     def runs(self) -> Iterator[Callout]:
         """On a progression, the longest arrow in the fastest step of each advance."""
@@ -190,6 +218,8 @@ class _ObjectWords(_Words):
         if abs(row.trend_rot) >= QUANTITIES["rotation"].default:
             sense = "\N{ANTICLOCKWISE OPEN CIRCLE ARROW}\N{CLOCKWISE OPEN CIRCLE ARROW}"
             text += f", {sense[int(row.trend_rot < 0)]} {self.show(row.trend_rot, 'angle')}"
+        else:
+            text += f", {self.show(row.way / row.lifetime, 'speed')}"
         return text
 
     def _deed(self, event: Any) -> str:
@@ -210,10 +240,10 @@ class _ObjectWords(_Words):
 
 
 def _layer(found: list[Callout], dated: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """Where labels crowd, the earlier rows win. QGIS's priorities run from 0 to 10."""
+    """Where labels crowd, the earlier rows win. QGIS's highest priority is 10."""
     table = pd.DataFrame(found, columns=Callout._fields)
     table = table.astype({"t_start": dated["time"].dtype, "max_scale": float})
-    table["priority"] = np.linspace(10, 0, len(table))
+    table["priority"] = np.linspace(10, 3, len(table))
     return gpd.GeoDataFrame(table, geometry="geometry", crs=dated.crs)
 
 

@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 import qgis.utils
 from pandas.testing import assert_frame_equal
-from qgis.core import QgsApplication, QgsProject, QgsTemporalNavigationObject, QgsVectorLayer
+from qgis.core import Qgis, QgsApplication, QgsProject, QgsTemporalNavigationObject, QgsVectorLayer
+from qgis.gui import QgsMessageBar
 from qgis.PyQt.QtCore import QCoreApplication, QEvent
+from qgis.PyQt.QtWidgets import QFileDialog
 
 PLUGIN = "stgeo_qgis"
 sys.path.append(os.environ["QGIS_PLUGINPATH"])
@@ -18,6 +20,8 @@ sys.path.append(os.environ["QGIS_PLUGINPATH"])
 
 @pytest.fixture(scope="session")
 def iface(qgis_iface, qgis_canvas, qgis_processing):
+    bar = QgsMessageBar()
+    qgis_iface.messageBar = lambda: bar
     qgis_iface.controller = QgsTemporalNavigationObject()
     qgis_canvas.setTemporalController(qgis_iface.controller)
     qgis.utils.plugin_paths = [os.environ["QGIS_PLUGINPATH"]]
@@ -41,8 +45,17 @@ def no_error_in_a_slot(monkeypatch):
 @pytest.fixture
 def project(iface):
     QgsProject.instance().clear()
-    iface.messageBar().clear_messages()
+    iface.messageBar().clearWidgets()
     return QgsProject.instance()
+
+
+@pytest.fixture
+def warnings(iface):
+    """Those in the message bar now."""
+    bar = iface.messageBar()
+    return lambda: [
+        item.text() for item in bar.items() if item.level() == Qgis.MessageLevel.Warning
+    ]
 
 
 @pytest.fixture
@@ -116,3 +129,25 @@ def from_command_line(tmp_path_factory, sample_data):
         [sys.executable, "-m", "stgeo", *detect], check=True, cwd=Path(__file__).parents[2]
     )
     return path
+
+
+@pytest.fixture
+def run(dock, settle):
+    def press(layer, **options):
+        dock.input.layer.setLayer(layer)
+        for name, value in options.items():
+            dock.input.editors[name].set_value(value)
+        dock.run.click()
+        settle()
+        return dock.session.result
+
+    return press
+
+
+@pytest.fixture
+def choose_file(monkeypatch):
+    def choose(path):
+        for question in ("getSaveFileName", "getOpenFileName"):
+            monkeypatch.setattr(QFileDialog, question, lambda *args, **kwargs: (str(path), ""))
+
+    return choose

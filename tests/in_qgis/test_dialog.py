@@ -8,33 +8,7 @@ from qgis.core import Qgis, QgsCoordinateReferenceSystem, QgsFeature, QgsGeometr
 from qgis.PyQt.QtCore import QCoreApplication, QDate, QDateTime, QEvent, QPoint, Qt, QTime, QVariant
 from qgis.PyQt.QtGui import QFocusEvent
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QFileDialog, QMessageBox
-
-
-@pytest.fixture
-def run(dock, settle):
-    def press(layer, **options):
-        dock.input.layer.setLayer(layer)
-        for name, value in options.items():
-            dock.input.editors[name].set_value(value)
-        dock.run.click()
-        settle()
-        return dock.session.result
-
-    return press
-
-
-@pytest.fixture
-def choose_file(monkeypatch):
-    def choose(path):
-        for question in ("getSaveFileName", "getOpenFileName"):
-            monkeypatch.setattr(QFileDialog, question, lambda *args, **kwargs: (str(path), ""))
-
-    return choose
-
-
-def warnings_in(iface):
-    return iface.messageBar().get_messages(Qgis.MessageLevel.Warning)
+from qgis.PyQt.QtWidgets import QMessageBox
 
 
 def export(dock, kind):
@@ -62,7 +36,7 @@ def test_one_click_gives_a_styled_group_that_is_ready_to_play(dock, settle, proj
     outlines = dock.session.result.outlines
     group = project.layerTreeRoot().findGroup("stgeo: icebergs (simulated)")
     layers = {node.name(): node.layer() for node in group.findLayers()}
-    assert list(layers) == ["steps", "tracks", "events", "outlines", "timeline"]
+    assert list(layers) == ["callouts", "steps", "tracks", "events", "timeline", "outlines"]
     assert layers["events"].renderer().classAttribute() == "type"
     assert all(layer.temporalProperties().isActive() for layer in layers.values())
     period = iface.controller.temporalExtents()
@@ -203,23 +177,25 @@ def test_the_chart_draws_every_quantity_and_rule(dock, run, icebergs, settle):
     assert all(one != other for one, other in itertools.pairwise(pictures))
 
 
-def test_a_mistyped_threshold_is_marked_and_changes_nothing(dock, run, icebergs, wait_until, iface):
+def test_a_mistyped_threshold_is_marked_and_changes_nothing(
+    dock, run, icebergs, wait_until, warnings
+):
     before, cell = run(icebergs), dock.events.grid.cells["rotation", "delta"]
     QTest.keyClicks(cell, "5 km")
     wait_until(cell.styleSheet)
     assert "rotation.delta" in dock.status.text()
     assert dock.session.result is before
-    assert not warnings_in(iface)
+    assert not warnings()
 
 
 def test_a_click_on_an_event_zooms_and_moves_the_slider(dock, run, icebergs, iface):
     run(icebergs)
     table = dock.events.table
-    table.sortByColumn(2, Qt.SortOrder.DescendingOrder)
-    event = table.rows.events.iloc[0]
+    table.sortByColumn(3, Qt.SortOrder.DescendingOrder)
+    event = table.rows.frame.iloc[0]
     assert event["t_start"] == dock.session.result.events["t_start"].max()
     iface.mapCanvas().setDestinationCrs(icebergs.crs())
-    table.clicked.emit(table.model().index(0, 0))
+    table.selectRow(0)
     frame = iface.controller.dateTimeRangeForFrameNumber(iface.controller.currentFrameNumber())
     assert frame.contains(QDateTime.fromSecsSinceEpoch(int(event["t_start"].timestamp())))
     view = iface.mapCanvas().extent()
@@ -231,7 +207,7 @@ def test_a_click_on_an_event_zooms_and_moves_the_slider(dock, run, icebergs, ifa
 
 
 def test_cancel_stops_the_library_and_leaves_nothing(
-    dock, icebergs, project, library, monkeypatch, wait_until, settle, iface
+    dock, icebergs, project, library, monkeypatch, wait_until, settle, warnings
 ):
     detect, measuring, outcomes = library.detect, threading.Event(), []
 
@@ -249,27 +225,27 @@ def test_cancel_stops_the_library_and_leaves_nothing(
 
     monkeypatch.setattr(library, "detect", stalling)
     dock.run.click()
-    wait_until(lambda: measuring.is_set() and dock.progress.format() == "Reading")
+    wait_until(lambda: measuring.is_set() and dock.status.text() == "Reading")
     assert dock.run.text() == "Cancel"
     dock.run.click()
     assert dock.run.text() == "Run"
     settle()
     assert len(outcomes) == 1
-    assert (dock.session.result, project.count(), warnings_in(iface)) == (None, 1, [])
+    assert (dock.session.result, project.count(), warnings()) == (None, 1, [])
 
 
-def test_an_error_is_one_sentence_in_the_bar_with_users_text_as_text(dock, run, project, iface):
+def test_an_error_is_one_sentence_in_the_bar_with_users_text_as_text(dock, run, project, warnings):
     shapes = [f"POLYGON (({triangle(0)}))"] * 3
     times = ["2024-01-01", "2024-01-02", "<b>soon</b>"]
     assert run(memory_layer(project, shapes, times, "date:string"), time="date") is None
-    (message,) = warnings_in(iface)
+    (message,) = warnings()
     assert "&lt;b&gt;soon" in message
     assert ". " not in message
     assert "“Time format”" in dock.status.text()
 
 
 def test_export_writes_every_format_and_asks_before_replacing(
-    dock, run, icebergs, tmp_path, choose_file, settle, monkeypatch, library, iface
+    dock, run, icebergs, tmp_path, choose_file, settle, monkeypatch, library, warnings
 ):
     dock.input.extras["changes"].setChecked(True)
     result = run(icebergs)
@@ -277,10 +253,10 @@ def test_export_writes_every_format_and_asks_before_replacing(
     for action in dock.export.menu().actions():
         action.trigger()
         settle()
-    assert not warnings_in(iface)
+    assert not warnings()
     names = [f"out_changes.{suffix}" for suffix in ("shp", "geojson", "fgb", "parquet", "csv")]
     assert {*names, "out.gpkg", "out.html"} <= {file.name for file in tmp_path.iterdir()}
-    assert not dock.session.group.is_temporary
+    assert not dock.session.group.is_the_projects
 
     dock.events.use(library.Thresholds(rotation=50))
     settle()
@@ -312,7 +288,7 @@ def test_a_saved_result_opens_for_tuning(dock, from_command_line, choose_file, s
     dock.open.click()
     settle()
     assert dock.session.result.events.equals(library.load(from_command_line).events)
-    assert len(dock.session.group.layers) == 7
+    assert len(dock.session.group.layers) == 8
 
 
 def test_tuning_goes_on_when_the_user_removes_the_layers(dock, run, icebergs, project, settle):
@@ -345,7 +321,7 @@ def test_numbered_frames_without_a_crs_are_tuned_but_not_animated(dock, run, pro
     layer = memory_layer(project, shapes, [1, 2, 3])
     layer.setCrs(QgsCoordinateReferenceSystem())
     assert list(run(layer).events["amount"]) == pytest.approx([1000])
-    dock.events.table.clicked.emit(dock.events.table.model().index(0, 0))
+    dock.events.table.selectRow(0)
     assert not dock.events.chart.grab().isNull()
     assert not dock.player.isEnabled()
     events = dock.session.group.layers["events"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import qgis.utils
-from qgis.core import Qgis, QgsApplication
+from qgis.core import QgsApplication
 
 FOLDER = Path(os.environ["QGIS_PLUGINPATH"]) / "stgeo_qgis"
 
@@ -51,7 +51,7 @@ def test_it_unloads_in_mid_run_and_reloads(dock, settle, project):
     ("platform", "advice"), [("linux", "apt install"), ("win32", "OSGeo4W"), ("darwin", "macOS")]
 )
 def test_without_libraries_it_loads_and_says_what_to_install(
-    project, iface, monkeypatch, platform, advice
+    project, warnings, monkeypatch, platform, advice
 ):
     for name in ("numpy", "pandas", "geopandas", "shapely", "scipy", "pyproj", "pyogrio"):
         monkeypatch.setitem(sys.modules, name, None)
@@ -59,7 +59,7 @@ def test_without_libraries_it_loads_and_says_what_to_install(
     monkeypatch.setattr(sys, "platform", platform)
     monkeypatch.setattr(sys, "prefix", "")
     qgis.utils.plugins["stgeo_qgis"].action.trigger()
-    (message,) = iface.messageBar().get_messages(Qgis.MessageLevel.Warning)
+    (message,) = warnings()
     assert "geopandas" in message
     assert advice in message
     can, why = QgsApplication.processingRegistry().algorithmById("stgeo:detect").canExecute()

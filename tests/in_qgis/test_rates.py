@@ -45,7 +45,7 @@ def coast(add_layer, sample_data):
 def test_the_sample_gives_styled_layers_and_events(panel, measured):
     rates = measured(panel.sample.click)
     layers = panel.session.group.layers
-    assert set(layers) == {"transects", "positions", "events", "lines"}
+    assert set(layers) == {"callouts", "transects", "positions", "events", "lines"}
     assert layers["positions"].featureCount() == len(rates.positions)
     assert layers["events"].temporalProperties().isActive()
     assert not layers["transects"].temporalProperties().isActive()

@@ -17,7 +17,8 @@ def fire(sample_data):
 
 def test_a_drift_tells_travel_spin_stops_and_calving(bergs):
     labels = callouts(bergs)["label"].tolist()
-    assert "SIM-B stopped for 46 days\n15 February to 1 April 2024" in labels
+    stop = "SIM-B stopped for 46 days\n15 February to 1 April 2024"
+    assert f"{stop}\nand shrank 87.4 km²\n12 to 15 March 2024" in labels
     assert "SIM-A split: SIM-A2\n19 to 25 March 2024" in labels
     assert "SIM-D\nkept its place" in labels
     assert any(label.startswith("SIM-A\n") and label.endswith("↻ 120°") for label in labels)

@@ -47,7 +47,7 @@ CREATION_OPTIONS: dict[str, dict[str, Any]] = {
 
 BATCH_ROWS = 8192
 
-LINE_LAYERS = ("steps", "tracks", "fronts", "transects")
+LINE_LAYERS = ("steps", "tracks", "fronts", "transects", "callouts")
 
 
 def has_arrow() -> bool:

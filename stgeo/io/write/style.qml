@@ -25,22 +25,27 @@
 {{ layer("SimpleMarker", name=shape, color=rgba(entry.colour), outline_color=rgba(entry.casing or entry.colour), size=size) }}
 </symbol>
 {% endmacro %}
-<qgis version="3.40.0" styleCategories="Symbology|Labeling|Rendering|Temporal" labelsEnabled="{{ labelled|int }}">
+{% macro leader() %}
+<symbol name="leader" type="line" alpha="1">{{ stroke(ink, 0.25, "dot", 0) }}</symbol>
+{% endmacro %}
+<qgis version="3.40.0" styleCategories="Symbology|Labeling|Rendering|Temporal" labelsEnabled="{{ (labelled or is_avoided)|int }}">
 {# Expressions (mode 4), since QGIS compares a GeoPackage's time fields as text, and then draws
    each row in one frame too many. #}
 <temporal enabled="{{ animated|int }}" mode="4" limitMode="0" startExpression="to_datetime(t_start)" endExpression="{{ 'make_datetime(9999, 1, 1, 0, 0, 0)' if stays else 'to_datetime(t_end)' }}"/>
 <layerOpacity>{{ opacity }}</layerOpacity>
 {% if labelled %}
 <labeling type="simple"><settings calloutType="simple">
-<text-style fieldName="label" fontSize="8.5" textColor="{{ rgba(ink) }}" multilineHeight="1" allowHtml="0">
+<text-style fieldName="label" fontSize="8.5" fontWeight="50" textColor="{{ rgba(ink) }}" multilineHeight="1" allowHtml="0">
 <background shapeDraw="1" shapeType="0" shapeSizeType="0" shapeSizeX="0.7" shapeSizeY="0.3" shapeSizeUnit="MM" shapeFillColor="255,255,255,225" shapeBorderColor="{{ rgba(ink, 0.3) }}" shapeBorderWidth="0.1" shapeBorderWidthUnit="MM"/>
 </text-style>
 <text-format multilineAlign="0"/>
-<placement placement="0" dist="4" distUnits="MM" maximumDistance="30" maximumDistanceUnit="MM" geometryGenerator="end_point($geometry)" geometryGeneratorEnabled="1" geometryGeneratorType="PointGeometry" layerType="LineGeometry"/>
+<placement placement="0" dist="4" distUnits="MM" maximumDistance="25" maximumDistanceUnit="MM" geometryGenerator="end_point($geometry)" geometryGeneratorEnabled="1" geometryGeneratorType="PointGeometry" layerType="LineGeometry"/>
 <rendering drawLabels="1" obstacle="0"/>
 <dd_properties>{{ defined(Show="@map_scale <= coalesce(max_scale, @map_scale)", Priority="priority") }}</dd_properties>
-<callout type="simple"><Option type="Map"><Option name="enabled" value="1" type="QString"/></Option></callout>
+<callout type="simple"><Option type="Map"><Option name="enabled" value="1" type="QString"/><Option name="lineSymbol" value="{{ leader()|forceescape }}" type="QString"/></Option></callout>
 </settings></labeling>
+{% elif is_avoided %}
+<labeling type="simple"><settings><text-style/><rendering drawLabels="0" obstacle="1" obstacleType="0" obstacleFactor="0.2"/></settings></labeling>
 {% endif %}
 <renderer-v2 type="{{ 'categorizedSymbol' if field else 'singleSymbol' if legend and not legend[0].match else 'RuleRenderer' }}" attr="{{ field or '' }}" symbollevels="{{ 1 if field else 0 }}" enableorderby="{{ 1 if on_top else 0 }}">
 {% if field %}

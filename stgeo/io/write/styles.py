@@ -25,6 +25,8 @@ from .periods import as_number, is_dated, periods
 
 # Lets a base map show through. It is the layer's, so outlines that overlap do not darken.
 OPACITY = 0.85
+# A layer that labels avoid is drawn again whenever they change, which for more rows is slow.
+MOST_AVOIDED = 1000
 # Which outlines lie on top. The first to cover a place dates it, and a smaller one hides less.
 ON_TOP = {"drift": "time", "progression": "-time", "retreat": "-area"}
 
@@ -53,6 +55,9 @@ class Entry(NamedTuple):
     only_in_frames: bool = False  # its arrowhead is left out while all times are shown
 
 
+_HOLLOW: dict[str, Any] = {"fill": 1, "pattern": "no"}
+
+
 class Style(NamedTuple):
     legend: list[Entry]
     field: str | None = None  # whose values the entries match, unless they match by rule
@@ -60,6 +65,7 @@ class Style(NamedTuple):
     stays: bool = False  # once drawn, a row is in every later frame
     opacity: float = 1
     labelled: bool = False  # with the field `label`
+    is_avoided: bool = False  # by other layers' labels, where they have room
 
 
 def styles_of(layers: Mapping[str, pd.DataFrame], record: Mapping[str, Any]) -> dict[str, str]:
@@ -86,15 +92,21 @@ def _outlines(layer: pd.DataFrame, map: str) -> Style:
     sound, only_sound = layer[~suspect], " AND NOT suspect" * bool(suspect.any())
     change = sound["area"].groupby(sound["object"]).diff().abs() if stays else None
     legend = [
-        Entry(rule + only_sound, label, colour, 0.1, level=0, fill=1, edge=_darker(colour))
+        Entry(rule + only_sound, label, colour, 0.2, level=0, fill=1, edge=_darker(colour))
         for rule, label, colour in periods(sound["t_start"], MAP_RAMPS[map], change)
     ]
     if stays and len(layer):
         field, last = as_number(layer["t_end"], layer["t_start"].max())
         now = f"coalesce(epoch(@map_end_time) - 1, {last})" if is_dated(layer["t_end"]) else last
-        legend.append(Entry(f"{field} > {now}{only_sound}", "latest", INK, 0.35))
-    legend += [Entry("suspect", "suspect, left out", INK, 0.2, "dot")] * bool(only_sound)
-    return Style(legend, on_top=ON_TOP[map], stays=stays, opacity=OPACITY)
+        legend.append(Entry(f"{field} > {now}{only_sound}", "latest", INK, 0.45, **_HOLLOW))
+    legend += [Entry("suspect", "suspect, left out", INK, 0.2, "dot", **_HOLLOW)] * bool(only_sound)
+    return Style(
+        legend,
+        on_top=ON_TOP[map],
+        stays=stays,
+        opacity=OPACITY,
+        is_avoided=len(layer) <= MOST_AVOIDED,
+    )
 
 
 def _steps(layer: pd.DataFrame) -> Style:
@@ -145,7 +157,7 @@ def _fronts(layer: pd.DataFrame) -> Style:
 def _callouts(layer: pd.DataFrame) -> Style:
     """The same for any rows, since they change with the thresholds."""
     marks = [
-        Entry("object", "object", INK, 0, dot=1.2),
+        Entry("object", "object", INK, 0, dot=0.7),
         Entry("event", "event", EVENT_COLOURS["stop"], 0, dot=2.4, casing=WHITE),
         Entry("run", "run", INK, 0.6, head=5, casing=WHITE),
     ]

@@ -53,8 +53,8 @@ def test_every_layer_is_written_with_its_style(tmp_path, layers, sql):
     ("kind", "shift", "change", "on_top", "stays"),
     [
         ("auto", 50, -9, ('"time"', "1"), False),
-        ("auto", 0.01, 9, ('"time"', "0"), True),
-        ("auto", 0.01, -9, ('"area"', "0"), True),
+        ("auto", 0, 9, ('"time"', "0"), True),
+        ("auto", 0, -9, ('"area"', "0"), True),
         ("glacier", 50, 9, ('"area"', "0"), True),
         ("lake", 50, 9, ('"time"', "0"), True),
     ],

@@ -1,0 +1,93 @@
+"""A result as the files that its layers read. All of this runs in a job's thread."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from . import stgeo, times
+from .background import Progress
+from .stgeo import frontend
+from .stgeo.frontend import LAYERS, MAPS, RATE_LAYERS
+
+# A run's measuring takes this much of the progress bar, and its layers the rest.
+MEASURING = 0.8
+
+
+class Drawing(NamedTuple):
+    result: Any
+    files: dict[str, Path]  # by the layer's name
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        return MAPS[map_of(self.result)]
+
+    @property
+    def period(self) -> tuple[float, float, float] | None:
+        result = self.result
+        dated = result.lines if is_rates(result) else result.outlines
+        return times.period(dated) if result.units.dated else None
+
+    @property
+    def bounds(self) -> Any:
+        result = self.result
+        return result.lines.total_bounds if is_rates(result) else frontend.opening_bounds(result)
+
+
+def is_rates(result: Any) -> bool:
+    return isinstance(result, stgeo.Rates)
+
+
+def map_of(result: Any) -> str:
+    return "rates" if is_rates(result) else frontend.map_of(result.analysis.kind, result.steps)
+
+
+def while_measuring(progress: Progress) -> Progress:
+    return lambda done, stage: progress(MEASURING * done, stage)
+
+
+def draw(result: Any, wanted: Iterable[str], folder: Path, progress: Progress) -> Drawing:
+    """Write a new result, with the layers that its kind and its map call for."""
+    if is_rates(result):
+        names = [name for name in RATE_LAYERS if name != "boxes" or result.boxes is not None]
+    else:
+        runs = ["fronts"] * (map_of(result) == "progression")  # its callouts are drawn from them
+        names = [name for name in LAYERS if name in (*wanted, *result.analysis.kind.layers, *runs)]
+    whole = folder / "result.gpkg"
+    prepare(result, names, progress)
+    result.write(whole, layers=names)
+    # Transects are there to be edited, which must not touch the result that they came from.
+    own = _beside(result, ["transects"] * is_rates(result), folder)
+    return Drawing(result, dict.fromkeys(names, whole) | own)
+
+
+def prepare(result: Any, names: Iterable[str], progress: Progress) -> None:
+    """Make the layers that take time, and say so."""
+    stages = {f"Drawing the {name}": name for name in ("changes", "fronts") if name in names}
+    for number, stage in enumerate([*stages, "Writing the layers"]):
+        if not progress(MEASURING + (1 - MEASURING) * number / (len(stages) + 1), stage):
+            raise stgeo.Cancelled("The run was cancelled.")
+        if stage in stages:
+            getattr(result, stages[stage])
+
+
+def layers_in(file: Path) -> list[str]:
+    own = frontend.own_layers(file)
+    return [name for name in LAYERS | RATE_LAYERS if name in own]
+
+
+def draw_saved(result: Any, file: Path, folder: Path) -> Drawing:
+    return Drawing(result, dict.fromkeys(layers_in(file), file) | _beside(result, [], folder))
+
+
+def redraw(result: Any, folder: Path, with_events: bool = True) -> Drawing:
+    """Only the layers that follow from the thresholds."""
+    names = ["events"] if is_rates(result) else ["events", "timeline"]
+    return Drawing(result, _beside(result, names * with_events, folder))
+
+
+def _beside(result: Any, names: list[str], folder: Path) -> dict[str, Path]:
+    """These layers and the callouts, in a file of their own."""
+    words = frontend.coast_callouts if is_rates(result) else frontend.callouts
+    layers = {name: getattr(result, name) for name in names} | {"callouts": words(result)}
+    (file,) = frontend.write_layers(folder / "beside.gpkg", layers, {})
+    return dict.fromkeys(layers, file)
