@@ -19,7 +19,7 @@ VERBS = {
     "advance": "advanced",
     "retreat": "retreated",
 }
-_KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
+KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 
 
 def largest_events(events: pd.DataFrame, units: Units, kind: Kind) -> list[str]:
@@ -32,7 +32,7 @@ def largest_events(events: pd.DataFrame, units: Units, kind: Kind) -> list[str]:
         sizes = found["duration" if name in RESTS else "amount"].abs()
         event, size = (
             found.loc[sizes.idxmax()],
-            units.show(sizes.max(), _KIND_OF.get(name, "duration")),
+            units.show(sizes.max(), KIND_OF.get(name, "duration")),
         )
         if pd.notna(share := event.get("share")):
             size += f" ({units.show(abs(share), 'share')})"

@@ -15,8 +15,8 @@ from .flags import output_flags
 def report(result: str, output: str, gif: str | None, overwrite: bool) -> None:
     """Write one page about a saved result, which opens with no network.
 
-    It holds a summary in sentences, a map with a time slider, charts, the table of events, the
-    notices about the input and the settings of the run.
+    It opens on the answers. Below are a map with a time slider, charts, tables, the notices
+    about the input and the settings of the run.
     """
     frontend.check_report(output, overwrite)
     loaded = stgeo.load(result)

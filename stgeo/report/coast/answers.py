@@ -21,7 +21,8 @@ SIGNS = {"retreat": -1, "advance": 1}
 def overview(rates: "Rates") -> str:
     transects, summary = rates.transects, rates.summary()
     if len(transects) == 1:
-        return f"On its one transect: {rates.describe(transects['transect'].iloc[0])}."
+        words = rates.describe(transects["transect"].iloc[0]).replace(" -", " \N{MINUS SIGN}")
+        return f"On its one transect: {words}."
     counts = {verb: summary.trends.get(trend, 0) for trend, verb in PAST.items()}
     counts["could be given no trend"] = sum(summary.no_trend.values())
     parts = [f"{n:,} ({n / len(transects):.0%}) {verb}" for verb, n in counts.items() if n]

@@ -143,7 +143,9 @@ class Questions:
         def detail(life: Any) -> str:
             return self._areas(life.area_first, life.area_last)
 
-        lives = self.lives[self.lives["object"].isin(self.found.of_type("shrinkage")["object"])]
+        lives = self.lives
+        if self.found.result.thresholds.uses_defaults:  # then a loss with no event is noise
+            lives = lives[lives["object"].isin(self.found.of_type("shrinkage")["object"])]
         return self._leader("Largest share lost", lives, -lives["share"], self._as("share"), detail)
 
     def largest_loss(self) -> Answer | None:

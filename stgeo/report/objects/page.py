@@ -114,7 +114,9 @@ def _objects(
             "name": str(life.Index),
             "story": teller.story(life, happenings.get(life.Index, [])),
             "moves": bool(life.travels),
-            "change": found.words.change(life.share) if np.isfinite(life.share) else "",
+            "change": found.words.change(round(life.share, 3) or 0)
+            if np.isfinite(life.share)
+            else "",
         }
         for life in found.objects.loc[ids].itertuples()
     ]

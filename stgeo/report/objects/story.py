@@ -83,8 +83,11 @@ class Teller:
         whole = counted(len(found.objects), self.words.noun)
         if not clauses:
             return f"Of {whole}, none had an event of travel, rotation or size."
-        are_both = counts.get("growth", 0) + counts.get("shrinkage", 0) > len(found.objects)
-        return f"Of {whole}, {joined(clauses)}{', at one time or another' * int(are_both)}."
+        # "All shrank and 1 grew" would seem to contradict itself.
+        overlap = len(clauses) == 2 and counts.get("growth", 0) + counts.get("shrinkage", 0) > len(
+            found.objects
+        )
+        return f"Of {whole}, {joined(clauses)}{', at one time or another' * int(overlap)}."
 
     def arrival(self, events: Events) -> list[str]:
         return [f"appeared {self.during([event])}" for event in events.get("appearance", [])]

@@ -1,19 +1,19 @@
 """The tables of objects, events and steps. `ids` are the page's objects, in its order."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...events.quantities import QUANTITIES
 from ...geometry.plane import bearing_of
+from ...highlights import KIND_OF
 from ...plot.wording import on_axis
 from ...summary import MOTION_WORDS
 from ..tables import Column, Columns, rounded, table
 from .findings import Findings
 from .story import Teller
 
-KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 SORTED_BY = {"drift": "-Track", "progression": "-Change", "retreat": "Share"}
 
 
@@ -30,18 +30,11 @@ def object_table(found: Findings, ids: pd.Index) -> dict[str, Any]:
         make.measure("Rotation", spins, "angle", signed=True),
         make.duration("Stopped", lives["stopped"]),
     ]
-    first = make.measure("First area", lives["area_first"], "area", like=lives["area_last"])
+    area = partial(make.measure, kind="area", like=lives["area_last"])
     size = [
-        first,
-        make.measure("Last area", lives["area_last"], "area"),
-        make.measure(
-            "Change",
-            lives["change"],
-            "area",
-            like=lives["area_last"],
-            signed=True,
-            bars=theme == "progression",
-        ),
+        area("First area", lives["area_first"]),
+        area("Last area", lives["area_last"]),
+        area("Change", lives["change"], signed=True, bars=theme == "progression"),
         make.measure("Share", lives["share"], "share", signed=True, bars=theme == "retreat"),
     ]
     front = "advance" if theme == "progression" else "retreat"

@@ -111,7 +111,10 @@ function chartOf({ title, note = "", height, x, y, marks, find, cursor, reading 
   };
   picture.onpointermove = pointAt;
   picture.onclick = (event) => pointAt(event)?.go();
-  picture.onpointerleave = () => showTip(ring.setAttribute("r", 0));
+  picture.onpointerleave = () => {
+    ring.setAttribute("r", 0);
+    showTip(null);
+  };
   const chart = html(
     "figure",
     {},

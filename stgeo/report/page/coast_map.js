@@ -102,6 +102,7 @@ function drawFocus({ place, width }) {
 
 const scene = {
   followsObject: false,
+  fills: () => 0.86,
   hasScale: () => true,
   box: () => coastBox,
   span: () => [data.frames[0][0], data.frames.at(-1)[0]],

@@ -192,19 +192,17 @@ function drawGallery(lens) {
 
 const scene = {
   followsObject: true,
+  fills: () => (isGallery() ? 0.98 : 0.86),
   hasScale: () => !isGallery(),
   span: () => extent(chosenObjects().flatMap((object) => [0, -1].map((end) => trustedOf(object).at(end).start))),
 
   box(size) {
     if (!isGallery()) return boxAround(chosenObjects().map(boxOf));
     const { columns, rows } = gallery(size);
-    return Object.assign(
-      [
-        [0, columns],
-        [-rows * CELL.height, 0],
-      ],
-      { margin: 0.98 },
-    );
+    return [
+      [0, columns],
+      [-rows * CELL.height, 0],
+    ];
   },
 
   draw(lens) {

@@ -57,7 +57,7 @@ function choose(object, time) {
 // A reading that fails gives undefined.
 const asText = (name) => [name, String, String];
 const IN_ADDRESS = {
-  object: [data.noun, nameOf, (name) => rowsOf({ each: data.objects }).find(({ each }) => each.name === name)?.row],
+  object: [data.noun, nameOf, (name) => [...data.objects.keys()].find((object) => nameOf(object) === name)],
   frame: [
     "time",
     (frame) => (data.dated ? isoOf(data.frames[frame][0]).replace(".000", "") : data.frames[frame][0]),

@@ -1,5 +1,6 @@
 // The map's frame: its camera, its gestures and its scale bar. The page's `scene` fills it:
 //   box(size)         the west-east and south-north ranges to fit
+//   fills()           the share of the frame that they then fill
 //   draw(lens)        its nodes
 //   key(size)         what stands under the map
 //   pick(event, lens) the object under a pointer and the lines of its tip, or null
@@ -7,7 +8,6 @@
 //   hasScale()        whether lengths are true
 //   followsObject     whether the map is fitted anew to each chosen object
 
-const MAP_MARGIN = 0.86; // the share of the frame that a fitted scene fills
 const PRINTED_MAP = { width: 700, height: 430 };
 const DRAG_PX = 5;
 const DOUBLE_CLICK_MS = 300;
@@ -36,7 +36,7 @@ const pathOf = (shape, place) => shape.paths.map((points) => pathThrough(points.
 function fitted(size) {
   const box = scene.box(size);
   const [across, up] = box.map(([low, high]) => high - low);
-  const zoom = (box.margin ?? MAP_MARGIN) * Math.min(size.width / across, size.height / up);
+  const zoom = scene.fills() * Math.min(size.width / across, size.height / up);
   return [...middleOf(box), Number.isFinite(zoom) ? zoom : 1];
 }
 
@@ -150,5 +150,9 @@ function setUpMap() {
   byId("zoom-out").onclick = () => moveCamera(0.5);
   byId("zoom-fit").onclick = () => update({ camera: null });
   watch(["object", "frame", "view", "alone", "camera", "printing"], drawMap);
-  new ResizeObserver(() => state.printing || drawMap(measure())).observe(byId("frame"));
+  new ResizeObserver(() => {
+    if (state.printing) return;
+    measure();
+    drawMap();
+  }).observe(byId("frame"));
 }
