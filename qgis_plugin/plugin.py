@@ -30,7 +30,6 @@ class Plugin:
     def initGui(self) -> None:
         self.initProcessing()
         QgsProject.instance().writeProject.connect(storage.before_saving)
-        QgsProject.instance().projectSaved.connect(storage.after_saving)
         self.action = QAction(QIcon(str(ICON)), "Detect Change Events…", self.iface.mainWindow())
         self.action.triggered.connect(lambda: self.show_dock())
         self.iface.addPluginToVectorMenu("stgeo", self.action)
@@ -74,7 +73,6 @@ class Plugin:
             dock.deleteLater()
         if self.action is not None:
             QgsProject.instance().writeProject.disconnect(storage.before_saving)
-            QgsProject.instance().projectSaved.disconnect(storage.after_saving)
             self.iface.removeToolBarIcon(self.action)
             for action in (self.action, self.rates_action):
                 self.iface.removePluginVectorMenu("stgeo", action)

@@ -69,11 +69,13 @@ def before_saving() -> None:
                     for layer in free:
                         move(layer, copy)
     drop_unused()
+    if folder:
+        _tidy(folder)
 
 
-def after_saving() -> None:
-    """Delete the files that earlier saves left, unless a copy of the project still names them."""
-    if (folder := _folder()) and (unused := {*folder.glob(f"*{FILE}")} - _layers_by_file().keys()):
+def _tidy(folder: Path) -> None:
+    """Delete the files that earlier saves left, unless a project on the disk still names them."""
+    if unused := {*folder.glob(f"*{FILE}")} - _layers_by_file().keys():
         with suppress(OSError, zipfile.BadZipFile):
             projects = b"".join(map(_text_of, folder.parent.glob("*.[qQ][gG][sSzZ]")))
             for file in unused:

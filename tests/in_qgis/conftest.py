@@ -9,9 +9,19 @@ from pathlib import Path
 import pytest
 import qgis.utils
 from pandas.testing import assert_frame_equal
-from qgis.core import Qgis, QgsApplication, QgsProject, QgsTemporalNavigationObject, QgsVectorLayer
+from qgis.core import (
+    Qgis,
+    QgsApplication,
+    QgsDateTimeRange,
+    QgsMapRendererSequentialJob,
+    QgsMapSettings,
+    QgsProject,
+    QgsRenderedFeatureHandlerInterface,
+    QgsTemporalNavigationObject,
+    QgsVectorLayer,
+)
 from qgis.gui import QgsMessageBar
-from qgis.PyQt.QtCore import QCoreApplication, QEvent
+from qgis.PyQt.QtCore import QCoreApplication, QDateTime, QEvent, QSize
 from qgis.PyQt.QtWidgets import QFileDialog
 
 PLUGIN = "stgeo_qgis"
@@ -151,3 +161,56 @@ def choose_file(monkeypatch):
             monkeypatch.setattr(QFileDialog, question, lambda *args, **kwargs: (str(path), ""))
 
     return choose
+
+
+@pytest.fixture
+def panel(project, settle):
+    plugin = qgis.utils.plugins["stgeo_qgis"]
+    plugin.rates_action.trigger()
+    yield plugin.rates_dock
+    settle()
+
+
+@pytest.fixture
+def measured(panel, wait_until):
+    """Do something that starts a job, and wait for its result."""
+
+    def after(start):
+        before = panel.session.result
+        start()
+        wait_until(lambda: panel.session.job is None)
+        assert panel.session.result is not before, panel.status.text()
+        return panel.session.result
+
+    return after
+
+
+class Witness(QgsRenderedFeatureHandlerInterface):
+    def __init__(self):
+        super().__init__()
+        self.drawn = set()
+
+    def handleRenderedFeature(self, feature, bounds, context):
+        self.drawn.add(feature.id())
+
+
+def features_drawn(layer, frame=None):
+    """The ids of the features that QGIS really draws, in a frame or at all times."""
+    settings, witness = QgsMapSettings(), Witness()
+    settings.setLayers([layer])
+    settings.setExtent(layer.extent().scaled(1.1))
+    settings.setOutputSize(QSize(200, 200))
+    settings.addRenderedFeatureHandler(witness)
+    if frame:
+        ends = (QDateTime.fromSecsSinceEpoch(int(end.timestamp())).toUTC() for end in frame)
+        settings.setIsTemporal(True)
+        settings.setTemporalRange(QgsDateTimeRange(*ends, True, False))
+    job = QgsMapRendererSequentialJob(settings)
+    job.start()
+    job.waitForFinished()
+    return witness.drawn
+
+
+@pytest.fixture
+def drawn():
+    return features_drawn

@@ -7,41 +7,10 @@ import geopandas as gpd
 import pandas as pd
 import pytest
 from qgis.core import (
-    QgsDateTimeRange,
-    QgsMapRendererSequentialJob,
-    QgsMapSettings,
-    QgsRenderedFeatureHandlerInterface,
     QgsVectorLayer,
 )
-from qgis.PyQt.QtCore import QDateTime, QSize
 
 LAYERS = ["outlines", "steps", "events", "timeline", "tracks", "changes", "fronts"]
-
-
-class Witness(QgsRenderedFeatureHandlerInterface):
-    def __init__(self):
-        super().__init__()
-        self.drawn = set()
-
-    def handleRenderedFeature(self, feature, bounds, context):
-        self.drawn.add(feature.id())
-
-
-def drawn(layer, frame=None):
-    """The ids of the features that QGIS really draws, in a frame or at all times."""
-    settings, witness = QgsMapSettings(), Witness()
-    settings.setLayers([layer])
-    settings.setExtent(layer.extent().scaled(1.1))
-    settings.setOutputSize(QSize(200, 200))
-    settings.addRenderedFeatureHandler(witness)
-    if frame:
-        ends = (QDateTime.fromSecsSinceEpoch(int(end.timestamp())).toUTC() for end in frame)
-        settings.setIsTemporal(True)
-        settings.setTemporalRange(QgsDateTimeRange(*ends, True, False))
-    job = QgsMapRendererSequentialJob(settings)
-    job.start()
-    job.waitForFinished()
-    return witness.drawn
 
 
 def opened(source):
@@ -51,7 +20,7 @@ def opened(source):
 
 
 @pytest.mark.parametrize("name", LAYERS)
-def test_each_frame_draws_exactly_its_own_rows(from_command_line, name):
+def test_each_frame_draws_exactly_its_own_rows(from_command_line, drawn, name):
     assert time.localtime().tm_gmtoff != 0
     rows = gpd.read_file(from_command_line, layer=name, fid_as_index=True)
     layer = opened(f"{from_command_line}|layername={name}")
@@ -63,7 +32,7 @@ def test_each_frame_draws_exactly_its_own_rows(from_command_line, name):
     assert drawn(layer) == set(rows.index) != set()
 
 
-def test_the_last_outline_shows(from_command_line):
+def test_the_last_outline_shows(from_command_line, drawn):
     rows = gpd.read_file(from_command_line, layer="outlines", fid_as_index=True)
     last, layer = rows["time"].max(), opened(f"{from_command_line}|layername=outlines")
     frame = last, last + pd.Timedelta(hours=1)
@@ -71,7 +40,7 @@ def test_the_last_outline_shows(from_command_line):
 
 
 @pytest.mark.parametrize("suffix", [".shp", ".geojson", ".fgb", ".csv"])
-def test_sidecars_animate_the_other_formats(from_command_line, library, tmp_path, suffix):
+def test_sidecars_animate_the_other_formats(from_command_line, library, drawn, tmp_path, suffix):
     result = library.load(from_command_line)
     for file in result.write(tmp_path / f"out{suffix}", layers="all"):
         rows, layer = getattr(result, file.stem.removeprefix("out_")), opened(file)

@@ -3,7 +3,6 @@
 import geopandas as gpd
 import processing
 import pytest
-import qgis.utils
 from qgis.core import (
     QgsFeature,
     QgsGeometry,
@@ -13,28 +12,6 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import Qt
-
-
-@pytest.fixture
-def panel(project, settle):
-    plugin = qgis.utils.plugins["stgeo_qgis"]
-    plugin.rates_action.trigger()
-    yield plugin.rates_dock
-    settle()
-
-
-@pytest.fixture
-def measured(panel, wait_until):
-    """Do something that starts a job, and wait for its result."""
-
-    def after(start):
-        before = panel.session.result
-        start()
-        wait_until(lambda: panel.session.job is None)
-        assert panel.session.result is not before, panel.status.text()
-        return panel.session.result
-
-    return after
 
 
 @pytest.fixture
