@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -17,6 +18,7 @@ from .io.write.writer import write_layers
 from .keywords import UpdateKeywords, declares_options
 from .layers import DEFAULT_LAYERS, LAYERS, layer_names
 from .measure.tracks import track_lines
+from .plot.selection import chosen_objects
 from .record import record_of, restore, tables_of
 from .runner import Progress, Runner
 from .summary import Summary, summarise
@@ -74,6 +76,30 @@ class Result(Updatable):
     @property
     def fronts(self) -> gpd.GeoDataFrame:
         return self.analysis.draw("fronts", self._runner)
+
+    def at(
+        self,
+        times: Any = None,
+        *,
+        every: Any = None,
+        object: Any = None,
+        progress: Progress | None = None,
+    ) -> gpd.GeoDataFrame:
+        """Each object then alive, at one time or several: object, time, observed and geometry.
+
+        An observed outline is returned exactly. Between two, a body is carried along the ground at
+        a steady spin, and a front moves through the ground that it gained or lost. Nothing is drawn
+        before an object's first outline, after its last, or across `max_gap`.
+
+        With `every`, such as "6 h", it gives the frames of a film: all round times at that
+        interval, and the observed outlines. With neither, the interval suits the data. `object` is
+        one id or several.
+        """
+        from .interpolation.frames import frames_of
+
+        objects = None if object is None else chosen_objects(self.outlines, object)
+        runner = replace(self._runner, progress=progress)
+        return frames_of(self.analysis.current, times, every, objects, runner)
 
     def body_frame(self) -> gpd.GeoDataFrame:
         """Each outline laid back on its object's first, row for row with `outlines`.

@@ -64,6 +64,14 @@ class Local(Arrays):
         north = ground.to_true_north(centroid, origins)
         return cls(Rigid(north, -centroid * north).apply(flat), origins, centroid, north)
 
+    def of_others(self, shapes: np.ndarray, ground: Ground) -> np.ndarray:
+        """Shapes from the map, in the coordinates of these outlines."""
+        flat = ground.flatten(shapes, self.origins)
+        return Rigid(self.north, -self.centroid * self.north).apply(flat)
+
+    def lift_points(self, points: np.ndarray, ground: Ground) -> np.ndarray:
+        return ground.lift(shapely.points(as_xy(points / self.north + self.centroid)), self.origins)
+
     def lift(self, shapes: np.ndarray, ground: Ground) -> np.ndarray:
         """Polygons in the coordinates of these outlines, on the map."""
         return on_the_map(Rigid(1 / self.north, self.centroid).apply(shapes), self.origins, ground)

@@ -1,0 +1,1 @@
+"""Outlines at any time between two observations."""

@@ -1,0 +1,85 @@
+"""The outlines within steps: each is blended in its body's frame, then carried along the ground."""
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from ..geometry.local import Local, Rigid
+from ..geometry.plane import as_xy, centroids
+from ..geometry.projection import Ground
+from ..geometry.repair import valid
+from ..measure.fronts.spread import without_slivers
+from ..measure.intervals import Intervals
+from ..measure.steps import body_poses
+from .blending import Blend
+
+# Two outlines are drawings of one shape if no front passed this many sigmas, and if they differ by
+# less than this share of their area. Blending those would cost much and show nothing.
+REDRAWN_SIGMAS, REDRAWN_SHARE = 3.0, 0.03
+
+
+def drawn_within(
+    ground: Ground,
+    pairs: Intervals,
+    steps: pd.DataFrame,
+    earlier: np.ndarray,
+    step: np.ndarray,
+    share: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The outline and its area at each `share` of the row `step` of these steps, in their order.
+
+    `earlier` are the outlines that the steps start at, where `pairs` has what was measured from.
+    """
+    start, end = Local.of(pairs.before, ground), Local.of(pairs.after, ground)
+    forward = _poses(ground, pairs, steps)
+    later, shapes = forward.inverse.apply(end.shapes), np.empty(len(step), object)
+    first = start.of_others(earlier, ground)
+    is_redrawn = _is_redrawn(steps)
+    for row, frames in pd.Series(step).groupby(step).indices.items():
+        ends = [start.shapes[row], later[row]]
+        if earlier[row] is not pairs.before[row]:
+            ends = _with_pieces(first[row], *ends, steps["sigma"].iloc[row])
+        if is_redrawn[row]:
+            shapes[frames] = [ends[round(each)] for each in share[frames]]
+        else:
+            shapes[frames] = [*map(Blend(*ends), share[frames])]
+
+    # In the earlier outline's plane, a straight line is the shortest way over the ground.
+    landing = end.lift_points(forward.shift, ground)
+    way = centroids(ground.flatten(landing, start.origins)) - start.centroid
+    north = ground.to_true_north(start.centroid + way, start.origins)
+    spin = np.angle(forward.turn * start.north / north)
+    turns = np.nan_to_num(np.radians(steps["rotation"].to_numpy()) - spin) / (2 * np.pi)
+    spin += 2 * np.pi * np.round(turns) * (steps["body_rot"] != 0).to_numpy()
+
+    start, place = start[step], start.centroid[step] + share * way[step]
+    there = Local.of(ground.lift(shapely.points(as_xy(place)), start.origins), ground)
+    turn = (
+        np.exp(1j * share * spin[step]) * ground.to_true_north(place, start.origins) / start.north
+    )
+    return there.lift(Rigid(turn, 0 * turn).apply(shapes), ground), shapely.area(shapes)
+
+
+def _poses(ground: Ground, pairs: Intervals, steps: pd.DataFrame) -> Rigid:
+    """From each earlier outline's own coordinates to the later one's, as the steps measured it."""
+    targets, sources, origins = ground.pair(pairs.after, pairs.before)
+    body, start, end = body_poses(steps), centroids(sources), centroids(targets)
+    north_at_start, north_at_end = (ground.to_true_north(each, origins) for each in (start, end))
+    offset = start + body.travel / north_at_start - end
+    return Rigid(body.linear * north_at_end / north_at_start, offset * north_at_end)
+
+
+def _is_redrawn(steps: pd.DataFrame) -> np.ndarray:
+    front = np.maximum(steps["trend_adv"], steps["trend_ret"])
+    is_slight = steps["gained"] + steps["lost"] < REDRAWN_SHARE * steps["area"]
+    return (is_slight & (front <= REDRAWN_SIGMAS * steps["sigma"])).to_numpy()
+
+
+def _with_pieces(
+    whole: shapely.Geometry, kept: shapely.Geometry, later: shapely.Geometry, sigma: float
+) -> list[shapely.Geometry]:
+    """What splits off stays on until it is seen apart, and what merges is there once it has gone."""
+    whole, kept, later = valid([whole, kept, later])
+    pieces = shapely.get_parts((whole - kept).buffer(-sigma).buffer(5 * sigma) & whole)
+    pieces = without_slivers(pieces[shapely.area(pieces) > 0], 4 * sigma)
+    return [shapely.union_all([each, *pieces]) for each in (kept, later)]

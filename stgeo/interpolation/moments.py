@@ -1,0 +1,92 @@
+"""The times that outlines are asked for: those that were named, or one at every so often."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import StgeoError
+from ..io.time.parse import TimeReader
+from ..units import DAY, YEAR, Units
+
+MOST_FRAMES = 1_000_000
+# Left to itself, a film has about this many frames to a usual step, and at most so many in all.
+FRAMES_PER_STEP, LONGEST_FILM = 4, 400
+_MONTH = YEAR / 12
+_ROUND_SECONDS = np.concatenate(
+    [
+        np.outer([1, 60], [1, 2, 5, 10, 15, 30]).ravel(),
+        3600 * np.array([1, 2, 3, 6, 12]),
+        DAY * np.array([1, 2, 5, 10]),
+        _MONTH * np.array([1, 3, 6]),
+        YEAR * np.outer([1, 10, 100], [1, 2, 5]).ravel(),
+    ]
+)
+
+
+def ticks_of(times: Any) -> np.ndarray:
+    """Milliseconds since 1970, which a float holds exactly; or the plain numbers themselves."""
+    times = pd.Series(times)
+    if times.dtype.kind != "M":
+        return times.to_numpy(float)
+    return times.to_numpy("datetime64[ms]").astype(np.int64).astype(float)
+
+
+def times_of(ticks: np.ndarray, units: Units) -> pd.Series:
+    if not units.dated:
+        return pd.Series(ticks)
+    return pd.Series(ticks.astype(np.int64).astype("datetime64[ms]")).dt.tz_localize("UTC")
+
+
+def named_ticks(times: Any, units: Units, timezone: str | None) -> np.ndarray:
+    """Sorted and distinct. Times that name no zone are in that of the result's input."""
+    values = pd.Series(list(times) if pd.api.types.is_list_like(times) else [times], name="time")
+    if values.empty:
+        raise StgeoError("No time was given. Name one, or an interval with every.")
+    example = "a date such as 2024-05-31 or 2024-05-31T14:00Z" if units.dated else "a plain number"
+    try:
+        reader = TimeReader.decide(values, None if units.dated else "number", timezone)
+        read = reader.read(values)
+        unread = read.isna() | (reader.dated != units.dated)
+    except StgeoError:
+        unread = pd.Series(True, values.index)
+    if unread.any():
+        raise StgeoError(f"Cannot read the time {str(values[unread].iloc[0])!r}. Give {example}.")
+    return np.unique(ticks_of(read))
+
+
+def regular_ticks(every: Any, observed: np.ndarray, steps: np.ndarray, units: Units) -> np.ndarray:
+    """Round times from before the first of the `observed` ticks to after the last.
+
+    `steps` are the durations between them, from which a missing `every` is chosen.
+    """
+    first, last = observed.min(), observed.max()
+    if every is None:
+        usual = np.median(steps) / FRAMES_PER_STEP if len(steps) else 0
+        interval = _rounded(max(usual, (last - first) / LONGEST_FILM), units)
+    else:
+        interval = units.duration(every, "every")
+        interval *= 1000 / units.duration("1 s", "every") if units.dated else 1
+    if interval <= 0 or (last - first) / interval > MOST_FRAMES or (units.dated and interval < 1):
+        raise StgeoError(f"every {every!r} is too short for this period. Give a longer interval.")
+    if not units.dated:
+        counts = np.arange(np.floor(first / interval), last / interval + 2)
+        return np.round(counts * interval, 10 - int(np.floor(np.log10(interval))))
+
+    months = interval / 1000 / _MONTH
+    if round(months) and abs(months - round(months)) < 1e-6:  # these go by the calendar
+        span = np.array([first, last], np.int64).astype("datetime64[ms]").astype("datetime64[M]")
+        begin, end = span.astype(np.int64) + [0, 2 * round(months)]
+        begin -= begin % np.gcd(round(months), 12)
+        return ticks_of(np.arange(begin, end, round(months)).astype("M8[M]").astype("M8[ms]"))
+    midnight = first - first % (1000 * DAY)
+    counts = np.arange((first - midnight) // interval, (last - midnight) / interval + 2)
+    return midnight + np.round(counts * interval)
+
+
+def _rounded(interval: float, units: Units) -> float:
+    if units.dated:
+        offers = 1000 * _ROUND_SECONDS
+    else:
+        offers = 10 ** np.floor(np.log10(interval or 1)) * np.array([1, 2, 2.5, 5, 10])
+    return offers[np.abs(np.log(offers / (interval or offers[0]))).argmin()]
