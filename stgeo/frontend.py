@@ -18,7 +18,7 @@ from .events.quantities import (
     RULES,
 )
 from .kinds import MAPS, map_of
-from .layers import DEFAULT_LAYERS, LAYERS, RATE_LAYERS, TRACKED_LAYER
+from .layers import DEFAULT_LAYERS, FRAMES_LAYER, LAYERS, RATE_LAYERS, STACK_LAYER, TRACKED_LAYER
 from .lazy import load_on_use
 from .methods import METHODS
 from .notices import counted, listed
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .evaluation.comparison import Comparison, file_names
     from .evaluation.experiments import read_experiments
     from .events.explaining import rule_series, suggested_thresholds
+    from .interpolation.frames import check_frames
     from .io.log import Undecided
     from .io.read.inspect import propose_fields, survey
     from .io.read.table import decoded_wkb
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
     from .plot.measures import TITLES, curves_of
     from .plot.wording import typeset
     from .registration.stfx import register_pairs
+    from .result import with_outlines
     from .serve.server import Server
     from .training.layers import read_shapes
     from .training.trainer import train

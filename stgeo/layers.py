@@ -16,8 +16,8 @@ LAYERS = {
 # These two take time to draw, so they are made only when asked for.
 DRAWN_LAYERS = ("changes", "fronts")
 DEFAULT_LAYERS = tuple(name for name in LAYERS if name not in DRAWN_LAYERS)
-# What `stgeo track` writes.
-TRACKED_LAYER = "tracked"
+# What `stgeo track`, `at` and `stack` write. Each stands alone, and is no part of a result.
+LONE_LAYERS = TRACKED_LAYER, FRAMES_LAYER, STACK_LAYER = "tracked", "frames", "stack"
 RATE_LAYERS = {
     "transects": "Each transect with its rates.",
     "positions": "Where each date's line lies on each transect.",

@@ -16,7 +16,7 @@ from .events.thresholds import Thresholds
 from .io.write.result_file import read_saved
 from .io.write.writer import write_layers
 from .keywords import UpdateKeywords, declares_options
-from .layers import DEFAULT_LAYERS, LAYERS, layer_names
+from .layers import DEFAULT_LAYERS, FRAMES_LAYER, LAYERS, STACK_LAYER, layer_names
 from .measure.tracks import track_lines
 from .plot.selection import chosen_objects
 from .record import record_of, restore, tables_of
@@ -24,6 +24,7 @@ from .runner import Progress, Runner
 from .summary import Summary, summarise
 from .updates.news import Updatable
 from .updates.outlines import updated
+from .updates.redrawing import carry_drawings
 
 if TYPE_CHECKING:
     from .plot.accessor import Plots
@@ -101,21 +102,22 @@ class Result(Updatable):
         runner = replace(self._runner, progress=progress)
         return frames_of(self.analysis.current, times, every, objects, runner)
 
-    def body_frame(self) -> gpd.GeoDataFrame:
+    def body_frame(self, object: Any = None) -> gpd.GeoDataFrame:
         """Each outline laid back on its object's first, row for row with `outlines`.
 
         Drift and spin are taken out, so what differs between two rows is change of shape. `turned`
         is the turn since the first outline, in degrees counter-clockwise. It is null from a step
         on whose turn is unknown, and across which only the shift is taken out.
         """
-        frame, outlines = self.analysis.body_frame, self.analysis.current.outlines
+        frame, outlines = self.analysis.body_frame, self.analysis.current.measured
         shapes = outlines.geometry.to_numpy().copy()
         rows = frame.moved
         shapes[rows] = frame.local[frame.first[rows]].lift(frame.shapes[rows], self.ground)
         table = outlines[["object", "time", "t_start", "t_end", "area", "suspect"]]
-        return gpd.GeoDataFrame(
+        laid = gpd.GeoDataFrame(
             table.assign(turned=frame.turned), geometry=shapes, crs=outlines.crs
         )
+        return laid[laid["object"].isin(chosen_objects(outlines, object))]
 
     def rethreshold(
         self, thresholds: Thresholds | Mapping[str, Any] | str | PathLike[str] | None = None
@@ -145,6 +147,8 @@ class Result(Updatable):
         runner, current = Runner(workers, executor, progress), self.analysis.current
         analysis, intake = updated(current, source, reading, runner)
         stored = None if intake.changes_anything or current is not self.analysis else self._stored
+        if analysis is not current:
+            carry_drawings(current, analysis, runner)
         later = Result(analysis, self.thresholds, runner, self._layers, stored)
         # Format 1 has no ids for its events, and what today's rules make of it is no news.
         events = self.events if "event_id" in self.events else current.events(self.thresholds)[0]
@@ -176,6 +180,16 @@ class Result(Updatable):
             "tables": tables_of(self.analysis) | self._news_table() if "steps" in layers else {},
         }
 
+    def write_frames(
+        self, path: str | PathLike[str], frames: gpd.GeoDataFrame, *, overwrite: bool = False
+    ) -> Path:
+        """Write what `at` or `body_frame` gave, as the styled layer `frames` or `stack`.
+
+        It may go into the result's own GeoPackage, where it is no part of the result.
+        """
+        name = FRAMES_LAYER if "observed" in frames else STACK_LAYER
+        return write_layers(path, {name: frames}, {}, overwrite=overwrite)[0]
+
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about this result."""
         from .report.objects.page import write_report
@@ -184,7 +198,7 @@ class Result(Updatable):
 
     @property
     def plot(self) -> "Plots":
-        """Figures: call it, or its `map`, `series`, `timeline`, `step` or `lineage`."""
+        """Figures: call it, or its `map`, `series`, `timeline`, `step`, `stack` or `lineage`."""
         require("matplotlib", "Plotting")
         from .plot.accessor import Plots
 
@@ -198,6 +212,13 @@ class Result(Updatable):
 
     def _repr_html_(self) -> str:
         return self.summary().to_html()
+
+
+def with_outlines(loaded: Any, path: str | PathLike[str]) -> Result:
+    """What `load` gave, unless that is Rates."""
+    if not isinstance(loaded, Result):
+        raise StgeoError(f"{path} holds rates along transects. Give a result of 'stgeo detect'.")
+    return loaded
 
 
 def load(path: str | PathLike[str]) -> Any:

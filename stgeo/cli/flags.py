@@ -69,6 +69,9 @@ def output_flags(what: str, *, required: bool = True, metavar: str = "FILE") -> 
     )
 
 
+object_flag = click.option(
+    "--object", "objects", metavar="ID", multiple=True, help="Only this object. May be repeated."
+)
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the outcome as JSON.")
 layer_file_flags = _stacked(
     output_flags("A .gpkg; or .shp, .geojson, .fgb, .parquet or .csv, for a file a layer."),

@@ -16,6 +16,8 @@ COMMANDS = (
     "rates",
     "update",
     "events",
+    "at",
+    "stack",
     "report",
     "info",
     "track",

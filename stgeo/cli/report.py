@@ -12,7 +12,8 @@ from .flags import output_flags
 @click.argument("result", metavar="RESULT.gpkg")
 @output_flags("The HTML page to write.")
 @click.option("--gif", metavar="FILE", help="Also write the map through time as an animated GIF.")
-def report(result: str, output: str, gif: str | None, overwrite: bool) -> None:
+@click.option("--smooth", is_flag=True, help="In the GIF, draw the outlines between observations.")
+def report(result: str, output: str, gif: str | None, smooth: bool, overwrite: bool) -> None:
     """Write one page about a saved result, which opens with no network.
 
     It opens on the answers. Below are a map with a time slider, charts, tables, the notices
@@ -22,6 +23,6 @@ def report(result: str, output: str, gif: str | None, overwrite: bool) -> None:
     loaded = stgeo.load(result)
     if gif and isinstance(loaded, stgeo.Rates):
         raise stgeo.StgeoError(f"{result} holds rates, which animate in QGIS. Leave --gif out.")
-    files = [loaded.plot.animate(gif, overwrite=overwrite)] if gif else []
+    files = [loaded.plot.animate(gif, smooth=smooth, overwrite=overwrite)] if gif else []
     for file in (loaded.report(output, overwrite=overwrite), *files):
         click.echo(f"Wrote {file}")

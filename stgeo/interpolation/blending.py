@@ -66,7 +66,7 @@ class Blend:
         changed = inside[::-1] & ~inside  # gained, then lost
         for way, ground in enumerate(changed):
             rows = ground[self._band]
-            apart[way, rows] = _way_through(ground, *apart[[way, 1 - way]][:, rows], cell)
+            apart[way, rows] = _way_through(ground, apart[way, rows], apart[1 - way, rows], cell)
         self._depths = np.where(inside[:, self._band], apart, -apart)
         self._patches = _patches(changed, self._band, apart[0] / apart.sum(axis=0))
 

@@ -38,7 +38,7 @@ def drawn_within(
     for row, frames in pd.Series(step).groupby(step).indices.items():
         ends = [start.shapes[row], later[row]]
         if earlier[row] is not pairs.before[row]:
-            ends = _with_pieces(first[row], *ends, steps["sigma"].iloc[row])
+            ends = _with_pieces(first[row], ends[0], ends[1], steps["sigma"].iloc[row])
         if is_redrawn[row]:
             shapes[frames] = [ends[round(each)] for each in share[frames]]
         else:
@@ -78,7 +78,7 @@ def _is_redrawn(steps: pd.DataFrame) -> np.ndarray:
 def _with_pieces(
     whole: shapely.Geometry, kept: shapely.Geometry, later: shapely.Geometry, sigma: float
 ) -> list[shapely.Geometry]:
-    """What splits off stays on until it is seen apart, and what merges is there once it has gone."""
+    """What splits off stays on until it is seen apart, and what merges comes as it goes."""
     whole, kept, later = valid([whole, kept, later])
     pieces = shapely.get_parts((whole - kept).buffer(-sigma).buffer(5 * sigma) & whole)
     pieces = without_slivers(pieces[shapely.area(pieces) > 0], 4 * sigma)

@@ -11,6 +11,7 @@ import shapely
 from ..analysis import Analysis
 from ..arrays import rows_from
 from ..errors import StgeoError
+from ..highlights import spelt
 from ..runner import Runner, chunks
 from .carrying import drawn_within
 from .moments import MOST_FRAMES, named_ticks, regular_ticks, ticks_of, times_of
@@ -59,6 +60,16 @@ def frames_of(
     }
     shapes = np.append(outlines.geometry.to_numpy()[observed], shapes)[order]
     return gpd.GeoDataFrame(fields, geometry=shapes, crs=outlines.crs)
+
+
+def check_frames(frames: gpd.GeoDataFrame, outlines: gpd.GeoDataFrame) -> None:
+    """Refuse to write a layer with nothing in it."""
+    if frames.empty:
+        first, last = map(spelt, (outlines["time"].min(), outlines["time"].max()))
+        raise StgeoError(
+            f"No object was alive then. The outlines run from {first} to {last}, and none is drawn "
+            "outside its object's life or across max_gap. Give another time."
+        )
 
 
 def _held_until(

@@ -76,9 +76,10 @@ def regular_ticks(every: Any, observed: np.ndarray, steps: np.ndarray, units: Un
     months = interval / 1000 / _MONTH
     if round(months) and abs(months - round(months)) < 1e-6:  # these go by the calendar
         span = np.array([first, last], np.int64).astype("datetime64[ms]").astype("datetime64[M]")
-        begin, end = span.astype(np.int64) + [0, 2 * round(months)]
-        begin -= begin % np.gcd(round(months), 12)
-        return ticks_of(np.arange(begin, end, round(months)).astype("M8[M]").astype("M8[ms]"))
+        begin, end = span.astype(np.int64)
+        stride = round(months)
+        counts = np.arange(begin - begin % np.gcd(stride, 12), end + 2 * stride, stride)
+        return ticks_of(counts.astype("M8[M]").astype("M8[ms]"))
     midnight = first - first % (1000 * DAY)
     counts = np.arange((first - midnight) // interval, (last - midnight) / interval + 2)
     return midnight + np.round(counts * interval)

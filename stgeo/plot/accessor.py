@@ -14,6 +14,7 @@ from .lineage import draw_lineage
 from .maps import draw_map
 from .selection import Selection, chosen_objects
 from .series import draw_series
+from .stack import draw_stack
 from .step import draw_step
 from .timeline import draw_timeline
 
@@ -79,17 +80,32 @@ class Plots:
         """
         return draw_step(self._shown(object), number, ax)
 
+    def stack(self, object: Any = None, *, ax: Axes | None = None, legend: bool = True) -> Axes:
+        """One object's outlines laid on its first and coloured by date, with what it lost hatched.
+
+        With no object, the one that lost the most area.
+        """
+        return draw_stack(self._shown(object), object is not None, ax, legend)
+
     def lineage(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
         """The family tree of the objects that split, merged, appeared or disappeared."""
         return draw_lineage(self._shown(object), ax)
 
     def animate(
-        self, path: str | PathLike[str], object: Any = None, *, overwrite: bool = False
+        self,
+        path: str | PathLike[str],
+        object: Any = None,
+        *,
+        smooth: bool = False,
+        overwrite: bool = False,
     ) -> Path:
-        """Write the map through time as an animated GIF."""
+        """Write the map through time as an animated GIF.
+
+        With `smooth`, time runs evenly, and the outlines between observations are drawn by `at`.
+        """
         if check_file(path, overwrite).suffix.lower() != ".gif":
             raise StgeoError(f"An animation is a GIF: give {path} the suffix .gif.")
-        return write_file(path, animation(self._shown(object)), overwrite=overwrite)
+        return write_file(path, animation(self._shown(object), smooth), overwrite=overwrite)
 
     def _shown(self, wanted: Any) -> Selection:
         return Selection(self._result, chosen_objects(self._result.outlines, wanted))

@@ -2,7 +2,9 @@
 
 from io import BytesIO
 
+import geopandas as gpd
 import numpy as np
+import pandas as pd
 import shapely
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgba_array
@@ -10,11 +12,12 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from ..colours import FAINT
+from ..interpolation.moments import ticks_of, times_of
 from . import style
 from .canvas import Canvas, detail_of, simplified
 from .frame import frame_map, map_size
-from .maps import add_date_bar, add_outlines, add_polygons, add_tracks, date_scale
-from .selection import Selection, frame_times, travels
+from .maps import MOST_OUTLINES, add_date_bar, add_outlines, add_polygons, add_tracks, date_scale
+from .selection import Selection, frame_times, thinned, travels
 from .wording import Calendar, on_axis
 
 MOST_FRAMES = 80
@@ -23,17 +26,14 @@ DOTS_PER_INCH = 100
 FILM, LONGEST_FRAME, PAUSE = 8000, 700, 2000
 
 
-def animation(shown: Selection) -> bytes:
-    outlines, subject = shown.outlines, style.subject(shown.objects)
-    times = frame_times(outlines, MOST_FRAMES)
-    moments = on_axis(times)
-    first, stop = (np.searchsorted(moments, on_axis(outlines[end])) for end in ("t_start", "t_end"))
-    seen = first < stop
-    outlines, first, stop = outlines[seen], first[seen], stop[seen]
+def animation(shown: Selection, smooth: bool) -> bytes:
+    subject = style.subject(shown.objects)
+    times, outlines = _drawn_film(shown) if smooth else _observed_film(shown)
+    first, stop, is_drawn = (outlines[name].to_numpy() for name in ("first", "stop", "is_drawn"))
     canvas, steps = Canvas.of(outlines.geometry), travels(shown.steps)
     shapes, tracks = canvas.place(outlines.geometry), canvas.place(steps.geometry)
     shapes, bounds = simplified(shapes, detail_of(shapes)), shapely.total_bounds(shapes)
-    dates, calendar = date_scale(outlines), Calendar.of(outlines["time"])
+    dates, calendar = date_scale(outlines), Calendar.of(times)
     colours = dates.to_rgba(on_axis(outlines["time"]))
 
     figure = Figure(map_size(canvas, bounds), DOTS_PER_INCH, layout="constrained")
@@ -47,14 +47,15 @@ def animation(shown: Selection) -> bytes:
 
     frames = []
     for frame, time in enumerate(times):
-        now, past = (first <= frame) & (frame < stop), stop <= frame
+        now, past = (first <= frame) & (frame < stop), (stop <= frame) & ~is_drawn
         add_outlines(ax, shapes[now], colours[now], np.zeros(now.sum(), bool), bounds)
         trail = to_rgba_array(FAINT) * [0.6, 0.6, 0.6, 0.4]
         add_polygons(
             ax, shapes[past], facecolors="none", edgecolors=trail, linewidths=0.5, zorder=0
         )
         add_tracks(ax, tracks[(steps["t_end"] <= time).to_numpy()], bounds)
-        style.entitle(ax, f"{subject}, {calendar.say(time)}")
+        between = ", drawn between observations" * smooth
+        style.entitle(ax, f"{subject}, {calendar.say(time)}{between}")
         screen.draw()
         frames.append(Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB").quantize())
         for drawn in list(ax.collections):
@@ -65,3 +66,33 @@ def animation(shown: Selection) -> bytes:
     duration = lasts if len(frames) > 1 else PAUSE
     frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=duration, loop=0)
     return gif.getvalue()
+
+
+def _observed_film(shown: Selection) -> tuple[pd.Series, gpd.GeoDataFrame]:
+    """The times of the frames, and the outlines with the `first` frame of each and its `stop`."""
+    outlines = shown.outlines
+    times = frame_times(outlines, MOST_FRAMES)
+    moments = on_axis(times)
+    first, stop = (np.searchsorted(moments, on_axis(outlines[end])) for end in ("t_start", "t_end"))
+    return times, outlines.assign(first=first, stop=stop, is_drawn=False)[first < stop]
+
+
+def _drawn_film(shown: Selection) -> tuple[pd.Series, gpd.GeoDataFrame]:
+    """An observed outline is in no frame but its own, and then stays as a trail."""
+    observed = thinned(shown.outlines, MOST_FRAMES, MOST_OUTLINES)
+    seen = ticks_of(observed["time"])
+    ticks = np.linspace(seen.min(), seen.max(), MOST_FRAMES)
+    times = times_of(np.unique(ticks.round() if shown.units.dated else ticks), shown.units)
+    drawn = shown.result.at(times, object=shown.objects)
+    frame, after = (
+        np.searchsorted(on_axis(times), on_axis(each["time"])) for each in (drawn, observed)
+    )
+    # What is seen only once lives between two frames, and is shown in the next.
+    is_lone = ~observed["object"].duplicated(keep=False).to_numpy()
+    parts = [
+        drawn.assign(first=frame, stop=frame + 1, is_drawn=True),
+        observed.assign(first=after, stop=after + is_lone, is_drawn=False),
+    ]
+    return times, pd.concat(
+        [part[["time", "first", "stop", "is_drawn", "geometry"]] for part in parts if len(part)]
+    )

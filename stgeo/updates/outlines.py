@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import geopandas as gpd
@@ -12,7 +13,9 @@ from ..errors import StgeoError
 from ..geometry.antimeridian import Cylinder
 from ..geometry.dissolve import dissolve
 from ..geometry.projection import ground_of
+from ..io.log import Undecided
 from ..io.raster.series import Blank
+from ..io.read.crs import PLANAR
 from ..io.read.outlines import Reading, read_outlines
 from ..measure.precision import accuracy_field
 from ..runner import Runner
@@ -33,7 +36,7 @@ def updated(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: 
     runner.report(0.0, "Reading")
     before, options = earlier.reading, earlier.options
     try:
-        old, new = conformed(_read(earlier, source, changes), before)
+        old, new = conformed(_read(earlier, source, changes, runner), before)
     except Blank as blank:
         return _with_blank_scenes(earlier, blank, runner)
     before = replace(before, views=all_views(before.views, new.views))
@@ -88,12 +91,20 @@ def _with_views(earlier: Analysis, views: Any, runner: Runner) -> Updated | None
     return Updated(later, Intake(added, noun="scene"))
 
 
-def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any]) -> Reading:
+def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Runner) -> Reading:
     options, track = earlier.options, earlier.options.track.track
     way = saved_way(source, options.read, earlier.choices, changes)
     field = accuracy_field(options.measure.accuracy)
     # With no id, the reader must not go looking for one: a day's input would tell it another story.
-    new = read_outlines(source, way, track=way.id is None or track, accuracy_field=field)
+    read = partial(
+        read_outlines, source, track=way.id is None or track, accuracy_field=field, runner=runner
+    )
+    try:
+        new = read(way)
+    except Undecided:
+        if earlier.outlines.crs is not None or way.crs is not None:
+            raise
+        new = read(replace(way, crs=PLANAR))  # a few planar outlines may pass for degrees
     rows, objects = new.outlines, earlier.outlines["object"]
     was_one = earlier.choices["id"] == "none (one object)"
     if not track and (way.id is False or (way.id is None and was_one and rows["time"].is_unique)):

@@ -84,9 +84,9 @@ def _choose_layers(
             patterns = [f"{a}{p}{b}" for p in patterns for a in ("", "*/") for b in ("", "/*")]
         named = [name for name in layers if folded(name) == folded(wanted)]
         return named or [n for n in layers if any(fnmatchcase(folded(n), p) for p in patterns)]
-    own = own_layers(file.path)
+    own = own_layers(file.path, derived=True)
     names = [name for name in layers if name not in own]
-    if own and not names and file.asked:
+    if not names and file.asked and own_layers(file.path):
         raise StgeoError(
             f"{file.path} is a result of stgeo's, and adds nothing as an input. To add new "
             f"outlines to it, run: stgeo update {file.path} INPUT. Its own are read with --layer "

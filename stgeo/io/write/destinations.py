@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from ...errors import StgeoError
-from ...layers import LAYERS, TRACKED_LAYER
+from ...layers import LAYERS, LONE_LAYERS
 from . import geopackage, manifests
 from .atomic import (
     Destination,
@@ -41,7 +41,7 @@ class _ForLayers(Destination):
 
     @property
     def is_result(self) -> bool:
-        return self.names != (TRACKED_LAYER,)
+        return len(self.names) != 1 or self.names[0] not in LONE_LAYERS
 
     @property
     def files(self) -> list[Path]:
@@ -84,9 +84,8 @@ class GeoPackage(_ForLayers):
             write_table(
                 file, name, table, DESCRIPTION=geopackage.MARK, FID=key, GEOMETRY_NAME=shape
             )
-        if self.is_result:
-            styles = _style_table(layers, styles_of(layers, record))
-            write_table(file, "layer_styles", styles, FID="id")
+        if styles := styles_of(layers, record):
+            write_table(file, "layer_styles", _style_table(layers, styles), FID="id")
 
     def move_in(self, folder: Path) -> None:
         staged = folder / self.path.name
@@ -149,7 +148,7 @@ class LooseFiles(_ForLayers):
             check_unlocked(sorted(earlier | manifests.indexes(earlier)))
 
     def stage(self, folder: Path, layers: Tables, record: Mapping, tables: Tables) -> None:
-        styles = styles_of(layers, record) if self.is_result else {}
+        styles = styles_of(layers, record)
         for file, (name, layer) in zip(self.files, layers.items(), strict=True):
             staged = folder / file.name
             write_table(staged, name, layer)

@@ -16,6 +16,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ... import __version__
 from ...errors import StgeoError
+from ...layers import FRAMES_LAYER, STACK_LAYER
 from . import geopackage, manifests
 from .drivers import has_arrow
 from .fields import MILLISECONDS, stored_names
@@ -71,8 +72,8 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame
         ) from why
 
 
-def own_layers(path: str | os.PathLike[str]) -> set[str]:
-    """The layers of a file that belong to a result of stgeo's. Any other file has none."""
+def own_layers(path: str | os.PathLike[str], *, derived: bool = False) -> set[str]:
+    """The layers of a file that belong to a result of stgeo's, or were `derived` from one."""
     path = Path(path)
     if not path.is_file():
         return set()
@@ -80,7 +81,8 @@ def own_layers(path: str | os.PathLike[str]) -> set[str]:
         return {path.stem} if manifests.is_result_file(path) else set()
     try:
         with geopackage.opened(path) as database:
-            return result_tables(database)
+            lone = {FRAMES_LAYER, STACK_LAYER} if derived else set()
+            return result_tables(database) | lone.intersection(geopackage.marked_tables(database))
     except sqlite3.Error:
         return set()
 

@@ -109,6 +109,13 @@ def _outlines(layer: pd.DataFrame, map: str) -> Style:
     )
 
 
+def _frames(layer: pd.DataFrame) -> Style:
+    """One colour, so that a film does not flicker. Only the edge says what was observed."""
+    colour = MAP_RAMPS["drift"][1]
+    observed = Entry("observed", "observed", colour, 0.6, level=2, fill=0.5, edge=INK)
+    return Style([observed, Entry("ELSE", "drawn", colour, 0.25, "dash", fill=0.5, edge=INK)])
+
+
 def _steps(layer: pd.DataFrame) -> Style:
     """All together they are tracks, which a head on every step would bury."""
     arrow = Entry("moved", "moved", INK, 0.3, head=3, only_in_frames=True)
@@ -209,6 +216,8 @@ def _one_figure(number: float) -> float:
 
 
 _STYLES: dict[str, Callable[[pd.DataFrame], Style]] = {
+    "frames": _frames,
+    "stack": lambda layer: _outlines(layer, "retreat"),
     "steps": _steps,
     "events": _events,
     "timeline": _timeline,

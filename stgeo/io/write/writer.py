@@ -40,8 +40,8 @@ def write_layers(
 ) -> list[Path]:
     """Write styled layers and their record in the format that the suffix names.
 
-    `tables` have no geometry, and only a GeoPackage holds them. `TRACKED_LAYER` alone is no
-    result but input like any other. Returns the GeoPackage, or else the file of each layer.
+    `tables` have no geometry, and only a GeoPackage holds them. One of `LONE_LAYERS` is no
+    result, and leaves any in its file alone. Returns the GeoPackage, or each layer's file.
     """
     destination = _destination(path, layers, overwrite, record)
     # A GeoPackage holds all that another format might fail on, and can be loaded again.
