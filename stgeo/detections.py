@@ -11,6 +11,7 @@ import pandas as pd
 import shapely
 from numpy.typing import ArrayLike
 
+from .geometry.cells import stair_sizes
 from .geometry.projection import Ground
 from .options import TrackOptions
 from .units import Units
@@ -37,6 +38,7 @@ class Detections:
     extent: np.ndarray  # from the middle of its box to a corner
     box: np.ndarray  # in the outlines' own coordinates
     clipped: np.ndarray  # a part of it may be hidden
+    cell: np.ndarray  # of the raster whose staircase it is, or 0
 
     @classmethod
     def of(cls, outlines: gpd.GeoDataFrame, ground: Ground, units: Units) -> Self:
@@ -65,6 +67,7 @@ class Detections:
             / 2,
             box=box,
             clipped=np.asarray(outlines.get("clipped", np.zeros(len(outlines))), bool),
+            cell=stair_sizes(outlines),
         )
 
     def __len__(self) -> int:

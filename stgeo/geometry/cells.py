@@ -3,6 +3,7 @@
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 import shapely
 
 from .plane import as_complex, as_xy
@@ -88,6 +89,12 @@ def cell_sizes(pitch: np.ndarray, corners: np.ndarray) -> np.ndarray:
     sure = np.append(np.sort(pitch[corners >= SURE_CORNERS]), np.inf)
     is_known = sure[np.searchsorted(sure, (1 - SLACK) * pitch)] <= (1 + SLACK) * pitch
     return np.where(is_known & (pitch > 0), pitch, np.nan)
+
+
+def stair_sizes(outlines: pd.DataFrame) -> np.ndarray:
+    """The `cell` of each outline that is a staircase, or else 0. A field's contour is none."""
+    cells = np.nan_to_num(outlines.get("cell", np.zeros(len(outlines))))
+    return np.where(outlines.get("subcell", False), 0, cells)
 
 
 def _grid_size(sides: _Sides) -> np.ndarray:

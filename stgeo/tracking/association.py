@@ -228,7 +228,11 @@ class _Search:
         doubtful = self._doubtful(pairs)
         is_likely = np.minimum(_rank(doubtful, "source"), _rank(doubtful, "target")) < REGISTERED
         doubtful = doubtful[is_likely & ~doubtful["registered"] & (doubtful["score"] > HOPELESS)]
-        mismatch = self._measured(registered_mismatch, doubtful)
+        # Among specks of a few cells, not even a perfect fit would tell anything.
+        best = self.model.shapes.evidence(*ends(doubtful), np.zeros(len(doubtful)))
+        doubtful = doubtful[best > RECOGNISED]
+        cell = self.seen.cell[np.array(ends(doubtful))].max(axis=0)
+        mismatch = self._measured(registered_mismatch, doubtful, cell)
         shape = self.model.shapes.evidence(*ends(doubtful), mismatch).clip(doubtful["shape"])
         return self._updated(pairs, doubtful, shape=shape, registered=True)
 
@@ -239,12 +243,17 @@ class _Search:
         is_open, (source, target) = self._untouched(pairs[_is_settled(pairs)]), ends(pairs)
         return pairs[is_open[0, source] & is_open[1, target]]
 
-    def _measured(self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame) -> np.ndarray:
+    def _measured(
+        self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame, *along: np.ndarray
+    ) -> np.ndarray:
         if pairs.empty:
             return np.empty(0)
         sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
         vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
-        tasks = [(sources[rows], targets[rows], self.ground) for rows in chunks(vertices)]
+        tasks = [
+            (sources[rows], targets[rows], self.ground, *(each[rows] for each in along))
+            for rows in chunks(vertices)
+        ]
         return np.concatenate(self.runner.map(measure, tasks, STAGE))
 
 

@@ -25,6 +25,8 @@ INVARIANTS = [1, 2, 3, -1, -2, -3]
 IMPOSTORS = 6
 # In radii: what sampling leaves between two copies of one shape.
 LEAST_MISMATCH = 0.01
+# In cells: what two rasters of one shape differ by. They coincide in places by rounding alone.
+CELL_MISMATCH = 0.4
 # The share of impostors that match within a distance grows as about this power of it.
 DIMENSIONS = 6
 # A match no closer than an impostor's speaks this much against a link.
@@ -53,6 +55,7 @@ class Descriptors:
     spectra: np.ndarray
     impostor: np.ndarray  # each outline's usual mismatch with another object
     size_spread: np.ndarray  # and the usual log ratio of their areas
+    least: np.ndarray  # the mismatch under which its drawing shows nothing
 
     @classmethod
     def of(cls, seen: Detections, spectra: np.ndarray) -> Self:
@@ -68,6 +71,7 @@ class Descriptors:
             spectra,
             np.median(np.where(others == rows, from_ellipse, apart), axis=1),
             np.mean(np.where(others == rows, 1, sizes), axis=1),
+            np.hypot(LEAST_MISMATCH, CELL_MISMATCH * seen.cell / seen.radius),
         )
 
     @property
@@ -83,7 +87,8 @@ class Descriptors:
         """From a `mismatch` in radii: by default the quick one, of the rings' correlation."""
         mismatch = self.mismatch(these, those) if mismatch is None else mismatch
         usual = np.minimum(self.impostor[these], self.impostor[those])
-        closer = np.hypot(usual, LEAST_MISMATCH) / np.hypot(mismatch, LEAST_MISMATCH)
+        least = np.maximum(self.least[these], self.least[those])
+        closer = np.hypot(usual, least) / np.hypot(mismatch, least)
         return np.minimum(DIMENSIONS * np.log(closer) + ORDINARY, MOST_EVIDENCE)
 
 
@@ -96,10 +101,13 @@ def _mismatch(spectra: np.ndarray, these: np.ndarray, those: np.ndarray) -> np.n
     return np.sqrt(np.maximum(1 - peak**2, 0))
 
 
-def registered_mismatch(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
+def registered_mismatch(
+    sources: np.ndarray, targets: np.ndarray, ground: Ground, cell: np.ndarray
+) -> np.ndarray:
     """As the quick mismatch, but of a robust rigid fit, which sees past a piece that is lost."""
     pairs = ground.pair(sources, targets)
     fits = fit_pairs(pairs.sources, pairs.targets, FitOptions(model="rigid"))
     radius = np.sqrt(shapely.area(pairs.sources) / np.pi)
-    mismatch = REGISTERED_TO_QUICK * np.sqrt(fits["sigma"] * fits["rmse"]).to_numpy() / radius
+    sigma, rmse = np.maximum(fits[["sigma", "rmse"]].to_numpy().T, CELL_MISMATCH * cell)
+    mismatch = REGISTERED_TO_QUICK * np.sqrt(sigma * rmse) / radius
     return np.nan_to_num(mismatch, nan=1.0)

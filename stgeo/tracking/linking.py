@@ -17,7 +17,7 @@ from ..lineage.completion import completed, with_shapes
 from ..lineage.odds import chance
 from ..lineage.population import Population
 from ..lineage.split_merge import branchings_in
-from ..lineage.views import Views
+from ..lineage.views import Views, drift_of
 from ..notices import Notice, counted
 from ..options import TrackOptions
 from ..runner import Runner, chunks
@@ -53,7 +53,7 @@ def link(
     given = Limits.of(options, units)
     looks = None if views is None else Views.of(views, outlines, units)
     linked, limits = _linked(outlines, looks, kind, ground, units, given, runner)
-    if looks is not None and looks.have_gaps:
+    if looks is not None and _any_hidden(linked, looks, ground, units):
         # What went under a cloud and what came out are known for one by their whole shapes.
         wholes = completed(linked.reset_index(drop=True), views, ground, units, kind, runner)
         if len(wholes):
@@ -61,6 +61,16 @@ def link(
             linked, limits = _linked(again, looks, kind, ground, units, given, runner)
             linked = linked.set_geometry(outlines.geometry.iloc[linked.index].array)
     return Linked(linked.reset_index(drop=True), _notices(linked), _choices(given, limits, units))
+
+
+def _any_hidden(linked: gpd.GeoDataFrame, views: Views, ground: Ground, units: Units) -> bool:
+    """Whether any track ends where its object would be out of sight for a time."""
+    if not views.have_gaps:
+        return False
+    seen = Detections.of(linked, ground, units)
+    steps = np.flatnonzero(~seen.is_first)
+    drift = drift_of(seen, steps - 1, steps)[seen.is_last]
+    return bool(views.hidden_for(seen[seen.is_last], drift).any())
 
 
 def _linked(

@@ -178,9 +178,12 @@ def _mapping(data: Variable, variables: Mapping[str, Variable]) -> dict[str, Any
 
 @lru_cache(maxsize=16)
 def _crs_of(mapping: str) -> str:
-    """Remembered, since each file of a series has the same, and PROJ is slow to look for datums."""
+    """Remembered, since each file of a series has the same."""
+    stated = json.loads(mapping)
+    if not any("meridian_name" in key or "datum" in key for key in stated):
+        stated.setdefault("longitude_of_prime_meridian", 0)  # which PROJ is slow to find by name
     try:
-        return pyproj.CRS.from_cf(json.loads(mapping)).to_wkt()
+        return pyproj.CRS.from_cf(stated).to_wkt()
     except (CRSError, KeyError) as fault:
         raise StgeoError(f"its grid mapping is not understood ({fault})") from fault
 

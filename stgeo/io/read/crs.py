@@ -75,7 +75,8 @@ def _parse(given: Any) -> CRS:
 
 
 def _named(crs: CRS) -> str:
-    if code := crs.to_authority(min_confidence=100):
+    # The search takes long, and finds nothing for what has no name.
+    if crs.name != "undefined" and (code := crs.to_authority(min_confidence=100)):
         return f"{':'.join(code)} ({crs.name})"
     projection = crs.coordinate_operation if crs.name in _NAMELESS else None
     return f"a custom {projection.method_name}" if projection else crs.name
