@@ -7,6 +7,7 @@ at the outlines themselves, which have no pole, no antimeridian and no distortio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import geopandas as gpd
@@ -93,7 +94,8 @@ class Grid(Ground):
     metres_per_unit: float = 1.0
 
     def __str__(self) -> str:
-        return "in the input's plane" if self.grid is None else f"in {pyproj.CRS(self.grid).name}"
+        name = self.grid and pyproj.CRS(self.grid).name
+        return "in the input's plane" if name in (None, "undefined") else f"in {name}"
 
     def centres(self, geometries: np.ndarray) -> np.ndarray:
         middle = centroids(self.flatten(geometries))
@@ -261,7 +263,7 @@ def _is_true_to_scale(crs: pyproj.CRS, bounds: np.ndarray) -> bool:
 def _ground_steps(crs: pyproj.CRS, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where one unit along x, and one along y, lead on the ground, as east + i north."""
     geodetic: Any = crs.geodetic_crs
-    unproject = _projection(crs, geodetic)
+    unproject = _transforming(pyproj.Transformer.from_pipeline(_unprojection(crs.srs)))
     per_unit = _unit_of(geodetic)
     here, *steps = (unproject(xy + step).T * per_unit for step in ((0, 0), (1, 0), (0, 1)))
     legs = (geodetic.get_geod().inv(*here, *step, radians=True) for step in steps)
@@ -269,8 +271,19 @@ def _ground_steps(crs: pyproj.CRS, xy: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return along_x, along_y
 
 
+@lru_cache(maxsize=16)
+def _unprojection(crs: str) -> str:
+    """As text, and remembered: PROJ searches its database each time that it is asked for it."""
+    geodetic = pyproj.CRS(crs).geodetic_crs
+    return pyproj.Transformer.from_crs(crs, geodetic, always_xy=True).definition
+
+
 def _projection(source: Any, target: Any) -> Callable[[np.ndarray], np.ndarray]:
     if source == target:
         return lambda xy: xy
     transformer = pyproj.Transformer.from_crs(source, target, always_xy=True, force_over=True)
+    return _transforming(transformer)
+
+
+def _transforming(transformer: pyproj.Transformer) -> Callable[[np.ndarray], np.ndarray]:
     return lambda xy: np.column_stack(transformer.transform(*xy.T.copy()))

@@ -61,8 +61,14 @@ class Ends:
         scale = np.exp(
             summed(np.nan_to_num(np.log(self._steps["trend_scl"].to_numpy())), first, last)
         )
+        is_loose = (self._steps["motion"] != "in_place") & self._steps["scale"].isna()
         compare = partial(_compare, self._ground)
-        along = *self._carried(rows, opens, counts), scale, sigma
+        along = (
+            *self._carried(rows, opens, counts),
+            scale,
+            sigma,
+            np.logical_or.reduceat(is_loose.to_numpy()[rows], opens),
+        )
         shapes = spans.measured("ends", compare, self._runner, "Comparing", *along)
         return pd.DataFrame({name: getattr(shapes, name) for name in _FIELDS})
 
@@ -87,6 +93,7 @@ def _compare(
     offset: np.ndarray,
     scale: np.ndarray,
     sigma: np.ndarray,
+    is_loose: np.ndarray,
 ) -> ShapeChange:
     travel = np.zeros(len(spans), complex)
     targets, sources, origins = ground.pair(spans.after[moved], spans.before[moved])
@@ -97,4 +104,4 @@ def _compare(
     scale = scale.copy()
     scale[moved] = np.sqrt(shapely.area(targets) / shapely.area(sources))
     scaled = Poses(travel, np.where(scale == 1, np.nan, turn * scale))
-    return measure_shapes(ground, spans, Poses(travel, turn), scaled, sigma)
+    return measure_shapes(ground, spans, Poses(travel, turn), scaled, sigma, is_loose)

@@ -11,6 +11,7 @@ import shapely
 from pandas.api.extensions import ExtensionArray
 
 from ..arrays import Arrays
+from ..geometry.cells import stair_sizes
 from ..runner import Runner, chunks
 from ..units import Units
 
@@ -49,9 +50,7 @@ class Intervals(Arrays):
             found = starts.index.get_indexer(first)
             before[found >= 0] = starts.to_numpy()[found[found >= 0]]
         objects = outlines["object"].array[last]
-        cells = np.nan_to_num(outlines.get("cell", np.zeros(len(outlines))))
-        # A field's contour is no staircase, and shows its precision as any drawn line does.
-        cells = np.where(outlines.get("subcell", False), 0, cells)
+        cells = stair_sizes(outlines)
         pair = before, shapes[last], cells[first], cells[last]
         return cls(objects, times[first], times[last], first, last, *pair)
 

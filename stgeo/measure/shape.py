@@ -47,13 +47,18 @@ class ShapeChange(Arrays):
 
 
 def measure_shapes(
-    ground: Ground, intervals: Intervals, rigid: Poses, scaled: Poses, sigma: np.ndarray
+    ground: Ground,
+    intervals: Intervals,
+    rigid: Poses,
+    scaled: Poses,
+    sigma: np.ndarray,
+    is_loose: np.ndarray,
 ) -> ShapeChange:
     """Gain, loss and fronts after the `rigid` pose. Deformation is after `scaled`, if any."""
     targets, sources, origins = ground.pair(intervals.after, intervals.before)
     laid = rigid.carry(sources, ground, origins)
     overlays = Overlays(laid, targets, sigma)
-    spread = {name: column.to_numpy() for name, column in measure_spread(overlays).items()}
+    spread = {name: v.to_numpy() for name, v in measure_spread(overlays, is_loose).items()}
     for name in ("adv_bear", "ret_bear"):
         spread[name] = true_bearings(ground, spread[name], targets, origins)
 

@@ -85,7 +85,8 @@ def measure(
     body = Poses(np.where(motion.as_body, centroid.travel, slip), np.where(motion.as_body, turn, 1))
     scaled = Poses(centroid.travel, np.where(np.abs(motion.scale - 1) > 0, centroid.linear, np.nan))
     compare = partial(measure_shapes, ground)
-    shapes = steps.measured("shapes", compare, runner, "Comparing", body, scaled, precision.sigma)
+    along = body, scaled, precision.sigma, motion.as_body & np.isnan(measured.scale)
+    shapes = steps.measured("shapes", compare, runner, "Comparing", *along)
     trends = ShapeTrends.of(fits, shapes, precision, motion, duration, series)
 
     table = steps_table(steps, duration, fits, precision, measured, motion, body, shapes, trends)

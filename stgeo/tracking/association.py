@@ -37,6 +37,9 @@ BATCH = 20_000
 CLEAR = 3.0
 # The evidence of shape, or the overlap, that makes a link more than a guess from its place.
 RECOGNISED, IN_PLACE = 3.0, 0.5
+# Shapes do not last if under this share of the best pairs is recognised, and under twice that share
+# of so many that are registered.
+LASTING, PILOT = 0.1, 20
 # Under this share of the usual score, even a match of shape may be luck.
 WEAK = 0.6
 # Nothing that is yet to be learnt makes up for this lead.
@@ -231,10 +234,21 @@ class _Search:
         # Among specks of a few cells, not even a perfect fit would tell anything.
         best = self.model.shapes.evidence(*ends(doubtful), np.zeros(len(doubtful)))
         doubtful = doubtful[best > RECOGNISED]
-        cell = self.seen.cell[np.array(ends(doubtful))].max(axis=0)
-        mismatch = self._measured(registered_mismatch, doubtful, cell)
-        shape = self.model.shapes.evidence(*ends(doubtful), mismatch).clip(doubtful["shape"])
-        return self._updated(pairs, doubtful, shape=shape, registered=True)
+        # Nor is it worth fitting what deforms. A few of the likeliest pairs show whether it does.
+        leading = pairs[pairs["lead"] > 0]
+        if len(doubtful) > 2 * PILOT and (leading["shape"] > RECOGNISED).mean() < LASTING:
+            if leading["registered"].sum() < PILOT / 2:
+                pairs = self._registered(pairs, doubtful.nlargest(PILOT, "score"))
+            if (pairs["shape"][pairs["registered"]] > RECOGNISED).mean() < 2 * LASTING:
+                return pairs
+            doubtful = doubtful[doubtful.index.isin(pairs.index[~pairs["registered"]])]
+        return self._registered(pairs, doubtful)
+
+    def _registered(self, pairs: pd.DataFrame, some: pd.DataFrame) -> pd.DataFrame:
+        cell = self.seen.cell[np.array(ends(some))].max(axis=0)
+        mismatch = self._measured(registered_mismatch, some, cell)
+        shape = self.model.shapes.evidence(*ends(some), mismatch).clip(some["shape"])
+        return self._updated(pairs, some, shape=shape, registered=True)
 
     def _updated(self, pairs: pd.DataFrame, some: pd.DataFrame, **evidence: Any) -> pd.DataFrame:
         return pd.concat([pairs.drop(some.index), self.scored(some.assign(**evidence))])

@@ -14,7 +14,7 @@ from shapely.errors import GEOSException
 
 from ...geometry.plane import bearing_of
 from .routes import Routes, find_routes
-from .straight import NOISE_REACH, ROUNDING, survey
+from .straight import NOISE_REACH, ROUNDING, deepest_reach, survey
 
 COLUMNS = ("gained", "lost", "advance", "retreat", "adv_mean", "ret_mean", "adv_bear", "ret_bear")
 # The survey's time grows with the square of the vertices; above this many, routes are quicker.
@@ -75,7 +75,7 @@ class Overlays:
         return common, travel, trusted
 
 
-def measure_spread(pairs: Overlays) -> pd.DataFrame:
+def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame:
     """How each outline spread and drew back, a row a pair; NaN where GEOS fails on the pair.
 
     gained, lost
@@ -89,6 +89,9 @@ def measure_spread(pairs: Overlays) -> pd.DataFrame:
     adv_bear, ret_bear
         From the start of the longest way to its end, in degrees clockwise from +y.
 
+    A pair that `is_loose` deformed as it travelled, and was laid together only by its centroids.
+    Its ground tells of no way that a boundary took, so the straight line stands for that.
+
     >>> square, longer = shapely.box(0, 0, 10, 10), shapely.box(0, 0, 14, 10)
     >>> measure_spread(Overlays([square], [longer], [0])).round(3)
        gained  lost  advance  retreat  adv_mean  ret_mean  adv_bear  ret_bear
@@ -97,6 +100,7 @@ def measure_spread(pairs: Overlays) -> pd.DataFrame:
     outlines, sigma = pairs.outlines, pairs.sigma
     area, perimeter = shapely.area(outlines), shapely.length(outlines)
     common, travel, trusted = pairs.quick_look()
+    is_loose = np.broadcast_to(is_loose, sigma.shape)
     distance = np.where(trusted, np.abs(travel), np.nan)
     spot_area, spot_rim = np.zeros((2, *outlines.shape))
     for way, pair in np.argwhere(~trusted):
@@ -109,7 +113,8 @@ def measure_spread(pairs: Overlays) -> pd.DataFrame:
                 common[pair] = (
                     new.area - shapely.area(ground.adjoining).sum() - spot_area[way, pair]
                 )
-            distance[way, pair], travel[way, pair] = _longest_route(old, ground, sigma[pair])
+            longest = _longest_route(old, ground, sigma[pair], is_loose[pair])
+            distance[way, pair], travel[way, pair] = longest
 
     whole = area.min(axis=0)
     common = np.where(whole - common < ROUNDING * perimeter.max(axis=0) ** 2 / 10, whole, common)
@@ -142,9 +147,14 @@ def changed_ground(pairs: Overlays) -> pd.DataFrame:
     return table.astype({"pair": int, "area": float, "spot": bool})
 
 
-def _longest_route(old: shapely.Geometry, ground: NewGround, sigma: float) -> tuple[float, complex]:
+def _longest_route(
+    old: shapely.Geometry, ground: NewGround, sigma: float, is_straight: bool
+) -> tuple[float, complex]:
     if not ground.adjoining.size:
         return 0.0, 0j
+    if is_straight:
+        way = deepest_reach(old, ground.adjoining)
+        return abs(way), way
     routes = ground.routes(old, sigma)
     tip = int(routes.distance.argmax())
     corners = routes.to(tip)

@@ -1,0 +1,139 @@
+"""How fast, how small and how truly rasters are read and measured.
+
+python benchmarks/rasters.py [labels] [radar] [thwaites] [scaling] [--tobac PYTHON]
+
+`--tobac` names a Python that has tobac and netCDF4, which are best kept in an environment apart.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pandas as pd
+import rasterio
+import shapely
+import xarray as xr
+from shapes import REFERENCE_DATA
+
+import stgeo
+from stgeo.evaluation.rasters import mask_of
+from stgeo.evaluation.shapes import moved, random_shape
+
+REAL, RUNS = REFERENCE_DATA / "real", 5
+
+# Both take the folder. 40 cells of 500 m are 10 km2.
+STGEO = """
+import sys, stgeo
+result = stgeo.detect(sys.argv[1], inside=">3.33", min_area="10 km2")
+tracks = result.outlines["object"].nunique()
+print(len(result.outlines), "outlines,", tracks, "tracks,", len(result.events), "events")
+"""
+TOBAC = """
+import glob, sys, tobac, xarray as xr
+scenes = map(xr.open_dataset, sorted(glob.glob(sys.argv[1] + "/*.nc")))
+rain = xr.concat([s.precipitation.expand_dims(time=[s.valid_time.values]) for s in scenes], "time")
+rain = rain.fillna(0)
+found = tobac.feature_detection_multithreshold(rain, 500, threshold=[3.33], n_min_threshold=40)
+_, found = tobac.segmentation_2D(found, rain, 500, threshold=3.33)
+linked = tobac.linking_trackpy(found, None, 600, 500, v_max=30, method_linking="predict")
+print(len(found), "outlines,", linked["cell"].nunique(), "tracks")
+"""
+
+
+def run(*command: object) -> tuple[float, float, list[str]]:
+    """The processor seconds, the peak GB and the lines of output of a process of its own."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([*map(str, command)], **pipes) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(output)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20, output.splitlines()
+
+
+def labels(_: argparse.Namespace) -> None:
+    print("Labelled floes, against their publisher's tables")
+    for image in sorted((REAL / "labels_floes").glob("*.tif")):
+        table = pd.read_csv(str(image).replace("final.tif", "props.csv"), index_col="label")
+        found = stgeo.read(image, labels=True).set_index("label").loc[table.index]
+        with rasterio.open(image) as file:
+            grid = file.transform
+        column, row = ~grid * (found.centroid.x, found.centroid.y)
+        area = (found.area / abs(grid.determinant) / table["area"] - 1).abs().max()
+        off = np.hypot(column - 0.5 - table["col_centroid"], row - 0.5 - table["row_centroid"])
+        print(f"  {len(table)} floes: areas within {area:.4%}, centroids {off.max():.4f} cells")
+
+
+def radar(given: argparse.Namespace) -> None:
+    print(f"Brisbane's radar from files, with start-up: the median of {RUNS} runs, taken in turn")
+    programs = {"stgeo": (sys.executable, STGEO)}
+    programs |= {"tobac": (given.tobac, TOBAC)} if given.tobac else {}
+    runs = [
+        [run(python, "-c", code, REAL / "radar_brisbane") for python, code in programs.values()]
+        for _ in range(RUNS)
+    ]
+    seconds = np.median([[each[0] for each in turn] for turn in runs], axis=0)
+    for name, usual, (*_, lines) in zip(programs, seconds, runs[0], strict=True):
+        print(f"  {name}  {usual:.2f} s ({usual / seconds[-1]:.2f}): {lines[-1]}")
+
+
+def thwaites(_: argparse.Namespace) -> None:
+    print("Thwaites's 7 masks of 18 million cells, from files to a GeoPackage")
+    for more in ([], ["--min-area", "1 km2"]):
+        with TemporaryDirectory() as folder:
+            command = "-m", "stgeo", "detect", REAL / "masks_thwaites", "-o", Path(folder, "a.gpkg")
+            seconds, peak, lines = run(sys.executable, *command, *more)
+        print(f"  {' '.join(more) or 'all patches':<18}{seconds:5.1f} s, {peak:.2f} GB; {lines[0]}")
+
+
+def speckled(side: int, dates: int) -> xr.DataArray:
+    """Simulated floes that circle, one to 80 by 80 cells, with a speck in every 5,000 cells."""
+    rng, near = np.random.default_rng(0), np.arange(80.0)
+    masks = np.zeros((dates, side, side), np.uint8)
+    for row, column in 80 * np.array([*np.ndindex(side // 80, side // 80)]):
+        floe = shapely.make_valid(random_shape(rng, rng.uniform(8, 14)))
+        for date in range(dates):
+            shape = moved(floe, 40 + 40j + 10 * np.exp(0.4j * date), 3 * date)
+            masks[date, row : row + 80, column : column + 80] = mask_of(shape, near, near)
+    masks ^= rng.random(masks.shape, np.float32) < 2e-4
+    axes = {"time": np.arange(dates), "y": np.arange(side), "x": np.arange(side)}
+    return xr.DataArray(masks, axes)
+
+
+def scaling(_: argparse.Namespace) -> None:
+    print("Simulated floes with speckle: processor seconds, and their ratio to the first")
+    stgeo.detect(speckled(160, 3), crs="planar")  # so that no import is timed
+    base = speckled(800, 10)
+    finer = np.arange(0, 800, 10**-0.5)
+    cases = {
+        "800 by 800 cells, 10 dates": base,
+        "10 times the dates": speckled(800, 100),
+        "10 times the cells, more ground": speckled(2530, 10),
+        "10 times the cells, finer": base[:, finer.astype(int), finer.astype(int)].assign_coords(
+            y=finer, x=finer
+        ),
+    }
+    for least in (0, 10):
+        first = None
+        for name, masks in cases.items():
+            start = time.process_time()
+            result = stgeo.detect(masks, crs="planar", min_area=least, workers=1)
+            seconds = time.process_time() - start
+            first = first or seconds
+            figures = f"{len(result.outlines):7,} outlines {seconds:6.2f} s {seconds / first:5.1f}"
+            print(f"  min_area {least:<3}{name:<33}{figures}", flush=True)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (labels, radar, thwaites, scaling)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("parts", nargs="*", metavar="|".join(parts))
+    parser.add_argument("--tobac", metavar="PYTHON")
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments)
