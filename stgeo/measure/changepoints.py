@@ -138,12 +138,9 @@ class _Path:
         start, end, net, error, sure = self._judged(first, biases)
         counts, lasted = end - start, np.add.reduceat(self.durations, first)
 
-        # Beside a sure change, an unsure piece may be more of the same.
-        pace, goes_on = np.where(sure, net / lasted, 0), np.zeros(len(first), bool)
-        for side, edge in ((1, start), (-1, end)):
-            expected = np.roll(pace, side) * lasted * ~self.is_end[edge]
-            goes_on |= _onward_odds(net / error, expected / error) > 0
-        net = np.where(sure | goes_on, net, 0)
+        # After a sure change, an unsure piece may be more of the same. What comes later has no say.
+        expected = np.roll(np.where(sure, net / lasted, 0), 1) * lasted * ~self.is_end[start]
+        net = np.where(sure | (_onward_odds(net / error, expected / error) > 0), net, 0)
         shares = np.repeat(net, counts) * (self.durations / np.repeat(lasted, counts))
         return shares, np.repeat(net, counts)
 
