@@ -138,8 +138,11 @@ class _Path:
         start, end, net, error, sure = self._judged(first, biases)
         counts, lasted = end - start, np.add.reduceat(self.durations, first)
 
-        # After a sure change, an unsure piece may be more of the same. What comes later has no say.
-        expected = np.roll(np.where(sure, net / lasted, 0), 1) * lasted * ~self.is_end[start]
+        # An unsure piece may be more of the sure change before it. What comes later has a say only
+        # at the start of a series, where there is no past to rewrite.
+        pace = np.where(sure, net / lasted, 0)
+        later = np.roll(pace, -1) * ~self.is_end[end]
+        expected = np.where(self.is_end[start], later, np.roll(pace, 1)) * lasted
         net = np.where(sure | (_onward_odds(net / error, expected / error) > 0), net, 0)
         shares = np.repeat(net, counts) * (self.durations / np.repeat(lasted, counts))
         return shares, np.repeat(net, counts)

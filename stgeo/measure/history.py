@@ -26,6 +26,9 @@ KEEPS_COURSE, UNSTEADY = 0.8, 0.25
 COURSE_STEPS = 3
 # What is anchored is put back this often after it was drawn aside, to within this share.
 PUT_BACK, ASKEW = 0.3, 0.02
+# What is anchored trades ground all at once, when it is mapped anew. To trade it little by little
+# has these log odds of being free.
+GRADUAL = 10.0
 # Unrelated velocities lie anywhere around the compass, and among this many e-folds of speed.
 SPEEDS = 6.0
 
@@ -61,6 +64,7 @@ def believe(
     # Where one step made most of a span's way, the chain has heard that evidence already.
     stride = np.fmin(spans.largest(np.abs(fits.travel)) / (np.abs(long.travel) + long.noise), 1)
     news = free_odds(long, spans.total(slip)) - spans.largest(np.maximum(odds, 0)) * stride**2
+    news += GRADUAL * np.nan_to_num(long.traded) * (1 - stride)
     free = np.where(spans.to_steps(stays(long), count), 0, free)
     free = np.maximum(free, spans.to_steps(logistic(news + np.log(share / (1 - share))), count))
 
