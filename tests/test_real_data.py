@@ -130,6 +130,7 @@ def test_storm_cells_travel_and_do_not_spin(result_of):
     events = result.events[result.events["object"].isin(tracks.index)]
     assert len(events) <= 0.5 * (tracks["outlines"] - 1).sum()
     assert "scale" not in set(events["type"])
+    assert events["share"].min() > -1
     assert (tracks["net_dist"] / tracks["lifetime"] / 86_400).median() == pytest.approx(14, abs=2)
 
 

@@ -1,7 +1,9 @@
 """How much happened in each event: its amount, the error of that, and its fastest step."""
 
 import numpy as np
+import pandas as pd
 
+from ..arrays import summed
 from ..geometry.plane import bearing_of
 from ..measure.changepoints import CANCELLING
 from .channels import Channel, area_before, column, compass, standard_error
@@ -52,12 +54,20 @@ def amounts_of(
         reached = gauge.reached_by(gauge.size(book.gauged(channel, net, spans.first)))
         holds = reached | (rules != FIRING_RULES.index("directed"))
     if quantity.kind == "area":
-        measures["share"] = net / area_before(steps)[spans.first]
+        measures["share"] = _share(steps, net, spans)
 
     rise, fall = (EVENT_TYPES.index(channel.types[end]) for end in (0, -1))
     types = np.where(net.real < 0, fall, rise)
     kept = {name: values[holds] for name, values in measures.items()}
     return Spans(*(each[holds] for each in spans)), types[holds], rules[holds], kept
+
+
+def _share(steps: pd.DataFrame, net: np.ndarray, spans: Spans) -> np.ndarray:
+    """Of the starting area. A loss that goes on after a merge draws on what joined too."""
+    before = area_before(steps)
+    share = net / before[spans.first]
+    kept = np.exp(summed(np.log(column(steps, "area") / before), spans.first, spans.last))
+    return np.where(net < 0, np.fmax(share, kept - 1), share)
 
 
 def _error(errors: np.ndarray, rows: np.ndarray, first: np.ndarray, spans: Spans) -> np.ndarray:

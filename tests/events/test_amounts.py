@@ -136,3 +136,11 @@ def test_the_deformation_of_a_traveller_is_not_its_growth_again():
     alike = moved(oval, 20_000, scale=(1.25 * 1.05) ** 2)
     expected = 1 - (alike & shapes[-1]).area / (alike | shapes[-1]).area
     assert only(result, "deformation").amount == pytest.approx(expected, abs=0.02)
+
+
+def test_a_suspect_outline_ends_a_growth_for_good():
+    astray = shapely.Point(9000, 0).buffer(200)
+    shapes = [*RUNS[:3], astray, RUNS[2], RUNS[3]]
+    early, late = (detect(each).events.query("type == 'growth'") for each in (shapes[:4], shapes))
+    assert early["amount"].tolist() == [140_000]
+    assert late["amount"].tolist() == [140_000, 70_000]
