@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import shapely
+
 from . import stgeo, times
 from .background import Progress
 from .stgeo import frontend
@@ -30,7 +32,9 @@ class Drawing(NamedTuple):
     @property
     def bounds(self) -> Any:
         result = self.result
-        return result.lines.total_bounds if is_rates(result) else frontend.opening_bounds(result)
+        if is_rates(result):
+            return shapely.total_bounds([*result.lines.geometry, *result.transects.geometry])
+        return frontend.opening_bounds(result)
 
 
 def is_rates(result: Any) -> bool:
@@ -89,5 +93,6 @@ def _beside(result: Any, names: list[str], folder: Path) -> dict[str, Path]:
     """These layers and the callouts, in a file of their own."""
     words = frontend.coast_callouts if is_rates(result) else frontend.callouts
     layers = {name: getattr(result, name) for name in names} | {"callouts": words(result)}
-    (file,) = frontend.write_layers(folder / "beside.gpkg", layers, {})
+    record = {"options": {"time_unit": result.units.time_unit}}  # for the legends
+    (file,) = frontend.write_layers(folder / "beside.gpkg", layers, record)
     return dict.fromkeys(layers, file)

@@ -93,7 +93,7 @@ class Group:
 
     def watch_edits(self) -> None:
         for layer in self.layers.values():
-            layer.afterCommitChanges.connect(partial(_note_edits, layer.id()))
+            layer.afterCommitChanges.connect(partial(note_edits, layer.id()))
 
     def point_at(self, files: Mapping[str, Path], thresholds: dict[str, Any] | None) -> None:
         """Show layers from other files. The user's own edits and symbols stay."""
@@ -140,7 +140,7 @@ def _kept(files: Mapping[str, Path]) -> dict[str, Path]:
     return {name: moved.get(file, file) for name, file in files.items()}
 
 
-def _note_edits(key: str) -> None:
+def note_edits(key: str) -> None:
     QgsProject.instance().mapLayer(key).setCustomProperty(_EDITED, 1)
 
 

@@ -44,6 +44,7 @@ MAP_RAMPS = {
     "drift": ("#8C7BB5", "#7397C4", "#5FBDB6", "#8FDA92", "#FDEB55"),
     "progression": ("#FFF7BC", "#FED976", "#FD9D43", "#F03B20", "#9C0026"),
     "retreat": ("#C0501A", "#EE9A4D", "#FBDDA8", "#A9D3EE"),
+    "rates": (*TIME_RAMP[:-1], "#B5C400"),  # thin lines, which yellow would lose
 }
 
 # Outlines, tracks and text; and what stands behind them.

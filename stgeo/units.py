@@ -16,7 +16,7 @@ Kind = Literal["length", "area", "duration", "angle", "share", "factor"]
 
 DAY = 86_400.0
 YEAR = 365.25 * DAY  # the Julian year; a month is a twelfth of it
-# A number of days is told in the largest of these units of which it holds so many.
+# A number of days or years is told in the largest of these units of which it holds so many.
 SPOKEN_TIMES = {"second": 1, "minute": 1, "hour": 1, "day": 1, "year": 2}
 # Twice the Earth's surface in square metres: no true length, area or duration is larger.
 LARGEST = 1e15
@@ -223,10 +223,11 @@ class Units:
                     unit, size = larger, larger_size
             if kind == "area" and self.area_unit:
                 unit, size = self.area_unit, _unit_of(self.area_unit, "area_unit", ("area",))[1]
-        if kind == "duration" and unit == "day":
+        if kind == "duration" and unit in ("day", "year"):
+            seconds = _SECONDS[unit]
             for spoken, least in SPOKEN_TIMES.items():
-                if round(abs(value) * DAY / _SECONDS[spoken], 2) >= least:
-                    unit, size = spoken, _SECONDS[spoken] / DAY
+                if round(abs(value) * seconds / _SECONDS[spoken], 2) >= least:
+                    unit, size = spoken, _SECONDS[spoken] / seconds
         number = _rounded(value / size)
         return f"{number} {unit}{'s' if kind == 'duration' and number != '1' else ''}"
 

@@ -62,8 +62,8 @@ class Dock(QgsDockWidget):
         self.session.failed.connect(self._show_error)
         self.events.mistyped.connect(self._show_typo)
         self.events.chart.sought.connect(self.player.seek)
-        self.player.play.clicked.connect(self.session.mark.clear)
-        self.player.timed.clicked.connect(self.session.mark.clear)
+        for signal in (self.player.play.clicked, self.player.timed.clicked, self.closed):
+            signal.connect(self.session.mark.clear)
         self.player.frame_changed.connect(self.events.chart.show_frame)
         project = QgsProject.instance()
         project.writeProject.connect(self._remember)

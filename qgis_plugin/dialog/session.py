@@ -14,7 +14,7 @@ from .. import canvas, drawing, messages, stgeo, storage
 from ..background import Job, Progress, in_python_thread
 from ..drawing import Drawing
 from ..encoding import Reopened
-from ..groups import Group
+from ..groups import Group, note_edits
 from ..inputs import Features, load_result
 from ..summer_time import StoredTimes
 from .time_chooser import asking_which_time
@@ -83,19 +83,19 @@ class Session(QObject):
         def measure(features: Features, progress: Progress) -> Any:
             return features.detect(title, progress=progress, **keywords)
 
-        self.run("Detecting events", title, layer.id(), read, measure, names)
+        self.run("Detecting events", title, [layer.id()], read, measure, names)
 
     def run(
         self,
         activity: str,
         name: str,
-        input_key: str | None,
+        input_keys: list[str],
         read: Callable[[Job], Any],
         measure: Callable[[Any, Progress], Any],
         layer_names: list[str],
         uses_edits: bool = False,
     ) -> None:
-        """Show the result of `measure(read(job), progress)`, in place of its input layer."""
+        """Show the result of `measure(read(job), progress)`, in place of its input layers."""
         folder = storage.scratch_folder()
 
         def analyse(source: Any, progress: Progress) -> Drawing:
@@ -105,9 +105,10 @@ class Session(QObject):
 
         def show(drawn: Drawing) -> None:
             # The input, which has all its dates at once, would hide the map.
-            if node := QgsProject.instance().layerTreeRoot().findLayer(input_key or ""):
+            project = QgsProject.instance()
+            for node in filter(None, map(project.layerTreeRoot().findLayer, input_keys)):
                 node.setItemVisibilityChecked(False)
-            self._show(drawn, name, uses_edits)
+            self._show(drawn, name, project.mapLayers().keys() <= {*input_keys}, uses_edits)
 
         def work(job: Job) -> Drawing:
             return in_python_thread(partial(analyse, read(job)), job)
@@ -119,7 +120,7 @@ class Session(QObject):
         self._call(
             "Opening the result",
             lambda: drawing.draw_saved(self._load(path), path, folder),
-            lambda drawn: self._show(drawn, path.stem),
+            lambda drawn: self._show(drawn, path.stem, not QgsProject.instance().count()),
             folder,
         )
 
@@ -213,15 +214,20 @@ class Session(QObject):
             )
         return result
 
-    def _show(self, drawn: Drawing, name: str, uses_edits: bool = False) -> None:
-        """A new result. It takes the place of the last of its name, unless that has edits."""
+    def _show(self, drawn: Drawing, name: str, is_alone: bool, uses_edits: bool = False) -> None:
+        """A new result. It takes the place of the last of its name, unless that has edits.
+
+        If it `is_alone` in the project, with no other layers to suit, the map is set up for it.
+        """
         title, earlier, map_canvas = f"stgeo: {name}", self.group, self.iface.mapCanvas()
         again = earlier is not None and earlier.title == title
+        is_edited = earlier is not None and earlier.is_edited
         if earlier is not None and again:
-            is_spent = earlier.is_the_projects and (uses_edits or not earlier.is_edited)
+            is_spent = earlier.is_the_projects and (uses_edits or not is_edited)
             (earlier.remove if is_spent else earlier.hide)()
-        is_alone = QgsProject.instance().count() <= 1  # with the input, so no base map has a say
         group = Group.add(title, drawn.files, drawn.shown)
+        if uses_edits and is_edited:
+            note_edits(group.layers["transects"].id())
         self._take(drawn.result, group, [name for name in drawn.files if name != "callouts"])
         if not again:
             dated = group.layers[self.dated_layer]

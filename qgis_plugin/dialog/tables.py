@@ -170,17 +170,15 @@ class Table(QTableView):
         self.setSortingEnabled(True)
         self.selectionModel().selectionChanged.connect(self._choose)
         self.clicked.connect(self._choose)
-        columns.sectionClicked.connect(self._fit_columns)
+        self.rows.modelReset.connect(self._fit_columns)
 
     def fill(self, frame: pd.DataFrame | None, columns: Sequence[Column], units: Any) -> None:
         self.rows.fill(pd.DataFrame() if frame is None else frame, columns, units)
-        self._fit_columns()
 
     def sort_by(self, field: str, ascending: bool) -> None:
         fields = [column.field for column in self.rows.columns]
         order = Qt.SortOrder.AscendingOrder if ascending else Qt.SortOrder.DescendingOrder
         self.sortByColumn(fields.index(field) if field in fields else -1, order)
-        self._fit_columns()
 
     def _fit_columns(self) -> None:
         """Only the sorted column has room for an arrow, since the dock is narrow."""

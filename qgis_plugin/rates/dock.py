@@ -22,9 +22,8 @@ class RatesSession(Session):
     def rates(self, source: Any, selected: bool, guides: dict[str, Any], keywords: dict) -> None:
         """`source` is a layer or a list of files, and `guides` has a layer for an option's name."""
         are_files = isinstance(source, list)
-        title, key = (
-            (Path(source[0]).parent.name, None) if are_files else (source.name(), source.id())
-        )
+        title = Path(source[0]).parent.name if are_files else source.name()
+        keys = [layer.id() for layer in (*guides.values(), *([] if are_files else [source]))]
         read = (lambda _: source) if are_files else self.reader_of(source, selected, keywords)
         own = self.group.layers.values() if self.group else ()
         uses_edits = any(layer in own for layer in guides.values())
@@ -34,7 +33,7 @@ class RatesSession(Session):
         def measure(lines: Any, progress: Progress) -> Any:
             return rates_of(lines, title, guides, progress=progress, **keywords)
 
-        self.run("Measuring rates", f"rates of {title}", key, read, measure, [], uses_edits)
+        self.run("Measuring rates", f"rates of {title}", keys, read, measure, [], uses_edits)
 
 
 def _features(layer: Any) -> Features:

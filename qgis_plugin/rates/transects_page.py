@@ -6,6 +6,7 @@ import numpy as np
 import shapely
 from qgis.core import Qgis, QgsExpression
 from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
@@ -59,6 +60,7 @@ class TransectsPage(QWidget):
         super().__init__()
         self.session, self._canvas = session, session.iface.mapCanvas()
         self.transect: Any = None
+        self._is_fed_back = False
         self.grid, self.chart = ThresholdsForm(), SeriesChart()
         self.table = Table(COAST_COLOURS)
         self.caption = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
@@ -71,7 +73,7 @@ class TransectsPage(QWidget):
         self._pause.timeout.connect(self.apply)
         self.grid.edited.connect(self._pause.start)
         self.pick.tool.canvasClicked.connect(self._pick)
-        self.again.clicked.connect(self.fed_back)
+        self.again.clicked.connect(self._feed_back)
         self.table.chosen.connect(self._visit)
         session.measured.connect(self._show_measures)
         session.retuned.connect(self._show_events)
@@ -105,13 +107,23 @@ class TransectsPage(QWidget):
         result, layer = self.session.result, self.layer
         self.pick.setEnabled(result is not None)
         self.again.setEnabled(layer is not None and result.boxes is None)
-        self.transect = None if result is None else result.fastest
+        # Transects that are fed back keep their names, and the user is looking at one of them.
+        stays = self._is_fed_back and result and self.transect in set(result.transects["transect"])
+        self.transect = self.transect if stays else result and result.fastest
+        self._is_fed_back = False
         if layer is not None:
             layer.selectionChanged.connect(self._follow_selection)
+            selection = layer.selectionProperties()  # QGIS's yellow is lost on a thin line
+            selection.setSelectionRenderingMode(Qgis.SelectionRenderingMode.CustomColor)
+            selection.setSelectionColor(QColor("magenta"))
         self.pick.setChecked(result is not None)
         if result is not None and not self.session.is_retuning:
             self.grid.set_thresholds(result.thresholds)
         self._show_events()
+
+    def _feed_back(self) -> None:
+        self._is_fed_back = True
+        self.fed_back.emit()
 
     def _show_events(self) -> None:
         result = self.session.result

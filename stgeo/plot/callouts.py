@@ -93,16 +93,18 @@ def coast_callouts(rates: "Rates") -> gpd.GeoDataFrame:
     )
     speeds, found = pd.Series(best_rates(transects), transects.index), []
     noun = "Transect" if rates.boxes is None else "Box"
-    for trend, sign in (("retreat", -1), ("advance", 1), ("stable", 0)):
-        own = speeds[
-            (transects["trend"] == trend) | transects["trend"].isna() & (sign * speeds > 0)
-        ]
-        if len(own) and (sign or len(transects) == 1):
+    # Two dates alone, at an inlet, can give any rate at all.
+    is_sure = transects["trend"].isin(["advance", "retreat"])
+    counted = speeds[is_sure if transects["trend"].notna().any() else speeds.notna()]
+    for trend, own in (("retreat", counted[counted < 0]), ("advance", counted[counted > 0])):
+        if len(own):
             row = transects.loc[own.abs().idxmax()]
             title = f"Fastest {trend}, {noun.lower()}" if len(own) > 1 else noun
-            rate = f"{words.signed(speeds[row.name], 'speed')}, {words.whole}"
-            label, place = f"{title} {row['transect']}\n{rate}", _middle(row["geometry"])
-            found.append(Callout("object", label, words.times.max(), place))
+            rate = words.signed(speeds[row.name], "speed")
+            label = (
+                f"{title} {row['transect']}: {rate}\n{words.span(row['t_first'], row['t_last'])}"
+            )
+            found.append(Callout("object", label, row["t_last"], _middle(row["geometry"])))
     ground = (events["amount"] * events["length"]).dropna()
     for event in events.loc[ground.nlargest(EVENTS - 1).index].itertuples():
         stretch = f" along {words.show(event.length, 'length')}" * (rates.boxes is None)
@@ -114,12 +116,11 @@ def coast_callouts(rates: "Rates") -> gpd.GeoDataFrame:
 
 class _Words:
     def __init__(self, units: Units, times: pd.Series) -> None:
-        self.units, self.times, self.calendar = units, times, Calendar.of(times)
+        self.units, self.calendar = units, Calendar.of(times)
         if units.dated and (days := (times.max() - times.min()).days) >= DAYS:
             # Decades need no days.
             is_yearly = self.calendar.grain == "year" or days > 3650
             self.calendar = Calendar("year" if is_yearly else "day")
-        self.whole = self.span(times.min(), times.max())
 
     def span(self, start: Any, end: Any) -> str:
         if self.calendar.say(start) == self.calendar.say(end):

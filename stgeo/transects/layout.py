@@ -143,8 +143,8 @@ def _enough_of(surveys: Surveys, lengths: np.ndarray, spacing: float) -> Surveys
 def given_layout(guide: Guide, surveys: Surveys, outward: Outward, plane: Plane) -> Layout:
     """Given transects, each with the coast that it crosses most. `surveys` lie in the plane."""
     shapes, apart = guide.shapes, guide.kind != "transects"
-    # Transects that stgeo wrote run outward, and show the way to any drawn among them.
-    known = None if outward else guide.runs_outward
+    # Transects that stgeo wrote run outward, and show the way wherever `outward` does not.
+    known = guide.runs_outward
     count, only_coast = len(shapes), not surveys.coast.any()
     side = np.full(count, -1.0 if outward.word == "start" else 1.0)
     coast = np.zeros(count, int)
@@ -161,10 +161,11 @@ def given_layout(guide: Guide, surveys: Surveys, outward: Outward, plane: Plane)
                 stretches, order = side_by_side(place[each], direction[each], ends[:, each])
                 rows = met[each[order]]
                 kept = np.sign((stretches.normal * direction[each[order]].conj()).real)
-                if known is None:
+                sides = np.zeros(len(stretches.counts))
+                if outward or known is None:
                     sides = outward.side_of(stretches, plane)
-                else:
-                    sides = np.sign(stretches.summed(kept * known[rows]))
+                if known is not None:
+                    sides = np.where(sides, sides, np.sign(stretches.summed(kept * known[rows])))
                 side[rows] = kept * sides[stretches.stretch]
     return Layout(
         np.where(side < 0, shapely.reverse(shapes), shapes), guide.ids, coast, side != 0, apart

@@ -221,3 +221,14 @@ def test_a_new_run_spares_transects_whose_edits_it_did_not_use(panel, measured, 
     assert layer.isModified()
     assert not project.layerTreeRoot().findLayer(layer).isVisible()
     layer.rollBack()
+
+
+def test_edits_that_were_fed_back_outlast_a_run_that_casts_anew(panel, measured):
+    count = len(measured(panel.sample.click).transects)
+    panel.events.layer.startEditing()
+    panel.events.layer.deleteFeature(1)
+    measured(panel.events.again.click)
+    edited = panel.events.layer
+    panel.input.guide.set_value(None)
+    assert len(measured(panel.run.click).transects) == count
+    assert edited.featureCount() == count - 1

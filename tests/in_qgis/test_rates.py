@@ -31,6 +31,7 @@ def test_the_sample_gives_styled_layers_and_events(panel, measured):
     renderer, context = layers["transects"].renderer().clone(), QgsRenderContext()
     renderer.startRender(context, layers["transects"].fields())
     rules = [rule for rule in renderer.rootRule().children() if not rule.isElse()]
+    assert rules[0].label() == "retreat over 3 m/year"
     for feature in layers["transects"].getFeatures():
         context.expressionContext().setFeature(feature)
         (colour,) = (rule.symbol().color() for rule in rules if rule.isFilterOK(feature, context))
@@ -61,12 +62,14 @@ def test_edited_transects_are_fed_back(panel, measured):
     backwards.setGeometry(QgsGeometry.fromWkt(drawn.reverse().wkt))
     layer.addFeature(backwards)
     panel.input.editors["outward"].set_value(None)
+    layer.selectByExpression("transect = 30")
 
     again = measured(panel.events.again.click).transects.set_index("transect")["lrr"]
     new = len(first.transects) + 1
     assert set(again.index) == {*first.transects["transect"], new} - {1, 2, 60}
     assert again[new] == pytest.approx(first.transects["lrr"][59])
     assert panel.input.guide_layer.currentLayer() is panel.events.layer
+    assert panel.events.caption.text().startswith("Transect 30:")
 
 
 def test_a_typed_threshold_finds_the_events_anew(panel, measured):

@@ -113,3 +113,10 @@ def test_a_transect_that_was_drawn_twice_keeps_its_side(beach, layer):
     np.testing.assert_allclose(
         stgeo.rates(beach, transects=across, outward="east").transects["lrr"], -2
     )
+
+
+def test_transects_that_are_fed_back_keep_a_side_that_outward_leaves_in_doubt(beach):
+    transects = stgeo.rates(beach, outward="east").transects
+    for outward, rate in (("north", -2), ("west", 2)):
+        again = stgeo.rates(beach, transects=transects, outward=outward).transects
+        np.testing.assert_allclose(again["lrr"], rate)

@@ -20,6 +20,7 @@ from ...colours import (
 )
 from ...kinds import KINDS, map_of
 from ...templates import render
+from ...units import Units
 from .drivers import are_stretches, is_linear
 from .periods import as_number, is_dated, periods
 
@@ -70,18 +71,27 @@ class Style(NamedTuple):
 
 def styles_of(layers: Mapping[str, pd.DataFrame], record: Mapping[str, Any]) -> dict[str, str]:
     """The QML of each of a result's layers that is drawn, as a part of the result's map."""
-    kind = KINDS[record.get("options", {}).get("kind", "auto")]
+    options = record.get("options", {})
+    kind, time_unit = KINDS[options.get("kind", "auto")], options.get("time_unit", "year")
     has_trends = "trend_dx" in layers.get("steps", ())
     map = map_of(kind, layers["steps"]) if has_trends else kind.map or "drift"
-    return {name: style_of(name, layer, map) for name, layer in layers.items() if name in DRAWN}
+    drawn = {name: layer for name, layer in layers.items() if name in DRAWN}
+    return {name: style_of(name, layer, map, time_unit) for name, layer in drawn.items()}
 
 
-def style_of(name: str, layer: pd.DataFrame, map: str = "drift") -> str:
-    """The QML of one of stgeo's layers: its symbols and, for dated rows, temporal settings."""
+def style_of(name: str, layer: pd.DataFrame, map: str = "drift", time_unit: str = "year") -> str:
+    """The QML of one of stgeo's layers: its symbols and, for dated rows, temporal settings.
+
+    `time_unit` is that of the rates of transects.
+    """
     if name == "outlines":
         style = _outlines(layer, map)
+    elif name == "transects":
+        style = _transects(layer, time_unit)
     else:
         style = _STYLES["stretches" if are_stretches(layer) else name](layer)
+    if name in ("outlines", "transects", "lines"):
+        style = style._replace(is_avoided=len(layer) <= MOST_AVOIDED)
     animated = "t_start" in layer and is_dated(layer["t_start"])
     return render("io/write/style.qml", rgba=_rgba, ink=INK, animated=animated, **style._asdict())
 
@@ -100,13 +110,7 @@ def _outlines(layer: pd.DataFrame, map: str) -> Style:
         now = f"coalesce(epoch(@map_end_time) - 1, {last})" if is_dated(layer["t_end"]) else last
         legend.append(Entry(f"{field} > {now}{only_sound}", "latest", INK, 0.45, **_HOLLOW))
     legend += [Entry("suspect", "suspect, left out", INK, 0.2, "dot", **_HOLLOW)] * bool(only_sound)
-    return Style(
-        legend,
-        on_top=ON_TOP[map],
-        stays=stays,
-        opacity=OPACITY,
-        is_avoided=len(layer) <= MOST_AVOIDED,
-    )
+    return Style(legend, on_top=ON_TOP[map], stays=stays, opacity=OPACITY)
 
 
 def _frames(layer: pd.DataFrame) -> Style:
@@ -171,8 +175,9 @@ def _callouts(layer: pd.DataFrame) -> Style:
     return Style(marks, "mark", stays=True, labelled=True)
 
 
-def _transects(layer: pd.DataFrame) -> Style:
+def _transects(layer: pd.DataFrame, time_unit: str) -> Style:
     """Three classes to each side of zero. An arrowhead points outward, where that is known."""
+    speed = Units(layer.crs is not None, is_dated(layer["t_first"]), time_unit).symbol("speed")
     rate, middle = "coalesce(lrr, epr)", len(RATE_RAMP) // 2
     limit = rate_limit(layer["lrr"].fillna(layer["epr"]).to_numpy(float))
     low, high = (_one_figure(limit * share) for share in (0.15, 0.5))
@@ -184,7 +189,7 @@ def _transects(layer: pd.DataFrame) -> Style:
         for (label, (least, most)), colour in zip(classes.items(), colours, strict=False):
             rule = f"trend IS NOT 'stable' AND {sign}{rate} > {least:g}"
             rule += f" AND {sign}{rate} <= {most:g}" * (most < np.inf)
-            side.append(Entry(rule, f"{word} {label}", colour, 0.35, head=2.4))
+            side.append(Entry(rule, f"{word} {label} {speed}", colour, 0.35, head=2.4))
         entries.append(side)
     stable = Entry(f"trend = 'stable' OR {rate} = 0", "stable", RATE_RAMP[middle], 0.2, head=1.6)
     unknown = Entry("ELSE", "no rate: see why", INK, 0.2, "dot")
@@ -201,7 +206,7 @@ def _stretches(layer: pd.DataFrame) -> Style:
 
 def _lines(layer: pd.DataFrame) -> Style:
     fill = 0 if is_linear("lines", layer) else 0.06
-    dates = periods(layer["t_start"], TIME_RAMP)
+    dates = periods(layer["t_start"], MAP_RAMPS["rates"])
     return Style([Entry(*period, 0.3, fill=fill) for period in dates], on_top="time")
 
 
@@ -225,12 +230,11 @@ _STYLES: dict[str, Callable[[pd.DataFrame], Style]] = {
     "changes": _changes,
     "fronts": _fronts,
     "callouts": _callouts,
-    "transects": _transects,
     "stretches": _stretches,
     "lines": _lines,
     "boxes": lambda _: Style([Entry("", "", INK, 0.4, fill=0.03)]),
 }
-DRAWN = ("outlines", *_STYLES)
+DRAWN = ("outlines", "transects", *_STYLES)
 
 
 def _event(match: str, kind: str) -> Entry:
