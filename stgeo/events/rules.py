@@ -109,7 +109,8 @@ class Rulebook:
             # What has been told as rest is no part of a change.
             for name in RESTS if key == "translation" else ["immutability"]:
                 breaks[self.rests[name].spans().first] = True
-            if key in ("area", "front"):  # nor is a suspect outline, which may be the last for long
+            # Nor is a suspect outline, which may be the last for long. Transects have no areas.
+            if key in ("area", "front") and "trend_area" in self.steps:
                 breaks |= np.isnan(column(self.steps, "trend_area"))
         if key != "area" and QUANTITIES[key].measures:
             breaks |= self.regrouped
