@@ -126,12 +126,12 @@ def test_a_leap_out_and_back_is_a_suspect_row_whatever_its_shape(berg, detect):
 
 def test_ground_that_is_traded_little_by_little_is_travel_and_all_at_once_is_not(fits):
     def is_free(steps, traded):
-        found, ones = fits(travel=np.array(steps, complex)), np.ones(len(steps))
+        found, ones = fits(travel=np.array(steps, complex), sigma=50), np.ones(len(steps))
         whole = {"body_odds": 0, "stay_odds": 0, "travel": complex(sum(steps)), "grown": 0.6}
         span = lambda first, _: fits(**whole, traded=traded, rmse=100 + 0 * first)  # noqa: E731
         arguments = displacement(found), 0 * ones, ones, ones < 0, False, span
         return believe(Steps(series=0 * ones), found, *arguments).free.max() > 0.5
 
     assert is_free([20] * 8, traded=0.3)
-    assert not is_free([20] * 8, traded=0.06)
+    assert not is_free([20] * 8, traded=0.2)
     assert not is_free([0] * 7 + [160], traded=0.3)
