@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -15,8 +15,11 @@ from qgis.core import Qgis, QgsWkbTypes
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt, QTime, QVariant
 
 from . import stgeo
+from .raster_files import use_qgis_gdal
 from .stgeo.frontend import decoded_wkb, own_layers
 from .summer_time import StoredTimes
+
+use_qgis_gdal()
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Features:
     rows: list[list[object]]
     shapes: list[bytes | None]
     crs: str | None
+    name: str = ""
 
     @classmethod
     def read(
@@ -38,7 +42,7 @@ class Features:
         times: StoredTimes,
         feedback: Any = None,
     ) -> "Features":
-        read = cls(fields.names(), [], [], [], _crs_text(crs))
+        read = cls(fields.names(), [], [], [], crs_text(crs))
         for feature in features:
             if feedback is not None and feedback.isCanceled():
                 raise stgeo.Cancelled("The run was cancelled.")
@@ -51,10 +55,15 @@ class Features:
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.rows, index=self.ids, columns=self.names)
 
+    def run(self, function: Any, **keywords: Any) -> Any:
+        """`function` is `stgeo.detect` or its like."""
+        found = function(self.frame(), **keywords)
+        if hasattr(found, "choices"):
+            found.choices["input"] = self.name
+        return found
+
     def detect(self, name: str, **keywords: Any) -> Any:
-        result = stgeo.detect(self.frame(), **keywords)
-        result.choices["input"] = name
-        return result
+        return replace(self, name=name).run(stgeo.detect, **keywords)
 
     def frame(self) -> gpd.GeoDataFrame:
         shapes = decoded_wkb(np.array(self.shapes, dtype=object))
@@ -99,7 +108,7 @@ def load_result(path: Path) -> Any:
         return stgeo.load(copy)
 
 
-def _crs_text(crs: Any) -> str | None:
+def crs_text(crs: Any) -> str | None:
     if crs.authid().startswith("EPSG:"):
         return crs.authid()
     return crs.toWkt(Qgis.CrsWktVariant.Preferred) if crs.isValid() else None

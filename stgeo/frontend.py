@@ -22,7 +22,7 @@ from .layers import DEFAULT_LAYERS, FRAMES_LAYER, LAYERS, RATE_LAYERS, STACK_LAY
 from .lazy import load_on_use
 from .methods import METHODS
 from .notices import counted, listed
-from .options import COMPASS_POINTS, GUIDE_OPTIONS, SIDE_WORDS, Options, RateOptions
+from .options import COMPASS_POINTS, GUIDE_OPTIONS, RASTER_OPTIONS, SIDE_WORDS, Options, RateOptions
 
 if TYPE_CHECKING:
     from .evaluation.comparison import Comparison, file_names
@@ -30,6 +30,11 @@ if TYPE_CHECKING:
     from .events.explaining import rule_series, suggested_thresholds
     from .interpolation.frames import check_frames
     from .io.log import Undecided
+    from .io.raster.cf import Variable
+    from .io.raster.formats import DRIVERS, OPENERS, is_raster
+    from .io.raster.images import Image
+    from .io.raster.raster import Cells
+    from .io.raster.sources import rasters_under
     from .io.read.inspect import propose_fields, survey
     from .io.read.table import decoded_wkb
     from .io.time.choices import time_choices

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import rasterio
+
+from stgeo.evaluation import rasters
 from stgeo.evaluation.coasts import coast_sample
 from stgeo.evaluation.floes import floe_sample
 from stgeo.evaluation.samples import iceberg_sample, wildfire_sample
@@ -14,7 +17,29 @@ SAMPLES = {
     "coast.gpkg": coast_sample,
 }
 
+
+def write_scenes(folder: Path) -> None:
+    cell, corner, (height, width) = rasters.CELL, rasters.CORNER, rasters.SHAPE
+    grid = (
+        width,
+        height,
+        1,
+        rasters.CRS,
+        rasterio.Affine(cell, 0, corner.real, 0, -cell, corner.imag),
+    )
+    folder.mkdir(exist_ok=True)
+    for date, cells in rasters.ice_sample().items():
+        path = folder / f"ice_{date:%Y-%m-%d}.tif"
+        with rasterio.open(
+            path, "w", "GTiff", *grid, cells.dtype, rasters.CLOUD, compress="deflate"
+        ) as file:
+            file.write(cells, 1)
+            file.descriptions = ["simulated percentage of ice"]
+    print(folder)
+
+
 if __name__ == "__main__":
+    write_scenes(FOLDER / "scenes")
     for name, simulate in SAMPLES.items():
         (FOLDER / name).unlink(missing_ok=True)
         simulate().to_file(FOLDER / name, engine="pyogrio")

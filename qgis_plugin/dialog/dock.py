@@ -147,17 +147,24 @@ class Dock(QgsDockWidget):
 
     def _run(self) -> None:
         with self.session.reporting():
+            keywords = self.input.options() | {"thresholds": self.events.grid.thresholds()}
+            if rasters := self.input.rasters.rasters():
+                self._remember()
+                self.session.detect_in(rasters, keywords, self.input.layer_names())
+                return
             layer, selected = self.input.layer.currentLayer(), self.input.selected.isChecked()
             if layer is None or not layer.isValid():
-                raise stgeo.StgeoError("Choose a layer of outlines, or press Sample.")
+                raise stgeo.StgeoError("Choose outlines or rasters, or press Sample.")
             if selected and not layer.selectedFeatureCount():
                 raise stgeo.StgeoError("No feature is selected. Select some, or untick the box.")
-            keywords = self.input.options() | {"thresholds": self.events.grid.thresholds()}
             self._remember()
             self.session.detect(layer, selected, keywords, self.input.layer_names())
 
     def _try_sample(self, sample: Path) -> None:
-        self.input.restore({"layer": files.add_sample(sample).id()})
+        if sample == files.SCENES:
+            self.input.restore({"rasters": {"folder": str(sample)}, "options": {"inside": ">50"}})
+        else:
+            self.input.restore({"layer": files.add_sample(sample).id()})
         self.events.grid.set_thresholds(stgeo.Thresholds())
         self._run()
 

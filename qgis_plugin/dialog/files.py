@@ -12,8 +12,8 @@ from .. import canvas, stgeo, storage
 from ..installation import SAMPLES
 from ..stgeo.frontend import FORMATS
 
-# The sample for rates.
-COAST = SAMPLES / "coast.gpkg"
+# The sample for rates, and the folder of rasters.
+COAST, SCENES = SAMPLES / "coast.gpkg", SAMPLES / "scenes"
 
 
 def ask_destination(
@@ -44,7 +44,7 @@ def ask_destination(
 def samples() -> list[Path]:
     """The simulated samples. The first, which has ids and needs no setting, is the icebergs."""
     files = [file for file in SAMPLES.iterdir() if file.suffix in FORMATS and file != COAST]
-    return sorted(files, key=lambda file: (file.stem != "icebergs", file.stem))
+    return sorted([*files, SCENES], key=lambda file: (file.stem != "icebergs", file.stem))
 
 
 def add_sample(sample: Path) -> Any:

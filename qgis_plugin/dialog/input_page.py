@@ -10,9 +10,17 @@ from ..canvas import RESULT_PROPERTY
 from ..inputs import Features
 from ..installation import why_unavailable
 from ..settings import MAIN, SETTINGS
-from ..stgeo.frontend import DEFAULT_LAYERS, LAYERS, METHODS, propose_fields, settings
+from ..stgeo.frontend import (
+    DEFAULT_LAYERS,
+    LAYERS,
+    METHODS,
+    RASTER_OPTIONS,
+    propose_fields,
+    settings,
+)
 from ..summer_time import StoredTimes
 from .editors import Field, Several, editor_of
+from .raster_chooser import RasterChooser
 from .time_chooser import TimeChooser, rivals_in
 
 GROUP_TITLES = {
@@ -25,6 +33,8 @@ GROUP_TITLES = {
 
 # Enough features to tell what each field holds.
 SAMPLE_SIZE = 500
+# What rasters offer in the place of fields.
+RASTER_FIELDS = {"time": ["filename", "band"], "id": ["label"]}
 
 
 class InputPage(QWidget):
@@ -35,6 +45,7 @@ class InputPage(QWidget):
         self.layer.setFilters(Qgis.LayerFilters(kinds))
         self.layer.setToolTip("Polygons or closed lines. Filters and unsaved edits count.")
         self.selected = QCheckBox("Selected features only")
+        self.rasters = RasterChooser()
         self.editors = {setting.name: editor_of(setting) for setting in SETTINGS}
         self.time_chooser = TimeChooser(self.editors["time"])
         self.extras = {name: QCheckBox(name) for name in LAYERS if name not in DEFAULT_LAYERS}
@@ -44,13 +55,15 @@ class InputPage(QWidget):
             self.editors["method"].forbid(method, why_unavailable(method))
         self.editors["method"].currentIndexChanged.connect(self._offer_models)
         self.layer.layerChanged.connect(self._offer_fields)
+        self.rasters.changed.connect(self._offer_fields)
         QgsProject.instance().layersAdded.connect(self._hide_results)
         self._hide_results()
         self._offer_models()
         self._offer_fields()
 
     def options(self) -> dict[str, Any]:
-        return {name: editor.value() for name, editor in self.editors.items()}
+        unused = () if self.rasters.is_used else RASTER_OPTIONS
+        return {name: editor.value() for name, editor in self.editors.items() if name not in unused}
 
     def layer_names(self) -> list[str]:
         return [*DEFAULT_LAYERS, *(name for name, box in self.extras.items() if box.isChecked())]
@@ -60,6 +73,7 @@ class InputPage(QWidget):
         return {
             "layer": layer.id() if layer is not None else "",
             "selected": self.selected.isChecked(),
+            "rasters": self.rasters.state(),
             "options": self.options(),
             "layers": self.layer_names(),
         }
@@ -68,6 +82,7 @@ class InputPage(QWidget):
         if (layer := QgsProject.instance().mapLayer(state.get("layer", ""))) is not None:
             self.layer.setLayer(layer)
         self.selected.setChecked(state.get("selected", False))
+        self.rasters.restore(state.get("rasters", {}))
         for setting in SETTINGS:
             value = state.get("options", {}).get(setting.name, setting.default)
             self.editors[setting.name].set_value(value)
@@ -79,10 +94,12 @@ class InputPage(QWidget):
         column.addLayout(main)
         main.addRow("Outlines", self.layer)
         main.addRow("", self.selected)
-        forms: dict[str, Any] = {}
+        main.addRow(self.rasters)
+        forms: dict[str, Any] = {"Rasters": self.rasters.form}
         places = {name: place for place, name in enumerate(MAIN)}
         for setting in sorted(SETTINGS, key=lambda each: places.get(each.name, len(MAIN))):
             title = GROUP_TITLES.get(setting.group, setting.group.capitalize())
+            title = "Rasters" if setting.name in RASTER_OPTIONS else title
             if setting.name not in MAIN and title not in forms:
                 box = QgsCollapsibleGroupBoxBasic(title)
                 forms[title] = QFormLayout(box)
@@ -111,11 +128,14 @@ class InputPage(QWidget):
             models.forbid(model, None if model in METHODS[method].models else f"not in {method}")
 
     def _offer_fields(self) -> None:
-        found = LikelyFields.of(self.layer.currentLayer())
+        for widget in (self.layer, self.selected):
+            widget.setEnabled(not self.rasters.is_used)
+        found = LikelyFields.of(None if self.rasters.is_used else self.layer.currentLayer())
         for name, editor in self.editors.items():
             if isinstance(editor, Field):
                 extra = {"None: all features are one object": False} if name == "id" else {}
-                editor.offer_fields(found.names, found.likely.get(name, []), extra)
+                names = RASTER_FIELDS[name] if self.rasters.is_used else found.names
+                editor.offer_fields(names, found.likely.get(name, []), extra)
             elif isinstance(editor, Several):
                 editor.offer(found.names)
         self.time_chooser.offer(found.rivals, found.sampled)

@@ -16,6 +16,7 @@ from ..drawing import Drawing
 from ..encoding import Reopened
 from ..groups import Group, note_edits
 from ..inputs import Features, load_result
+from ..rasters import Rasters
 from ..summer_time import StoredTimes
 from .time_chooser import asking_which_time
 
@@ -84,6 +85,14 @@ class Session(QObject):
             return features.detect(title, progress=progress, **keywords)
 
         self.run("Detecting events", title, [layer.id()], read, measure, names)
+
+    def detect_in(self, rasters: Rasters, keywords: dict, names: list[str]) -> None:
+        """Their layers stay on the map, as the ground that the outlines lie on."""
+
+        def measure(rasters: Rasters, progress: Progress) -> Any:
+            return rasters.run(stgeo.detect, progress=progress, **keywords)
+
+        self.run("Detecting events", rasters.name, [], lambda _: rasters, measure, names)
 
     def run(
         self,

@@ -1,5 +1,6 @@
 """The algorithms: each gathers its parameters, calls the library and names its outputs."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -87,6 +88,22 @@ class Algorithm(QgsProcessingAlgorithm):
     def loads(self, given: dict[str, Any], context: Any) -> bool:
         return context.project() is not None and self.parameterAsBoolean(given, "LOAD", context)
 
+    def rasters(self, given: dict[str, Any], context: Any, folder: str = "") -> Any:
+        """They come before the layer of outlines, which QGIS's dialog fills in by itself."""
+        from ..rasters import Rasters
+
+        return Rasters.chosen(self.parameterAsLayerList(given, "RASTERS", context), folder)
+
+    def outlines(self, given: dict[str, Any], context: Any, feedback: Any) -> Any:
+        """The rasters, or else the features."""
+        if rasters := self.rasters(given, context, self.parameterAsFile(given, "FOLDER", context)):
+            return rasters
+        if not given.get("INPUT"):
+            raise stgeo.StgeoError(
+                "Give a layer of outlines, raster layers or a folder of rasters."
+            )
+        return self.features(given, context, feedback)
+
     def features(self, given: dict, context: Any, feedback: Any, name: str = "INPUT") -> Any:
         from ..encoding import Reopened
         from ..inputs import Features
@@ -103,7 +120,7 @@ class Algorithm(QgsProcessingAlgorithm):
         times = StoredTimes(layer)
         features = Features.read(rows, source.fields(), source.sourceCrs(), times, feedback)
         text.mend(features)
-        return features
+        return replace(features, name=source.sourceName())
 
 
 class ResultAlgorithm(Algorithm):
@@ -180,22 +197,26 @@ class Detect(ResultAlgorithm):
     title = "Detect change events"
 
     def initAlgorithm(self, config: Any = None) -> None:
-        self.addParameter(parameters.outlines())
+        for parameter in parameters.outlines():
+            self.addParameter(parameter)
         for setting in SETTINGS:
             self.addParameter(parameters.parameter_of(setting))
         help = "Take all features of one time as parts of one outline, whatever their fields."
         self.addParameter(flag("ONE_OBJECT", "All features are one object", help, advanced=True))
+        help = "Of labelled rasters: a label names the same object at every date."
+        self.addParameter(flag("LABEL_IDS", "Labels are ids", help, advanced=True))
         self.add_result()
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         options = parameters.values_of(SETTINGS, self, given, context)
         if self.parameterAsBoolean(given, "ONE_OBJECT", context):
             options["id"] = False
-        features = self.features(given, context, feedback)
-        name = self.parameterAsSource(given, "INPUT", context).sourceName()
+        if self.parameterAsBoolean(given, "LABEL_IDS", context):
+            options |= {"labels": True, "id": "label"}
+        source = self.outlines(given, context, feedback)
 
         def detect(thresholds: Any, progress: Progress) -> Any:
-            return features.detect(name, thresholds=thresholds, progress=progress, **options)
+            return source.run(stgeo.detect, thresholds=thresholds, progress=progress, **options)
 
         return self.deliver(detect, given, context, feedback)
 
@@ -238,7 +259,8 @@ class Track(Algorithm):
     title = "Track outlines"
 
     def initAlgorithm(self, config: Any = None) -> None:
-        self.addParameter(parameters.outlines())
+        for parameter in parameters.outlines():
+            self.addParameter(parameter)
         for setting in TRACK_SETTINGS:
             self.addParameter(parameters.parameter_of(setting))
         self.add_destination("Outlines with ids")
@@ -248,10 +270,10 @@ class Track(Algorithm):
         path, overwrite = self.destination(given, context)
         frontend.check_destination(path, [TRACKED_LAYER], overwrite)
         options = parameters.values_of(TRACK_SETTINGS, self, given, context)
-        features = self.features(given, context, feedback)
+        given_outlines = self.outlines(given, context, feedback)
 
         def work(progress: Progress) -> list[str]:
-            outlines = stgeo.track(features.frame(), progress=progress, **options)
+            outlines = given_outlines.run(stgeo.track, progress=progress, **options)
             notices = outlines.attrs.pop("notices")
             write = partial(frontend.write_layers, layers={TRACKED_LAYER: outlines}, record={})
             frontend.write_or_keep(write, path, overwrite=overwrite)

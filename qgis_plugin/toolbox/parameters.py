@@ -10,13 +10,14 @@ from qgis.core import (
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
 
 from ..installation import why_unavailable
 from ..settings import MAIN, THRESHOLD_FILES
-from ..stgeo.frontend import RULES, Setting, settings
+from ..stgeo.frontend import RASTER_OPTIONS, RULES, Setting, settings
 
 _RULES_HELP = (
     f"Name any of {', '.join(RULES)}, as in 'directed=50,noise=2'; a value alone is directed. "
@@ -37,12 +38,27 @@ def flag(name: str, label: str, help: str, *, default: bool = False, advanced: b
     return described(QgsProcessingParameterBoolean(name, label, default), help, advanced=advanced)
 
 
-def outlines() -> Any:
+def outlines() -> Iterator[Any]:
     types = [Qgis.ProcessingSourceType.VectorPolygon, Qgis.ProcessingSourceType.VectorLine]
-    return described(
-        QgsProcessingParameterFeatureSource("INPUT", "Outlines", types),
-        "Polygons or closed lines, each with its time.",
+    yield described(
+        QgsProcessingParameterFeatureSource("INPUT", "Outlines", types, optional=True),
+        "Polygons or closed lines, each with its time. Leave it empty for rasters.",
     )
+    yield raster_layers()
+    folder = QgsProcessingParameterFile(
+        "FOLDER",
+        "Or a folder of rasters",
+        Qgis.ProcessingFileParameterBehavior.Folder,
+        optional=True,
+    )
+    yield described(folder, "GeoTIFF or NetCDF files, in place of Outlines.")
+
+
+def raster_layers() -> Any:
+    layers = QgsProcessingParameterMultipleLayers(
+        "RASTERS", "Or raster layers", Qgis.ProcessingSourceType.Raster, optional=True
+    )
+    return described(layers, "Masks, labels or fields: a layer for each date, or one with many.")
 
 
 def thresholds(offered: list[Setting]) -> Iterator[Any]:
@@ -89,7 +105,7 @@ def parameter_of(setting: Setting, main: tuple[str, ...] = MAIN) -> Any:
     if setting.name == "method":
         reasons = {method: why_unavailable(method) for method in setting.choices}
         help += "".join(f" {method} {why}." for method, why in reasons.items() if why)
-    plain = setting.name in main or setting.kind in ("rules", "duration")
+    plain = setting.name in (*main, *RASTER_OPTIONS) or setting.kind in ("rules", "duration")
     return described(parameter, help, advanced=not plain)
 
 

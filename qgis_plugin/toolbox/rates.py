@@ -36,6 +36,7 @@ class Rates(ResultAlgorithm):
             "FOLDER", "Or a folder", Qgis.ProcessingFileParameterBehavior.Folder, optional=True
         )
         self.addParameter(described(folder, "Of several files, or one a date, in place of Lines."))
+        self.addParameter(parameters.raster_layers())
         for setting in RATE_SETTINGS:
             if setting.name in GUIDE_OPTIONS:
                 shapes = _Type.VectorPolygon if setting.name == "box" else _Type.VectorLine
@@ -59,9 +60,13 @@ class Rates(ResultAlgorithm):
                 features = self.features(given, context, feedback, name)
                 layers[option] = self.parameterAsSource(given, name, context).sourceName(), features
         folder = self.parameterAsFile(given, "FOLDER", context)
-        if bool(folder) == ("lines" in layers):
-            raise stgeo.StgeoError("Give a layer of lines or a folder, and only one of the two.")
-        title, lines = (folder, [folder]) if folder else layers.pop("lines")
+        rasters = self.rasters(given, context)
+        if bool(folder) + bool(rasters) + ("lines" in layers) != 1:
+            raise stgeo.StgeoError("Give a layer of lines or a folder or rasters, and only one.")
+        if rasters:
+            title, lines, options = rasters.name, rasters.paths, rasters.implied | options
+        else:
+            title, lines = (folder, [folder]) if folder else layers.pop("lines")
 
         def rates(thresholds: Any, progress: Progress) -> Any:
             return rates_of(

@@ -269,4 +269,4 @@ def _instants(variable: Variable) -> np.ndarray | None:
     minute -= (60 * hours + minutes) * (-1 if since["sign"] == "-" else 1)
     values, hidden = map(np.ravel, variable.cells())
     ticks = np.where(hidden, 0, values) * float(unit) + 1e3 * (3600 * hour + 60 * minute + second)
-    return np.where(hidden, np.datetime64("NaT"), start + ticks.round().astype("m8[ms]"))
+    return np.where(hidden, np.datetime64("NaT", "ms"), start + ticks.round().astype("m8[ms]"))

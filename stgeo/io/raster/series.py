@@ -14,7 +14,7 @@ from pyproj import Transformer
 from ...errors import StgeoError, unknown
 from ...geometry.cuts import across_gaps, across_seams, shores, united
 from ...geometry.tracing import Rings, trace_field, trace_labels, trace_mask
-from ...notices import counted, listed
+from ...notices import counted, counting, listed
 from ...options import ReadOptions
 from ...runner import Runner
 from ...units import Units
@@ -94,6 +94,9 @@ def trace_scenes(
     table = pd.concat([each for each in tables if len(each)], ignore_index=True)
     table.insert(0, "time", shown["time"].array[table["scene"]])
     table, shown = (table, shown) if as_lines else _mosaicked(table, shown)
+    if not as_lines:
+        message = "Marked {count} as clipped, by no data or the image's edge"
+        log.notices += counting("clipped", message, "outline", table["source"][table["clipped"]])
     table.insert(0, "object", _objects(table, len(shown), options, track, log))
     return Traced(table.drop(columns="scene"), gpd.GeoDataFrame(shown, crs=crs))
 

@@ -14,7 +14,7 @@ from ...notices import listed
 from ...options import RASTER_OPTIONS, ReadOptions
 from ..log import ReadLog, Undecided
 from ..read.discovery import files_in, meant_inputs, paths_of
-from ..read.readers import holds_outlines
+from ..read.readers import File, holds_outlines
 from ..rows import Origin
 from ..write.result_file import own_layers
 from .cf import bands_of, cf_raster, variables_of
@@ -68,6 +68,20 @@ def rasters_in(source: Any, options: ReadOptions, log: ReadLog) -> Iterator[list
         yield found
 
 
+def rasters_under(folder: Path) -> list[Path]:
+    """The rasters that a folder stands for, but for any in zips."""
+    with TemporaryDirectory(prefix="stgeo-") as scratch:
+        files = _raster_files([folder], Path(scratch), ReadLog(skip_unreadable=True))
+    return [file.path for file in files if folder in file.path.parents and file.path.exists()]
+
+
+def _raster_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
+    """Pictures beside other rasters are previews or figures, unless they are named."""
+    named = meant_inputs(paths)
+    files = [file for file in files_in(paths, scratch, log, is_raster) if is_raster(file.path)]
+    return [f for f in files if f.path in named or f.path.suffix.lower() != ".png"] or files
+
+
 def _raster_option(options: ReadOptions) -> str | None:
     given = {name: getattr(options, name) for name in RASTER_OPTIONS}
     return next((name for name, v in given.items() if v is not None and v is not False), None)
@@ -86,10 +100,7 @@ def _files(paths: list[Path], scratch: Path, options: ReadOptions, log: ReadLog)
         if not all(own_layers(file.path) for file in beside):
             return []
     own = ReadLog(skip_unreadable=log.skip_unreadable)
-    files = [file for file in files_in(paths, scratch, own, is_raster) if is_raster(file.path)]
-    # Pictures beside rasters are previews or figures.
-    files = [f for f in files if f.path in named or f.path.suffix.lower() != ".png"] or files
-    if files:
+    if files := _raster_files(paths, scratch, own):
         log.input = log.choices["input"] = listed(paths, most=2)
         log.paths, log.notices[:] = tuple(map(str, paths)), own.notices
     return [
