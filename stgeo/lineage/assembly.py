@@ -26,6 +26,8 @@ from .population import LEAST_SHARE
 CRACK = 0.025
 # The log odds that it costs to choose the shift that suits the pieces best.
 DRIFT_COST = 0.5
+# What a whole lost all round is at most this many times as deep as it is on average.
+UNEVEN = 2.0
 _PLACES = np.linspace(0, 1, 48, endpoint=False)
 
 
@@ -69,9 +71,13 @@ class Assembly:
         return valid(self.poses[index].undo(_offset_and_back(union, self.crack)))
 
     def remainder(self, index: int) -> shapely.Geometry:
-        """The whole less every piece but one."""
+        """The whole less every piece but one, and less the rim that those lost as they left."""
         is_kept = np.array(list(self.poses)) == index
-        rest = self.whole.difference(shapely.union_all(self.laid[~is_kept]))
+        others = shapely.union_all(self.laid[~is_kept])
+        if not self.crack and self.filled < 1:
+            rim = UNEVEN * (1 - self.filled) * self.whole.area / self.whole.length
+            others |= others.buffer(rim, quad_segs=2) - self.laid[is_kept][0]
+        rest = self.whole.difference(others)
         parts = shapely.get_parts(_offset_and_back(rest, -self.crack))
         if self.poses[index] != Pose():
             parts = parts[overlap(parts, self.laid[is_kept]) > 0.5]

@@ -144,6 +144,15 @@ def test_bodies_that_merge_and_split_again_give_both_and_keep_their_ids(
     assert found.events["role"].tolist() == ["whole", "whole", "piece", "piece"]
 
 
+def test_the_rim_that_one_piece_lost_is_no_retreat_of_the_other():
+    west, east = shapely.Point(0, 0).buffer(500), shapely.Point(950, 0).buffer(400)
+    shapes = [(west | east).buffer(40)] * 2 + [west, east] * 2
+    frame = gpd.GeoDataFrame({"time": [0, 1, 2, 2, 3, 3]}, geometry=shapes)
+    result = stgeo.detect(frame, crs="planar")
+    assert "split" in set(result.events["type"])
+    assert result.steps["retreat"].max() < 150
+
+
 def test_real_glaciers_that_join_and_part_again_give_both(track, lineage, reference_data):
     """The parts of each glacier without ids, with the dates out of order so that they rejoin."""
     glaciers = stgeo.read(
