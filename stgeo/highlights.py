@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from .events.defaults import looked_for
-from .events.quantities import FIRING_RULES, QUANTITIES, RESTS
+from .events.quantities import FIRING_RULES, KIND_OF, QUANTITIES, RESTS
 from .events.thresholds import Thresholds
 from .kinds import MOTION, Kind
 from .units import Units
@@ -19,7 +19,6 @@ VERBS = {
     "advance": "advanced",
     "retreat": "retreated",
 }
-KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 
 
 def largest_events(events: pd.DataFrame, units: Units, kind: Kind) -> list[str]:

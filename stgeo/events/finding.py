@@ -13,7 +13,7 @@ from ..units import Units
 from .amounts import amounts_of
 from .defaults import looked_for
 from .groups import Spans, changes
-from .quantities import EVENT_TYPES, FIRING_RULES, QUANTITIES
+from .quantities import EVENT_TYPES, FIRING_RULES, KIND_OF, QUANTITIES
 from .rules import Rulebook
 from .thresholds import Thresholds
 from .timeline import timeline_of
@@ -110,7 +110,7 @@ def _layer(
     t_start, t_end = intervals["t_start"].array[first], intervals["t_end"].array[last]
     duration = units.elapsed(t_start, t_end)
     outline = intervals["outline"].to_numpy(dtype=int)[last]
-    unit_of = {name: units.symbol(each.kind) for each in QUANTITIES.values() for name in each.types}
+    unit_of = {name: units.symbol(kind) for name, kind in KIND_OF.items()}
     relatives = family.index.get_indexer(first)
     objects, types = intervals["object"].array[first], _texts(EVENT_TYPES, found["type"])
     times = intervals["t_start"] if units.dated else intervals["t_start"].astype(float)

@@ -17,6 +17,7 @@ class Quantity(NamedTuple):
     errors: tuple[str, ...]  # the columns that hold its standard error
     default: float  # its `directed` threshold: of a length or an area, a share of the object's
     noun: str
+    title: str  # of its chart
     help: str
     bearings: tuple[str, ...] = ()
     # Where trends do not add up to what two end outlines show: the fields of a step that say it.
@@ -34,36 +35,45 @@ class Quantity(NamedTuple):
 QUANTITIES = {
     "translation": Quantity(
         ("translation",), "length", "vector", ("trend_dx", "trend_dy"), ("se_dx", "se_dy"), 0.05,
-        "shift", "How far the object travels, in metres or such as '5 km'.",
+        "shift", "Distance travelled",
+        "How far the object travels, in metres or such as '5 km'.",
     ),
     "rotation": Quantity(
         ("rotation",), "angle", "signed", ("trend_rot",), ("se_rot",), 5.0,
-        "rotation", "How far it spins, in degrees.",
+        "rotation", "Net rotation",
+        "How far it spins, in degrees.",
     ),
     "scale": Quantity(
         ("scale",), "factor", "factor", ("trend_scl",), ("se_scale",), 0.05,
-        "change of scale", "How much it swells or shrinks evenly: 0.3, '30%' or 'x1.3'.",
+        "change of scale", "Net change of scale",
+        "How much it swells or shrinks evenly: 0.3, '30%' or 'x1.3'.",
     ),
     "turn": Quantity(
         ("turn",), "angle", "signed", ("trend_turn",), (), 60.0,
-        "turn", "How far its heading changes, in degrees.",
+        "turn", "Net change of heading",
+        "How far its heading changes, in degrees.",
     ),
     "area": Quantity(
         ("growth", "shrinkage"), "area", "signed", ("trend_area",), ("se_area",), 0.02,
-        "change of area", "Its net change of area, in square metres or such as '20 ha' or '5%'.",
+        "change of area", "Area",
+        "Its net change of area, in square metres or such as '20 ha' or '5%'.",
         measures=("d_area",),
     ),
     "front": Quantity(
         ("advance", "retreat"), "length", "opposed", ("trend_adv", "trend_ret"), ("sigma",), 0.25,
-        "move of the front", "How far its boundary advances or retreats at most, such as '200 m'.",
+        "move of the front", "Front travel",
+        "How far its boundary advances or retreats at most, such as '200 m'.",
         bearings=("adv_bear", "ret_bear"), measures=("advance", "retreat"),
     ),
     "deformation": Quantity(
         ("deformation",), "share", "signed", ("trend_def",), (), 0.2,
-        "deformation", "The share of its shape that no motion explains: 0.1 or '10%'.",
+        "deformation", "Summed deformation",
+        "The share of its shape that no motion explains: 0.1 or '10%'.",
         measures=("deform",),
     ),
 }  # fmt: skip
+# The kind of unit of each type's amount.
+KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 
 # Of rules that fire on the same step, the first here names the event.
 RULES = {

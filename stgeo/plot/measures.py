@@ -12,15 +12,7 @@ from .wording import on_axis
 
 # Standard errors in half a 95% interval.
 Z_95 = 1.96
-TITLES = {
-    "translation": "Distance travelled",
-    "rotation": "Net rotation",
-    "scale": "Net change of scale",
-    "turn": "Net change of heading",
-    "area": "Area",
-    "front": "Front travel",
-    "deformation": "Summed deformation",
-}
+TITLES = {key: each.title for key, each in QUANTITIES.items()}
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
-from ..events.quantities import QUANTITIES, RESTS
+from ..events.quantities import KIND_OF, RESTS
 from ..highlights import VERBS, spelt
 from ..io.rows import map_text
 from ..io.write.fields import with_times_as_text
@@ -25,7 +25,6 @@ NOTEWORTHY = 0.01
 MOST_TOLD = 40
 
 _PARTIES = ["parents", "children", "role", "to_tr"]
-_KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 _VERBS = VERBS | {
     "scale": "changed scale by",
     "turn": "changed course by",
@@ -132,7 +131,7 @@ class Bulletin:
         text = f"{event.change.capitalize()}: {self._subject(event)} {self._deed(event)}"
         text += f" from {spelt(event.t_start)} to {spelt(event.t_end)}"
         was = []
-        if event.change in ("extended", "revised") and event.type in _KIND_OF:
+        if event.change in ("extended", "revised") and event.type in KIND_OF:
             was += [self._size(event.was_amount, event.type)]
         if event.change == "revised" and event.was_end != event.t_end:
             was += [f"to {spelt(event.was_end)}"]
@@ -159,10 +158,10 @@ class Bulletin:
         verb = (_VERBS | self.verbs).get(event.type, f"had {event.type} of")
         if event.type in RESTS:
             return f"{verb} {self.units.show(event.duration, 'duration')}"
-        return f"{verb} {self._size(event.amount, event.type)}" if event.type in _KIND_OF else verb
+        return f"{verb} {self._size(event.amount, event.type)}" if event.type in KIND_OF else verb
 
     def _size(self, amount: float, type_: str) -> str:
-        return self.units.show(abs(amount), _KIND_OF[type_])
+        return self.units.show(abs(amount), KIND_OF[type_])
 
 
 class Updatable:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...events.quantities import KIND_OF
 from ...geometry.plane import bearing_of
-from ...highlights import KIND_OF
 from ...plot.wording import on_axis
 from ...summary import MOTION_WORDS
 from ..tables import Column, Columns, rounded, table
