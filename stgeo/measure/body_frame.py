@@ -28,7 +28,7 @@ from .steps import body_poses
 
 SAMPLES, ITERATIONS = 256, 8
 # Two outlines still show one boundary where this share of it coincides, within so many sigmas.
-SHARED, WITHIN = 0.3, 1.5
+SHARED, WITHIN = 0.5, 1.5
 
 
 class BodyFrame(NamedTuple):

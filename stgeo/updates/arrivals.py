@@ -126,7 +126,7 @@ def _in_crs(rows: gpd.GeoDataFrame, crs: Any, name: str) -> gpd.GeoDataFrame:
 
 
 def _as_text(ids: pd.Series) -> pd.Series:
-    return ids.astype(object).map(str, "ignore").astype(object)
+    return ids.astype(object).map(str, "ignore").astype(object).infer_objects()
 
 
 def together(earlier: list[Notice], later: list[Notice]) -> list[Notice]:
