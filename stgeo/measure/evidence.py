@@ -10,6 +10,7 @@ from ..options import FitOptions
 from ..registration.boundaries import Pairs
 from ..registration.pairwise import align
 from ..registration.quality import assess, misfit, samples_per_error, tukey_weights
+from ..registration.residuals import EXACT
 from .explanations import SAME_POSE, Explanations
 from .spin import turn_prior
 from .uncertainty import drawing_errors, strides
@@ -53,7 +54,8 @@ def weigh(
     still, moved = (np.median(np.abs(each.across), axis=1) for each in (staying, body))
     kept = staying.where(still < moved, body)
     fields = pose | {
-        **{name: own[name] for name in ("rmse", "fit", "scale", "se_scale")},
+        **{name: own[name] for name in ("fit", "scale", "se_scale")},
+        "rmse": np.maximum(own["rmse"], EXACT * pairs.sources.unit),
         "dx": travel.real,
         "dy": travel.imag,
         "body_odds": stretches * body.score,

@@ -95,7 +95,8 @@ class Explanations:
         height, degrees = np.abs(likeness), np.angle(likeness, deg=True)
         is_peak = (height >= np.roll(height, 1, axis=1)) & (height >= np.roll(height, -1, axis=1))
         height = height * (1 + is_peak) * (np.abs(degrees) > SAME_POSE)
-        return degrees[self.rows, height.argmax(axis=1)]
+        # A turn is exactly as like as its opposite, and rounding must not choose between them.
+        return np.abs(degrees[self.rows, height.argmax(axis=1)])
 
     def _across(self, pose: Transforms) -> np.ndarray:
         moved = pose.apply(self.pairs.sources.samples.points)
@@ -103,6 +104,8 @@ class Explanations:
 
     def _scored(self, pose: Transforms, across: np.ndarray) -> Explanation:
         """The best share of the boundary fits, with Laplace's errors. The rest lies by chance."""
+        # What is left where boundaries coincide is rounding, which differs from batch to batch.
+        across = across * (np.abs(across) > LEAST_ERROR)
         apart, count = np.sort(np.abs(across), axis=1), np.arange(1, across.shape[1] + 1)
         least = np.maximum(self.pairs.least_noise, LEAST_ERROR)[:, None]
         mean = np.maximum(np.cumsum(apart, axis=1) / count * pose.scale[:, None], least)

@@ -16,6 +16,7 @@ from ..geometry.plane import centroids, linear_part
 from ..geometry.projection import Ground
 from ..options import FitOptions
 from ..registration.pairwise import has_area
+from ..registration.residuals import EXACT
 from ..runner import Runner
 from .evidence import SCALE_COST, weigh
 from .intervals import Intervals
@@ -123,11 +124,12 @@ def _fit(ground: Ground, options: FitOptions, intervals: Intervals) -> Fits:
     start, end = centroids(sources), centroids(targets)
     north = ground.to_true_north(start, origins)
     along, across = north.real**2, north.imag**2
+    travel = (found["dx"] + 1j * found["dy"]) * north  # of which mere rounding has no bearing
     known = {
         "object": intervals.object,
         "t_start": intervals.t_start,
         "t_end": intervals.t_end,
-        "travel": (found["dx"] + 1j * found["dy"]) * north,
+        "travel": travel * ~(np.abs(travel) < EXACT * shapely.area(sources) ** 0.5),
         "se_dx": np.sqrt(along * found["se_dx"] ** 2 + across * found["se_dy"] ** 2),
         "se_dy": np.sqrt(across * found["se_dx"] ** 2 + along * found["se_dy"] ** 2),
         "shift": (end - start) * north,

@@ -27,6 +27,9 @@ PLAIN_SEGMENTS = 512
 PLAIN_PERIMETER_IN_RADII = 16
 # Among more places than this, a tree finds the nearest sooner than a matrix product.
 TREE_PLACES = 2048
+# A perimeter has so many ticks. Arcs in whole ticks add up exactly, so that no outline's arcs
+# depend on its row in the batch.
+TICKS = 2.0**40
 # Distances held at once by `nearest_index`, so that they stay in the processor's cache.
 CACHED_DISTANCES = 100_000
 
@@ -65,7 +68,7 @@ class Boundaries:
         self.tangent = (end - start) * (1 / length)
         self.length = length * per_unit
 
-        share = length / perimeter[self.row]
+        share = _on_ticks(length / perimeter[self.row])
         self.arc = np.cumsum(share) - share
         self.arc += (np.arange(len(polygons)) - self.arc[self.first[:-1]])[self.row]
         self.ring_arc = np.append(self.arc[_run_starts(self.ring)], len(polygons))
@@ -143,7 +146,7 @@ class Boundaries:
         # A hair short of the ring's end, where the next ring begins.
         span = self.ring_arc[ring + 1] - low - 1e-12
         lap = (self.arc[segments] - low + along / self.perimeter[rows, None]) / span
-        return way, low + (lap - np.floor(lap)) * span
+        return way, low + _on_ticks((lap - np.floor(lap)) * span)
 
     def depth(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """How far each of `points[i]` lies inside the outline `rows[i]`; negative outside."""
@@ -238,6 +241,10 @@ def nearest_index(points: np.ndarray, others: np.ndarray) -> np.ndarray:
         rows = slice(start, start + batch)
         np.argmax(left[rows] @ right[rows], axis=2, out=index[rows])
     return index
+
+
+def _on_ticks(shares: np.ndarray) -> np.ndarray:
+    return np.floor(shares * TICKS) / TICKS
 
 
 def _canonical_segments(

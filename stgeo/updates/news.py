@@ -33,6 +33,11 @@ _VERBS = VERBS | {
     "appearance": "appeared",
     "disappearance": "disappeared",
 }
+# Said of a piece, of a whole whose id goes on, and of any other.
+_KINSHIP = {
+    "split": ("split from", "shed", "split into"),
+    "merge": ("merged into", "merged with", "was formed of"),
+}
 
 
 @dataclass(frozen=True)
@@ -129,7 +134,8 @@ class Bulletin:
 
     def _sentence(self, event: Any) -> str:
         text = f"{event.change.capitalize()}: {self._subject(event)} {self._deed(event)}"
-        text += f" from {spelt(event.t_start)} to {spelt(event.t_end)}"
+        period = " between {} and {}" if event.rule == "lineage" else " from {} to {}"
+        text += period.format(spelt(event.t_start), spelt(event.t_end))
         was = []
         if event.change in ("extended", "revised") and event.type in KIND_OF:
             was += [self._size(event.was_amount, event.type)]
@@ -144,17 +150,8 @@ class Bulletin:
         return f"object {event.object}" if str(event.object).isdecimal() else str(event.object)
 
     def _deed(self, event: Any) -> str:
-        if event.type in ("split", "merge"):
-            kin = {
-                "split": (event.children, event.parents),
-                "merge": (event.parents, event.children),
-            }
-            words = {
-                "split": ("split into", "split from"),
-                "merge": ("was formed of", "merged into"),
-            }
-            side = int(event.role == "piece")
-            return f"{words[event.type][side]} {kin[event.type][side]}"
+        if event.type in _KINSHIP:
+            return _kinship(event)
         verb = (_VERBS | self.verbs).get(event.type, f"had {event.type} of")
         if event.type in RESTS:
             return f"{verb} {self.units.show(event.duration, 'duration')}"
@@ -162,6 +159,15 @@ class Bulletin:
 
     def _size(self, amount: float, type_: str) -> str:
         return self.units.show(abs(amount), KIND_OF[type_])
+
+
+def _kinship(event: Any) -> str:
+    whole, pieces = (event.parents, event.children)[:: 1 if event.type == "split" else -1]
+    of_piece, going_on, of_whole = _KINSHIP[event.type]
+    if event.role == "piece":
+        return f"{of_piece} {whole}"
+    others = f",{pieces},".replace(f",{event.object},", ",", 1)[1:-1]
+    return f"{of_whole if others == pieces else going_on} {others}"
 
 
 class Updatable:

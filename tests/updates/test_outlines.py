@@ -9,9 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import stgeo
+from stgeo.evaluation.drawings import staircase
 from stgeo.evaluation.histories import floe_history
+from stgeo.evaluation.shapes import random_shape
 from stgeo.layers import DEFAULT_LAYERS
 from stgeo.measure import fits
+from stgeo.runner import Runner
 
 
 def squares(**fields):
@@ -162,3 +165,16 @@ def test_one_nameless_object_is_tracked_once_a_second_is_seen():
     later = stgeo.detect(rows[:2]).update(rows[2:])
     assert later.outlines["object"].tolist() == [1, 1, 1, 2]
     assert later.choices["id"] == "none (by tracking)"
+
+
+def test_a_fit_owes_nothing_to_the_pairs_fitted_with_it():
+    """Copied boundaries and staircases are full of ties, which rounding must not decide."""
+    rng = np.random.default_rng(0)
+    rings = [shapely.get_coordinates(random_shape(rng, 900).exterior)[:-1] for _ in range(6)]
+    shapes = [staircase(ring, 100, np.zeros(2)) for ring in rings]
+    shapes = [each for s in shapes for each in (s, s, s | shapely.box(550, -150, 1250, 150))]
+    rows = gpd.GeoDataFrame({"frame": range(len(shapes))}, geometry=shapes)
+    analysis = stgeo.detect(rows).analysis
+    fitter = fits.Fitter(analysis.ground, analysis.options.fit, Runner(1))
+    alone = [fitter(analysis.intervals[[row]], "") for row in range(len(shapes) - 1)]
+    pd.testing.assert_frame_equal(fits.Fits.concat(alone).to_frame(), analysis.fits.to_frame())
