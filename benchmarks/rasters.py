@@ -1,6 +1,6 @@
 """How fast, how small and how truly rasters are read and measured.
 
-python benchmarks/rasters.py [labels] [radar] [thwaites] [scaling] [--tobac PYTHON]
+python benchmarks/rasters.py [labels] [drift] [radar] [thwaites] [scaling] [--tobac PYTHON]
 
 `--tobac` names a Python that has tobac and netCDF4, which are best kept in an environment apart.
 """
@@ -18,11 +18,11 @@ import pandas as pd
 import rasterio
 import shapely
 import xarray as xr
-from shapes import REFERENCE_DATA
+from shapes import REFERENCE_DATA, half_of_shapes
 
 import stgeo
-from stgeo.evaluation.rasters import mask_of
-from stgeo.evaluation.shapes import moved, random_shape
+from stgeo.evaluation.rasters import field_of, mask_of
+from stgeo.evaluation.shapes import centred, moved, random_shape
 
 REAL, RUNS = REFERENCE_DATA / "real", 5
 
@@ -67,6 +67,24 @@ def labels(_: argparse.Namespace) -> None:
         area = (found.area / abs(grid.determinant) / table["area"] - 1).abs().max()
         off = np.hypot(column - 0.5 - table["col_centroid"], row - 0.5 - table["row_centroid"])
         print(f"  {len(table)} floes: areas within {area:.4%}, centroids {off.max():.4f} cells")
+
+
+def drift(_: argparse.Namespace) -> None:
+    shapes, origin = half_of_shapes(held_out=True)
+    print(f"A tenth of a cell a step, 10 steps, on fields of 40 {origin} shapes of 8 to 20 cells")
+    for noise in (0, 0.01):
+        rng, axis, steps, events = np.random.default_rng(0), np.arange(-60.0, 60), [], []
+        for number in rng.choice(len(shapes), 40, replace=False):
+            shape, way = centred(shapes[number], rng.uniform(8, 20)), np.exp(7j * rng.random()) / 10
+            fields = np.array([field_of(moved(shape, way * n), axis, axis) for n in range(11)])
+            fields += rng.normal(0, noise, fields.shape)
+            scenes = xr.DataArray(fields, {"time": np.arange(11), "y": axis, "x": axis})
+            result = stgeo.detect(scenes, inside=">0.5", crs="planar", id=False)
+            steps += [*np.abs((result.steps["dx"] + 1j * result.steps["dy"]) / way - 1)]
+            told = result.events[result.events["type"] == "translation"]
+            events.append(abs(complex(told["dx"].sum(), told["dy"].sum()) / way / 10 - 1))
+        shares = [f"{np.mean(np.less(errors, 0.1)):.1%}" for errors in (steps, events)]
+        print(f"  noise {noise:.0%}: within 10% in {shares[0]} of steps and {shares[1]} of events")
 
 
 def radar(given: argparse.Namespace) -> None:
@@ -130,7 +148,7 @@ def scaling(_: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (labels, radar, thwaites, scaling)}
+    parts = {part.__name__: part for part in (labels, drift, radar, thwaites, scaling)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--tobac", metavar="PYTHON")

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-import contourpy
 import numpy as np
 import shapely
 
+from ..geometry.tracing import Rings, trace_field, trace_mask
+from .rasters import BLUR, field_of
 from .shapes import redrawn
 
 COARSE_CELLS = 5
-# Just over a half, so that cells which touch only at a corner are apart, as GDAL has them.
-TRACING_LEVEL = 0.51
 
 
 class Pen(NamedTuple):
@@ -20,6 +19,8 @@ class Pen(NamedTuple):
 
     grain: float
     draw: Callable[[np.ndarray], list[shapely.Geometry]]
+    # Of outlines that stgeo traced itself, what they state. The grain is then their cell.
+    subcell: bool | None = None
 
 
 def by_hand(radius: float, rng: np.random.Generator) -> Pen:
@@ -65,12 +66,41 @@ def on_grid(
     return Pen(cell, draw)
 
 
+def from_scenes(
+    radius: float, rng: np.random.Generator, cells: tuple[float, float], is_field: bool
+) -> Pen:
+    """A smooth field with noise of up to 4% of its range, or the mask of that, traced by stgeo.
+
+    There are so many cells to a radius. In half the histories the grid's origin differs by date.
+    """
+    cell, noise, is_fixed = radius / rng.uniform(*cells), rng.uniform(0, 0.04), rng.random() < 0.5
+
+    def draw(shapes: np.ndarray) -> list[shapely.Geometry]:
+        drawn = []
+        origins = np.broadcast_to(rng.random((1 if is_fixed else len(shapes), 2)), (len(shapes), 2))
+        for shape, origin in zip(shapes, origins, strict=True):
+            low, high = np.floor(np.reshape(shape.bounds, (2, 2)) / cell) + origin
+            x, y = (
+                cell * np.arange(a - 3 * BLUR - 0.5, b + 3 * BLUR)
+                for a, b in zip(low, high, strict=True)
+            )
+            depth = field_of(shape, x, y) + rng.normal(-0.5, noise, (len(y), len(x)))
+            hidden = np.zeros(depth.shape, bool)
+            patches = trace_field(depth, hidden) if is_field else trace_mask(depth > 0, hidden)
+            drawn.append(_on_map(patches, cell, np.array([x[0], y[0]])))
+        return drawn
+
+    return Pen(cell, draw, is_field)
+
+
 DRAWINGS: dict[str, Callable[[float, np.random.Generator], Pen]] = {
     "redrawn": by_hand,
     "simplified": simplified,
     "fixed_grid": partial(on_grid, cells=(12, 35), differs=0),
     "varying_grid": partial(on_grid, cells=(12, 35), differs=1),
     "coarse_grid": partial(on_grid, cells=(COARSE_CELLS, COARSE_CELLS), differs=0.5),
+    "mask": partial(from_scenes, cells=(12, 35), is_field=False),
+    "field": partial(from_scenes, cells=(8, 35), is_field=True),
 }
 
 
@@ -83,14 +113,16 @@ def staircase(ring: np.ndarray, cell: float, origin: np.ndarray) -> shapely.Geom
     """
     ring = (ring - origin) / cell
     corner = np.floor(ring.min(0)) - 1
-    tracer = contourpy.contour_generator(z=_inside(ring - corner), fill_type="OuterOffset")
-    parts = []
-    for points, offsets in zip(*tracer.filled(TRACING_LEVEL, 2), strict=True):
-        rings = [
-            (_corners(each) + corner) * cell + origin for each in np.split(points, offsets[1:-1])
-        ]
-        parts.append(shapely.Polygon(rings[0], rings[1:]))
-    return _valid(parts[0] if len(parts) == 1 else shapely.MultiPolygon(parts))
+    inside = _inside(ring - corner) > 0
+    # With no pinches, as other programs trace a mask.
+    patches = trace_mask(inside, np.zeros_like(inside))
+    patches = patches._replace(xy=np.floor(patches.xy) + 0.5)
+    return _valid(_on_map(patches, cell, corner * cell + origin))
+
+
+def _on_map(patches: Rings, cell: float, origin: np.ndarray) -> shapely.Geometry:
+    parts = shapely.transform(patches.polygons(), lambda xy: xy * cell + origin)
+    return parts[0] if len(parts) == 1 else shapely.MultiPolygon(list(parts))
 
 
 def _inside(ring: np.ndarray) -> np.ndarray:
@@ -102,13 +134,6 @@ def _inside(ring: np.ndarray) -> np.ndarray:
     crossings = np.zeros((len(rows), int(x.max()) + 3))
     np.add.at(crossings, (row, np.ceil(crossing).astype(int)), 1)
     return crossings.cumsum(axis=1) % 2
-
-
-def _corners(contour: np.ndarray) -> np.ndarray:
-    """Where a staircase bends. A mask's contour passes through the middles of its cells' sides."""
-    points = np.floor((contour[:-1] + contour[1:]) / 2) + 0.5
-    sides = np.diff(points, axis=0, prepend=points[-1:], append=points[:1])
-    return points[(sides[1:] != sides[:-1]).any(axis=1)]
 
 
 def _valid(shape: shapely.Geometry) -> shapely.Geometry:

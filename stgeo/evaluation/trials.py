@@ -33,6 +33,7 @@ class History:
     drawn: np.ndarray
     radius: float
     grain: float
+    subcell: bool | None = None  # see `Pen`
 
     def truth(self) -> pd.DataFrame:
         """Each step's true `dx`, `dy`, `rotation` and `d_area`.
@@ -74,6 +75,10 @@ class Trial:
             "date": [time for each in histories for time in each.times],
         }
         outlines = np.concatenate([each.drawn for each in histories])
+        if histories[0].subcell is not None:  # as `read` gives the outlines of rasters
+            cell = [each.grain for each in histories for _ in each.times]
+            stated = {"cell": cell, "clipped": False, "subcell": histories[0].subcell}
+            rows = {"object": rows["name"], "time": rows["date"], "source": "", **stated}
         return gpd.GeoDataFrame(rows, geometry=outlines, crs=CRS)
 
     @property
@@ -116,7 +121,12 @@ def _history(
     seconds = rng.integers(365 * 86400) + np.round(story.days * 86400)
     times = FIRST_DATE + pd.to_timedelta(seconds, unit="s")
     return History(
-        story, times, shapely.transform(drawn, lambda xy: xy + offset), radius, pen.grain
+        story,
+        times,
+        shapely.transform(drawn, lambda xy: xy + offset),
+        radius,
+        pen.grain,
+        pen.subcell,
     )
 
 

@@ -26,7 +26,7 @@ def test_a_drawing_keeps_within_its_grain_of_the_truth(drawing):
     disc = shapely.Point(0, 0).buffer(500, quad_segs=64)
     pen = DRAWINGS[drawing](500, rng)
     misses = shapely.hausdorff_distance(pen.draw(np.full(5, disc)), disc)
-    assert pen.grain / 4 < misses.min() <= misses.max() < 1.3 * pen.grain
+    assert pen.grain / (50 if pen.subcell else 4) < misses.min() <= misses.max() < 1.3 * pen.grain
 
 
 @pytest.mark.parametrize(("drawing", "grids"), [("fixed_grid", 1), ("varying_grid", 6)])
