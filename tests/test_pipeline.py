@@ -11,7 +11,7 @@ import pyproj
 import pytest
 import shapely
 from geopandas.testing import assert_geodataframe_equal
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import stgeo
@@ -170,6 +170,11 @@ rings = st.lists(st.tuples(coordinates, coordinates), min_size=3, max_size=7).ma
 rows = st.tuples(st.sampled_from("ab"), st.integers(0, 4), rings)
 
 
+@example(
+    [("a", 0, shapely.box(0, 0, 9, 9)), ("a", 1, shapely.Polygon([(0, 0), (0, 1e-7), (49, 80)]))],
+    "planar",
+    {"id": "name"},
+)
 @given(
     st.lists(rows, min_size=1, max_size=7),
     st.sampled_from([4326, 32633, "planar"]),

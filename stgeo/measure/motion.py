@@ -31,6 +31,7 @@ class Motion(Arrays):
     area_jitter: np.ndarray  # of what deforms as it goes
 
 
+@np.errstate(invalid="ignore")  # a fit that failed is NaN throughout
 def decide_motion(
     fits: Fits,
     measured: Displacement,

@@ -89,6 +89,7 @@ def asides(fits: Fits, travel: np.ndarray, linear: np.ndarray) -> np.ndarray:
     return np.hypot(np.abs(travel) / np.hypot(misfit, margin), swing)
 
 
+@np.errstate(invalid="ignore")  # a fit that failed is NaN, and says nothing
 def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
     """The log likelihood of each pair if its object is free, over that if it is anchored.
 

@@ -77,7 +77,8 @@ def align(pairs: Pairs, options: FitOptions) -> tuple[Transforms, np.ndarray]:
     """The chosen method's transforms, and which of them are usable. The rest are the identity."""
     if package := METHODS[options.method].needs:
         require(package, f"The method {options.method}")
-    found = import_module(f".{options.method}", __package__).fit(pairs, options)
+    with np.errstate(over="ignore", invalid="ignore"):  # a fit to a sliver may run away
+        found = import_module(f".{options.method}", __package__).fit(pairs, options)
     usable = np.isfinite(found.shift) & np.isfinite(found.scale) & (found.scale > 0)
     return found.where(usable), usable
 
