@@ -1,6 +1,6 @@
 """Times the plugin inside QGIS, and prints JSON.
 
-.ci/qgis python benchmarks/in_qgis.py redraw
+.ci/qgis python benchmarks/in_qgis.py redraw [FILE time=FIELD id=FIELD]
 .ci/qgis python benchmarks/in_qgis.py detect FILE [TIME_FIELD=date ...]
 """
 
@@ -51,11 +51,17 @@ def wanderers(objects: int, steps: int) -> gpd.GeoDataFrame:
     return gpd.GeoDataFrame(rows, columns=["id", "date", "geometry"], crs="EPSG:6931")
 
 
-def redraw(folder: Path, objects: int, steps: int) -> dict[str, object]:
-    """From a keystroke in a threshold's cell until the plot, the table and the map are painted."""
+def redraw(
+    folder: Path, file: str | None, options: list[str], objects: int, steps: int
+) -> dict[str, object]:
+    """From a keystroke in a threshold's cell until the plot, the table and the map are painted.
+
+    It is timed on the map that the result opens on, and again with the layer of events on.
+    """
     window, canvas, bar = QMainWindow(), QgsMapCanvas(), QgsMessageBar()
     controller, project = QgsTemporalNavigationObject(), QgsProject.instance()
     canvas.setTemporalController(controller)
+    canvas.setCachingEnabled(True)  # as in the desktop
     bridge = QgsLayerTreeMapCanvasBridge(project.layerTreeRoot(), canvas, window)
     dock = Dock(
         SimpleNamespace(mainWindow=lambda: window, mapCanvas=lambda: canvas, messageBar=lambda: bar)
@@ -73,20 +79,30 @@ def redraw(folder: Path, objects: int, steps: int) -> dict[str, object]:
             loop.exec()
         dock.repaint()
 
-    wanderers(objects, steps).to_file(folder / "input.gpkg")
-    project.addMapLayer(QgsVectorLayer(str(folder / "input.gpkg")))
+    if file is None:
+        wanderers(objects, steps).to_file(file := str(folder / "input.gpkg"))
+    project.addMapLayer(QgsVectorLayer(file))
+    dock.input.restore({"options": dict(each.split("=", 1) for each in options)})
     dock.session.failed.connect(sys.exit)
     after(dock.run.click, dock.session.measured)
     bridge.setCanvasLayers()
-    dock.events.grid.cells["rotation", "directed"].setText("10")
-    cell, runs = dock.events.grid.cells["translation", "directed"], []
-    for metres in (300, 400, 500, 600, 700):
-        cell.setText(str(metres))
-        run = timed(lambda: after(lambda: cell.textEdited.emit(""), dock.session.retuned))
-        runs.append(run | {"events": len(dock.session.result.events)})
-    typical = {key: median(run[key] for run in runs) for key in runs[0]}
-    slowest = max(run["seconds"] for run in runs)
-    return {"steps": len(dock.session.result.steps), **typical, "slowest_seconds": slowest}
+    dock.events.tuning.setChecked(True)
+    cells = dock.events.grid.cells
+    cells["rotation", "directed"].setText("10")
+    cells["area", "directed"].setText("5%")
+    found: dict[str, object] = {"steps": len(dock.session.result.steps)}
+    for name in ("opening_map", "with_events"):
+        runs = []
+        for metres in (300, 400, 500, 600, 700):
+            for key in ("translation", "front"):
+                cells[key, "directed"].setText(str(metres))
+            run = timed(lambda: after(dock.events.grid.edited.emit, dock.session.retuned))
+            runs.append(run | {"events": len(dock.session.result.events)})
+        typical = {key: median(run[key] for run in runs) for key in runs[0]}
+        found[name] = typical | {"most_cpu_seconds": max(run["cpu_seconds"] for run in runs)}
+        events = project.layerTreeRoot().findLayer(dock.session.group.layers["events"])
+        events.setItemVisibilityChecked(True)
+    return found
 
 
 def detect(folder: Path, file: str, parameters: list[str]) -> dict[str, object]:
@@ -105,6 +121,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     commands = parser.add_subparsers(required=True)
     command = commands.add_parser("redraw", help=redraw.__doc__)
+    command.add_argument("file", nargs="?", help="without one, simulated bodies")
+    command.add_argument("options", nargs="*", metavar="NAME=VALUE")
     command.add_argument("--objects", type=int, default=100)
     command.add_argument("--steps", type=int, default=100, help="of each object")
     command.set_defaults(benchmark=redraw)

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 OBJECTS, EVENTS, LEGIBLE, MOST_OBJECTS = 6, 4, 0.015, 500
 # Of the map's width: about two pixels.
 SPECK = 0.004
+# A path this many times the net way is told as well.
+WINDING = 1.25
 # A record of this many days is told by the day.
 DAYS = 4
 # What has a place of its own on each map.
@@ -154,6 +156,8 @@ class _ObjectWords(_Words):
         table = moves.assign(way=way).reindex(last.index, fill_value=0.0)
         table = table.assign(start=first["time"], end=last["time"], area=last["area"])
         table = table.assign(before=first["area"], shape=last.geometry)
+        events = self.result.events
+        table["spun"] = table.index.isin(events["object"][events["type"] == "rotation"])
         table["lifetime"] = self.units.elapsed(table["start"], table["end"])
         interest = {
             "drift": table["way"] * np.sqrt(table["area"]),
@@ -214,9 +218,10 @@ class _ObjectWords(_Words):
             return f"{self.signed(row.area / row.before - 1, 'share')} to {area}, {period}"
         if not row.way:
             return "kept its place"
-        bearing = np.degrees(np.arctan2(row.trend_dx, row.trend_dy))
-        text = self.show(row.way, "length") + f" {compass(bearing)}" * self.units.metric
-        if abs(row.trend_rot) >= QUANTITIES["rotation"].default:
+        net, bearing = np.hypot(row.trend_dx, row.trend_dy), np.arctan2(row.trend_dx, row.trend_dy)
+        text = self.show(net, "length") + f" {compass(np.degrees(bearing))}" * self.units.metric
+        text += f" ({self.show(row.way, 'length')} in all)" * bool(row.way > WINDING * net)
+        if row.spun:
             sense = "\N{ANTICLOCKWISE OPEN CIRCLE ARROW}\N{CLOCKWISE OPEN CIRCLE ARROW}"
             text += f", {sense[int(row.trend_rot < 0)]} {self.show(row.trend_rot, 'angle')}"
         else:
