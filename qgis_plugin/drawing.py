@@ -1,6 +1,7 @@
 """A result as the files that its layers read. All of this runs in a job's thread."""
 
 from collections.abc import Iterable
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ from .stgeo.frontend import LAYERS, MAPS, RATE_LAYERS
 
 # A run's measuring takes this much of the progress bar, and its layers the rest.
 MEASURING = 0.8
+SLOW_LAYERS = ("changes", "fronts")
 
 
 class Drawing(NamedTuple):
@@ -54,19 +56,20 @@ def draw(result: Any, wanted: Iterable[str], folder: Path, progress: Progress) -
     if is_rates(result):
         names = [name for name in RATE_LAYERS if name != "boxes" or result.boxes is not None]
     else:
-        runs = ["fronts"] * (map_of(result) == "progression")  # its callouts are drawn from them
-        names = [name for name in LAYERS if name in (*wanted, *result.analysis.kind.layers, *runs)]
+        # A progression's callouts, and the ground that it gave back, are drawn from these.
+        slow = SLOW_LAYERS if map_of(result) == "progression" else ()
+        names = [name for name in LAYERS if name in (*wanted, *result.analysis.kind.layers, *slow)]
     whole = folder / "result.gpkg"
     prepare(result, names, progress)
     result.write(whole, layers=names)
     # Transects are there to be edited, which must not touch the result that they came from.
-    own = _beside(result, ["transects"] * is_rates(result), folder)
+    own = _beside(result, ["transects"] * is_rates(result) + _for_the_map(result), folder)
     return Drawing(result, dict.fromkeys(names, whole) | own)
 
 
 def prepare(result: Any, names: Iterable[str], progress: Progress) -> None:
     """Make the layers that take time, and say so."""
-    stages = {f"Drawing the {name}": name for name in ("changes", "fronts") if name in names}
+    stages = {f"Drawing the {name}": name for name in SLOW_LAYERS if name in names}
     for number, stage in enumerate([*stages, "Writing the layers"]):
         if not progress(MEASURING + (1 - MEASURING) * number / (len(stages) + 1), stage):
             raise stgeo.Cancelled("The run was cancelled.")
@@ -80,19 +83,36 @@ def layers_in(file: Path) -> list[str]:
 
 
 def draw_saved(result: Any, file: Path, folder: Path) -> Drawing:
-    return Drawing(result, dict.fromkeys(layers_in(file), file) | _beside(result, [], folder))
+    own = _beside(result, _for_the_map(result), folder)
+    return Drawing(result, dict.fromkeys(layers_in(file), file) | own)
 
 
-def redraw(result: Any, folder: Path, with_events: bool = True) -> Drawing:
+def redraw(result: Any, folder: Path) -> Drawing:
     """Only the layers that follow from the thresholds."""
-    names = ["events"] if is_rates(result) else ["events", "timeline"]
-    return Drawing(result, _beside(result, names * with_events, folder))
+    return Drawing(result, _beside(result, [*_tuned(result), "callouts"], folder))
+
+
+def refresh(result: Any, folder: Path, is_tuned: bool) -> Drawing:
+    """The layers that the result's own file lacks, or has under other thresholds."""
+    return Drawing(
+        result, _beside(result, _tuned(result) * is_tuned + _for_the_map(result), folder)
+    )
+
+
+def _tuned(result: Any) -> list[str]:
+    return ["events"] if is_rates(result) else ["events", "timeline"]
+
+
+def _for_the_map(result: Any) -> list[str]:
+    """The map's layers that are none of a result's."""
+    return [name for name in MAPS[map_of(result)] if name not in LAYERS | RATE_LAYERS]
 
 
 def _beside(result: Any, names: list[str], folder: Path) -> dict[str, Path]:
-    """These layers and the callouts, in a file of their own."""
+    """These layers in a file of their own."""
     words = frontend.coast_callouts if is_rates(result) else frontend.callouts
-    layers = {name: getattr(result, name) for name in names} | {"callouts": words(result)}
+    makers: dict[str, Any] = {"callouts": words, "given_back": frontend.given_back}
+    layers = {name: makers.get(name, attrgetter(name))(result) for name in names}
     record = {"options": {"time_unit": result.units.time_unit}}  # for the legends
     (file,) = frontend.write_layers(folder / "beside.gpkg", layers, record)
     return dict.fromkeys(layers, file)

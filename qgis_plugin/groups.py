@@ -15,8 +15,8 @@ from .canvas import RESULT_PROPERTY, layer_source, open_layer
 
 # From the top down.
 DRAWING_ORDER = (
-    *("callouts", "fronts", "steps", "tracks", "events", "timeline", "changes", "outlines"),
-    *("transects", "boxes", "lines", "positions"),
+    *("callouts", "fronts", "steps", "tracks", "events", "timeline", "changes"),
+    *("given_back", "outlines", "transects", "boxes", "lines", "positions"),
 )
 # Their legends say how to read the map.
 EXPANDED = ("outlines", "transects", "lines")

@@ -50,6 +50,7 @@ if TYPE_CHECKING:
         write_or_keep,
     )
     from .plot.callouts import callouts, coast_callouts, most_changed, opening_bounds
+    from .plot.given_back import given_back
     from .plot.measures import TITLES, curves_of
     from .plot.wording import typeset
     from .registration.stfx import register_pairs

@@ -24,7 +24,7 @@ class Kind(NamedTuple):
 # Each map's layers, which are on when a result opens. The others are there, but off.
 MAPS = {
     "drift": ("callouts", "steps", "outlines"),
-    "progression": ("callouts", "outlines"),
+    "progression": ("callouts", "given_back", "outlines"),
     "retreat": ("callouts", "outlines"),
     "rates": ("callouts", "transects", "boxes", "lines"),
 }

@@ -227,7 +227,7 @@ class Dock(QgsDockWidget):
         self.summary.setHtml(summary.to_html())
         parts = [counted(len(result.events), "event")]
         parts += ["automatic thresholds" if summary.default_thresholds else "blank rows are off"]
-        parts += [f"{counted(len(result.notices), 'notice')} in Summary"] * bool(result.notices)
+        parts += [f"{counted(len(result.notices), 'notice')}"] * bool(result.notices)
         self.status.setText("; ".join(parts) + ".")
 
     def _show_error(self, error: BaseException) -> None:

@@ -17,6 +17,7 @@ from ..encoding import Reopened
 from ..groups import Group, note_edits
 from ..inputs import Features, load_result
 from ..rasters import Rasters
+from ..stgeo.frontend import LAYERS, RATE_LAYERS
 from ..summer_time import StoredTimes
 from .time_chooser import asking_which_time
 
@@ -150,7 +151,7 @@ class Session(QObject):
             if is_the_projects:
                 return Drawing(result, {})
             # A file of the user's may have been written anew since the project was saved.
-            return drawing.redraw(result, folder, with_events=tuned is not None)
+            return drawing.refresh(result, folder, is_tuned=tuned is not None)
 
         def show(drawn: Drawing) -> None:
             project = QgsProject.instance()
@@ -237,7 +238,9 @@ class Session(QObject):
         group = Group.add(title, drawn.files, drawn.shown)
         if uses_edits and is_edited:
             note_edits(group.layers["transects"].id())
-        self._take(drawn.result, group, [name for name in drawn.files if name != "callouts"])
+        self._take(
+            drawn.result, group, [name for name in drawn.files if name in LAYERS | RATE_LAYERS]
+        )
         if not again:
             dated = group.layers[self.dated_layer]
             if is_alone:

@@ -47,10 +47,10 @@ STRETCHES = (
 _CHANGE = Column("area_share", "change", "change", "Of area, from its first outline to its last.")
 _AREAS = (
     EVENTS[0],
-    Column("area_first", "first area", "area"),
     Column("area_last", "last area", "area"),
     _CHANGE,
     Column("area_trend", "trend", "area", "The least-squares slope of its area.", True),
+    Column("area_first", "first area", "area"),
 )
 _TRAVELS = (
     EVENTS[0],

@@ -13,6 +13,7 @@ from ..events.quantities import QUANTITIES
 from ..highlights import VERBS
 from ..kinds import map_of
 from ..layers import ids_in
+from ..measure.tracks import track_lines
 from ..transects.statistics import best_rates
 from ..units import Units
 from .wording import Calendar, called, compass, typeset
@@ -33,7 +34,7 @@ DAYS = 4
 # What has a place of its own on each map.
 PLACED = {
     "drift": ("stop", "split", "merge", "shrinkage", "growth"),
-    "progression": ("merge",),
+    "progression": (),
     "retreat": ("split", "disappearance"),
 }
 QUANTITY_OF = {name: key for key, each in QUANTITIES.items() for name in each.types}
@@ -144,33 +145,39 @@ class _ObjectWords(_Words):
 
     @cached_property
     def ranked(self) -> pd.DataFrame:
-        """A row for each object, from its sound outlines. The one to look at first is the first."""
-        outlines, steps = self.result.outlines, self.result.steps
-        outlines = outlines[~outlines["suspect"]] if "suspect" in outlines else outlines
+        """The tracks, with their last sound outline. The one to look at first is the first."""
+        result, current = self.result, self.result.analysis.current
+        tracks = track_lines(
+            current.outlines, current.steps, result.events, result.ground, self.units
+        ).set_index("object")
+        sound = current.outlines[~current.outlines["suspect"]]
         first, last = (
-            outlines.drop_duplicates("object", keep=end).set_index("object")
+            sound.drop_duplicates("object", keep=end).set_index("object")
             for end in ("first", "last")
         )
-        moves = steps[["trend_dx", "trend_dy", "trend_rot"]].groupby(steps["object"]).sum()
-        way = np.hypot(steps["trend_dx"], steps["trend_dy"]).groupby(steps["object"]).sum()
-        table = moves.assign(way=way).reindex(last.index, fill_value=0.0)
-        table = table.assign(start=first["time"], end=last["time"], area=last["area"])
-        table = table.assign(before=first["area"], shape=last.geometry)
-        events = self.result.events
-        table["spun"] = table.index.isin(events["object"][events["type"] == "rotation"])
-        table["lifetime"] = self.units.elapsed(table["start"], table["end"])
+        table = tracks.loc[last.index].assign(
+            start=first["time"], end=last["time"], origin=first.geometry, outline=last.geometry
+        )
+        spun = result.events["object"][result.events["type"] == "rotation"]
+        table["spun"] = table.index.isin(spun)
         interest = {
-            "drift": table["way"] * np.sqrt(table["area"]),
-            "progression": table["area"],
-            "retreat": -table["area"] / table["before"],
+            "drift": table["path"] * np.sqrt(table["area_last"]),
+            "progression": table["area_last"],
+            "retreat": -table["area_share"],
         }[self.map]
         return table.loc[interest.sort_values(ascending=False, kind="stable").index]
 
     def objects(self) -> Iterator[Callout]:
+        events = self.result.events
+        mergers = {event.object: event for event in events[events["type"] == "merge"].itertuples()}
         for rank, row in enumerate(self.ranked[:MOST_OBJECTS].itertuples()):
-            label = f"{self._name(row.Index)}\n{self._outcome(row)}"
-            scale = np.nan if rank < OBJECTS else np.sqrt(row.area) / LEGIBLE
-            place = _inside(row.shape) if self.map == "drift" else _top(row.shape)
+            label = self._name(row.Index) + self._outcome(row)
+            scale = np.nan if rank < OBJECTS else np.sqrt(row.area_last) / LEGIBLE
+            place = _inside(row.outline) if self.map == "drift" else _top(row.outline)
+            if self.map == "progression" and (merger := mergers.get(row.Index)):
+                place = _inside(row.origin)  # they end as one, but began apart
+                if getattr(merger, "role", None) != "piece":
+                    label += f"\n{self._deed(merger)}\n{self.span(merger.t_start, merger.t_end)}"
             yield Callout("object", label, row.end, place, scale)
 
     def events(self) -> Iterator[Callout]:
@@ -211,22 +218,26 @@ class _ObjectWords(_Words):
             yield Callout("run", label, run.t_end, run.geometry)
 
     def _outcome(self, row: Any) -> str:
-        area, period = self.show(row.area, "area"), self.span(row.start, row.end)
+        """What follows its name."""
         if self.map == "progression" or row.start == row.end:
-            return f"{area}, {self.span(row.end, row.end)}"
+            return f"\n{self.show(row.area_last, 'area')}, {self.span(row.end, row.end)}"
         if self.map == "retreat":
-            return f"{self.signed(row.area / row.before - 1, 'share')} to {area}, {period}"
-        if not row.way:
-            return "kept its place"
-        net, bearing = np.hypot(row.trend_dx, row.trend_dy), np.arctan2(row.trend_dx, row.trend_dy)
-        text = self.show(net, "length") + f" {compass(np.degrees(bearing))}" * self.units.metric
-        text += f" ({self.show(row.way, 'length')} in all)" * bool(row.way > WINDING * net)
-        if row.spun:
-            sense = "\N{ANTICLOCKWISE OPEN CIRCLE ARROW}\N{CLOCKWISE OPEN CIRCLE ARROW}"
-            text += f", {sense[int(row.trend_rot < 0)]} {self.show(row.trend_rot, 'angle')}"
-        else:
-            text += f", {self.show(row.way / row.lifetime, 'speed')}"
-        return text
+            per, longer = self.units.rate_unit
+            rate = f"{self.signed(row.area_trend * longer, 'area')}/{per}"
+            return (
+                f": {self.signed(row.area_share, 'share')}\n{rate}, {self.span(row.start, row.end)}"
+            )
+        if not row.path:
+            return "\nkept its place"
+        text = f"\n{self.show(row.net_dist, 'length')}"
+        if self.units.metric and np.isfinite(row.net_bear):
+            text += f" {compass(row.net_bear)}"
+        if row.path > WINDING * row.net_dist:
+            text += f" ({self.show(row.path, 'length')} in all)"
+        if not (row.spun and abs(row.net_turn) >= QUANTITIES["rotation"].default):
+            return f"{text}, {self.show(row.mean_speed, 'speed')}"
+        sense = "\N{ANTICLOCKWISE OPEN CIRCLE ARROW}\N{CLOCKWISE OPEN CIRCLE ARROW}"
+        return f"{text}, {sense[int(row.net_turn < 0)]} {self.show(row.net_turn, 'angle')}"
 
     def _deed(self, event: Any) -> str:
         if event.type == "stop":

@@ -57,8 +57,8 @@ def test_a_fire_opens_on_its_progression_and_no_frame_looks_ahead(
 ):
     result = run(add_layer(sample_data / "wildfire.shp"), kind=kind)
     layers, times = dock.session.group.layers, result.outlines["time"]
-    assert switched_on(project) == ["callouts", "outlines"]
-    assert ("changes" in layers, "fronts" in layers) == (kind == "fire", True)
+    assert switched_on(project) == ["callouts", "given_back", "outlines"]
+    assert {"changes", "fronts"} < layers.keys()
     assert dock.events.chart.plot.key == "area"
     hour = pd.Timedelta(hours=1)
     for number, time in enumerate(times, 1):
@@ -74,7 +74,7 @@ def test_glaciers_open_on_their_loss(dock, run, shrinking, project):
     assert switched_on(project) == ["callouts", "outlines"]
     assert (dock.events.object.currentText(), dock.events.chart.plot.key) == ("A", "area")
     table = dock.events.objects_table
-    assert [cells(table, row)[0::3] for row in range(3)] == [
+    assert [cells(table, row)[:3:2] for row in range(3)] == [
         ["B", "-80%"],
         ["C", "-40%"],
         ["A", "-20%"],

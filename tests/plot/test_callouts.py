@@ -21,7 +21,7 @@ def test_a_drift_tells_travel_spin_stops_and_calving(bergs):
     assert f"{stop}\nand shrank 87.4 km²\n12 to 15 March 2024" in labels
     assert "SIM-A split: SIM-A2\n19 to 25 March 2024" in labels
     assert "SIM-D\nkept its place" in labels
-    assert any(label.startswith("SIM-A\n") and label.endswith("↻ 120°") for label in labels)
+    assert "SIM-A\n371 km north-east, ↻ 120°" in labels
     assert most_changed(bergs) == ("SIM-A", "translation")
 
 
@@ -48,8 +48,12 @@ def test_a_retreat_names_the_largest_shares_lost_first(reference_data):
         reference_data / "real/glaciers_montana", id="GLACNAME", where=f"GLACNAME IN ({names})"
     )
     labels = callouts(glaciers)["label"].str.split("\n")
-    assert labels.str[0].tolist() == ["Boulder Glacier", "Two Ocean Glacier", "Agassiz Glacier"]
-    assert labels[2][1] == "\N{MINUS SIGN}53.9% to 73.7 ha, 1966 to 2015"
+    assert labels.str[0].tolist() == [
+        "Boulder Glacier: \N{MINUS SIGN}84.7%",
+        "Two Ocean Glacier: \N{MINUS SIGN}82.5%",
+        "Agassiz Glacier: \N{MINUS SIGN}53.9%",
+    ]
+    assert labels[2][1] == "\N{MINUS SIGN}1.66 ha/year, 1966 to 2015"
 
 
 def test_of_many_objects_the_rest_are_labelled_when_zoomed_in(sample_data):

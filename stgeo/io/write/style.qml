@@ -39,7 +39,7 @@
 <background shapeDraw="1" shapeType="0" shapeSizeType="0" shapeSizeX="0.7" shapeSizeY="0.3" shapeSizeUnit="MM" shapeFillColor="255,255,255,225" shapeBorderColor="{{ rgba(ink, 0.3) }}" shapeBorderWidth="0.1" shapeBorderWidthUnit="MM"/>
 </text-style>
 <text-format multilineAlign="0"/>
-<placement placement="0" dist="4" distUnits="MM" maximumDistance="25" maximumDistanceUnit="MM" geometryGenerator="end_point($geometry)" geometryGeneratorEnabled="1" geometryGeneratorType="PointGeometry" layerType="LineGeometry"/>
+<placement placement="0" dist="4" distUnits="MM" maximumDistance="32" maximumDistanceUnit="MM" geometryGenerator="end_point($geometry)" geometryGeneratorEnabled="1" geometryGeneratorType="PointGeometry" layerType="LineGeometry"/>
 <rendering drawLabels="1" obstacle="0"/>
 <dd_properties>{{ defined(Show="@map_scale <= coalesce(max_scale, @map_scale)", Priority="priority") }}</dd_properties>
 <callout type="simple"><Option type="Map"><Option name="enabled" value="1" type="QString"/><Option name="lineSymbol" value="{{ leader()|forceescape }}" type="QString"/></Option></callout>

@@ -175,6 +175,11 @@ def _callouts(layer: pd.DataFrame) -> Style:
     return Style(marks, "mark", stays=True, labelled=True)
 
 
+def _given_back(layer: pd.DataFrame) -> Style:
+    """It fades the outlines beneath."""
+    return Style([Entry("", "", WHITE, 0, fill=1)], stays=True, opacity=0.75)
+
+
 def _transects(layer: pd.DataFrame, time_unit: str) -> Style:
     """Three classes to each side of zero. An arrowhead points outward, where that is known."""
     speed = Units(layer.crs is not None, is_dated(layer["t_first"]), time_unit).symbol("speed")
@@ -230,6 +235,7 @@ _STYLES: dict[str, Callable[[pd.DataFrame], Style]] = {
     "changes": _changes,
     "fronts": _fronts,
     "callouts": _callouts,
+    "given_back": _given_back,
     "stretches": _stretches,
     "lines": _lines,
     "boxes": lambda _: Style([Entry("", "", INK, 0.4, fill=0.03)]),
