@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -71,12 +72,15 @@ def redraw(
     window.resize(1366, 768)
     window.show()
 
-    def after(action: Callable[[], object], finished: object) -> None:
-        for signal, start in ((finished, action), (canvas.mapCanvasRefreshed, lambda: None)):
-            loop = QEventLoop()
-            signal.connect(loop.quit)
-            start()
-            loop.exec()
+    def until(signal: Any, action: Callable[[], object] = lambda: None) -> None:
+        loop = QEventLoop()
+        signal.connect(loop.quit)
+        action()
+        loop.exec()
+
+    def after(action: Callable[[], object], finished: Any) -> None:
+        until(finished, action)
+        until(canvas.mapCanvasRefreshed)
         dock.repaint()
 
     if file is None:
@@ -85,13 +89,16 @@ def redraw(
     dock.input.restore({"options": dict(each.split("=", 1) for each in options)})
     dock.session.failed.connect(sys.exit)
     after(dock.run.click, dock.session.measured)
-    bridge.setCanvasLayers()
     dock.events.tuning.setChecked(True)
     cells = dock.events.grid.cells
     cells["rotation", "directed"].setText("10")
     cells["area", "directed"].setText("5%")
     found: dict[str, object] = {"steps": len(dock.session.result.steps)}
+    events = project.layerTreeRoot().findLayer(dock.session.group.layers["events"])
     for name in ("opening_map", "with_events"):
+        events.setItemVisibilityChecked(name == "with_events")
+        bridge.setCanvasLayers()
+        until(canvas.mapCanvasRefreshed, canvas.refresh)
         runs = []
         for metres in (300, 400, 500, 600, 700):
             for key in ("translation", "front"):
@@ -100,8 +107,6 @@ def redraw(
             runs.append(run | {"events": len(dock.session.result.events)})
         typical = {key: median(run[key] for run in runs) for key in runs[0]}
         found[name] = typical | {"most_cpu_seconds": max(run["cpu_seconds"] for run in runs)}
-        events = project.layerTreeRoot().findLayer(dock.session.group.layers["events"])
-        events.setItemVisibilityChecked(True)
     return found
 
 

@@ -17,6 +17,7 @@ def take(name: str) -> Iterator[None]:
     iface.messageBar().clearWidgets()
     iface.mainWindow().grab().save(f"docs/images/qgis-{name}.png")
     iface.newProject(False)
+    yield
 
 
 def pictures() -> Iterator[None]:
