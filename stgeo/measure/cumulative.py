@@ -6,7 +6,7 @@ import geopandas as gpd
 import numpy as np
 import shapely
 
-from ..geometry.repair import valid
+from ..geometry.repair import areal, valid
 from ..runner import Runner
 
 
@@ -36,5 +36,5 @@ def accumulated(
         if known := earlier and earlier.get(shapes[row - 1] if follows else None, shapes[row]):
             shapes[row] = known
         elif follows:
-            shapes[row] = shapely.union(*valid(shapes[row - 1 : row + 1]))
+            shapes[row] = areal(shapely.union(*valid(shapes[row - 1 : row + 1])))
     return outlines.set_geometry(shapes, crs=outlines.crs).reset_index(drop=True)
