@@ -95,17 +95,19 @@ class Group:
         for layer in self.layers.values():
             layer.afterCommitChanges.connect(partial(note_edits, layer.id()))
 
-    def point_at(self, files: Mapping[str, Path], thresholds: dict[str, Any] | None) -> None:
-        """Show layers from other files. The user's own edits and symbols stay."""
+    def point_at(
+        self, files: Mapping[str, Path], thresholds: dict[str, Any] | None, are_new: bool = False
+    ) -> None:
+        """Show layers from other files. The user's symbols stay; edits too, unless `are_new`."""
         files = _kept(files)
         for name, layer in self.layers.items():
             layer.setCustomProperty(
                 _THRESHOLDS, "" if thresholds is None else json.dumps(thresholds)
             )
-            if name in files and not _is_edited(layer):
+            if name in files and (not _is_edited(layer) or (are_new and name != "transects")):
                 is_ours = layer.customProperty(_SYMBOLS) == _digest(layer)
                 storage.move(layer, files[name])
-                if is_ours and name in ("events", "timeline"):  # their legends list the types
+                if is_ours and (are_new or name in ("events", "timeline")):  # legends follow rows
                     _dress(layer)
         storage.drop_unused()
         QgsProject.instance().setDirty()

@@ -3,6 +3,7 @@
 import json
 from contextlib import suppress
 from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from .. import messages, stgeo
 from ..groups import Group
 from ..stgeo.frontend import FORMATS, check_destination, check_report, counted
 from . import files
+from .additions import AddButton, Source
 from .events_page import EventsPage
 from .input_page import InputPage
 from .player import Player
@@ -52,6 +54,7 @@ class Dock(QgsDockWidget):
         self.sample = self._sample_button()
         self.open = self._open_button()
         self.export = self._export_button()
+        self.add = AddButton(self.session, self._source)
         self.player, self.run = Player(iface.mapCanvas()), QPushButton()
         self._lay_out()
 
@@ -91,7 +94,7 @@ class Dock(QgsDockWidget):
         footer.addWidget(self.progress, 1)
         footer.addWidget(self.player.date)
         buttons = QHBoxLayout()
-        for button in (self.sample, self.open, self.export):
+        for button in (self.sample, self.open, self.add, self.export):
             buttons.addWidget(button)
         buttons.addStretch()
         buttons.addWidget(self.player)
@@ -160,6 +163,18 @@ class Dock(QgsDockWidget):
             self._remember()
             self.session.detect(layer, selected, keywords, self.input.layer_names())
 
+    def _source(self) -> Source | None:
+        """What the Input tab has chosen, for an update."""
+        if rasters := self.input.rasters.rasters():
+            return rasters.name, [], lambda _: rasters
+        return self._layer_source(self.input.layer.currentLayer())
+
+    def _layer_source(self, layer: Any) -> Source | None:
+        if layer is None or not layer.isValid():
+            return None
+        read = self.session.reader_of(layer, self.input.selected.isChecked(), {})
+        return layer.name(), [layer.id()], read
+
     def _try_sample(self, sample: Path) -> None:
         if sample == files.SCENES:
             self.input.restore({"rasters": {"folder": str(sample)}, "options": {"inside": ">50"}})
@@ -190,7 +205,8 @@ class Dock(QgsDockWidget):
         job = self.session.job if self.session.is_busy else None
         self.run.setText("Cancel" if job else "Run")
         self.progress.setVisible(job is not None)
-        self.export.setEnabled(self.session.job is None and self.session.result is not None)
+        for button in (self.add, self.export):
+            button.setEnabled(self.session.job is None and self.session.result is not None)
         if job:
             self.progress.setRange(0, 0)  # it only shows work, until a stage is reported
             self.progress.reset()
@@ -218,14 +234,18 @@ class Dock(QgsDockWidget):
 
     def _show_summary(self) -> None:
         result = self.session.result
-        self.export.setEnabled(result is not None)
+        for button in (self.add, self.export):
+            button.setEnabled(result is not None)
         if result is None:
             self.summary.clear()
             self.status.setText("Choose a layer and press Run, or try the sample.")
             return
         summary = result.summary()
-        self.summary.setHtml(summary.to_html())
+        news = str(result.bulletin).splitlines() if result.bulletin.intake else []
+        told = "".join(f"<p>{escape(line)}</p>" for line in news) + "<hr>" * bool(news)
+        self.summary.setHtml(told + summary.to_html())
         parts = [counted(len(result.events), "event")]
+        parts += [f"{result.bulletin.intake}: see Summary"] * bool(news)
         parts += ["automatic thresholds" if summary.default_thresholds else "blank rows are off"]
         parts += [f"{counted(len(result.notices), 'notice')}"] * bool(result.notices)
         self.status.setText("; ".join(parts) + ".")

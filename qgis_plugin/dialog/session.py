@@ -10,7 +10,7 @@ from typing import Any
 from qgis.core import QgsApplication, QgsFeatureRequest, QgsProject, QgsVectorLayerFeatureSource
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from .. import canvas, drawing, messages, stgeo, storage
+from .. import canvas, drawing, messages, stgeo, storage, updating
 from ..background import Job, Progress, in_python_thread
 from ..drawing import Drawing
 from ..encoding import Reopened
@@ -45,6 +45,7 @@ class Session(QObject):
         self._wanted: Any = None  # thresholds that wait for the job in hand
         self.measured.connect(self.mark.clear)
         self.retuned.connect(self.mark.clear)
+        updating.notifier.revised.connect(self._follow_revision)
 
     @property
     def is_busy(self) -> bool:
@@ -123,7 +124,7 @@ class Session(QObject):
         def work(job: Job) -> Drawing:
             return in_python_thread(partial(analyse, read(job)), job)
 
-        self._start(activity, work, show, folder)
+        self.start(activity, work, show, folder)
 
     def open(self, path: Path) -> None:
         folder = storage.scratch_folder()
@@ -158,7 +159,7 @@ class Session(QObject):
             was_dirty = project.isDirty()
             group.point_at(drawn.files, tuned)
             project.setDirty(was_dirty)
-            self._take(drawn.result, group, drawing.layers_in(file))
+            self.take(drawn.result, group, drawing.layers_in(file))
 
         self.forget()
         self.group = group
@@ -216,6 +217,10 @@ class Session(QObject):
             job.waitForFinished(0)
         self.mark.clear()
 
+    def _follow_revision(self, key: str) -> None:
+        if self.group and self.group.key == key:
+            self.resume(self.group)
+
     def _load(self, path: Path) -> Any:
         result = load_result(path)
         if not hasattr(result, self.dated_layer):
@@ -238,7 +243,7 @@ class Session(QObject):
         group = Group.add(title, drawn.files, drawn.shown)
         if uses_edits and is_edited:
             note_edits(group.layers["transects"].id())
-        self._take(
+        self.take(
             drawn.result, group, [name for name in drawn.files if name in LAYERS | RATE_LAYERS]
         )
         if not again:
@@ -250,7 +255,7 @@ class Session(QObject):
         if drawn.period:
             canvas.prepare_to_play(map_canvas, *drawn.period)
 
-    def _take(self, result: Any, group: Group, layer_names: list[str]) -> None:
+    def take(self, result: Any, group: Group, layer_names: list[str]) -> None:
         self.result, self.group, self.layer_names = result, group, layer_names
         group.watch_edits()
         self.measured.emit()
@@ -262,9 +267,9 @@ class Session(QObject):
         then: Callable[[Any], None],
         folder: Path | None = None,
     ) -> None:
-        self._start(title, lambda job: in_python_thread(lambda _: work(), job), then, folder)
+        self.start(title, lambda job: in_python_thread(lambda _: work(), job), then, folder)
 
-    def _start(
+    def start(
         self,
         title: str,
         work: Callable[[Job], Any],

@@ -8,6 +8,7 @@ from qgis.core import QgsFeatureRequest
 from .. import stgeo
 from ..background import Progress
 from ..dialog import files
+from ..dialog.additions import Source
 from ..dialog.dock import Dock
 from ..dialog.session import Session
 from ..inputs import Features, rates_of
@@ -68,6 +69,9 @@ class RatesDock(Dock):
             self._remember()
             source, selected = self.input.source(), self.input.selected.isChecked()
             self.session.rates(source, selected, self.input.guides(), keywords)
+
+    def _source(self) -> Source | None:
+        return self._layer_source(self.input.layer.currentLayer())
 
     def _feed_back(self) -> None:
         self.input.use_transects(self.events.layer)

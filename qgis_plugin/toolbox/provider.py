@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..installation import ICON
 from .algorithms import Detect, Events, Track
 from .rates import Rates
+from .saved import At, Stack, Update
 
 
 class Provider(QgsProcessingProvider):
@@ -21,5 +22,5 @@ class Provider(QgsProcessingProvider):
         return QIcon(str(ICON))
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (Detect, Events, Rates, Track):
+        for algorithm in (Detect, Events, Rates, Track, Update, At, Stack):
             self.addAlgorithm(algorithm())

@@ -150,11 +150,12 @@ def with_origin(
 ) -> Reading:
     """The reading of `rows`, which says that it was updated, and from what."""
     count = int(earlier.choices.get("updates", "0").partition(",")[0]) + 1
+    last = f", the last from {new.choices['input']}" * bool(new.paths)
     return replace(
         earlier,
         outlines=rows,
         notices=together(earlier.notices, notices),
-        choices=earlier.choices | {"updates": f"{count}, the last from {new.choices['input']}"},
+        choices=earlier.choices | {"updates": f"{count}{last}"},
         paths=tuple(dict.fromkeys(earlier.paths + new.paths)),
     )
 

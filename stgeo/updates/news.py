@@ -49,6 +49,9 @@ class Intake:
     unchanged: int = 0
     noun: str = "outline"
 
+    def __bool__(self) -> bool:
+        return self.changes_anything or bool(self.unchanged)
+
     @property
     def changes_anything(self) -> bool:
         return bool(self.added or self.replaced)
@@ -181,8 +184,9 @@ class Updatable:
     @cached_property
     def bulletin(self) -> Bulletin:
         """Prints what the last update brought. Before any, there is nothing."""
-        news = self._stored.get(NEWS_TABLE)
-        news = news_between(self.events[:0], self.events[:0]) if news is None else news
+        if (news := self._stored.get(NEWS_TABLE)) is None:
+            nothing = self.events[:0].assign(event_id="", ongoing=False)  # which format 1 lacks
+            news = news_between(nothing, nothing)
         return Bulletin(Intake(), news, [], self.units, {})
 
     @property

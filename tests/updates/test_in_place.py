@@ -93,6 +93,7 @@ def test_a_result_of_format_1_is_updated(sample_data, tmp_path, assert_same):
     dates = rows["date"].dt.tz_localize("UTC")
     rows = rows[rows["name"].isin(["SIM-A", "SIM-A2"]) & (dates >= earlier.outlines["time"].min())]
     rows = rows[rows["date"].rank(method="dense") <= 4]
+    assert earlier.news.empty
     later = stgeo.update(path, rows[rows["date"] == rows["date"].max()])
     fresh = stgeo.detect(rows, id="name", keep="origin", thresholds=earlier.thresholds)
     assert_same(stgeo.load(path), fresh, DEFAULT_LAYERS)

@@ -82,7 +82,7 @@ def test_one_row_is_read_as_the_whole_input_was():
     assert later.outlines["object"].tolist() == ["Pine"] * 3
     assert later.outlines["time"].iloc[-1] == pd.Timestamp("2024-03-01", tz="UTC")
     assert later.outlines["area"].iloc[-1] == pytest.approx(1200 * 800)
-    assert later.choices["updates"] == "1, the last from GeoDataFrame"
+    assert later.choices["updates"] == "1"
 
 
 def test_ids_and_times_widen_to_hold_the_new_ones(assert_same):

@@ -1,0 +1,190 @@
+"""The algorithms that work on a saved result: updates, any date, and the body's own frame."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from qgis.core import (
+    QgsProcessingLayerPostProcessorInterface,
+    QgsProcessingOutputFile,
+    QgsProcessingOutputNumber,
+    QgsProcessingOutputString,
+    QgsProcessingOutputVectorLayer,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterString,
+)
+from qgis.utils import iface
+
+from .. import canvas, stgeo, storage, updating
+from ..background import Progress, in_python_thread
+from ..stgeo import frontend
+from ..stgeo.frontend import FRAMES_LAYER, STACK_LAYER, settings
+from . import outputs, parameters
+from .algorithms import GEOPACKAGE, Algorithm
+from .parameters import described, flag
+
+READING = settings("read", "run", without=("layer", "keep"))
+
+
+def _saved_result(name: str) -> Any:
+    saved = QgsProcessingParameterFile(name, "Saved result", fileFilter=GEOPACKAGE)
+    return described(saved, "A GeoPackage from this plugin or the command line.")
+
+
+def _text(name: str, label: str, help: str) -> Any:
+    return described(QgsProcessingParameterString(name, label, optional=True), help)
+
+
+class Update(Algorithm):
+    """Adds new, late or corrected outlines to a saved result, and says what is new.
+
+    The GeoPackage changes in one transaction, also while its layers are open. Your own layers,
+    styles and fields in it stay. The saved options and thresholds apply: the advanced parameters
+    are only for input that differs from the result's own.
+    """
+
+    title = "Update a result"
+
+    def initAlgorithm(self, config: Any = None) -> None:
+        self.addParameter(_saved_result("RESULT"))
+        for parameter in parameters.outlines():
+            self.addParameter(parameter)
+        for setting in READING:
+            parameter = parameters.parameter_of(setting)
+            self.addParameter(described(parameter, setting.help, advanced=True))
+        help = "The features belong to the result's only object, whatever their fields."
+        self.addParameter(flag("ONE_OBJECT", "All features are one object", help, advanced=True))
+        self.addOutput(QgsProcessingOutputFile("OUTPUT", "The updated result"))
+        self.addOutput(QgsProcessingOutputString("NEWS", "What is new, in sentences"))
+        self.addOutput(QgsProcessingOutputNumber("NEWS_COUNT", "Number of events that changed"))
+
+    def prepareAlgorithm(self, given: dict[str, Any], context: Any, feedback: Any) -> bool:
+        """Like `postProcessAlgorithm`, this runs in the thread that the project lives in."""
+        self._path = Path(self.parameterAsFile(given, "RESULT", context))
+        self._has_project = context.project() is not None
+        self._edited = updating.edited_layers(self._path)
+        self._beside: dict[str, Path] | None = None
+        return True
+
+    def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        from .. import drawing
+
+        updating.refuse_edits(self._edited)
+        options = parameters.values_of(READING, self, given, context)
+        if self.parameterAsBoolean(given, "ONE_OBJECT", context):
+            options["id"] = False
+        source, folder = self.outlines(given, context, feedback), storage.scratch_folder()
+
+        def work(progress: Progress) -> Any:
+            update = partial(stgeo.update, self._path)
+            result = updating.updated(update, source, progress=progress, **options)
+            if self._has_project and result.bulletin.intake.changes_anything:
+                self._beside = drawing.redraw(result, folder, with_events=False).files
+            return result.bulletin
+
+        bulletin = in_python_thread(work, feedback)
+        feedback.pushConsoleInfo(str(bulletin))
+        return {"OUTPUT": str(self._path), "NEWS": str(bulletin), "NEWS_COUNT": len(bulletin.news)}
+
+    def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
+        if self._beside is not None:
+            for group in updating.show_revised(self._path, self._beside):
+                updating.notifier.revised.emit(group.key)
+        return {}
+
+
+class _Styler(QgsProcessingLayerPostProcessorInterface):
+    # Processing calls it after the algorithm is gone, and keeps no Python reference itself.
+    latest: ClassVar[dict[str, "_Styler"]] = {}
+
+    def __init__(self, source: str, period: tuple[float, float, float] | None) -> None:
+        super().__init__()
+        self.period, self.latest[source] = period, self
+
+    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
+        layer.loadDefaultStyle()
+        layer.setCustomProperty(canvas.RESULT_PROPERTY, layer.name())
+        if self.period and iface and iface.mapCanvas().temporalController():
+            canvas.prepare_to_play(iface.mapCanvas(), *self.period)
+            canvas.show_moment(iface.mapCanvas(), self.period[0])
+
+
+class _LoneLayer(Algorithm):
+    """Makes one styled layer from a saved result."""
+
+    layer: str
+
+    def initAlgorithm(self, config: Any = None) -> None:
+        self.addParameter(_saved_result("INPUT"))
+        self.add_own_parameters()
+        self.addParameter(_text("OBJECT", "Object", "One object's id. All of them if blank."))
+        self.add_destination(self.layer.capitalize())
+        self.addOutput(QgsProcessingOutputVectorLayer(self.layer.upper(), self.layer.capitalize()))
+
+    def add_own_parameters(self) -> None:
+        pass
+
+    def make(self, result: Any, texts: dict[str, Any], progress: Progress) -> tuple[Any, Any]:
+        """The layer's rows, and the period to play them over."""
+        raise NotImplementedError
+
+    def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        from ..inputs import load_result
+
+        saved, (path, overwrite) = (
+            self.parameterAsFile(given, "INPUT", context),
+            self.destination(given, context),
+        )
+        frontend.check_destination(path, [self.layer], overwrite)
+        texts = {
+            each.name(): self.parameterAsString(given, each.name(), context).strip() or None
+            for each in self.parameterDefinitions()
+            if each.type() == "string"
+        }
+
+        def work(progress: Progress) -> Any:
+            result = frontend.with_outlines(load_result(Path(saved)), saved)
+            rows, period = self.make(result, texts, progress)
+            result.write_frames(path, rows, overwrite=overwrite)
+            return period
+
+        period, source = in_python_thread(work, feedback), canvas.layer_source(path, self.layer)
+        if self.loads(given, context):
+            details = outputs.load_later(context, source, self.layer)
+            details.setPostProcessor(_Styler(source, period))
+        return {"OUTPUT": str(path), self.layer.upper(): source}
+
+
+class At(_LoneLayer):
+    """Draws each object at given times, or as the frames of a film for the Temporal Controller.
+
+    A body is carried along the ground at a steady spin, and a front moves through the ground that
+    it gained. Observed outlines have a solid edge, and drawn ones a dashed edge.
+    """
+
+    title, layer = "Outlines at any time", FRAMES_LAYER
+
+    def add_own_parameters(self) -> None:
+        help = "Such as '6 h' or '1 year'. With no times either, it is chosen from the data."
+        self.addParameter(_text("EVERY", "Every", help))
+        help = "Such as 2024-03-01 or 2024-03-01T12:00Z, with ; between several."
+        self.addParameter(_text("TIMES", "Or at these times", help))
+
+    def make(self, result: Any, texts: dict[str, Any], progress: Progress) -> tuple[Any, Any]:
+        times = texts["TIMES"] and [each for each in texts["TIMES"].split(";") if each.strip()]
+        frames = result.at(times, every=texts["EVERY"], object=texts["OBJECT"], progress=progress)
+        frontend.check_frames(frames, result.outlines)
+        return frames, None if times else updating.film_period(frames)
+
+
+class Stack(_LoneLayer):
+    """Lays each outline back on its object's first, with drift and spin taken out.
+
+    The outlines are coloured by date, so that what broke off shows in the colour of when it was
+    last seen.
+    """
+
+    title, layer = "Stack outlines on the first", STACK_LAYER
+
+    def make(self, result: Any, texts: dict[str, Any], progress: Progress) -> tuple[Any, Any]:
+        return result.body_frame(texts["OBJECT"]), None

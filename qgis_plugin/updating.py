@@ -1,0 +1,72 @@
+"""Updating a result's file while the project shows it, and the layers that are made from one."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProject, QgsProviderRegistry
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from . import stgeo, storage
+from .groups import Group
+from .stgeo import frontend
+
+
+class _Notifier(QObject):
+    revised = pyqtSignal(str)  # the key of a group whose file has changed
+
+
+notifier = _Notifier()
+
+
+def updated(update: Callable[..., Any], source: Any, **keywords: Any) -> Any:
+    """`update` with features or rasters. In a list, the result keeps the name of its own input."""
+    return source.run(lambda given, **more: [update(given, **more)], **keywords)[0]
+
+
+def edited_layers(file: Path) -> list[str]:
+    return [layer.name() for layer in _result_layers(file) if layer.isModified()]
+
+
+def refuse_edits(names: list[str]) -> None:
+    """An update numbers the rows anew, so unsaved edits would land on the wrong ones."""
+    if names:
+        raise stgeo.StgeoError(f"The layer {names[0]} has unsaved edits. Save or discard them.")
+
+
+def show_revised(file: Path, beside: dict[str, Path]) -> list[Group]:
+    """Have the project show the file as it now is. `beside` has the layers that it lacks."""
+    names = frontend.own_layers(file)
+    groups = [group for group in Group.in_project() if group.file and _is(group.file, file)]
+    for layer in _result_layers(file):
+        layer.reload()
+        layer.triggerRepaint()
+    for group in groups:
+        group.point_at(dict.fromkeys(names, file) | beside, None, are_new=True)
+    return groups
+
+
+def film_period(frames: Any) -> tuple[float, float, float] | None:
+    """As `times.period`, with the interval of the drawn frames."""
+    from . import times
+
+    if frames["time"].dtype.kind != "M":
+        return None
+    first, last, usual = times.period(frames)
+    drawn = frames[~frames["observed"]]
+    return (first, last, times.period(drawn)[2]) if len(drawn) else (first, last, usual)
+
+
+def _result_layers(file: Path) -> list[Any]:
+    names, registry = frontend.own_layers(file), QgsProviderRegistry.instance()
+    return [
+        layer
+        for layer in QgsProject.instance().mapLayers().values()
+        if layer.providerType() == "ogr"
+        and _is(storage.file_of(layer), file)
+        and registry.decodeUri("ogr", layer.source())["layerName"] in names
+    ]
+
+
+def _is(file: Path, other: Path) -> bool:
+    return file.resolve() == other.resolve()

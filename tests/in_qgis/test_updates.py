@@ -1,0 +1,116 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import geopandas as gpd
+import pandas as pd
+import pytest
+from qgis.core import Qgis, QgsFeature, QgsLayerTreeModel, QgsProcessingException, QgsVectorLayer
+from qgis.gui import QgsLayerTreeView
+from qgis.PyQt.QtWidgets import QInputDialog
+
+
+@pytest.fixture
+def fire(sample_data, tmp_path, library):
+    """Four outlines as a result and as a file, and the fifth as today's file."""
+    rows = gpd.read_file(sample_data / "wildfire.shp")
+    rows[:4].to_file(tmp_path / "earlier.gpkg")
+    rows[4:5].to_file(tmp_path / "today.gpkg")
+    rows[:1].to_file(tmp_path / "fire.gpkg", layer="mine")
+    return library.detect(rows[:4]).write(tmp_path / "fire.gpkg")[0]
+
+
+@pytest.fixture
+def today(project, fire):
+    return project.addMapLayer(QgsVectorLayer(str(fire.with_name("today.gpkg")), "today"))
+
+
+@pytest.fixture
+def add(dock, settle):
+    def choose(words):
+        dock.add.menu().aboutToShow.emit()
+        next(action for action in dock.add.menu().actions() if words in action.text()).trigger()
+        settle()
+
+    return choose
+
+
+def test_the_command_updates_a_file_while_qgis_shows_it_and_edits_another_layer(fire, project):
+    outlines, mine = (QgsVectorLayer(f"{fire}|layername={name}") for name in ("outlines", "mine"))
+    assert len(list(outlines.getFeatures())) == 4
+    assert mine.startEditing()
+    assert mine.addFeature(QgsFeature(mine.fields()))
+    command = [sys.executable, "-m", "stgeo", "update", fire, fire.with_name("today.gpkg")]
+    subprocess.run(command, check=True, cwd=Path(__file__).parents[2])
+    assert mine.commitChanges()
+    outlines.reload()
+    assert (len(list(outlines.getFeatures())), mine.featureCount()) == (5, 2)
+
+
+def test_the_algorithm_updates_the_layers_and_the_panel(fire, today, dock, settle, drawn):
+    import processing
+
+    dock.session.open(fire)
+    settle()
+    outlines, given = dock.session.group.layers["outlines"], {"RESULT": str(fire), "INPUT": today}
+    outlines.startEditing()
+    outlines.deleteFeature(1)
+    with pytest.raises(QgsProcessingException, match="unsaved edits"):
+        processing.run("stgeo:update", given)
+    outlines.rollBack()
+    outputs = processing.run("stgeo:update", given)
+    settle()
+    assert outputs["NEWS"].startswith("1 outline added")
+    assert outputs["NEWS_COUNT"] > 0
+    assert len(drawn(outlines)) == len(dock.session.result.outlines) == 5
+    assert processing.run("stgeo:update", given)["NEWS_COUNT"] == 0
+
+
+def test_the_panel_updates_a_saved_result_in_its_file(fire, today, dock, settle, add, drawn):
+    dock.session.open(fire)
+    settle()
+    dock.input.layer.setLayer(today)
+    add("from “today”, saved into fire.gpkg")
+    assert "1 outline added" in dock.status.text()
+    assert "Extended: SIM-FIRE" in dock.summary.toPlainText()
+    assert len(drawn(dock.session.group.layers["outlines"])) == 5
+    assert QgsVectorLayer(f"{fire}|layername=outlines").featureCount() == 5
+
+
+def test_the_panel_updates_the_projects_own_result(fire, today, dock, run, add, project):
+    run(project.addMapLayer(QgsVectorLayer(str(fire.with_name("earlier.gpkg")), "earlier")))
+    dock.input.layer.setLayer(today)
+    add("from “today”")
+    assert dock.session.result.choices["input"] == "earlier"
+    (outlines,) = project.mapLayersByName("outlines")
+    assert outlines.featureCount() == 5
+
+
+def test_frames_play_one_at_a_time(fire, project, drawn, iface, monkeypatch):
+    import processing
+
+    view = QgsLayerTreeView()
+    view.setModel(QgsLayerTreeModel(project.layerTreeRoot(), view))
+    monkeypatch.setattr(iface, "layerTreeView", lambda: view)
+    given = {"INPUT": str(fire), "EVERY": "3 h", "OUTPUT": str(fire)}
+    processing.runAndLoadResults("stgeo:at", given)
+    (frames,) = project.mapLayersByName("frames")
+    rules = frames.renderer().rootRule().children()
+    assert [rule.label() for rule in rules] == ["observed", "drawn"]
+    starts = pd.date_range("2024-08-10 06:00", periods=13, freq="3h", tz="UTC")
+    shown = [drawn(frames, (start, start + pd.Timedelta(hours=3))) for start in starts]
+    assert shown == [{number} for number in range(1, 14)]
+    outputs = processing.run("stgeo:stack", {"INPUT": str(fire), "OUTPUT": str(fire)})
+    assert QgsVectorLayer(outputs["STACK"]).featureCount() == 4
+
+
+def test_the_panel_adds_frames_and_a_stack(fire, dock, settle, add, project, iface, monkeypatch):
+    dock.session.open(fire)
+    settle()
+    monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("2 h", True))
+    add("between the dates")
+    assert project.mapLayersByName("frames")[0].featureCount() == 19
+    assert iface.controller.frameDuration().hours() == 2
+    assert iface.controller.navigationMode() == Qgis.TemporalNavigationMode.Animated
+    add("stacked")
+    assert project.mapLayersByName("stack")[0].featureCount() == 4
