@@ -63,7 +63,7 @@ class AddButton(QToolButton):
 
         def update(given: Any, progress: Progress) -> Drawing:
             result = updating.updated(partial(stgeo.update, file), given, progress=progress)
-            return drawing.redraw(result, folder, with_events=False)
+            return drawing.refresh(result, folder, is_tuned=False)
 
         def show(drawn: Drawing) -> None:
             updating.show_revised(file, drawn.files)

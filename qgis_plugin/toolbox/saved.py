@@ -79,7 +79,7 @@ class Update(Algorithm):
             update = partial(stgeo.update, self._path)
             result = updating.updated(update, source, progress=progress, **options)
             if self._has_project and result.bulletin.intake.changes_anything:
-                self._beside = drawing.redraw(result, folder, with_events=False).files
+                self._beside = drawing.refresh(result, folder, is_tuned=False).files
             return result.bulletin
 
         bulletin = in_python_thread(work, feedback)
