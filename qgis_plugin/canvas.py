@@ -113,6 +113,15 @@ def prepare_to_play(canvas: Any, first: float, last: float, step: float) -> None
     controller.setNavigationMode(Qgis.TemporalNavigationMode.Disabled)
 
 
+def restore_all_times(canvas: Any) -> None:
+    """QGIS reopens a project that was saved with all times shown on one frame of it."""
+    layers = QgsProject.instance().mapLayers().values()
+    has_result = any(layer.customProperty(RESULT_PROPERTY) for layer in layers)
+    mode = canvas.temporalController().navigationMode()
+    if has_result and mode == Qgis.TemporalNavigationMode.Disabled:
+        canvas.setTemporalRange(QgsDateTimeRange())
+
+
 def show_moment(canvas: Any, time: float) -> None:
     """Move the time slider to the frame that holds a time."""
     controller = canvas.temporalController()

@@ -7,7 +7,7 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
-from . import storage
+from . import canvas, storage
 from .installation import ICON, what_is_missing
 from .messages import warn
 from .toolbox.provider import Provider
@@ -30,6 +30,7 @@ class Plugin:
     def initGui(self) -> None:
         self.initProcessing()
         QgsProject.instance().writeProject.connect(storage.before_saving)
+        QgsProject.instance().readProject.connect(self._after_reading)
         self.action = QAction(QIcon(str(ICON)), "Detect Change Events…", self.iface.mainWindow())
         self.action.triggered.connect(lambda: self.show_dock())
         self.iface.addPluginToVectorMenu("stgeo", self.action)
@@ -52,6 +53,9 @@ class Plugin:
 
             self.rates_dock = self._shown(self.rates_dock, RatesDock, beside=self.dock)
 
+    def _after_reading(self) -> None:
+        canvas.restore_all_times(self.iface.mapCanvas())
+
     def _can_run(self) -> bool:
         if advice := what_is_missing():
             warn(self.iface, advice)
@@ -73,6 +77,7 @@ class Plugin:
             dock.deleteLater()
         if self.action is not None:
             QgsProject.instance().writeProject.disconnect(storage.before_saving)
+            QgsProject.instance().readProject.disconnect(self._after_reading)
             self.iface.removeToolBarIcon(self.action)
             for action in (self.action, self.rates_action):
                 self.iface.removePluginVectorMenu("stgeo", action)

@@ -179,10 +179,12 @@ class EventsPage(QWidget):
         self.chart.show_plot(Plot(key, steps, series, rule, events, result.units))
 
     def _suggested(self) -> Any:
-        """Without what the kind rules out."""
+        """Without what gives no event by default."""
         result, name = self.session.result, self._objects[self.object.currentIndex()]
         kind = result.analysis.kind
         unsought = {*kind.ignores, *["stop"] * (kind.moves is False)}
+        if drawing.map_of(result) != "drift":  # it would only restate gain and loss
+            unsought.add("deformation")
         limits = suggested_thresholds(result.steps, name).to_mapping()
         if result.units.symbol("duration") == "day":  # 45 years, not 16000
             limits |= {

@@ -47,6 +47,7 @@ def _write_down(path, *docks):
         ],
         "typed": [dock.events.grid.thresholds().to_mapping() for dock in docks],
         "inputs": [dock.input.layer.currentLayer().name() for dock in docks],
+        "shows_one_frame": iface.mapCanvas().mapSettings().isTemporal(),
         "is_dirty": QgsProject.instance().isDirty(),
     }
     path.write_text(json.dumps(seen))

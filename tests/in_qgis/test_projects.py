@@ -42,6 +42,7 @@ def test_a_project_reopens_in_a_new_qgis_with_every_layer_and_its_tuned_events(t
     assert saved["typed"] == [{"rotation": {"directed": "100"}}, {"front": {"directed": "50 m"}}]
     assert {key.split("/")[1] for key in saved["events"][0]} == {"rotation", "split"}
     assert saved["drawn"] == saved["events"]
+    assert not saved["shows_one_frame"]
     assert reopened == saved
     assert retuned["drawn"] == retuned["events"]
     assert "stop" in {key.split("/")[1] for key in retuned["events"][0]}
