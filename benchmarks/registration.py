@@ -1,12 +1,16 @@
 """Accuracy and processor time of each method and of the peers, on pairs with a known answer.
 
 python benchmarks/registration.py [--methods contour,cpd,...] [--pairs 500] [--seed 1]
+
+The method `untrained` is `dcp` with random weights.
 """
 
 import argparse
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -24,12 +28,23 @@ from stgeo.registration.transforms import Transforms
 Timed = tuple[pd.DataFrame, float]
 
 
-def by_stgeo(method: str, pairs: KnownPairs) -> Timed:
+def by_stgeo(method: str, pairs: KnownPairs, weights: str | None = None) -> Timed:
     """The whole call, from polygons to the table with its errors."""
     stgeo.register(pairs.sources[:2], pairs.targets[:2], method=method)
     start = time.process_time()
-    found = stgeo.register(pairs.sources, pairs.targets, method=method, workers=1)
+    found = stgeo.register(pairs.sources, pairs.targets, method=method, weights=weights, workers=1)
     return found, time.process_time() - start
+
+
+def by_untrained(pairs: KnownPairs) -> Timed:
+    import torch
+
+    from stgeo.registration.dcp import DCP
+
+    torch.manual_seed(0)
+    with TemporaryDirectory() as folder:
+        (weights := Path(folder, "random.npz")).write_bytes(DCP().archived())
+        return by_stgeo("dcp", pairs, str(weights))
 
 
 def by_peer(move: Callable[[np.ndarray, np.ndarray], np.ndarray], known: KnownPairs) -> Timed:
@@ -86,7 +101,10 @@ def main() -> None:
     given = parser.parse_args()
 
     kinds, origin = draw_pairs(given.pairs, given.seed)
-    rows = {name: score(partial(by_stgeo, name), kinds) for name in given.methods.split(",")}
+    rows = {
+        name: score(by_untrained if name == "untrained" else partial(by_stgeo, name), kinds)
+        for name in given.methods.split(",")
+    }
     rows["rustcpd"] = score(partial(by_peer, PEERS["rustcpd"]), kinds)
     rows["pycpd"] = score(partial(by_peer, PEERS["pycpd"]), first(kinds, given.pycpd_pairs))
     table = pd.DataFrame(rows).T
