@@ -119,7 +119,7 @@ def restore_all_times(canvas: Any) -> None:
     has_result = any(layer.customProperty(RESULT_PROPERTY) for layer in layers)
     mode = canvas.temporalController().navigationMode()
     if has_result and mode == Qgis.TemporalNavigationMode.Disabled:
-        canvas.setTemporalRange(QgsDateTimeRange())
+        canvas.setTemporalRange(QgsDateTimeRange(QDateTime(), QDateTime()))
 
 
 def show_moment(canvas: Any, time: float) -> None:
