@@ -24,14 +24,13 @@ FIELDS = ["event_id", "t_end", "rule", "t_trigger", "amount"]
 def rewritten(outlines: gpd.GeoDataFrame) -> Iterator[set[tuple]]:
     """For each outline after an object's first: the settled events that it changed."""
     outlines = outlines[["object", "time", "geometry"]].sort_values("time", kind="stable")
-    before = None
-    for count in range(1, len(outlines) + 1):
-        events = stgeo.detect(outlines[:count], id="object", workers=1).events
-        known = outlines[: count - 1]
-        previous = known.groupby("object")["time"].max()
-        if outlines["object"].iloc[count - 1] in previous.index:
-            yield settled(before, previous) ^ settled(events, previous)
-        before = events
+    before = stgeo.detect(outlines[:1], id="object", workers=1)
+    for count in range(1, len(outlines)):
+        after = before.update(outlines[count : count + 1])
+        previous = outlines[:count].groupby("object")["time"].max()
+        if outlines["object"].iloc[count] in previous.index:
+            yield settled(before.events, previous) ^ settled(after.events, previous)
+        before = after
 
 
 def settled(events: pd.DataFrame, previous: pd.Series) -> set[tuple]:
