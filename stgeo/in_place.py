@@ -1,5 +1,6 @@
 """Updating a saved result in its own file."""
 
+from collections.abc import Iterator
 from concurrent.futures import Executor
 from functools import partial
 from os import PathLike
@@ -30,6 +31,7 @@ def update(
     See `Result.update` for the rest.
     """
     path, runner = Path(result).expanduser().resolve(), Runner(workers, executor, progress)
+    source = list(source) if isinstance(source, Iterator) else source  # it may be read twice
     while True:
         runner.report(0.0, "Opening the result")
         with checked_out(path) as (copy, revision):

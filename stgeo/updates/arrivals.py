@@ -65,6 +65,8 @@ def conformed(new: Reading, earlier: Reading) -> tuple[gpd.GeoDataFrame, Reading
     _check_alike(rows, old, new.choices["input"])
     if rows.crs != old.crs:
         rows = _in_crs(rows, old.crs, new.choices["input"])
+    if old.crs is not None:
+        rows = rows.set_crs(old.crs, allow_override=True)  # equal ones may be spelt differently
     are_numbers = {each["object"].dtype.kind == "i" for each in (old, rows)}
     if len(are_numbers) > 1 and rows["object"].notna().any():
         old, rows = (each.assign(object=_as_text(each["object"])) for each in (old, rows))

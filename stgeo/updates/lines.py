@@ -43,7 +43,7 @@ def updated_run(
 
     parts = [old[~among(old, corrected)], new.outlines[~among(new.outlines, same)]]
     lines = pd.concat(parts).astype({"object": old["object"].dtype})
-    lines = lines.sort_values("time", kind="stable", ignore_index=True)
+    lines = lines.sort_values("time", kind="stable").reset_index(drop=True)
     reading = with_origin(before, new, lines, new.notices)
     run = replace(
         run, lines=lines, notices=reading.notices, choices=reading.choices, paths=reading.paths

@@ -90,7 +90,7 @@ def news_between(earlier: gpd.GeoDataFrame, later: gpd.GeoDataFrame) -> gpd.GeoD
     parts = [_rows(later, before, change)[change != ""], _rows(gone, gone, "withdrawn")]
     news = pd.concat([part for part in parts if len(part)] or parts[:1])
     news = news.astype({"object": later["object"].dtype})
-    return news.sort_values(["object", "t_start"], kind="stable", ignore_index=True)
+    return news.sort_values(["object", "t_start"], kind="stable").reset_index(drop=True)
 
 
 def _texts(values: pd.Series) -> np.ndarray:

@@ -10,15 +10,14 @@ from ..geometry.repair import valid
 from ..io.read.outlines import RASTER_FIELDS, VIEW
 from ..options import Options
 from ..runner import Runner
+from ..tracking.association import GAP_MARGIN
 from ..tracking.linking import Linked, link
 from ..units import Units
 
 # An outline is another drawing of one of its time if they share this much of the smaller.
 SAME_GROUND = 0.5
-# The tracker is shown this many outlines of each object to either side of the new ones,
+# The tracker is shown this many outlines of each object to either side of the new ones.
 CONTEXT = 4
-# of those objects that were seen within this many of the longest steps so far.
-PATIENCE = 3.5
 
 
 def redrawn(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame, taken: np.ndarray) -> np.ndarray:
@@ -70,7 +69,7 @@ def relinked(
     # The tracker counts new ids from 1 where it was given none.
     ids = np.append(np.asarray(known), fresh)[linked["object"].to_numpy() - (near.empty)]
     new = new.assign(object=pd.array(ids, old["object"].dtype), link=linked["link"].to_numpy())
-    outlines = pd.concat([old, new]).sort_values(["object", "time"], ignore_index=True)
+    outlines = pd.concat([old, new]).sort_values(["object", "time"]).reset_index(drop=True)
     return Linked(outlines, notices, choices)
 
 
@@ -86,7 +85,8 @@ def _context(
     rank = pd.Series(apart).groupby(sides).rank(method="min").to_numpy()
 
     steps = np.diff(time)[np.diff(objects) == 0]
-    patience = PATIENCE * max(steps.max(initial=0), apart.min())
+    usual = np.median(steps) if len(steps) else 0
+    patience = max(steps.max(initial=0), GAP_MARGIN * max(usual, apart.min()))
     if options.track.max_gap is not None:
         patience = units.duration(options.track.max_gap, "max_gap") * (1 + 1e-9)
     is_recent = apart <= patience

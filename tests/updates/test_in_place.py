@@ -64,6 +64,15 @@ def test_the_users_layers_styles_and_fields_stay(saved, fire):
     ]
 
 
+def test_a_remark_outlives_its_event(saved, fire):
+    sql(saved, "ALTER TABLE events ADD COLUMN remark TEXT")
+    sql(saved, "UPDATE events SET remark = 'seen' WHERE type = 'growth'")
+    stgeo.update(saved, fire[:4].set_geometry([fire.geometry[0]] * 4, crs=fire.crs))
+    assert pyogrio.read_dataframe(saved, layer="stgeo_orphans").to_numpy().tolist() == [
+        ["events", "SIM-FIRE/growth/2024-08-10T06:00:00Z", "remark", "seen"]
+    ]
+
+
 def test_an_update_that_another_overtakes_is_made_again_on_top_of_it(saved):
     rivals = ["day5.gpkg"]
 

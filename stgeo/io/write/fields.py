@@ -15,6 +15,7 @@ FORMULA = r"^(?![+-][\d.]+$)(?=\s*[=+\-@]|[\t\r])"
 def storable(table: pd.DataFrame) -> pd.DataFrame:
     """The table with only numbers, flags, times and text, under names that differ in any case."""
     table = table.copy(deep=False)
+    table.index = pd.RangeIndex(len(table))  # an older pyogrio finds rows by their labels
     shapes = table.geometry.name if isinstance(table, gpd.GeoDataFrame) else None
     for name, dtype in table.dtypes.items():
         if name != shapes and dtype.kind not in "biufM":

@@ -4,6 +4,7 @@ import re
 import sqlite3
 
 from ..rows import as_text
+from .fields import free_name
 from .geopackage import marked_tables, run
 from .result_file import description_in
 
@@ -27,10 +28,15 @@ def carry_user_fields(database: sqlite3.Connection) -> None:
     recorded = description_in(database)["layers"]
     for table in recorded.keys() & marked_tables(database) & {*marked_tables(database, "staged")}:
         old, new = (_fields(database, schema, table) for schema in ("main", "staged"))
-        ours = {stored for _, stored, _ in recorded[table]["fields"]} | new.keys()
+        ours = {stored for _, stored, _ in recorded[table]["fields"]} | _shapes(database, table)
         keys = [key for key in _KEYS.get(table, ("geom", "t_start")) if key in old and key in new]
         for field in (field for field in old if field not in ours and keys):
             _carry(database, table, field, old[field], keys)
+
+
+def _shapes(database: sqlite3.Connection, table: str) -> set[str]:
+    query = "SELECT column_name FROM main.gpkg_geometry_columns WHERE table_name = ?"
+    return {name for (name,) in database.execute(query, [table])}
 
 
 def _fields(database: sqlite3.Connection, schema: str, table: str) -> dict[str, str]:
@@ -49,11 +55,31 @@ def _carry(
         return list(zip(*(map(_plain, column(schema, key)) for key in keys), strict=True))
 
     values = dict(zip(rows("main"), column("main", field), strict=True))
-    run(database, 'ALTER TABLE staged."%w" ADD COLUMN "%w" %s', table, field, _checked(type_))
+    name = free_name(field, list(_fields(database, "staged", table)))
+    run(database, 'ALTER TABLE staged."%w" ADD COLUMN "%w" %s', table, name, _checked(type_))
     for number, key in zip(column("staged", "rowid"), rows("staged"), strict=True):
-        if (value := values.get(key)) is not None:
+        if (value := values.pop(key, None)) is not None:
             change = 'UPDATE staged."%w" SET "%w" = ? WHERE rowid = ?'
-            run(database, change, table, field, given=[value, number])
+            run(database, change, table, name, given=[value, number])
+    for key, value in values.items():
+        if value is not None:
+            row = "/".join(part for part in key if isinstance(part, str))
+            _keep_orphan(database, [table, row, field, str(value)])
+
+
+def _keep_orphan(database: sqlite3.Connection, entry: list[str]) -> None:
+    """A value whose row is gone. The table is the user's own, and no later result replaces it."""
+    database.execute(
+        "CREATE TABLE IF NOT EXISTS main.stgeo_orphans (fid INTEGER PRIMARY KEY AUTOINCREMENT"
+        " NOT NULL, layer TEXT, feature TEXT, field TEXT, value TEXT)"
+    )
+    database.execute(
+        "INSERT OR IGNORE INTO main.gpkg_contents (table_name, data_type)"
+        " VALUES ('stgeo_orphans', 'attributes')"
+    )
+    database.execute(
+        "INSERT INTO main.stgeo_orphans (layer, feature, field, value) VALUES (?, ?, ?, ?)", entry
+    )
 
 
 def _plain(value: object) -> object:
