@@ -53,6 +53,7 @@ def main() -> None:
         "icebergs": overview(icebergs),
         "icebergs-series": icebergs.plot.series("SIM-B").figure,
         "icebergs-step": icebergs.plot.step(3, object="SIM-A").figure,
+        "icebergs-stack": icebergs.plot.stack("SIM-B").figure,
         "wildfire": fire.plot.map(fronts=True).figure,
         "wildfire-series": runs.plot.series(quantity=["area", "front"]).figure,
         "floes": floes.plot.map().figure,
