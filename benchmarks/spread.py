@@ -8,7 +8,8 @@ from time import process_time
 import numpy as np
 import shapely
 
-from stgeo.measure.fronts.spread import Overlays, measure_spread
+from stgeo.measure.fronts.ground import Overlays
+from stgeo.measure.fronts.spread import measure_spread
 
 RADIUS, BATCH, REPEATS = 1000.0, 512, 3
 

@@ -3,8 +3,14 @@
 import numpy as np
 import shapely
 
+from .differences import differences
 from .projection import Ground
 from .repair import valid
+
+# With more vertices than this, it pays to drop first the edges that two outlines share.
+DETAILED = 1000
+# What is left of an outline that shares nothing is under this share of it.
+ROUNDING = 1e-6
 
 
 def ground_in_common(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
@@ -25,6 +31,19 @@ def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The area that each pair has in common. Projection can leave a ring crossing itself."""
     try:
-        return shapely.area(shapely.intersection(first, second))
+        return _shared_area(first, second)
     except shapely.errors.GEOSException:
-        return shapely.area(shapely.intersection(valid(first), valid(second)))
+        return _shared_area(valid(first), valid(second))
+
+
+def _shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    first, second = np.broadcast_arrays(first, second)
+    detailed = np.minimum(*map(shapely.get_num_coordinates, (first, second))) > DETAILED
+    shared = np.empty(first.shape)
+    shared[~detailed] = shapely.area(shapely.intersection(first[~detailed], second[~detailed]))
+    if detailed.any():
+        whole = shapely.area(first[detailed])
+        pieces, pair, side = differences(first[detailed], second[detailed])
+        rest = whole - np.bincount(pair, shapely.area(pieces) * (side == 0), len(whole))
+        shared[detailed] = np.where(rest > ROUNDING * whole, rest, 0)
+    return shared[()]

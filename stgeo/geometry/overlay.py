@@ -182,13 +182,13 @@ def _side(
     swept = rims.total(share_inside * cross(rims.point, rims.edge)) / 2
 
     to_vertex = rims.point - other.point[nearest]
-    forward = _off_edge(to_vertex, other.edge[nearest])
-    backward = _off_edge(to_vertex, -other.edge[other.behind[nearest]])
+    forward = off_edge(to_vertex, other.edge[nearest])
+    backward = off_edge(to_vertex, -other.edge[other.behind[nearest]])
     offset = np.where(dot(forward, forward) < dot(backward, backward), forward, backward)
     return Side(rims, depth > 0, nearest, offset, swept)
 
 
-def _off_edge(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+def off_edge(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
     """The vector to each point from the nearest point of an edge that starts at zero."""
     squared = np.maximum(dot(edges, edges), np.finfo(float).tiny)
     return points - edges * np.clip(dot(points, edges) / squared, 0, 1)

@@ -9,7 +9,8 @@ import pandas as pd
 from ..geometry.projection import Ground
 from ..runner import Runner
 from .fronts.arrows import front_arrows
-from .fronts.spread import Overlays, changed_ground
+from .fronts.ground import Overlays
+from .fronts.spread import changed_ground
 from .intervals import Intervals
 from .shape import true_bearings
 from .steps import body_poses

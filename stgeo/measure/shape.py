@@ -9,7 +9,8 @@ from ..arrays import Arrays
 from ..geometry.overlap import shared_area
 from ..geometry.plane import as_complex, as_xy, centroids
 from ..geometry.projection import Ground
-from .fronts.spread import Overlays, measure_spread
+from .fronts.ground import Overlays
+from .fronts.spread import measure_spread
 from .intervals import Intervals
 
 

@@ -1,16 +1,17 @@
 """Arrows from an old boundary to the new one, few enough to read on a map."""
 
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import shapely
-from shapely.errors import GEOSException
 
-from ...geometry.plane import bearing_of
-from .routes import MINOR_SHARE
-from .spread import Overlays, without_slivers
+from ...geometry.overlay import off_edge
+from ...geometry.plane import as_xy, bearing_of
+from .field import MINOR_SHARE
+from .ground import Overlays
+from .routes import Routes, find_routes, leaps
+from .spread import is_wide
 from .straight import NOISE_REACH
 
 # Of each kind in one step: advance, retreat, and the spots of either.
@@ -33,47 +34,54 @@ def front_arrows(pairs: Overlays) -> pd.DataFrame:
     """
     _, travel, trusted = pairs.quick_look()
     still = trusted & (np.abs(travel) <= NOISE_REACH * pairs.sigma)
-    rows = []
-    for pair, way in np.argwhere(~still.T):
-        change, order = (("advance", 1), ("retreat", -1))[way]
-        with suppress(GEOSException):
-            for spot, corners in _arrows(pairs, way, pair):
-                line = shapely.LineString(corners[::order])
-                bearing = bearing_of(np.array(order * complex(*(corners[-1] - corners[0]))))
-                rows.append((pair, change, line.length, bearing, spot, line))
-    table = pd.DataFrame(
-        rows, columns=["pair", "change", "distance", "bearing", "spot", "geometry"]
+    return pairs.by_pair(partial(_arrows, pairs), np.flatnonzero(~still), "advance", "retreat")
+
+
+def _arrows(pairs: Overlays, moves: np.ndarray) -> pd.DataFrame:
+    pieces, noise = pairs.new_ground(moves), NOISE_REACH * pairs.sigma
+    runs = pieces[~pieces.is_spot & (shapely.length(pieces.shape) / 2 > noise[pieces.move])]
+    routes = find_routes(pairs.old, pairs.sigma, runs, MINOR_SHARE)
+    longest, shortest = routes.longest(), noise.copy()
+    move = routes.move[longest]
+    shortest[move] = np.maximum(noise[move], MINOR_SHARE * routes.distance[longest])
+
+    spots = pieces[pieces.is_spot]
+    gaps = leaps(pairs.old, spots[is_wide(spots.shape, pairs.sigma[spots.move])])
+    return pd.concat(
+        [
+            _drawn(pairs, routes, routes.distance > shortest[routes.move], spot=False),
+            _drawn(pairs, gaps, gaps.parent >= 0, spot=True),
+        ]
     )
-    return table.astype({"pair": int, "distance": float, "bearing": float, "spot": bool})
 
 
-def _arrows(pairs: Overlays, way: int, pair: int) -> Iterator[tuple[bool, np.ndarray]]:
-    old, new = pairs.outlines[[way, 1 - way], pair]
-    ground, sigma = pairs.new_ground(way, pair), pairs.sigma[pair]
-    noise, spacing = NOISE_REACH * sigma, ARROW_SPACING * new.area**0.5
-    if (shapely.length(ground.adjoining) / 2 > noise).any():
-        routes = ground.routes(old, sigma)
-        shortest = max(noise, MINOR_SHARE * routes.distance.max())
-        tips = np.flatnonzero(routes.is_tip & (routes.distance > shortest))
-        tips = tips[np.argsort(-routes.distance[tips], kind="stable")]
-        for corners in _well_spaced(routes.to, tips, routes.xy[tips], spacing):
-            yield False, corners
-    lines = shapely.shortest_line(old, without_slivers(ground.spots, sigma))
-    leaps = shapely.get_coordinates(lines).reshape(-1, 2, 2)
-    order = np.argsort(-shapely.length(lines), kind="stable")
-    for corners in _well_spaced(leaps.__getitem__, order, leaps[order, 1], spacing):
-        yield True, corners
+def _drawn(pairs: Overlays, routes: Routes, is_tip: np.ndarray, spot: bool) -> pd.DataFrame:
+    spacing = ARROW_SPACING * shapely.area(pairs.new) ** 0.5
+    tips = _well_spaced(routes, np.flatnonzero(is_tip), spacing)
+    corners, move = routes.corners(tips), routes.move[tips]
+    # An advance ends at its tip, and a retreat begins there.
+    corners = np.where((move < pairs.count)[:, None], corners[:, ::-1], corners)
+    is_new = np.diff(corners, prepend=np.nan) != 0
+    lines = shapely.linestrings(as_xy(corners[is_new]), indices=np.nonzero(is_new)[0])
+    bearing = bearing_of(corners[:, -1] - corners[:, 0])
+    table = {"distance": shapely.length(lines), "bearing": bearing, "spot": spot, "geometry": lines}
+    return pd.DataFrame(table, index=move)
 
 
-def _well_spaced(
-    corners_of: Callable[[int], np.ndarray], arrows: np.ndarray, ends: np.ndarray, spacing: float
-) -> Iterator[np.ndarray]:
-    """The arrows in their order, less each that ends beside an earlier one."""
-    ends = shapely.points(ends)
+def _well_spaced(routes: Routes, tips: np.ndarray, spacing: np.ndarray) -> np.ndarray:
+    """Each move's tips, the farthest first, less each that lies beside an earlier one's route."""
+    chosen, latest = [], np.zeros(len(spacing), int)
     for _ in range(MOST_ARROWS):
-        if not arrows.size:
-            return
-        corners = corners_of(arrows[0])
-        yield corners
-        clear = shapely.distance(shapely.LineString(corners), ends) > spacing
-        arrows, ends = arrows[clear], ends[clear]
+        chosen.append(routes.longest(tips))
+        latest[routes.move[chosen[-1]]] = chosen[-1]
+        is_clear = np.ones(len(tips), bool)
+        rows, head = np.arange(len(tips)), latest[routes.move[tips]]
+        while rows.size:
+            tail = routes.parent[head]
+            start, end = routes.point[tail], routes.point[head]
+            away = np.abs(off_edge(routes.point[tips[rows]] - start, end - start))
+            is_clear[rows] = away > spacing[routes.move[head]]
+            goes_on = is_clear[rows] & (routes.parent[tail] >= 0)
+            rows, head = rows[goes_on], tail[goes_on]
+        tips = tips[is_clear]
+    return np.concatenate(chosen)

@@ -1,78 +1,23 @@
-"""Ground gained and lost between two outlines, and how far the boundary travelled.
+"""Ground gained and lost between two outlines, and how far the boundary travelled."""
 
-Outlines are valid polygons in one plane, pair by pair. `sigma` is the standard deviation of each
-pair's boundaries. Loss and retreat are gain and advance with the two outlines exchanged.
-"""
-
-from contextlib import suppress
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import shapely
 from numpy.typing import ArrayLike
-from shapely.errors import GEOSException
 
 from ...geometry.plane import bearing_of
-from .routes import Routes, find_routes
-from .straight import NOISE_REACH, ROUNDING, deepest_reach, survey
+from .ground import Overlays, where_geos_can
+from .routes import find_routes, straight_routes
+from .straight import NOISE_REACH, ROUNDING
 
 COLUMNS = ("gained", "lost", "advance", "retreat", "adv_mean", "ret_mean", "adv_bear", "ret_bear")
-# The survey's time grows with the square of the vertices; above this many, routes are quicker.
-SURVEY_VERTICES = 2000
 # Redrawing leaves slivers, but hardly ever one that holds a disc of this radius in sigmas.
 SLIVER_RADIUS = NOISE_REACH / 2
-
-
-class NewGround:
-    """What a new outline holds beyond an old one."""
-
-    def __init__(self, old: shapely.Geometry, new: shapely.Geometry, sigma: float) -> None:
-        parts = shapely.get_parts(new)
-        rounding = ROUNDING * new.length
-        apart = np.ones(len(parts), bool)
-        tree = shapely.STRtree(parts)
-        apart[tree.query(shapely.get_parts(old), "dwithin", max(sigma, rounding))[1]] = False
-        pieces = shapely.get_parts(shapely.difference(shapely.multipolygons(parts[~apart]), old))
-        self.adjoining = pieces[shapely.area(pieces) > rounding * shapely.length(pieces)]
-        self.spots = parts[apart]  # whole parts that touch nothing old
-        self._routes: Routes | None = None
-
-    def routes(self, old: shapely.Geometry, sigma: float) -> Routes:
-        self._routes = self._routes or find_routes(old, self.adjoining, sigma)
-        return self._routes
-
-
-class Overlays:
-    """Pairs of outlines in one plane. Way 0 is the gain, and way 1 the loss.
-
-    `work` keeps, by pair and way, the new ground of detailed outlines, whose overlay is slow.
-    """
-
-    def __init__(
-        self, before: ArrayLike, after: ArrayLike, sigma: ArrayLike, work: np.ndarray | None = None
-    ) -> None:
-        self.outlines, self.sigma = np.stack([before, after]), np.asarray(sigma, float)
-        self.is_small = shapely.get_num_coordinates(self.outlines).max(axis=0) <= SURVEY_VERTICES
-        self.work = np.full((len(self.sigma), 2), None) if work is None else work.copy()
-
-    def new_ground(self, way: int, pair: int) -> NewGround:
-        old, new = self.outlines[[way, 1 - way], pair]
-        ground = self.work[pair, way] or NewGround(old, new, self.sigma[pair])
-        if not self.is_small[pair]:
-            self.work[pair, way] = ground
-        return ground
-
-    def quick_look(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Of the small pairs: the shared area, and by way the straight travel and its trust."""
-        travel = np.zeros(self.outlines.shape, complex)
-        trusted = np.zeros(self.outlines.shape, bool)
-        common, small = np.full(len(self.sigma), np.nan), self.is_small
-        if small.any():
-            before, after = self.outlines[:, small]
-            common[small], *reaches = survey(before, after, self.sigma[small])
-            travel[:, small] = [reach.travel for reach in reaches]
-            trusted[:, small] = [reach.trusted for reach in reaches]
-        return common, travel, trusted
+# A negative buffer takes a time that grows with the square of the vertices, so larger pieces
+# are searched by halves.
+BUFFER_VERTICES = 300
 
 
 def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame:
@@ -97,32 +42,48 @@ def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame
        gained  lost  advance  retreat  adv_mean  ret_mean  adv_bear  ret_bear
     0    40.0   0.0      4.0      0.0     0.909       0.0      90.0       NaN
     """
-    outlines, sigma = pairs.outlines, pairs.sigma
-    area, perimeter = shapely.area(outlines), shapely.length(outlines)
+    area, perimeter = (size(pairs.new).reshape(2, -1) for size in (shapely.area, shapely.length))
     common, travel, trusted = pairs.quick_look()
-    is_loose = np.broadcast_to(is_loose, sigma.shape)
-    distance = np.where(trusted, np.abs(travel), np.nan)
-    spot_area, spot_rim = np.zeros((2, *outlines.shape))
-    for way, pair in np.argwhere(~trusted):
-        old, new = outlines[way, pair], outlines[1 - way, pair]
-        with suppress(GEOSException):
-            ground = pairs.new_ground(way, pair)
-            spot_area[way, pair] = shapely.area(ground.spots).sum()
-            spot_rim[way, pair] = shapely.length(ground.spots).sum()
-            if np.isnan(common[pair]):
-                common[pair] = (
-                    new.area - shapely.area(ground.adjoining).sum() - spot_area[way, pair]
-                )
-            longest = _longest_route(old, ground, sigma[pair], is_loose[pair])
-            distance[way, pair], travel[way, pair] = longest
+    is_loose = np.tile(np.broadcast_to(is_loose, pairs.count), 2)
+    followed = where_geos_can(partial(_followed, pairs, is_loose), np.flatnonzero(~trusted))
+    moves = followed.reindex(np.arange(len(trusted)))
+    by_way = {name: values.to_numpy().reshape(2, -1) for name, values in moves.items()}
+    travel, trusted = travel.reshape(2, -1), trusted.reshape(2, -1)
+    distance = np.where(trusted, np.abs(travel), by_way["distance"])
+    travel = np.where(trusted, travel, by_way["travel"])
+    spot_area, spot_rim = np.nan_to_num([by_way["spot_area"], by_way["spot_rim"]])
 
-    whole = area.min(axis=0)
-    common = np.where(whole - common < ROUNDING * perimeter.max(axis=0) ** 2 / 10, whole, common)
-    changed = area[::-1] - np.maximum(common, 0)
+    # The lesser change is measured, so that an outline that only grew has lost nothing at all.
+    whole, lesser = area.min(axis=0), by_way["area"].min(axis=0)
+    lesser = np.where(np.isnan(common), lesser, whole - common)
+    lesser[lesser < ROUNDING * perimeter.max(axis=0) ** 2 / 10] = 0
+    changed = area - np.maximum(whole - lesser, 0)
     boundary = (perimeter.sum(axis=0) - spot_rim) / 2
     mean = np.maximum(changed - spot_area, 0) / boundary * np.sign(distance)
     bearing = np.where(distance > 0, bearing_of(travel * [[1], [-1]]), np.nan)
     return pd.DataFrame(np.concatenate([changed, distance, mean, bearing]).T, columns=COLUMNS)
+
+
+def _followed(pairs: Overlays, is_loose: np.ndarray, moves: np.ndarray) -> pd.DataFrame:
+    """A row for each move: its new ground, and its longest route."""
+    pieces, count = pairs.new_ground(moves), len(is_loose)
+    adjoining, spots = pieces[~pieces.is_spot], pieces[pieces.is_spot]
+    distance, travel = np.zeros(count), np.zeros(count, complex)
+    for routes in (
+        straight_routes(pairs.old, adjoining[is_loose[adjoining.move]]),
+        find_routes(pairs.old, pairs.sigma, adjoining[~is_loose[adjoining.move]]),
+    ):
+        tips = routes.longest()
+        corners, move = routes.corners(tips), routes.move[tips]
+        distance[move], travel[move] = routes.distance[tips], corners[:, 0] - corners[:, -1]
+    table = {
+        "distance": distance,
+        "travel": travel,
+        "area": np.bincount(pieces.move, shapely.area(pieces.shape), count),
+        "spot_area": np.bincount(spots.move, shapely.area(spots.shape), count),
+        "spot_rim": np.bincount(spots.move, shapely.length(spots.shape), count),
+    }
+    return pd.DataFrame(table).iloc[moves]
 
 
 def changed_ground(pairs: Overlays) -> pd.DataFrame:
@@ -136,36 +97,40 @@ def changed_ground(pairs: Overlays) -> pd.DataFrame:
        pair  change  area   spot
     0     0  gained  39.6  False
     """
-    rows = []
-    for pair, way in np.ndindex(pairs.work.shape):
-        with suppress(GEOSException):
-            ground, change = pairs.new_ground(way, pair), ("gained", "lost")[way]
-            for spot, pieces in ((False, ground.adjoining), (True, ground.spots)):
-                wide = without_slivers(pieces, pairs.sigma[pair])
-                rows += [(pair, change, piece.area, spot, piece) for piece in wide]
-    table = pd.DataFrame(rows, columns=["pair", "change", "area", "spot", "geometry"])
-    return table.astype({"pair": int, "area": float, "spot": bool})
+    return pairs.by_pair(partial(_wide_pieces, pairs), np.arange(len(pairs.old)), "gained", "lost")
 
 
-def _longest_route(
-    old: shapely.Geometry, ground: NewGround, sigma: float, is_straight: bool
-) -> tuple[float, complex]:
-    if not ground.adjoining.size:
-        return 0.0, 0j
-    if is_straight:
-        way = deepest_reach(old, ground.adjoining)
-        return abs(way), way
-    routes = ground.routes(old, sigma)
-    tip = int(routes.distance.argmax())
-    corners = routes.to(tip)
-    return routes.distance[tip], complex(*(corners[-1] - corners[0]))
+def _wide_pieces(pairs: Overlays, moves: np.ndarray) -> pd.DataFrame:
+    pieces = pairs.new_ground(moves)
+    wide = pieces[is_wide(pieces.shape, pairs.sigma[pieces.move])]
+    table = {"area": shapely.area(wide.shape), "spot": wide.is_spot, "geometry": wide.shape}
+    return pd.DataFrame(table, index=wide.move)
 
 
 def without_slivers(pieces: np.ndarray, sigma: float) -> np.ndarray:
-    radius = SLIVER_RADIUS * sigma
-    area = shapely.area(pieces)
+    return pieces[is_wide(pieces, np.full(len(pieces), sigma))]
+
+
+def is_wide(pieces: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """Whether each piece holds a disc that redrawing could not have made room for."""
+    radius, area = SLIVER_RADIUS * sigma, shapely.area(pieces)
     # Area over perimeter is a lower bound on the radius of the widest disc, and costs nothing.
     wide = area > radius * shapely.length(pieces)
-    doubtful = ~wide & (area > np.pi * radius**2)
-    wide[doubtful] = ~shapely.is_empty(shapely.buffer(pieces[doubtful], -radius, quad_segs=2))
-    return pieces[wide]
+    doubtful = np.flatnonzero(~wide & (area > np.pi * radius**2))
+    wide[doubtful] = list(map(_holds_disc, pieces[doubtful], radius[doubtful]))
+    return wide
+
+
+def _holds_disc(piece: shapely.Geometry, radius: float) -> bool:
+    low, high = shapely.bounds(piece).reshape(2, 2)
+    if shapely.get_num_coordinates(piece) <= BUFFER_VERTICES or max(high - low) < 8 * radius:
+        return not shapely.buffer(piece, -radius, quad_segs=2).is_empty
+    # The halves overlap, so that any disc lies whole in one of them.
+    cut = (high - low) / 2 * (np.arange(2) == np.argmax(high - low))
+    halves = (low - radius, high + radius - cut), (low - radius + cut, high + radius)
+    return any(
+        _holds_disc(part, radius)
+        for start, end in halves
+        for part in shapely.get_parts(shapely.clip_by_rect(piece, *start, *end))
+        if part.area > np.pi * radius**2
+    )

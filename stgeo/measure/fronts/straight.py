@@ -21,8 +21,6 @@ HIDDEN_SHARE = 0.005
 JITTER_SLOPE = 0.5
 # The share of the depth by which the estimate from vertices may miss the exact distance.
 ESTIMATE_ERROR = 0.005
-# So many points along an outline, at the least, tell which corner lies farthest from it.
-RIM_POINTS = 200
 
 
 @dataclass(frozen=True)
@@ -45,21 +43,6 @@ def survey(
     common = (old.swept + new.swept) * units**2
     frame = origins, units, sigma / units + ROUNDING, common
     return common, _reach(old, new, before, after, *frame), _reach(new, old, after, before, *frame)
-
-
-def deepest_reach(old: shapely.Geometry, pieces: np.ndarray) -> complex:
-    """The way from an outline to the farthest corner of these pieces, over whatever lies between.
-
-    >>> deepest_reach(shapely.box(0, 0, 9, 9), np.array([shapely.box(9, 2, 12, 4)]))
-    (3+0j)
-    """
-    from scipy.spatial import cKDTree
-
-    corners = shapely.get_coordinates(pieces)
-    rim = shapely.get_coordinates(shapely.segmentize(old, old.length / RIM_POINTS))
-    tip = corners[cKDTree(rim, balanced_tree=False).query(corners)[0].argmax()]
-    foot = shapely.get_coordinates(shapely.shortest_line(old, shapely.points(tip)))[0]
-    return complex(*(tip - foot))
 
 
 def _reach(

@@ -1,0 +1,68 @@
+"""The ground that only one of two outlines covers, in a time that grows with what changed.
+
+A fire or a lava flow keeps most of its boundary from one date to the next, and edges that
+coincide are what an overlay is slowest on. They bound no change, so they are dropped first.
+"""
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from .plane import as_complex
+from .rings import Rings
+
+# Vertices in one cell of a grid this fine over a pair are one vertex, projected twice.
+GRID_BITS = 23
+
+
+def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Polygons that lie in one outline of a pair; which pair; and 0 or 1 for which outline.
+
+    >>> square, longer = np.array([[shapely.box(0, 0, 9, 9)], [shapely.box(0, 0, 12, 9)]])
+    >>> pieces, pair, side = differences(square, longer)
+    >>> shapely.area(pieces), pair, side
+    (array([27.]), array([0]), array([1]))
+    """
+    outlines = np.stack([first, second])
+    noded = shapely.union(*_unshared_lines(outlines))
+    faces, pair = shapely.get_parts(shapely.polygonize(noded[:, None]), return_index=True)
+    xy = shapely.get_coordinates(shapely.point_on_surface(faces))
+    in_first, in_second = shapely.contains_xy(prepared(outlines)[:, pair], *xy.T)
+    changed = in_first != in_second
+    return faces[changed], pair[changed], in_second[changed].astype(int)
+
+
+def prepared(shapes: np.ndarray) -> np.ndarray:
+    """Indexed copies. An index is not safe to share between threads, and takes much memory."""
+    copies = shapely.force_2d(shapes)
+    shapely.prepare(copies)
+    return copies
+
+
+def _unshared_lines(outlines: np.ndarray) -> np.ndarray:
+    """Each outline's boundary, less the edges that the other has too, with its inside alike."""
+    rings = Rings.of(outlines.ravel())
+    tail, points = _welded(rings.point, rings.polygon % outlines.shape[1], shapely.bounds(outlines))
+    head = np.roll(tail, -1)
+    edge = np.where(rings.inside_left, tail * len(tail) + head, head * len(tail) + tail)
+    edge[~rings.is_tail] = -1
+    unshared = ~pd.Index(edge).duplicated(keep=False)
+    return (
+        rings._replace(point=points)
+        .lines(unshared & (tail != head), outlines.size)
+        .reshape(outlines.shape)
+    )
+
+
+def _welded(
+    points: np.ndarray, pair: np.ndarray, bounds: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each vertex, and its place, which are the same for those in one cell."""
+    low, high = np.fmin(*bounds[..., :2]), np.fmax(*bounds[..., 2:])
+    steps = (points - as_complex(low)[pair]) * ((2**GRID_BITS - 1) / (high - low).max(axis=1))[pair]
+    cell = pair.astype(np.int64)
+    for axis in (steps.real, steps.imag):
+        cell = cell << GRID_BITS | axis.astype(np.int64)
+    vertex = pd.factorize(cell)[0].astype(np.int64)
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(vertex), prepend=-1))
+    return vertex, points[firsts][vertex]

@@ -1,0 +1,47 @@
+"""The rings of many polygons as one table of vertices. Points are complex numbers."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+import shapely
+
+from .plane import as_complex, as_xy
+
+
+class Rings(NamedTuple):
+    """Vertices in their order, with each ring's first repeated at its end."""
+
+    point: np.ndarray
+    polygon: np.ndarray  # the row of the polygon or multipolygon
+    is_tail: np.ndarray  # an edge leads to the next vertex
+    inside_left: np.ndarray  # of that edge
+
+    @classmethod
+    def of(cls, polygons: np.ndarray) -> Self:
+        parts, polygon = shapely.get_parts(polygons, return_index=True)
+        rings, part = shapely.get_rings(parts, return_index=True)
+        xy, ring = shapely.get_coordinates(rings, return_index=True)
+        inside_left = shapely.is_ccw(rings) == (np.diff(part, prepend=-1) > 0)
+        is_tail = np.diff(ring, append=-1) == 0
+        return cls(as_complex(xy), polygon[part][ring], is_tail, inside_left[ring])
+
+    def lines(self, chosen: np.ndarray, count: int) -> np.ndarray:
+        """For each of `count` polygons, a multiline of the edges from its `chosen` vertices.
+
+        >>> rings = Rings.of(np.array([shapely.box(0, 0, 2, 1)]))
+        >>> rings.lines(rings.point.real == 2, 1)
+        array([<MULTILINESTRING ((2 0, 2 1, 0 1))>], dtype=object)
+        """
+        leaves = chosen & self.is_tail
+        arrives = np.roll(leaves, 1)
+        opens, used = leaves & ~arrives, leaves | arrives
+        lines = shapely.linestrings(as_xy(self.point[used]), indices=np.cumsum(opens[used]) - 1)
+        return gathered(lines, self.polygon[opens], count, shapely.MultiLineString())
+
+
+def gathered(parts: np.ndarray, row: np.ndarray, count: int, empty: shapely.Geometry) -> np.ndarray:
+    """`count` collections of the type of `empty`, each with the parts of its row."""
+    collect = getattr(shapely, f"{empty.geom_type.lower()}s")
+    order, collections = np.argsort(row, kind="stable"), np.full(count, empty)
+    collect(parts[order], indices=row[order], out=collections)
+    return collections

@@ -1,0 +1,117 @@
+"""The ground that each outline of a pair holds beyond the other.
+
+Outlines are valid polygons in one plane, pair by pair. `sigma` is the standard deviation of each
+pair's boundaries. A pair has two moves: its gain, and its loss, which is a gain with the two
+outlines exchanged. Moves are numbered with all the gains first.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.typing import ArrayLike
+from shapely.errors import GEOSException
+
+from ...arrays import Arrays
+from ...geometry.differences import differences, prepared
+from ...geometry.rings import gathered
+from .straight import ROUNDING, survey
+
+# The survey's time grows with the square of the vertices; above this many, routes are quicker.
+SURVEY_VERTICES = 400
+
+# From some moves to a table whose index is the move.
+TableOf = Callable[[np.ndarray], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Pieces(Arrays):
+    """Polygons of new ground, in the order of their moves."""
+
+    shape: np.ndarray
+    move: np.ndarray
+    is_spot: np.ndarray  # a whole part that touches nothing old
+
+
+class QuickLook(NamedTuple):
+    common: np.ndarray  # by pair, the shared area
+    travel: np.ndarray  # by move, in a straight line
+    trusted: np.ndarray
+
+
+class Overlays:
+    """Pairs of outlines in one plane, with `old`, `new` and `sigma` by move.
+
+    `work` keeps, in a row for each pair, the new ground of outlines that are slow to overlay.
+    """
+
+    def __init__(
+        self, before: ArrayLike, after: ArrayLike, sigma: ArrayLike, work: np.ndarray | None = None
+    ) -> None:
+        self.old, self.new = np.concatenate([before, after]), np.concatenate([after, before])
+        self.sigma, self.count = np.tile(np.asarray(sigma, float), 2), len(self.old) // 2
+        self.work = np.full((self.count, 2), None) if work is None else work.copy()
+        is_small = shapely.get_num_coordinates(self.old) <= SURVEY_VERTICES
+        self._is_small = is_small.reshape(2, -1).all(axis=0)
+
+    def quick_look(self) -> QuickLook:
+        """What the survey tells of the small pairs."""
+        common, small = np.full(self.count, np.nan), np.flatnonzero(self._is_small)
+        travel, trusted = np.zeros((2, self.count), complex), np.zeros((2, self.count), bool)
+        if small.size:
+            common[small], *reaches = survey(self.old[small], self.new[small], self.sigma[small])
+            travel[:, small] = [reach.travel for reach in reaches]
+            trusted[:, small] = [reach.trusted for reach in reaches]
+        return QuickLook(common, travel.ravel(), trusted.ravel())
+
+    def new_ground(self, moves: np.ndarray) -> Pieces:
+        ground = self.work.T.flatten()
+        pairs = np.unique(moves[np.equal(ground[moves], None)] % self.count)  # type: ignore
+        if pairs.size:
+            both = np.append(pairs, pairs + self.count)
+            ground[both] = _new_ground(self.old[both], self.new[both], self.sigma[both])
+            self.work[~self._is_small] = ground.reshape(2, -1).T[~self._is_small]
+        kinds = shapely.get_geometry(ground[moves, None], [0, 1])
+        shapes, index = shapely.get_parts(kinds.ravel(), return_index=True)
+        return Pieces(shapes, moves[index // 2], index % 2 == 1)
+
+    def by_pair(self, table_of: TableOf, moves: np.ndarray, *changes: str) -> pd.DataFrame:
+        """The rows of `table_of(moves)` by `pair`, with the name of each move as `change`."""
+        table = where_geos_can(table_of, moves)
+        way, pair = np.divmod(table.index.to_numpy(), max(self.count, 1))
+        named = pd.DataFrame({"pair": pair, "change": np.array(changes)[way]})
+        table = named.join(table.reset_index(drop=True))
+        return table.iloc[np.lexsort([table["spot"], way, pair])].reset_index(drop=True)
+
+
+def where_geos_can(table_of: TableOf, moves: np.ndarray) -> pd.DataFrame:
+    """`table_of(moves)`, without the rows of a move on which GEOS fails."""
+    try:
+        return table_of(moves)
+    except GEOSException:
+        if len(moves) == 1:
+            return table_of(moves[:0])
+        return pd.concat([where_geos_can(table_of, half) for half in np.array_split(moves, 2)])
+
+
+def _new_ground(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """By move, a collection of two multipolygons: what adjoins the old outline, and the spots."""
+    count, rounding = len(old) // 2, ROUNDING * shapely.length(new)
+    parts, move = shapely.get_parts(new, return_index=True)
+    reached = prepared(old)[move]
+    apart = ~shapely.intersects(reached, parts)
+    gap = np.maximum(sigma, rounding)[move[apart]]
+    apart[apart] = ~shapely.dwithin(reached[apart], parts[apart], gap)
+    spots = gathered(parts[apart], move[apart], len(old), shapely.MultiPolygon())
+
+    pieces, pair, side = differences(new[:count], old[:count])
+    move = side * count + pair
+    adjoins = shapely.area(pieces) > rounding[move] * shapely.length(pieces)
+    doubtful = adjoins & ~shapely.is_empty(spots)[move]
+    within = shapely.point_on_surface(pieces[doubtful])
+    adjoins[doubtful] = ~shapely.contains(prepared(spots)[move[doubtful]], within)
+    adjoining = gathered(pieces[adjoins], move[adjoins], len(old), shapely.MultiPolygon())
+    return shapely.geometrycollections(np.column_stack([adjoining, spots]))
