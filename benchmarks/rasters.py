@@ -126,12 +126,12 @@ def speckled(side: int, dates: int) -> xr.DataArray:
 def scaling(_: argparse.Namespace) -> None:
     print("Simulated floes with speckle: processor seconds, and their ratio to the first")
     stgeo.detect(speckled(160, 3), crs="planar")  # so that no import is timed
-    base = speckled(800, 10)
-    finer = np.arange(0, 800, 10**-0.5)
+    base = speckled(480, 20)
+    finer = np.arange(0, 480, 10**-0.5)
     cases = {
-        "800 by 800 cells, 10 dates": base,
-        "10 times the dates": speckled(800, 100),
-        "10 times the cells, more ground": speckled(2530, 10),
+        "480 by 480 cells, 20 dates": base,
+        "10 times the dates": speckled(480, 200),
+        "10 times the cells, more ground": speckled(1520, 20),
         "10 times the cells, finer": base[:, finer.astype(int), finer.astype(int)].assign_coords(
             y=finer, x=finer
         ),

@@ -11,7 +11,7 @@ import pandas as pd
 import shapely
 from numpy.typing import ArrayLike
 
-from .geometry.cells import stair_sizes
+from .geometry.cells import SPECK_CELLS, stair_sizes
 from .geometry.projection import Ground
 from .options import TrackOptions
 from .units import Units
@@ -83,6 +83,10 @@ class Detections:
     @cached_property
     def radius(self) -> np.ndarray:
         return np.sqrt(self.area / np.pi)
+
+    @cached_property
+    def is_speck(self) -> np.ndarray:
+        return self.area < SPECK_CELLS * self.cell**2
 
     @cached_property
     def middle(self) -> np.ndarray:

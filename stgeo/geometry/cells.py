@@ -15,6 +15,8 @@ SURE_CORNERS, LONGEST_STRIDE = 20, 6
 FEWEST_CORNERS = 4
 # The share of a cell, or of a radian, by which rounding and projection may bend a grid.
 SLACK = 0.05
+# A staircase of fewer cells than this is a speck: it has no shape to speak of, and may be noise.
+SPECK_CELLS = 8.5
 
 
 class _Sides(NamedTuple):

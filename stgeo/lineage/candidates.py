@@ -35,10 +35,10 @@ def find_candidates(
     """
     gain = np.log(seen.area / np.roll(seen.area, 1))
     may_hide_piece = gain > LEAST_GAIN - 3 * population.area_change[seen.date]
-    wholes = np.flatnonzero((seen.is_first | may_hide_piece) & (seen.date > 0))
+    wholes = np.flatnonzero((seen.is_first | may_hide_piece) & (seen.date > 0) & ~seen.is_speck)
     # A piece's id ends or pauses, or it goes on and carries the merged outline too.
     pauses = np.where(seen.is_last, seen.date.max() + 1, np.roll(seen.date, -1)) > seen.date + 1
-    pieces = np.flatnonzero(pauses | (np.roll(gain, -1) > LEAST_GAIN))
+    pieces = np.flatnonzero((pauses | (np.roll(gain, -1) > LEAST_GAIN)) & ~seen.is_speck)
     if not (len(wholes) and len(pieces)):
         return
     found = [_recent(seen, population, wholes, pieces)]
@@ -129,6 +129,7 @@ def _lasting(seen: Detections, population: Population, wholes: np.ndarray) -> np
     pause = np.roll(seen.time, -1) - seen.time
     pieces = np.flatnonzero(seen.is_last | (pause > OVERDUE * population.interval[seen.date]))
     pieces = pieces[population.spreads(pieces, seen.date[pieces]) >= 0.5]
+    pieces = pieces[~seen.is_speck[pieces]]
     if not len(pieces):
         return np.empty((2, 0), int)
     near = cKDTree(seen.centre[pieces]).query_ball_point(seen.centre[wholes], seen.extent[wholes])

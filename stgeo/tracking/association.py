@@ -170,6 +170,8 @@ class _Search:
         seeks, is_free = self._untouched(pairs[_is_settled(pairs) & is_single])
         patience = self._dates_within(RIVAL_STEPS * interval + self.excused).clip(RIVAL_DATES)
         seeks &= (patience > (1 << level) // 2) | self._untouched(pairs[pairs["lead"] > 0])[0]
+        # A speck is not known again after long, unless it could not be seen meanwhile.
+        seeks &= ~seen.is_speck | (self.model.hidden > 0) | (level < RIVAL_DATES)
         return np.flatnonzero(seeks), np.flatnonzero(is_free)
 
     def _dates_within(self, duration: np.ndarray | float) -> np.ndarray:

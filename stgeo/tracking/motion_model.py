@@ -66,6 +66,7 @@ class MotionModel:
     size_change: float = FIRST_SIZE_CHANGE
     rigid_share: float = 0.5
     prior: float = PRIOR
+    speck_prior: float = 0.0  # specks may be noise, however well the rest last
 
     @classmethod
     def initial(
@@ -116,6 +117,8 @@ class MotionModel:
         trust = np.clip(links["score"] / SURE, 0, 1) ** 2
         rigid_share = (trust[links["shape"] > 0].sum() + 0.5) / (trust.sum() + 1)
         travels = trust[seen.travel(source, target) > LEAST_ERROR].sum() + ASSUMED_TRAVEL
+        specks = np.sum(seen.is_speck & (seen.date < seen.date.max()))
+        again = np.sum(seen.is_speck[source])
         model = replace(
             self,
             travelling=self.may_travel * travels / (trust.sum() + ASSUMED_TRAVEL),
@@ -129,6 +132,7 @@ class MotionModel:
             size_change=max(float(np.median(changes)), LEAST_SIZE_CHANGE),
             rigid_share=float(np.clip(rigid_share, *RIGID_SHARES)),
             prior=PRIOR,
+            speck_prior=float(np.log(again + 1) - np.log(max(specks - again, 0) + 1)),
         )
         if np.median(self.shapes.mismatch(source, target)) < SAME_SHAPE:
             return model
@@ -150,6 +154,10 @@ class MotionModel:
         growth = np.minimum(np.abs(growth), np.where(is_excused, self.size_change, np.inf))
         spread = np.maximum(self.shapes.size_spread[source], 2 * self.size_change)
         size = spread / self.size_change / (1 + (growth / self.size_change) ** 2)
+        # Specks come in few sizes, so that theirs agree by luck.
+        is_speck = seen.is_speck[source] | seen.is_speck[target]
+        size = np.where(is_speck, np.minimum(size, 1), size)
+        prior = np.where(is_speck, min(self.speck_prior, self.prior), self.prior)
         shape = self.rigid_share * np.exp(pairs["shape"].to_numpy()) + 1 - self.rigid_share
         shape = np.maximum(shape, seen.clipped[source] | seen.clipped[target])
         overlap = np.nan_to_num(pairs["overlap"].to_numpy())
@@ -159,7 +167,7 @@ class MotionModel:
         skips = seen.date[target] - seen.date[source] > 1
         gap = np.clip(GAP_COST * lateness, 0, MOST_GAP_COST) * skips
         odds = self._position(source, target) * (size * shape + in_place) * self._leaving(pairs)
-        return self.prior + np.log(np.maximum(odds, np.finfo(float).tiny)) - gap
+        return prior + np.log(np.maximum(odds, np.finfo(float).tiny)) - gap
 
     def _in_view(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The time between two outlines, less that for which the first one's place was hidden."""

@@ -12,6 +12,7 @@ import shapely
 from pyproj import Transformer
 
 from ...errors import StgeoError, unknown
+from ...geometry.cells import SPECK_CELLS
 from ...geometry.cuts import across_gaps, across_seams, shores, united
 from ...geometry.tracing import Rings, trace_field, trace_labels, trace_mask
 from ...notices import counted, counting, listed
@@ -120,6 +121,7 @@ class _Tracer:
     least_area: float
     as_lines: bool
     dropped: Counter[str] = field(default_factory=Counter)
+    specks: int = 0
     backgrounds: list[str] = field(default_factory=list)  # scenes in which no data is outside
     projections: dict[tuple[str, str], Transformer] = field(default_factory=dict)
 
@@ -148,6 +150,7 @@ class _Tracer:
             view = shapely.MultiPolygon(list(trace_mask(~hidden, hidden).polygons()))
         if not options.labels and options.id is not False:
             group = across_gaps(patches, clipped, view)
+        self.specks += int(np.sum(shapely.area(patches) < SPECK_CELLS))
         distinct, outline = np.unique(group, return_inverse=True)
         outlines = united(patches, outline)
         names = np.arange(len(outlines)) + 1 if labels is None else labels[distinct]
@@ -171,6 +174,9 @@ class _Tracer:
             patches, holes = self.dropped["patch"], self.dropped["hole"]
             what = f"{patches:,} patch{'es' * (patches != 1)} and {counted(holes, 'hole')}"
             log.note("min_area", f"Dropped {what} smaller than {self.scenes.options.min_area}")
+        if self.specks and not self.least_area:
+            fault = f"Kept {counted(self.specks, 'speck')} of at most {int(SPECK_CELLS)} cells"
+            log.note("specks", f"{fault}. If they are noise, drop them with --min-area")
         if self.backgrounds:
             names = listed(self.backgrounds, most=3)
             log.note("no_data", f"No data was read as outside, since nothing else is, in {names}")
