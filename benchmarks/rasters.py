@@ -6,6 +6,7 @@ python benchmarks/rasters.py [labels] [drift] [radar] [thwaites] [scaling] [--to
 """
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -89,6 +90,7 @@ def drift(_: argparse.Namespace) -> None:
 
 def radar(given: argparse.Namespace) -> None:
     print(f"Brisbane's radar from files, with start-up: the median of {RUNS} runs, taken in turn")
+    compileall.compile_dir(Path(stgeo.__file__).parent, quiet=1)  # as pip leaves a package
     programs = {"stgeo": (sys.executable, STGEO)}
     programs |= {"tobac": (given.tobac, TOBAC)} if given.tobac else {}
     runs = [

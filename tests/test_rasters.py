@@ -50,7 +50,7 @@ def shifts(result):
 def test_a_still_lake_under_clouds_is_one_object_that_did_not_change(clouds):
     result = stgeo.detect(scenes([body()] * 12, clouds))
     assert told(result) == ["immutability"]
-    assert result.events["duration"][0] == 11
+    assert result.events["duration"][0] == 11 and result.outlines["object"].nunique() == 1
     assert result.outlines["clipped"].sum() == sum(not each.all() for each in clouds.values())
     assert result.outlines["area"].to_numpy() == pytest.approx(body().area, rel=0.02)
 
@@ -71,11 +71,12 @@ def test_a_floe_at_the_edge_of_the_image_keeps_its_size_and_speed(draw, within, 
     assert abs(result.tracks["area_share"][0]) < 0.02
 
 
-def test_a_floe_that_passes_under_a_cloud_keeps_its_id():
+@pytest.mark.parametrize("dates", [13, 14])
+def test_a_floe_that_passes_under_a_cloud_keeps_its_id(dates):
     pair = body(2, 200, -1500 - 500j) | body(3, 200, -1500 + 700j)
     cloud = (abs(EAST) < 750) & (NORTH < 200)
-    floes = [moved(pair, 230 * date) for date in range(14)]
-    result = stgeo.detect(scenes(floes, dict.fromkeys(range(14), cloud)))
+    floes = [moved(pair, 230 * date) for date in range(dates)]
+    result = stgeo.detect(scenes(floes, dict.fromkeys(range(dates), cloud)))
     assert told(result) == ["translation"] * 2
     assert result.steps["duration"].max() >= 5
 
@@ -111,6 +112,14 @@ def test_a_lake_comes_and_goes_at_the_clear_scenes_without_it():
     assert days == {"appearance": (1, 3), "immutability": (3, 5), "disappearance": (5, 7)}
 
 
+def test_speckle_is_neither_followed_nor_merged():
+    given = scenes([moved(body(1, 300, -900), 100 * date) for date in range(12)])
+    specks = np.random.default_rng(0).random(given.shape) < 2e-3
+    result = stgeo.detect(given.where(~specks, 1))
+    assert [name for name in told(result) if "appearance" not in name] == ["translation"]
+    assert any("drop them with --min-area" in str(notice) for notice in result.notices)
+
+
 def test_a_tenth_of_a_cell_a_step_is_measured_on_a_field():
     drift = 0.1 * CELL * np.exp(0.4j)
     cells = scenes([moved(body(radius=300), drift * date) for date in range(12)], draw=field_of)
@@ -133,7 +142,7 @@ def assert_same_events(one, other):
 
 def test_a_saved_result_updated_scene_by_scene_equals_a_fresh_run(leaving, tmp_path):
     stgeo.detect(leaving[:4]).write(path := tmp_path / "result.gpkg")
-    for dates in ([4], [5, 6], [7, 8], [9]):
+    for dates in ([4], [5, 6, 7], [8, 9]):
         result = stgeo.update(path, leaving[dates])
     fresh = stgeo.detect(leaving)
     assert sorted(told(fresh)) == ["disappearance", "immutability", "translation"]

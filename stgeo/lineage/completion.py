@@ -279,11 +279,12 @@ def _best_pose(part: _Sight, whole: _Sight, expected: Pose, is_moving: bool) -> 
     if laying.stretches * surprise(laying.across([Pose()]), 1).mean() + costs[0] < POSE_COST:
         return Pose()  # which no other pose could beat
     drift = centroids(whole.whole)[0] - centroids(part.seen)[0]
-    placed = place(np.array([part.seen]), whole.whole, drift)[0][0]
     starts = [expected, laying.unturned(expected), Pose(1, drift)]
     # A short arc fits at many angles, so a turn of its own must earn its cost.
     fitted = laying.refined(starts, REACHES[2:], turns=False)
-    fitted += laying.refined([*starts, placed], REACHES[2:], turns=True)
+    # A body that has kept no course yet may have turned by any angle.
+    placed = place(np.array([part.seen]), whole.whole, drift)[0][:1] if expected == Pose() else ()
+    fitted += laying.refined([*starts, *placed], REACHES[2:], turns=True)
     for number, pose in enumerate(fitted):
         miss = np.hypot(laying.apart(pose, expected), np.angle(pose.turn / expected.turn))
         poses.append(pose)

@@ -47,7 +47,6 @@ class Views:
         looks, found = np.full((len(seen), count), -1), np.zeros(len(seen), int)
         scene, rows = np.searchsorted(self.time, seen.time, "right"), np.arange(len(seen))
         points = seen.middle[:, None] + _AROUND * (seen.box[:, 2:] - seen.middle)[:, None]
-        low, high = shapely.total_bounds(self.shown).reshape(2, 2)
         for _ in range(MOST_SCENES):
             if not len(rows := rows[(scene[rows] < len(self.time)) & (found[rows] < count)]):
                 break
@@ -58,7 +57,7 @@ class Views:
             looks[looked, found[looked]] = scene[looked]
             found[looked] += 1
             scene[rows] += 1
-            rows = rows[((low <= places[:, 0]) & (places[:, 0] <= high)).all(axis=1)]
+            rows = rows[self.is_in_frame(places[:, 0])]
         return looks
 
     def hidden_for(self, seen: Detections, drift: np.ndarray) -> np.ndarray:
@@ -67,7 +66,19 @@ class Views:
             return np.zeros(len(seen))
         look = self.looks(seen, drift, 1)[:, 0]
         following = np.searchsorted(self.time, seen.time, "right").clip(max=len(self.time) - 1)
-        return np.where(look >= 0, self.time[look] - self.time[following], 0)
+        # With no look to come, it has either left for good or is under a cloud to the end.
+        place = seen.middle + drift * (self.time[following] - seen.time)[:, None]
+        is_covered = self.is_in_frame(place) & ~shapely.contains_xy(self.shown[following], *place.T)
+        return np.where((look >= 0) | is_covered, self.time[look] - self.time[following], 0)
+
+    def is_in_frame(self, places: np.ndarray) -> np.ndarray:
+        """Whether each lies strictly in the box around all that was ever shown."""
+        low, high = self._bounds
+        return ((low < places) & (places < high)).all(axis=1)
+
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        return shapely.total_bounds(self.shown).reshape(2, 2)
 
 
 def drift_of(seen: Detections, source: np.ndarray, target: np.ndarray) -> np.ndarray:

@@ -64,13 +64,15 @@ def link(
 
 
 def _any_hidden(linked: gpd.GeoDataFrame, views: Views, ground: Ground, units: Units) -> bool:
-    """Whether any track ends where its object would be out of sight for a time."""
+    """Whether any track starts or ends at a gap in the view, which may be what broke it."""
     if not views.have_gaps:
         return False
     seen = Detections.of(linked, ground, units)
     steps = np.flatnonzero(~seen.is_first)
     drift = drift_of(seen, steps - 1, steps)[seen.is_last]
-    return bool(views.hidden_for(seen[seen.is_last], drift).any())
+    cut = seen[seen.clipped & (seen.is_first | seen.is_last)]
+    is_inner = views.is_in_frame(cut.box[:, :2]) & views.is_in_frame(cut.box[:, 2:])
+    return bool(is_inner.any() or views.hidden_for(seen[seen.is_last], drift).any())
 
 
 def _linked(

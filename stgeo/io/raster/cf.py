@@ -56,7 +56,7 @@ class Variable(NamedTuple):
                 hidden |= np.isin(raw, np.asarray(stated(name)).astype(raw.dtype))
         if self.text("_Unsigned") == "true" and raw.dtype.kind == "i":
             raw = raw.astype(f"u{raw.itemsize}")
-        else:
+        elif self.attributes.keys() & {"valid_min", "valid_max", "valid_range"}:
             ends = stated("valid_min", -np.inf), stated("valid_max", np.inf)
             low, high = stated("valid_range", ends)
             # Limits that are fractions, on whole numbers, were stated in unpacked units.

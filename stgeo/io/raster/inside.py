@@ -67,8 +67,10 @@ class Inside(NamedTuple):
 
 def few_values(cells: Cells) -> list[Any] | None:
     """The values of a scene, in order, unless it has more than two."""
-    seen = cells.seen
-    if not seen.size:
+    # A field seldom needs a whole look.
+    if len(np.unique(cells.values[::17, ::17][~cells.hidden[::17, ::17]])) > 2:
+        return None
+    if not (seen := cells.seen).size:
         return []
     low, high = seen.min(), seen.max()
     return None if ((seen != low) & (seen != high)).any() else sorted({low.item(), high.item()})
