@@ -58,7 +58,7 @@ class Verdicts(Arrays):
     @classmethod
     def of(cls, cases: list[_Hypothesis], found: list[Branching | None]) -> Self:
         def plain(rows: list[int], each: Branching) -> list[Any]:
-            starts = [[rows.index(row), shape.wkb_hex] for row, shape in each.starts.items()]
+            starts = [[rows.index(row), shape.wkb.hex()] for row, shape in each.starts.items()]
             return [[*map(rows.index, each.pieces)], each.odds, starts]
 
         pairs = zip(cases, found, strict=True)
@@ -68,20 +68,30 @@ class Verdicts(Arrays):
         for case, verdict in zip(cases, map(json.loads, self.verdict), strict=True):
             if verdict:
                 (pieces, odds, starts), rows = verdict, case.rows
-                shapes = {rows[place]: shapely.from_wkb(shape) for place, shape in starts}
+                shapes = {
+                    rows[place]: shapely.from_wkb(bytes.fromhex(wkb)) for place, wkb in starts
+                }
                 yield case, Branching(case.type, rows[0], [rows[p] for p in pieces], odds, shapes)
 
 
 def branchings_in(
-    seen: Detections, population: Population, ground: Ground, limits: Limits, runner: Runner
+    seen: Detections,
+    population: Population,
+    ground: Ground,
+    limits: Limits,
+    runner: Runner,
+    with_starts: bool = True,
 ) -> list[Branching]:
     """Every merge and then every split."""
+    ahead = int(with_starts)  # with no outline after a piece, no step starts from it
 
     def found(
         name: str, view: Detections, usual: Population, merged: np.ndarray | None
     ) -> list[Branching]:
         cases = [
-            _Hypothesis(name, view[rows], view[np.minimum(rows + 1, view.last[rows])[1:]], prior)
+            _Hypothesis(
+                name, view[rows], view[np.minimum(rows + ahead, view.last[rows])[1:]], prior
+            )
             for rows, prior in find_candidates(view, usual, ground, limits, merged)
         ]
         return _confirmed(cases, ground, runner) if cases else []

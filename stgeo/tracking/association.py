@@ -145,6 +145,12 @@ class _Search:
         invariants = np.column_stack([np.log(seen.radius), model.shapes.invariants])
         ahead = self._dates_within(self.limits.gap + self.excused)
         for level, with_time in enumerate(levels_for(ahead)):
+            if self.limits.gap == inf and level >= RIVAL_DATES:
+                # Until the gap is known, it is enough to find the next look at each date's places.
+                is_open = self._untouched(pairs[lead(pairs) > 0])[0]
+                is_revisited = 2 * np.bincount(seen.date, is_open) < np.bincount(seen.date)
+                if not len(with_time := with_time[~is_revisited[seen.date[with_time]]]):
+                    break
             for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
                 pairs = _ranked(pairs)
                 sources, targets = self._searching(pairs, level)

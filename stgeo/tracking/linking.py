@@ -131,7 +131,8 @@ def _through_branchings(
     firm = chains(links[~links["is_guess"]], len(seen))
     tracks = replace(seen, row=np.arange(len(seen)), object=firm)
     tracks = tracks[np.argsort(tracks.object, kind="stable")]
-    branchings = branchings_in(tracks, Population.of(tracks, kind), ground, limits, runner)
+    population = Population.of(tracks, kind)
+    branchings = branchings_in(tracks, population, ground, limits, runner, with_starts=False)
     parties: dict[str, list[int]] = {"merge": [], "split": []}
     mended = []
     for name, whole, pieces, odds, _ in branchings:
