@@ -85,6 +85,18 @@ def test_other_forms_of_project_keep_it_too(
     assert len(dock.session.result.events) == drawn_events(dock) == count
 
 
+def test_a_project_that_showed_all_times_reopens_on_them(
+    run, icebergs, project, reopen, iface, tmp_path
+):
+    run(icebergs)
+    assert project.write(str(tmp_path / "a.qgz"))
+    # As the desktop's Temporal Controller does while it reads some periods.
+    iface.controller.setCurrentFrameNumber(5)
+    assert iface.mapCanvas().mapSettings().isTemporal()
+    reopen(tmp_path / "a.qgz")
+    assert not iface.mapCanvas().mapSettings().isTemporal()
+
+
 def test_a_folder_that_cannot_be_made_loses_nothing(
     dock, run, icebergs, tune, project, reopen, tmp_path
 ):
