@@ -11,6 +11,7 @@ import geopandas as gpd
 from .analysis import analyse
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
+from .io.raster.kept_views import as_attribute
 from .io.read.outlines import Reading, read_outlines
 from .keywords import DetectKeywords, ReadKeywords, TrackKeywords, declares_options
 from .lineage.completion import with_views
@@ -109,5 +110,7 @@ def _tracked(reading: Reading, ground: Ground, options: Options, runner: Runner)
 
 def _with_notices(reading: Reading) -> gpd.GeoDataFrame:
     outlines = with_views(reading.outlines, reading.views)
+    if reading.views is not None:
+        outlines.attrs["views"] = as_attribute(reading.views)
     outlines.attrs["notices"] = [str(notice) for notice in reading.notices]
     return outlines

@@ -12,6 +12,7 @@ import shapely
 from .analysis import Analysis
 from .arrays import Arrays
 from .errors import StgeoError
+from .io.raster.kept_views import VIEWS_TABLE
 from .io.read.stfx import default_anchor
 from .layers import DRAWN_LAYERS
 from .lineage.completion import no_wholes
@@ -34,7 +35,7 @@ SLOW_WORK: dict[str, type[Arrays]] = {
     "sizes": Sizes,
     "pitches": Pitches,
 }
-GIVEN_TABLE, VIEWS_TABLE, WHOLES_TABLE = "stgeo_given", "stgeo_views", "stgeo_wholes"
+GIVEN_TABLE, WHOLES_TABLE = "stgeo_given", "stgeo_wholes"
 # The notices that format 1 had of measuring, which came after those of reading.
 _MEASURING = ("stray", "uncertain", "failed", "georeferencing", "given_back")
 _TIMES = ("t_start", "t_end")

@@ -56,7 +56,7 @@ def test_a_still_lake_under_clouds_is_one_object_that_did_not_change(clouds):
 
 
 def test_the_outlines_are_as_they_were_seen():
-    outlines = stgeo.detect(scenes([body()] * 3, {1: EAST > 0})).outlines
+    outlines = stgeo.detect(scenes([body()] * 3, {1: EAST > 0}), measure_crs=32634).outlines
     assert outlines.geometry[1].bounds[2] == MIDDLE.real + CELL / 2
 
 
@@ -154,6 +154,14 @@ def test_a_saved_result_updated_scene_by_scene_equals_a_fresh_run(leaving, tmp_p
 def test_tracked_outlines_carry_what_was_hidden_through_a_file(leaving, tmp_path):
     stgeo.track(leaving[:8]).to_file(path := tmp_path / "tracked.gpkg")
     assert_same_events(stgeo.detect(path), stgeo.detect(leaving[:8]))
+
+
+def test_a_frame_that_was_read_and_a_results_layer_keep_their_views(leaving, tmp_path):
+    direct = stgeo.detect(leaving[:8])
+    direct.write(path := tmp_path / "result.gpkg")
+    assert_same_events(stgeo.detect(stgeo.read(leaving[:8])), direct)
+    assert_same_events(stgeo.detect(path, layer="outlines"), direct)
+    assert "disappearance" not in told(stgeo.detect(path, layer="outlines", until="2024-01-03"))
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(None, None, -1)])

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import rasterio
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from PIL import Image
@@ -42,6 +43,24 @@ RULES = {
 }
 
 
+def scenes(folder: Path) -> Figure:
+    """A few of the rasters, with the outlines that were seen and the hidden parts inferred."""
+    result, files = stgeo.detect(folder, inside=">50"), sorted(folder.iterdir())
+    figure, panels = pyplot.subplots(1, 4, figsize=(10, 2.1), layout="constrained", sharex=True)
+    for axes, day in zip(panels, (1, 3, 6, 11), strict=True):
+        with rasterio.open(files[day - 1]) as file:
+            west, south, east, north = file.bounds
+            shades = pyplot.get_cmap("Blues_r").with_extremes(bad="0.75")
+            axes.imshow(file.read(1, masked=True), shades, extent=(west, east, south, north))
+        wholes = result.analysis.measured[result.outlines["time"].dt.day == day]
+        wholes.boundary.plot(ax=axes, color="#e66101", linewidth=1)
+        for name, middle in zip(wholes["object"], wholes.centroid, strict=True):
+            axes.text(middle.x, middle.y, name, color=INK, ha="center", va="center")
+        axes.set(title=f"{day} June", xlim=(west, east + 4000))
+        axes.set_axis_off()
+    return figure
+
+
 def main() -> None:
     pyplot.switch_backend("agg")
     icebergs, fire, floes = (
@@ -56,6 +75,7 @@ def main() -> None:
         "icebergs-stack": icebergs.plot.stack("SIM-B").figure,
         "wildfire": fire.plot.map(fronts=True).figure,
         "wildfire-series": runs.plot.series(quantity=["area", "front"]).figure,
+        "scenes": scenes(ROOT / "sample_data" / "scenes"),
         "floes": floes.plot.map().figure,
         "floes-lineage": floes.plot.lineage().figure,
         "rules": rules(),

@@ -57,6 +57,28 @@ def across_gaps(patches: np.ndarray, clipped: np.ndarray, view: shapely.Geometry
     return _groups(len(patches), rows[owners[one[joins]]], rows[owners[other[joins]]])
 
 
+def round_the_globe(
+    patches: np.ndarray,
+    group: np.ndarray,
+    view: shapely.Geometry,
+    frame: shapely.Geometry,
+    poles: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """For a grid whose sides meet: the groups joined across them, and which patches are clipped.
+
+    `poles` says whether its first and its last row end at a pole. Coordinates are in cells.
+    """
+    west, top, east, bottom = frame.bounds
+    sides = shapely.linestrings([[(x, top), (x, bottom)] for x in (west, east)])
+    ends = shapely.linestrings([[(west, y), (east, y)] for y in (top, bottom)])
+    shapely.prepare(rim := view.boundary.difference(shapely.union_all([*sides, *ends[poles]])))
+    left, right = (np.flatnonzero(shapely.intersects(side, patches)) for side in sides)
+    across = shapely.transform(patches[right], lambda xy: xy - (east - west, 0))
+    one, other = shapely.STRtree(across).query(patches[left], "intersects")
+    joined = _groups(len(patches), group[left[one]], group[right[other]])[group]
+    return joined, shapely.intersects(rim, patches)
+
+
 def across_seams(
     outlines: np.ndarray, tile: np.ndarray, clipped: np.ndarray, views: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, shapely.Geometry]:

@@ -22,7 +22,7 @@ from ..geometry.cuts import CUT
 from ..geometry.plane import centroids
 from ..geometry.projection import Ground
 from ..geometry.repair import areal, valid
-from ..io.read.outlines import VIEW
+from ..io.read.outlines import VIEW, stated_views
 from ..kinds import Kind
 from ..registration.boundaries import Boundaries
 from ..runner import Runner, chunks
@@ -50,6 +50,8 @@ TRAVELS = 0.15
 REACHES = (1.0, 0.6, 0.4, 0.25, 0.15, 0.1, 0.1)
 # In sizes of the object: the ground around an outline that its hidden part may lie on.
 SURROUNDINGS = 1.5
+# In degrees: the surroundings of a wider outline fit in no one plane.
+WIDEST = 45
 RUNS = 16  # in a chunk of work
 
 
@@ -161,10 +163,7 @@ def _shown(outlines: gpd.GeoDataFrame, views: gpd.GeoDataFrame | None) -> np.nda
     if views is not None:
         scene = pd.Index(views["time"]).get_indexer(outlines["time"])
         return np.append(views.geometry.to_numpy(), np.array([None]))[scene]
-    texts = outlines[VIEW].astype(object).where(outlines[VIEW].notna(), None)
-    shown = shapely.from_wkt(texts.to_numpy(), on_invalid="ignore")
-    # Text is left behind when a layer is reprojected.
-    return np.where(shapely.intersects(shown, outlines.geometry.to_numpy()), shown, np.array(None))
+    return stated_views(outlines)
 
 
 def _runs(
@@ -176,6 +175,8 @@ def _runs(
 ) -> Iterator[_Run]:
     seen = Detections.of(outlines, ground, units)
     is_known = shapely.is_geometry(shown := _shown(outlines, views))
+    if outlines.crs is not None and outlines.crs.is_geographic:
+        is_known &= (seen.box[:, 2:] - seen.box[:, :2]).max(axis=1) < WIDEST
     is_partial = seen.clipped & is_known
     # A part that lies apart from the rest may be hidden whole, and nothing touch the cloud.
     row = np.flatnonzero((shapely.get_num_geometries(seen.geometry) > 1) & is_known)
@@ -212,7 +213,10 @@ def _completed(runs: list[_Run], ground: Ground) -> dict[int, shapely.Geometry]:
         (each.geometry, _around(views, each.box, np.max(each.box[:, 2:] - each.box[:, :2])))
         for each, views, *_ in runs
     ]
-    shapes, views = (valid(ground.flatten(each, origins)) for each in np.hstack(drawn))
+    shapes, views = np.hstack(drawn)
+    for each in (shapes, views):
+        rows = shapely.is_geometry(each)
+        each[rows] = valid(ground.flatten(each[rows], origins[rows]))
     sights: list[_Sight] = []
     for run in runs:
         own = slice(len(sights), len(sights) + len(run.members))

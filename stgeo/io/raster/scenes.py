@@ -12,13 +12,14 @@ from pyproj import CRS
 
 from ...notices import counted
 from ...options import ReadOptions
-from ..log import NothingLeft, ReadLog
+from ..log import NothingLeft, ReadLog, Undecided
 from ..read.concat import concat
 from ..read.crs import PLANAR, in_one_crs
 from ..read.limits import check_rows
 from ..read.table import Table
 from ..rows import Rows, folded
 from ..time.dating import decide_reader, read_times, time_values
+from ..time.filenames import holds_time
 from .raster import Cells, Grid, Raster
 from .sources import Source, Unreadable
 
@@ -52,10 +53,16 @@ class Scenes:
         rows = concat(in_one_crs(tables, options.crs, log), own)
         crss = [(table.crs or CRS(options.crs)) if rows.crs else None for table in tables]
 
+        stems = [origin.stem for origin in rows.origins]
         stated = {table.time_field for table in tables}
         if options.time is None and len(stated) == 1 and (name := stated.pop()):
             is_copied = len(tables) > 1 and rows.fields[name].nunique() == 1
             options = options if is_copied else replace(options, time=name)
+        if not (rows.all_fields or options.time_format or any(map(holds_time, stems))):
+            raise Undecided(
+                f"{log.input}: no scene has a time. Put dates in the files' names, or give them a "
+                "time coordinate. If the names hold frame numbers, give --time-format number."
+            )
         values = time_values(rows, options, log)
         reader = decide_reader(values, options, log)
         times = read_times(values, reader, rows, log)

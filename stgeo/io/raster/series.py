@@ -13,7 +13,7 @@ from pyproj import Transformer
 
 from ...errors import StgeoError, unknown
 from ...geometry.cells import SPECK_CELLS
-from ...geometry.cuts import across_gaps, across_seams, shores, united
+from ...geometry.cuts import across_gaps, across_seams, round_the_globe, shores, united
 from ...geometry.tracing import Rings, trace_field, trace_labels, trace_mask
 from ...notices import counted, counting, listed
 from ...options import ReadOptions
@@ -144,13 +144,17 @@ class _Tracer:
         if self.least_area:
             rings, *dropped = rings.from_size(self.least_area, partial(self._cell_areas, scene))
             self.dropped += Counter(dict(zip(("patch", "hole"), dropped, strict=True)))
-        view = shapely.box(-0.5, -0.5, *np.subtract(hidden.shape[::-1], 0.5))
+        view = frame = shapely.box(-0.5, -0.5, *np.subtract(hidden.shape[::-1], 0.5))
         patches, clipped, group = rings.polygons(), rings.clipped, rings.label[rings.is_shell]
         if hidden.any():
             view = shapely.MultiPolygon(list(trace_mask(~hidden, hidden).polygons()))
-        if not options.labels and options.id is not False:
-            group = across_gaps(patches, clipped, view)
-        self.specks += int(np.sum(shapely.area(patches) < SPECK_CELLS))
+        is_by_patch = not options.labels and options.id is not False
+        apart = across_gaps(patches, clipped, view) if is_by_patch else np.arange(len(patches))
+        if (poles := _poles_of_globe(scene)) is not None:
+            _check_no_belt(scene, patches)
+            apart, clipped = round_the_globe(patches, apart, view, frame, poles)
+        group = apart if is_by_patch else group
+        self.specks += int(np.sum((shapely.area(patches) < SPECK_CELLS) & ~clipped))
         distinct, outline = np.unique(group, return_inverse=True)
         outlines = united(patches, outline)
         names = np.arange(len(outlines)) + 1 if labels is None else labels[distinct]
@@ -240,6 +244,23 @@ class _Tracer:
             self.projections[source, target] = Transformer.from_crs(source, target, always_xy=True)
         columns = np.pad(xy, ((0, 0), (0, axes - 2))).T.copy()
         return np.column_stack(self.projections[source, target].transform(*columns))
+
+
+def _poles_of_globe(scene: Scene) -> np.ndarray | None:
+    """Whether its first and last rows end at poles, if the scene goes right round the globe."""
+    if scene.crs is None or not scene.crs.is_geographic:
+        return None
+    corners = scene.grid(np.array([(0, 0), scene.cells.hidden.shape[::-1]]) - 0.5)
+    is_round = np.isclose(np.ptp(corners[:, 0]), 360, rtol=0, atol=1e-3)
+    return np.isclose(np.abs(corners[:, 1]), 90) if is_round else None
+
+
+def _check_no_belt(scene: Scene, patches: np.ndarray) -> None:
+    """What holds places on opposite sides of the Earth can be laid in no plane."""
+    west, south, east, north = shapely.bounds(shapely.transform(patches, scene.grid)).T
+    if ((east - west > 359) & (south < 0) & (north > 0)).any():
+        fault = "has an outline that goes right round the globe, on both sides of the equator"
+        raise StgeoError(f"{scene.name} {fault}. Crop it to a region, or change --inside.")
 
 
 def _coded(cells: Cells, name: str) -> tuple[np.ndarray, np.ndarray]:

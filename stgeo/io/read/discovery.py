@@ -42,7 +42,7 @@ def find_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
     """The files of outlines to read. Refuses an input that has none."""
     if files := files_in(paths, scratch, log):
         return files
-    kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet, KML, tables with WKT, GeoTIFF or NetCDF"
+    kinds = "GeoPackages, shapefiles, GeoJSON, GeoParquet, KML or tables with WKT"
     raise log.refusal("no file of outlines was found", (), f"Give {kinds}.")
 
 

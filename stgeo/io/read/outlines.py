@@ -18,6 +18,7 @@ from ...options import ReadOptions
 from ...runner import Runner
 from ..caught import WARNING_FILTERS
 from ..log import NothingLeft, ReadLog
+from ..raster.kept_views import kept_views
 from ..raster.scenes import Scenes
 from ..raster.series import check_options, trace_scenes
 from ..raster.sources import rasters_in
@@ -77,7 +78,26 @@ def read_outlines(
             return read_scenes(Scenes.of(rasters, options, log), track, runner or Runner())
         rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
         table = label_rows(rows, options, track, accuracy_field, log)
-        return to_outlines(table, rows, options, track, log)
+        reading = to_outlines(table, rows, options, track, log)
+        return _with_kept_views(reading, source, log) if "clipped" in table else reading
+
+
+def _with_kept_views(reading: Reading, source: Any, log: ReadLog) -> Reading:
+    outlines = reading.outlines
+    if (views := kept_views(source, reading.paths, outlines)) is not None:
+        return replace(reading, outlines=outlines.drop(columns=VIEW), views=views)
+    is_lost = outlines["clipped"] & shapely.is_missing(stated_views(outlines))
+    message = "Measured {count} as seen, though clipped: the field view is lost. Use a GeoPackage"
+    log.note_rows("no_view", message, outlines["source"][is_lost])
+    return reading
+
+
+def stated_views(outlines: gpd.GeoDataFrame) -> np.ndarray:
+    """For each outline, the ground in its field `view`, or None."""
+    texts = outlines[VIEW].astype(object).where(outlines[VIEW].notna(), None)
+    shown = shapely.from_wkt(texts.to_numpy(), on_invalid="ignore")
+    # Text is left behind when a layer is reprojected.
+    return np.where(shapely.intersects(shown, outlines.geometry.to_numpy()), shown, np.array(None))
 
 
 def read_scenes(scenes: Scenes, track: bool | None, runner: Runner) -> Reading:

@@ -84,6 +84,21 @@ def test_degrees_need_no_grid_mapping_and_may_pass_the_antimeridian(block, given
     assert result.outlines["area"].tolist() == pytest.approx([24 * 1113.2 * 1105.7] * 2, rel=1e-3)
 
 
+@pytest.mark.parametrize("west", [0, -180])
+def test_a_global_grid_has_no_edge_at_its_seam_or_at_a_pole(west):
+    lon, lat = np.meshgrid(np.arange(west, west + 360, 2.0), np.arange(-90, 91, 2.0))
+    across = 9 - np.hypot((lon - west + 180) % 360 - 180, lat)
+    axes = {"time": [2001], "lat": lat[:, 0], "lon": lon[0]}
+    outlines = stgeo.detect(
+        xr.DataArray([np.maximum(-61 - lat, across)], axes), inside=">0"
+    ).outlines
+    caps = 2 * np.pi * 6371e3**2 * (1 - np.cos(np.radians([9, 29])))
+    assert sorted(outlines["area"]) == pytest.approx(caps, rel=0.03)
+    assert not outlines["clipped"].any()
+    with pytest.raises(stgeo.StgeoError, match="right round the globe"):
+        stgeo.read(xr.DataArray([np.abs(lat)], axes), inside="<10")
+
+
 def test_a_curved_grid_is_placed_by_its_longitudes_and_latitudes(cube, given):
     to_degrees = pyproj.Transformer.from_crs(32633, 4326, always_xy=True)
     lon, lat = to_degrees.transform(*np.meshgrid(cube["x"] * 1e3, cube["y"] * 1e3))
