@@ -1,7 +1,8 @@
 """Reading new input in the way that a result's own was read, and in its CRS, ids and times."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -51,6 +52,18 @@ def saved_way(
     if "time" in changes:
         decided["time_format"] = None
     return replace(options, **decided | changes)
+
+
+@contextmanager
+def naming_saved_fields() -> Iterator[None]:
+    """The user did not type the field that the input lacks, and must be told where it came from."""
+    try:
+        yield
+    except StgeoError as error:
+        if not (found := re.match(r"Unknown (time|id) field", str(error))):
+            raise
+        remedy = f"An update looks for the result's own field, unless --{found[1]} names another."
+        raise StgeoError(f"{error} {remedy}") from None
 
 
 def _has_layers(source: Any) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from ..io.read.outlines import Reading
 from ..runner import Runner
 from ..transects.run import Run, read_with
-from .arrivals import are_same, conformed, id_field, saved_way, with_origin
+from .arrivals import are_same, conformed, id_field, naming_saved_fields, saved_way, with_origin
 from .news import Intake
 
 KEY = ["object", "time"]
@@ -24,7 +24,8 @@ def updated_run(
     if way.id is False and id_field(run.choices):
         way = replace(way, id=id_field(run.choices))
     before = Reading(run.lines, run.notices[: run.read_notices], run.choices, paths=run.paths)
-    old, new = conformed(read_with(source, replace(run.options, read=way)), before)
+    with naming_saved_fields():
+        old, new = conformed(read_with(source, replace(run.options, read=way)), before)
 
     saved, given = old.groupby(KEY).indices, new.outlines.groupby(KEY).indices
     same = {

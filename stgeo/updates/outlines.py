@@ -19,7 +19,7 @@ from ..io.read.crs import PLANAR
 from ..io.read.outlines import Reading, read_outlines
 from ..measure.precision import accuracy_field
 from ..runner import Runner
-from .arrivals import all_views, are_same, conformed, saved_way, with_origin
+from .arrivals import all_views, are_same, conformed, naming_saved_fields, saved_way, with_origin
 from .news import Intake
 from .relinking import redrawn, relinked
 
@@ -91,6 +91,7 @@ def _with_views(earlier: Analysis, views: Any, runner: Runner) -> Updated | None
     return Updated(later, Intake(added, noun="scene"))
 
 
+@naming_saved_fields()
 def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Runner) -> Reading:
     options, track = earlier.options, earlier.options.track.track
     way = saved_way(source, options.read, earlier.choices, changes)

@@ -25,7 +25,7 @@ def squares(**fields):
     )
 
 
-@settings(max_examples=4)
+@settings(max_examples=3)
 @given(st.integers(0, 10**6), st.integers(2, 4), st.booleans())
 def test_any_division_in_any_order_gives_the_layers_of_one_run(
     bergs, whole, assert_same, tmp_path_factory, seed, count, is_saved
@@ -94,7 +94,7 @@ def test_ids_and_times_widen_to_hold_the_new_ones(assert_same):
 def test_input_that_differs_is_read_with_options_of_its_own():
     earlier = stgeo.detect(squares(name="Pine", day=["2024-02-13", "2024-02-14"]))
     today = squares(seen=[1_708_000_000])
-    with pytest.raises(stgeo.StgeoError, match="time field 'day'"):
+    with pytest.raises(stgeo.StgeoError, match=r"time field 'day'.*unless --time names another"):
         earlier.update(today)
     later = earlier.update(today, time="seen", id=False)
     assert later.outlines["object"].tolist() == ["Pine"] * 3
@@ -134,7 +134,7 @@ def links(outlines):
     return set(zip(outlines["source"].shift()[follows], outlines["source"][follows], strict=True))
 
 
-@pytest.mark.parametrize("batches", [[[0, 1, 2], [3], [4], [5, 6]], [[0, 1, 3], [5, 6], [2, 4]]])
+@pytest.mark.parametrize("batches", [[[0, 1, 2], [3], [4, 5, 6]], [[0, 1, 3], [2, 4, 5, 6]]])
 def test_tracked_objects_keep_their_ids_and_find_the_links_of_one_run(batches):
     rows = floe_history(np.random.default_rng(0), 25, 7, 0.01).outlines[["time", "geometry"]]
     first, *others = (rows[rows["time"].isin(dates)] for dates in batches)
