@@ -55,6 +55,12 @@ def test_a_still_lake_under_clouds_is_one_object_that_did_not_change(clouds):
     assert result.outlines["area"].to_numpy() == pytest.approx(body().area, rel=0.02)
 
 
+def test_a_gap_in_the_clouds_that_shows_only_water_is_no_shrunken_lake():
+    given = scenes([body()] * 5, {3: np.hypot(EAST, NORTH) > 100})
+    assert told(stgeo.detect(given)) == ["immutability"]
+    assert told(stgeo.detect(given[:3]).update(given[3:4])) == ["immutability"]
+
+
 def test_the_outlines_are_as_they_were_seen():
     outlines = stgeo.detect(scenes([body()] * 3, {1: EAST > 0}), measure_crs=32634).outlines
     assert outlines.geometry[1].bounds[2] == MIDDLE.real + CELL / 2

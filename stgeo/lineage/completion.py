@@ -6,9 +6,6 @@ or shift, and a change under cloud counts when it comes into view.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -16,94 +13,20 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..detections import Detections, box_travel
-from ..geometry.cells import smoothed
-from ..geometry.cuts import CUT
-from ..geometry.plane import centroids
+from ..detections import Detections
 from ..geometry.projection import Ground
 from ..geometry.repair import areal, valid
 from ..io.read.outlines import VIEW, stated_views
 from ..kinds import Kind
-from ..registration.boundaries import Boundaries
 from ..runner import Runner, chunks
 from ..units import Units
-from .odds import surprise
-from .partial_matching import ROOM_SAMPLES, Pose, Ring, place
+from .carrying import TRAVELS, Sight, complete
 
-SAMPLES, FEWEST_SAMPLES = 96, 4
-# In cells: smoothing bends a boundary this far from its cut, which a mask follows within a hair.
-BENT, HAIR = 1.5, 0.01
-# The noise between two drawings, in cells and in radii.
-CELL_NOISE, LEAST_NOISE = 0.25, 0.01
-# So many cells of boundary are one independent stretch of evidence, up to so many stretches.
-STRETCH_CELLS, MOST_STRETCHES = 3, 16
-# A pose explains a boundary if its points' mean surprise is under this.
-EXPLAINS = 0.7
-# In log odds: what it costs to break a habit, to have only grown or only shrunk, and to take a
-# pose of one's own choosing.
-UNUSUAL, OFFSET_COST, POSE_COST = 3.0, 2.0, 2.0
-# A step departs from the course by about so many radii, and radians.
-STRAYING = 0.2
-# In radii: what gives up this much ground on one side, and gains it on the other, travels.
-TRAVELS = 0.15
-# In radii: the reach of the weights, at each step of a fit.
-REACHES = (1.0, 0.6, 0.4, 0.25, 0.15, 0.1, 0.1)
 # In sizes of the object: the ground around an outline that its hidden part may lie on.
 SURROUNDINGS = 1.5
 # In degrees: the surroundings of a wider outline fit in no one plane.
 WIDEST = 45
 RUNS = 16  # in a chunk of work
-
-
-class Course(NamedTuple):
-    """Of a centroid, for each unit of time."""
-
-    velocity: complex = 0
-    spin: float = 0
-
-    def back(self, centre: complex, duration: float) -> Pose:
-        """The pose that undoes it for what started at `centre`."""
-        turn = np.exp(-1j * self.spin * duration)
-        return Pose(turn, centre - turn * (centre + self.velocity * duration))
-
-    @classmethod
-    def of(cls, back: Pose, centre: complex, duration: float) -> "Course":
-        landing = (centre - back.shift) / back.turn
-        return cls((landing - centre) / duration, -float(np.angle(back.turn)) / duration)
-
-
-@dataclass
-class _Sight:
-    """One outline in a plane. `view` is the ground seen around it, unless it is whole."""
-
-    time: float
-    seen: shapely.Geometry
-    view: shapely.Geometry | None
-    cell: float
-    subcell: bool
-    whole: shapely.Geometry
-
-    def smooth(self, shape: shapely.Geometry) -> np.ndarray:
-        return smoothed(np.array([shape]), np.array([0 if self.subcell else self.cell]))
-
-    @cached_property
-    def points(self) -> tuple[np.ndarray, float]:
-        """Samples of the boundary that is its own, and the stretches of evidence that they hold."""
-        boundary = Boundaries(self.smooth(self.seen), np.ones(1))
-        points = boundary.sample(4 * SAMPLES).points[0] + boundary.centroid[0]
-        if self.view is not None:
-            shapely.prepare(rim := self.view.boundary)
-            places = shapely.points(points.real, points.imag)
-            points = points[~shapely.dwithin(rim, places, BENT * self.cell)]
-        cells = len(points) / (4 * SAMPLES) * boundary.perimeter[0] / self.cell
-        return points[:: len(points) // SAMPLES + 1], min(cells / STRETCH_CELLS, MOST_STRETCHES)
-
-    def complete_from(self, other: shapely.Geometry) -> None:
-        if self.view is not None and (hidden := areal(other.difference(self.view))).area:
-            # It overlaps the part that shows, so that no crack is left along the cut.
-            overlap = (CUT if self.subcell else HAIR) * self.cell
-            joint = hidden.buffer(overlap, join_style="mitre").intersection(other)
-            self.whole = areal(self.whole.union(areal(joint)))
 
 
 class _Run(NamedTuple):
@@ -217,12 +140,12 @@ def _completed(runs: list[_Run], ground: Ground) -> dict[int, shapely.Geometry]:
     for each in (shapes, views):
         rows = shapely.is_geometry(each)
         each[rows] = valid(ground.flatten(each[rows], origins[rows]))
-    sights: list[_Sight] = []
+    sights: list[Sight] = []
     for run in runs:
         own = slice(len(sights), len(sights) + len(run.members))
         parts = (run.members.time, shapes[own], views[own], run.cell, run.subcell, shapes[own])
-        sights += map(_Sight, *parts)
-        _complete(sights[own], run.roams)
+        sights += map(Sight, *parts)
+        complete(sights[own], run.roams)
     has_more = np.array([sight.whole is not sight.seen for sight in sights])
     wholes = np.array([sight.whole for sight in sights])[has_more]
     rows = np.concatenate([run.members.row for run in runs])[has_more]
@@ -238,115 +161,3 @@ def _around(views: np.ndarray, boxes: np.ndarray, size: np.ndarray | float) -> n
         )
         near[row] = shapely.segmentize(areal(valid(local)), margin[row] / 8)
     return near
-
-
-def _complete(sights: list[_Sight], roams: bool | None) -> None:
-    """Each from the one before it. If none was ever whole, then also from the one after it."""
-    course, poses = None, []
-    for known, sight in pairwise(sights):
-        centre, duration = centroids(known.whole)[0], sight.time - known.time
-        back = _laid_back(known, sight, (course or Course()).back(centre, duration), roams, course)
-        sight.complete_from(valid(back.undo(known.whole)))
-        course = Course.of(back, centre, duration)
-        poses.append(back)
-    if sights[0].view is not None:
-        for back, (sight, known) in reversed(list(zip(poses, pairwise(sights), strict=True))):
-            sight.complete_from(valid(back.apply(known.whole)))
-
-
-def _laid_back(
-    known: _Sight, sight: _Sight, expected: Pose, roams: bool | None, course: Course | None
-) -> Pose:
-    """The pose that lays an outline on the one before it."""
-    if roams is False:
-        return Pose()
-    is_moving = bool(roams) if course is None else course != Course()
-    if known.view is not None and sight.seen.area > known.whole.area:
-        # It is coming into view, so the earlier one is the part and this the whole.
-        found = _best_pose(known, sight, expected.inverse, is_moving)
-        return found.inverse if found else _drift(known, sight, expected.inverse, roams).inverse
-    if found := _best_pose(sight, known, expected, is_moving):
-        return found
-    if sight.view is None:
-        has_travelled = box_travel(*shapely.bounds([known.whole, sight.seen])) > TRAVELS
-        shift = centroids(known.whole)[0] - centroids(sight.seen)[0]
-        return Pose(1, shift) if has_travelled or roams else Pose()
-    return _drift(sight, known, expected, roams or is_moving)
-
-
-def _best_pose(part: _Sight, whole: _Sight, expected: Pose, is_moving: bool) -> Pose | None:
-    """Staying, the course, or a fitted pose: the likeliest, if that explains what shows."""
-    laying = _Laying(part, whole)
-    if len(laying.points) < FEWEST_SAMPLES:
-        return expected
-    poses, costs = [Pose(), expected], [UNUSUAL * is_moving, 0 if expected != Pose() else np.inf]
-    if laying.stretches * surprise(laying.across([Pose()]), 1).mean() + costs[0] < POSE_COST:
-        return Pose()  # which no other pose could beat
-    drift = centroids(whole.whole)[0] - centroids(part.seen)[0]
-    starts = [expected, laying.unturned(expected), Pose(1, drift)]
-    # A short arc fits at many angles, so a turn of its own must earn its cost.
-    fitted = laying.refined(starts, REACHES[2:], turns=False)
-    # A body that has kept no course yet may have turned by any angle.
-    placed = place(np.array([part.seen]), whole.whole, drift)[0][:1] if expected == Pose() else ()
-    fitted += laying.refined([*starts, *placed], REACHES[2:], turns=True)
-    for number, pose in enumerate(fitted):
-        miss = np.hypot(laying.apart(pose, expected), np.angle(pose.turn / expected.turn))
-        poses.append(pose)
-        freedom = POSE_COST * (1 + (number >= len(starts))) + UNUSUAL * (not is_moving)
-        costs.append(freedom + float(surprise(miss, STRAYING)))
-    across = laying.across(poses)
-    plain = surprise(across, 1).mean(axis=1)
-    evened = surprise(across - np.median(across, axis=1, keepdims=True), 1).mean(axis=1)
-    if not is_moving:
-        # A front may have moved, all one way, as that of a glacier which runs out of the image.
-        most = np.where(across[0] * across[0].mean() > 0, EXPLAINS, np.inf)
-        evened[0] = min(evened[0], np.minimum(surprise(across[0], 1), most).mean())
-    odds = np.minimum(laying.stretches * plain, laying.stretches * evened + OFFSET_COST) + costs
-    best = int(np.argmin(odds))
-    return poses[best] if min(plain[best], evened[best]) < EXPLAINS else None
-
-
-def _drift(part: _Sight, whole: _Sight, expected: Pose, travels: bool | None) -> Pose:
-    """What no pose explains has deformed. If it travels, it has shifted about as its edge did."""
-    if not travels:
-        return Pose()
-    laying = _Laying(part, whole)
-    return laying.refined([laying.unturned(expected)], REACHES[:3], turns=False)[0]
-
-
-class _Laying:
-    """The boundary that shows of a `part`, against all of a `whole`. It works in radii."""
-
-    def __init__(self, part: _Sight, whole: _Sight) -> None:
-        points, self.stretches = part.points
-        self.radius = np.sqrt(whole.whole.area / np.pi)
-        self.middle = centroids(part.seen)[0]
-        self.points = (points - self.middle) / self.radius
-        room = Boundaries(whole.smooth(whole.whole), np.array([self.radius]))
-        self.ring, self.origin = Ring.of(room.sample(ROOM_SAMPLES).points[0]), room.centroid[0]
-        cell = max(part.cell, whole.cell) / self.radius
-        self.noise = np.hypot(CELL_NOISE * cell, max(LEAST_NOISE, self.ring.half_spacing / 2))
-
-    def unturned(self, pose: Pose) -> Pose:
-        """The shift that moves the whole's centroid as the pose does."""
-        return Pose(1, self.origin - (self.origin - pose.shift) / pose.turn)
-
-    def apart(self, one: Pose, other: Pose) -> float:
-        return abs((one.turn - other.turn) * self.middle + one.shift - other.shift) / self.radius
-
-    def across(self, poses: list[Pose]) -> np.ndarray:
-        """For each pose, how far each point then lies outside the whole, in units of the noise."""
-        *_, apart, is_outside = self.ring.step(self.points, *self._local(poses), 1)
-        return np.where(is_outside, apart, -apart) / self.noise
-
-    def refined(self, poses: list[Pose], reaches: tuple[float, ...], turns: bool) -> list[Pose]:
-        turn, shift = self._local(poses)
-        for reach in reaches if len(self.points) else ():
-            reach = max(reach, 4 * self.noise)
-            turn, shift, *_ = self.ring.step(self.points, turn, shift, reach, turns)
-        shift = shift * self.radius + self.origin - turn * self.middle
-        return list(map(Pose, turn.tolist(), shift.tolist()))
-
-    def _local(self, poses: list[Pose]) -> tuple[np.ndarray, np.ndarray]:
-        turn, shift = np.array(poses, complex).T
-        return turn, (turn * self.middle + shift - self.origin) / self.radius

@@ -98,7 +98,12 @@ def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Ru
     field = accuracy_field(options.measure.accuracy)
     # With no id, the reader must not go looking for one: a day's input would tell it another story.
     read = partial(
-        read_outlines, source, track=way.id is None or track, accuracy_field=field, runner=runner
+        read_outlines,
+        source,
+        track=way.id is None or track,
+        accuracy_field=field,
+        runner=runner,
+        settled=earlier.choices,
     )
     try:
         new = read(way)

@@ -1,6 +1,7 @@
 """Which cells are inside an outline: those past a level, or of some classes."""
 
 import re
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -44,32 +45,38 @@ class Inside(NamedTuple):
 
     def depth(self, values: np.ndarray) -> np.ndarray:
         """How far past its levels each value lies. It is over 0 just where they hold."""
-        depths = []
+        depths = [way * (values - level) for way, level in self._levels(values)]
+        return depths[0] if len(depths) == 1 else np.minimum.reduce(depths)
+
+    def mask(self, cells: Cells) -> np.ndarray:
+        values, inside = cells.values, ~cells.hidden
+        for way, level in self._levels(values):
+            inside &= values > level if way > 0 else values < level
+        if self.classes:
+            is_listed = np.logical_or.reduce([values == value for value in self.classes])
+            inside &= is_listed != self.is_opposite
+        return inside
+
+    def _levels(self, values: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+        """Each bound's side, and a level that no value equals. As an array it keeps its digits."""
         for sign, level in self.bounds:
             way = 1 if ">" in sign else -1
             if values.dtype.kind != "f":  # the boundary lies midway between two whole numbers
                 level = (np.floor(level) + 0.5) if sign in (">", "<=") else np.ceil(level) - 0.5
-            elif level:
-                level += way * _TIED * abs(level) * (-1 if "=" in sign else 1)
-            elif "=" in sign:
-                level = -way * float(np.finfo(np.float32).tiny)
-            depths.append(way * np.subtract(values, level, dtype=float))
-        return depths[0] if len(depths) == 1 else np.minimum.reduce(depths)
+            else:
+                margin = max(_TIED * abs(level), float(np.finfo(np.float32).tiny))
+                level += way * (-margin if "=" in sign else margin)
+            yield way, np.array([level], float)
 
-    def mask(self, cells: Cells) -> np.ndarray:
-        if self.bounds:
-            return (self.depth(cells.values) > 0) & ~cells.hidden
-        is_listed = np.zeros(cells.values.shape, bool)
-        for value in self.classes:
-            is_listed |= cells.values == value
-        return (is_listed != self.is_opposite) & ~cells.hidden
+
+def is_constant(values: np.ndarray, where: np.ndarray) -> bool:
+    """Whether these cells have one value at most. Of a field, a few of them tell."""
+    some = values[::17, ::17][where[::17, ::17]]
+    return not (some != some[:1]).any() and not ((every := values[where]) != every[:1]).any()
 
 
 def few_values(cells: Cells) -> list[Any] | None:
     """The values of a scene, in order, unless it has more than two."""
-    # A field seldom needs a whole look.
-    if len(np.unique(cells.values[::17, ::17][~cells.hidden[::17, ::17]])) > 2:
-        return None
     if not (seen := cells.seen).size:
         return []
     low, high = seen.min(), seen.max()

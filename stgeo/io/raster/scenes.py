@@ -88,8 +88,8 @@ class Scenes:
                     grid = _in_units_of(crs, raster)
                     for row in rows:
                         name = source.origin.name + f"/{position[row] + 1}" * (raster.scenes > 1)
-                        cells = raster.read(int(position[row]))
-                        yield Scene(name, self.times.iloc[row], cells, grid, crs)
+                        time, place = self.times.iloc[row], int(position[row])
+                        yield Scene(name, time, raster.read(place), grid, crs)
             except Unreadable as fault:
                 _pass_over(fault, self.log)
 

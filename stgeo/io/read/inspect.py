@@ -10,8 +10,9 @@ from ...notices import Notice
 from ...options import ReadOptions
 from ...runner import Runner
 from ..log import ReadLog, Undecided
+from ..raster.meaning import describe_values
 from ..raster.scenes import Scenes
-from ..raster.series import check_options, describe_values
+from ..raster.series import check_options
 from ..raster.sources import Source, rasters_in
 from ..rows import sample_of
 from ..time.columns import could_be_time, time_candidates

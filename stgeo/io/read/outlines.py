@@ -1,6 +1,6 @@
 """From the user's input to clean outlines, stage by stage: one row for each object and time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -67,15 +67,19 @@ def read_outlines(
     track: bool | None = None,
     accuracy_field: str | None = None,
     runner: Runner | None = None,
+    settled: Mapping[str, str] | None = None,
 ) -> Reading:
-    """Read a path, folder, glob, zip, list of those, frame or array, which is left as it is."""
+    """Read a path, folder, glob, zip, list of those, frame or array, which is left as it is.
+
+    `settled` has the choices of a result that the input is to join.
+    """
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
     source = list(source) if isinstance(source, Iterator) else source
     # pandas, shapely and rasterio set the filters too.
     with WARNING_FILTERS, rasters_in(source, options, log) as rasters:
         if rasters:
             check_options(options, accuracy_field)
-            return read_scenes(Scenes.of(rasters, options, log), track, runner or Runner())
+            return read_scenes(Scenes.of(rasters, options, log), track, runner or Runner(), settled)
         rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
         table = label_rows(rows, options, track, accuracy_field, log)
         reading = to_outlines(table, rows, options, track, log)
@@ -100,8 +104,10 @@ def stated_views(outlines: gpd.GeoDataFrame) -> np.ndarray:
     return np.where(shapely.intersects(shown, outlines.geometry.to_numpy()), shown, np.array(None))
 
 
-def read_scenes(scenes: Scenes, track: bool | None, runner: Runner) -> Reading:
-    table, views = trace_scenes(scenes, track, runner)
+def read_scenes(
+    scenes: Scenes, track: bool | None, runner: Runner, settled: Mapping[str, str] | None = None
+) -> Reading:
+    table, views = trace_scenes(scenes, track, runner, settled=settled)
     return replace(to_outlines(table, scenes.rows, scenes.options, track, scenes.log), views=views)
 
 

@@ -49,9 +49,9 @@ def test_a_cube_lies_in_one_place_however_it_is_stored(cube, given, change):
 
 
 def test_packed_values_are_unpacked_and_fill_is_hidden(cube, given):
-    cube["rain"][1, 3:7, 11], cube["rain"][:, 0, 0] = np.nan, 1
+    cube["rain"][1, 3:7, 11], cube["rain"][:, 0, :2] = np.nan, [1, 9]
     packing = {"dtype": "int16", "scale_factor": 0.5, "add_offset": 3.0, "_FillValue": -99}
-    outlines = stgeo.read(given(cube, rain=packing), inside=">6")
+    outlines = stgeo.read(given(cube, rain=packing), inside=">6", min_area=2000)
     assert outlines["clipped"].tolist() == [False, True]
     assert outlines.bounds["maxx"].tolist() == pytest.approx([500_322.5, 500_330], abs=0.01)
 

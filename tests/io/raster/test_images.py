@@ -85,7 +85,12 @@ def test_labels_are_tracked_unless_they_are_the_ids(tiff, block, tmp_path):
 
 def test_no_data_as_the_only_background_hides_nothing(tiff, block):
     outlines = stgeo.read(tiff("2024-03-01.tif", block, nodata=0))
-    assert not outlines["clipped"].any() and "No data was read as" in outlines.attrs["notices"][0]
+    assert not outlines["clipped"].any()
+
+
+def test_a_level_with_one_value_on_a_side_gives_the_cells_themselves(tiff, block):
+    found = stgeo.read(tiff("2024-03-01.tif", block * np.arange(20.0)), inside=">0")
+    assert found.area.tolist() == [24 * 900] and not found["subcell"].any()
 
 
 def test_a_thin_gap_parts_nothing_but_neighbours_at_a_cloud_stay_two(tiff, block):

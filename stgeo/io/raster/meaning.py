@@ -1,0 +1,144 @@
+"""What the values of a series of scenes stand for: outlines, the ground around, or nothing seen."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...errors import StgeoError
+from ...geometry.tracing import Rings, trace_field, trace_labels, trace_mask
+from ..log import Undecided
+from .inside import Inside, few_values, is_constant
+from .raster import Cells
+from .scenes import Scene, Scenes
+
+# The range of a long series is told from so many of its scenes, and its classes up to so many.
+SURVEYED_SCENES, LISTED_VALUES = 50, 12
+# A scene whose rows cross a boundary more often than this is noise, and would fill the memory.
+MAX_CROSSINGS = 20_000_000
+# Labels up to this can serve as places in a list.
+_SMALL_LABEL = 2**20
+_ALL_BUT, _NO_DATA = "all but ", "no data"
+
+
+class Tracing(NamedTuple):
+    """Of one scene, in cells."""
+
+    rings: Rings
+    hidden: np.ndarray
+    is_field: bool = False
+    labels: np.ndarray | None = None  # what the rings' own labels stand for
+
+
+@dataclass
+class Meaning:
+    """It is decided for the whole series, or by the `settled` choices of a result that it joins."""
+
+    scenes: Scenes
+    settled: Mapping[str, str] | None = None
+
+    @cached_property
+    def inside(self) -> Inside:
+        """Of a mask, all but its lower value. That is 0 if no scene shows two."""
+        options, choices = self.scenes.options, self.scenes.log.choices
+        if options.labels:
+            return Inside.of(">0")
+        if options.inside is not None:
+            choices["inside"] = str(options.inside)
+            return Inside.of(options.inside)
+        outside = self._lower_value()
+        choices["inside"] = f"{_ALL_BUT}{outside:.17g}"
+        return Inside(classes=(outside,), is_opposite=True)
+
+    @cached_property
+    def no_data_hides(self) -> bool:
+        """Many masks have no data for their background, and then no other cell is ever outside."""
+        if self.settled is not None:
+            return _NO_DATA not in self.settled
+        has_gaps = has_cells = False
+        for cells in (scene.cells for scene in self.scenes.read()):
+            if not (self.inside.mask(cells) | cells.hidden).all():
+                return True
+            has_gaps, has_cells = (
+                has_gaps or bool(cells.hidden.any()),
+                has_cells or cells.seen.size > 0,
+            )
+        if has_gaps and has_cells:
+            self.scenes.log.choices[_NO_DATA] = "is outside, since no other cell is"
+        return _NO_DATA not in self.scenes.log.choices
+
+    def decide(self) -> None:
+        """Before tracing starts, so that the scenes that this reads are not held beside another."""
+        _ = self.inside, self.no_data_hides
+
+    def traced(self, scene: Scene) -> Tracing:
+        cells, options = scene.cells, self.scenes.options
+        hidden = cells.hidden if self.no_data_hides else np.zeros_like(cells.hidden)
+        if options.labels:
+            codes, labels = _coded(cells, scene.name)
+            return Tracing(trace_labels(_checked(codes, scene), hidden), hidden, labels=labels)
+        if options.inside is None:
+            values = few_values(cells)
+            if values is None or len({*values, *self.inside.classes}) > 2:
+                raise self._question()
+        inside = _checked(self.inside.mask(cells), scene)
+        # With one value on either side of a level, nothing says where between two cells it lies.
+        sides = inside, ~(inside | cells.hidden)
+        if self.inside.bounds and not any(is_constant(cells.values, side) for side in sides):
+            return Tracing(trace_field(self.inside.depth(cells.values), hidden), hidden, True)
+        return Tracing(trace_mask(inside, hidden), hidden)
+
+    def _lower_value(self) -> float:
+        if self.settled and self.settled.get("inside", "").startswith(_ALL_BUT):
+            return float(self.settled["inside"].removeprefix(_ALL_BUT))
+        for values in (few_values(scene.cells) for scene in self.scenes.read()):
+            if values is None:
+                raise self._question()
+            if len(values) == 2:
+                return values[0]
+        return 0
+
+    def _question(self) -> Undecided:
+        return Undecided(
+            f"{self.scenes.log.input} is no mask: its values are {describe_values(self.scenes)}. "
+            "Say what is inside with --inside, as a level such as '>20' or classes such as '3,4'. "
+            "If each value is an outline, give --labels."
+        )
+
+
+def _checked(inside: np.ndarray, scene: Scene) -> np.ndarray:
+    if np.count_nonzero(inside[:, 1:] != inside[:, :-1]) > MAX_CROSSINGS:
+        raise StgeoError(f"{scene.name} is mostly speckle. Smooth it, or change --inside.")
+    return inside
+
+
+def _coded(cells: Cells, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """Labels as small whole numbers, with 0 for none, and the label that each stands for."""
+    values = np.where(cells.hidden, 0, cells.values) if cells.hidden.any() else cells.values
+    if values.dtype.kind != "f" and values.min() >= 0 and values.max() < _SMALL_LABEL:
+        return values.astype(np.int32), np.arange(int(values.max()) + 1)
+    is_labelled, codes = values > 0, np.zeros(values.shape, np.int32)
+    labels, places = np.unique(values[is_labelled], return_inverse=True)
+    if (labels % 1).any():
+        fraction = labels[labels % 1 > 0][0]
+        raise StgeoError(
+            f"{name} holds {fraction:g}, which is no label. For a field, use --inside."
+        )
+    codes[is_labelled] = places + 1
+    return codes, np.append(0, labels.astype(np.int64))
+
+
+def describe_values(scenes: Scenes) -> str:
+    """Such as "0, 1, 2" or "from 0 to 41.5"."""
+    stride, ends = -(-len(scenes) // SURVEYED_SCENES), []
+    values: set[float] = set()
+    for seen in (scene.cells.seen for scene in scenes.read(stride)):
+        ends += [seen.min(), seen.max()] if seen.size else []
+        if len(values) <= LISTED_VALUES:
+            values.update(pd.unique(seen.ravel())[: LISTED_VALUES + 1].tolist())
+    text = ", ".join(f"{value:g}" for value in sorted(values)) or "all missing"
+    text = text if len(values) <= LISTED_VALUES else f"from {min(ends):g} to {max(ends):g}"
+    return text + f", in one scene of every {stride}" * (stride > 1)

@@ -1,0 +1,70 @@
+"""From a scene's cells to the map and the ground."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import shapely
+from pyproj import CRS, Transformer
+
+from ...errors import StgeoError
+from .scenes import Scene
+
+# In cells: no side is longer, so that it bends with the grid when it is projected.
+LONGEST_SIDE = 32
+_EARTH_CENTRED = "+proj=geocent +ellps=WGS84"
+
+
+@dataclass
+class Placer:
+    """`crs` is the one that all outlines share."""
+
+    crs: CRS | None
+    projections: dict[tuple[str, str], Transformer] = field(default_factory=dict)
+
+    def cell_areas(self, scene: Scene, cells: np.ndarray) -> np.ndarray:
+        """On the ground, at these places."""
+        steps = np.array([(0, 0), (0.5, 0), (0, 0.5)])[:, None]
+        xy = scene.grid((cells + steps).reshape(-1, 2))
+        if scene.crs is None or scene.crs.geodetic_crs is None:
+            unit = 1 if scene.crs is None else scene.crs.axis_info[0].unit_conversion_factor
+            space = np.pad(xy * unit, ((0, 0), (0, 1)))
+        else:
+            space = self._projected(xy, scene.crs.srs, _EARTH_CENTRED, 3)
+        here, right, below = space.reshape(3, -1, 3)
+        return 4 * np.linalg.norm(np.cross(right - here, below - here), axis=1)
+
+    def on_map(self, scene: Scene, shapes: np.ndarray) -> np.ndarray:
+        shapes = shapely.transform(shapely.segmentize(shapes, LONGEST_SIDE), scene.grid)
+        if scene.crs is None or self.crs is None or scene.crs.srs == self.crs.srs:
+            return shapes
+        source, target = scene.crs.srs, self.crs.srs
+        return shapely.transform(shapes, lambda xy: self._projected(xy, source, target))
+
+    def _projected(self, xy: np.ndarray, source: str, target: str, axes: int = 2) -> np.ndarray:
+        if (source, target) not in self.projections:
+            self.projections[source, target] = Transformer.from_crs(source, target, always_xy=True)
+        columns = np.pad(xy, ((0, 0), (0, axes - 2))).T.copy()
+        return np.column_stack(self.projections[source, target].transform(*columns))
+
+
+def poles_of_globe(scene: Scene) -> np.ndarray | None:
+    """Whether its first and last rows end at poles, if the scene goes right round the globe."""
+    if scene.crs is None or not scene.crs.is_geographic:
+        return None
+    corners = scene.grid(np.array([(0, 0), scene.cells.hidden.shape[::-1]]) - 0.5)
+    is_round = np.isclose(np.ptp(corners[:, 0]), 360, rtol=0, atol=1e-3)
+    return np.isclose(np.abs(corners[:, 1]), 90) if is_round else None
+
+
+def check_no_belt(scene: Scene, patches: np.ndarray) -> None:
+    """What holds places on opposite sides of the Earth can be laid in no plane."""
+    west, south, east, north = shapely.bounds(shapely.transform(patches, scene.grid)).T
+    if ((east - west > 359) & (south < 0) & (north > 0)).any():
+        fault = "has an outline that goes right round the globe, on both sides of the equator"
+        raise StgeoError(f"{scene.name} {fault}. Crop it to a region, or change --inside.")
+
+
+def is_mirrored(scene: Scene) -> bool:
+    """Whether what turns left among the cells turns right on the map."""
+    origin, right, below = scene.grid(np.array([(0, 0), (1, 0), (0, 1)]))
+    return bool(np.linalg.det([right - origin, below - origin]) < 0)
