@@ -58,7 +58,10 @@ def summarise_rates(rates: "Rates") -> RatesSummary:
     if np.isfinite(speeds).any():
         words["median"] = units.show(np.nanmedian(speeds), "speed")
     if np.isfinite(speeds).sum() > 1:
-        for name, row in (("lowest", np.nanargmin(speeds)), ("highest", np.nanargmax(speeds))):
+        for name, trend, sign in (("lowest", "retreat", -1), ("highest", "advance", 1)):
+            # The extremes of all would be those of transects with few dates and wide intervals.
+            is_sure = transects["trend"].isin([trend]).to_numpy()
+            row = np.nanargmax(np.where(is_sure | ~is_sure.any(), sign * speeds, np.nan))
             where = transects["transect"].iloc[row]
             words[name] = f"{units.show(speeds[row], 'speed')} (transect {where})"
     are_own = rates.thresholds.uses_defaults

@@ -38,6 +38,9 @@ SMOOTHING = 0.5
 DOUBLINGS = 2
 # A transect runs on past its first and last line by this share of the spacing.
 MARGIN = 0.5
+# And outward by at least this share of its length. Far from its station, a line may lie nearer to
+# another though it runs beside those of other dates. To miss it would count that date's back shore.
+OVERSHOOT = 0.05
 # The stations to either side that show how long a transect may be.
 NEIGHBOURS = 5
 # A transect that meets this share of its dates' lines from behind would get their sign wrong.
@@ -195,6 +198,7 @@ def through_all(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> 
         is_wrong = way * np.bincount(outermost.part, way)[outermost.part] < 0
         met += np.bincount(outermost.transect, minlength=len(fan))
         wrongly += np.bincount(outermost.transect, is_wrong, len(fan))
+    high += np.maximum(OVERSHOOT * (high - low) - margin, 0)
     return replace(fan, low=low, high=high, n_dates=fan.n_dates * (wrongly < FROM_BEHIND * met))
 
 

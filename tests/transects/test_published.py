@@ -35,7 +35,11 @@ def test_delmarva_agrees_with_dsas(delmarva):
 
 def test_delmarva_needs_no_baseline(delmarva):
     lines, dsas = delmarva
-    ours, dsas = stgeo.rates(lines, outward="east").transects, dsas.dropna(subset="LRR")
+    rates, dsas = stgeo.rates(lines, outward="east"), dsas.dropna(subset="LRR")
+    ours, brief = rates.transects, rates.events.query("duration < 1")
+    # At Fishing Point, one survey also shows the bay shore, 2 km behind the beach.
+    assert not (brief["amount"] > 500).any()
+    assert rates.summary().rates["highest"].startswith("27.5 m/year")
     theirs, near = ours.sindex.query(dsas.buffer(50), "intersects")
     off = ours["lrr"].to_numpy()[near] - dsas["LRR"].to_numpy()[theirs]
     assert len(set(theirs[np.abs(off) <= dsas["LCI90"].to_numpy()[theirs]])) >= 0.9 * len(dsas)
