@@ -81,6 +81,26 @@ def _spreading(shape: Shape, rng: np.random.Generator) -> Iterator[gpd.GeoDataFr
     yield _frame(np.zeros(shape.dates, int), np.arange(shape.dates), rings, np.zeros(shape.dates))
 
 
+def traced_growth(side: int, flipped: float, seed: int = 0) -> gpd.GeoDataFrame:
+    """A lens of 10 m cells, `side` wide, that creeps outward and then leaps.
+
+    This share of the cells within five of its edge is `flipped`, anew at each date.
+    """
+    rng, x = np.random.default_rng(seed), np.arange(side)
+    shapes = []
+    for growth in (0, 1.2, 2.5, 4, 24):
+        half = np.round(side / 3 * np.sin(np.pi * (x + 0.5) / side) + 1 + growth)
+        top = np.column_stack([np.repeat(np.arange(side + 1), 2)[1:-1], np.repeat(half, 2)])
+        lens = shapely.simplify(shapely.Polygon(np.vstack([top, top[::-1] * [1, -1]])), 0)
+        y = np.concatenate([sign * half + np.arange(-5, 5)[:, None] for sign in (1, -1)])
+        row, column = np.nonzero(rng.random(y.shape) < flipped)
+        cells = shapely.box(column, y[row, column], column + 1, y[row, column] + 1)
+        shapes.append(lens ^ shapely.union_all(cells))
+    shapes = shapely.transform(np.array(shapes), lambda xy: xy * 10 + [400_000, 5_000_000])
+    dates = pd.date_range("1980-01-01", periods=len(shapes))
+    return gpd.GeoDataFrame({"name": "lens", "date": dates}, geometry=shapes, crs=32633)
+
+
 def _frame(
     objects: np.ndarray, hours: np.ndarray, rings: np.ndarray, places: np.ndarray
 ) -> gpd.GeoDataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 import shapely
 
 from .plane import as_complex
-from .rings import Rings
+from .vertices import Vertices
 
 # Vertices in one cell of a grid this fine over a pair are one vertex, projected twice.
 GRID_BITS = 23
@@ -18,7 +18,9 @@ GRID_BITS = 23
 def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Polygons that lie in one outline of a pair; which pair; and 0 or 1 for which outline.
 
-    >>> square, longer = np.array([[shapely.box(0, 0, 9, 9)], [shapely.box(0, 0, 12, 9)]])
+    The outlines are `prepared`.
+
+    >>> square, longer = prepared(shapely.box(0, 0, [[9], [12]], 9))
     >>> pieces, pair, side = differences(square, longer)
     >>> shapely.area(pieces), pair, side
     (array([27.]), array([0]), array([1]))
@@ -27,7 +29,7 @@ def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.n
     noded = shapely.union(*_unshared_lines(outlines))
     faces, pair = shapely.get_parts(shapely.polygonize(noded[:, None]), return_index=True)
     xy = shapely.get_coordinates(shapely.point_on_surface(faces))
-    in_first, in_second = shapely.contains_xy(prepared(outlines)[:, pair], *xy.T)
+    in_first, in_second = shapely.contains_xy(outlines[:, pair], *xy.T)
     changed = in_first != in_second
     return faces[changed], pair[changed], in_second[changed].astype(int)
 
@@ -41,14 +43,16 @@ def prepared(shapes: np.ndarray) -> np.ndarray:
 
 def _unshared_lines(outlines: np.ndarray) -> np.ndarray:
     """Each outline's boundary, less the edges that the other has too, with its inside alike."""
-    rings = Rings.of(outlines.ravel())
-    tail, points = _welded(rings.point, rings.polygon % outlines.shape[1], shapely.bounds(outlines))
+    vertices = Vertices.of(outlines.ravel())
+    tail, points = _welded(
+        vertices.point, vertices.polygon % outlines.shape[1], shapely.bounds(outlines)
+    )
     head = np.roll(tail, -1)
-    edge = np.where(rings.inside_left, tail * len(tail) + head, head * len(tail) + tail)
-    edge[~rings.is_tail] = -1
+    edge = np.where(vertices.inside_left, tail * len(tail) + head, head * len(tail) + tail)
+    edge[~vertices.is_tail] = -1
     unshared = ~pd.Index(edge).duplicated(keep=False)
     return (
-        rings._replace(point=points)
+        vertices._replace(point=points)
         .lines(unshared & (tail != head), outlines.size)
         .reshape(outlines.shape)
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import shapely
 
-from .differences import differences
+from .differences import differences, prepared
 from .projection import Ground
 from .repair import valid
 
@@ -43,7 +43,7 @@ def _shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     shared[~detailed] = shapely.area(shapely.intersection(first[~detailed], second[~detailed]))
     if detailed.any():
         whole = shapely.area(first[detailed])
-        pieces, pair, side = differences(first[detailed], second[detailed])
+        pieces, pair, side = differences(prepared(first[detailed]), prepared(second[detailed]))
         rest = whole - np.bincount(pair, shapely.area(pieces) * (side == 0), len(whole))
         shared[detailed] = np.where(rest > ROUNDING * whole, rest, 0)
     return shared[()]

@@ -7,6 +7,7 @@ import shapely
 from shapely import GeometryType
 
 from .antimeridian import Cylinder
+from .differences import prepared
 from .validity import is_valid
 
 AREAL = (GeometryType.POLYGON, GeometryType.MULTIPOLYGON)
@@ -97,10 +98,21 @@ def _painted(shapes: np.ndarray, depth: np.ndarray, is_hole: np.ndarray) -> shap
     """Lay the shapes down, and cut the holes out, from the outermost inwards."""
     area = shapely.Polygon()
     for level in np.unique(depth):
-        holes = shapely.union_all(shapes[(depth == level) & is_hole])
+        holes = _united(shapes[(depth == level) & is_hole])
         rest = area if holes.is_empty else area.difference(holes)
-        area = areal(shapely.union_all([rest, *shapes[(depth == level) & ~is_hole]]))
+        area = _united(np.append(rest, shapes[(depth == level) & ~is_hole]))
     return area
+
+
+def _united(shapes: np.ndarray) -> shapely.Geometry:
+    """The union of valid shapes. Most parts meet no other, and those are spared the overlay."""
+    parts = simple_parts(shapes)
+    one, other = shapely.STRtree(parts).query(parts)
+    rank = np.argsort(np.argsort(shapely.get_num_coordinates(parts)))
+    one, other = np.stack([one, other])[:, rank[one] > rank[other]]
+    meet = shapely.intersects(prepared(parts)[one], parts[other])
+    meets = np.isin(np.arange(len(parts)), [one[meet], other[meet]])
+    return areal(shapely.GeometryCollection([shapely.union_all(parts[meets]), *parts[~meets]]))
 
 
 def _filled(disc: shapely.Polygon) -> shapely.Geometry:

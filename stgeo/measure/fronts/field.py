@@ -10,9 +10,9 @@ import pandas as pd
 import shapely
 
 from ...arrays import Arrays, rows_from
-from ...geometry.differences import GRID_BITS, prepared
+from ...geometry.differences import GRID_BITS
 from ...geometry.plane import as_complex, as_xy
-from ...geometry.rings import Rings, gathered
+from ...geometry.vertices import Vertices, gathered
 from .ground import Pieces
 
 # A move's ground is simplified first if it has more vertices than this.
@@ -25,6 +25,8 @@ SPACING, MOST_MARKS = 1 / 3, 300
 MINOR_SHARE = 0.1
 # Nor is a better route that differs by under this share of the longest.
 TOLERANCE = 1e-3
+# A route that is not the longest only places an arrow, and may be this share too long or short.
+ARROW_TOLERANCE = 0.05
 # The first guess at the depth looks at this many points.
 PROBES = 12
 
@@ -47,13 +49,19 @@ class Field:
         major, kept = (length / 2 >= part * depth for part in (MINOR_SHARE, share))
         vertices = np.bincount(move, shapely.get_num_coordinates(pieces.shape) * major)[move]
         spacing = np.maximum(depth * SPACING, np.bincount(move, length * major)[move] / MOST_MARKS)
-        is_dense = vertices[kept] > MANY_VERTICES
+        kept = np.flatnonzero(kept)
+        borders = _borders(old, boundaries, sigma, pieces[kept])
+        # Nor than half its walls, unless it ends in a pocket.
+        walls = length[kept] - shapely.length(borders)
+        reach = np.maximum(walls / 2, widest_pocket(pieces.shape[kept]))
+        could = reach >= share * depth[kept] * (1 - TOLERANCE)
+        kept, self.borders = kept[could], borders[could]
+        shapely.prepare(self.borders)
 
         self.shape, self.move, self.share = pieces.shape[kept], move[kept], share
         self.depth, self._spacing = depth[kept], spacing[kept]
+        is_dense = vertices[kept] > MANY_VERTICES
         self.slack = self.depth * np.where(is_dense, COARSE_SLACK, FINE_SLACK)
-        self.borders = _borders(old, boundaries, sigma, pieces[kept])
-        shapely.prepare(self.borders)
         self.shape[is_dense] = shapely.simplify(self.shape[is_dense], self.slack[is_dense] / 2)
         self._room = np.full(len(self.shape), None)
 
@@ -63,14 +71,13 @@ class Field:
 
     def rim(self) -> tuple[Marks, np.ndarray]:
         """Marks along the pieces' boundaries, and the pairs of them that are neighbours."""
-        point, piece, is_tail, _ = Rings.of(self.shape)
+        point, piece, is_tail, _ = Vertices.of(self.shape)
         xy, bordered = shapely.get_coordinates(self.borders, return_index=True)
         # Borders need no marks between their ends, and no search for their feet.
-        known, edge = as_complex(xy), np.roll(point, -1) - point
-        on_border = pd.Index(point + piece).isin(known + bordered)
-        is_wall = ~pd.Index(point + np.roll(point, -1) + piece).isin(
-            known + np.roll(known, -1) + bordered
-        )
+        known, after = as_complex(xy), np.roll(point, -1)
+        on_border = _is_among(point, piece, known, bordered)
+        is_wall = ~_is_among(point + after, piece, known + np.roll(known, -1), bordered)
+        edge = after - point
         cuts = np.maximum(np.ceil(np.abs(edge) * is_wall / self._spacing[piece]), 1) * is_tail
         cuts = cuts.astype(int)
         corner = np.repeat(np.arange(len(cuts)), cuts)
@@ -90,7 +97,10 @@ class Field:
 
     def to_beat(self, known: np.ndarray, longest: np.ndarray) -> np.ndarray:
         """The distance beyond which a route is of interest, where one is `known` already."""
-        return np.maximum(known, self.share * longest) + TOLERANCE * longest
+        return (
+            np.clip(known * (1 + ARROW_TOLERANCE), self.share * longest, longest)
+            + TOLERANCE * longest
+        )
 
     def is_clear(self, starts: np.ndarray, ends: np.ndarray, piece: np.ndarray) -> np.ndarray:
         """Whether each line keeps to its piece, with a little room to spare."""
@@ -100,6 +110,11 @@ class Field:
         shapely.prepare(self._room[new])
         lines = shapely.linestrings(as_xy(np.column_stack([starts, ends])))
         return shapely.contains_properly(self._room[piece], lines)
+
+
+def widest_pocket(pieces: np.ndarray) -> np.ndarray:
+    """A bound on the radius of a pocket, of whose disc at least half is new ground."""
+    return np.sqrt(2 / np.pi * shapely.area(pieces))
 
 
 def indexed_boundaries(outlines: np.ndarray, wanted: np.ndarray) -> np.ndarray:
@@ -141,6 +156,13 @@ def triangles(points: np.ndarray, group: np.ndarray) -> np.ndarray:
     return corners[:, 2].astype(np.int64).reshape(-1, 4)[:, :3].T
 
 
+def _is_among(
+    points: np.ndarray, piece: np.ndarray, others: np.ndarray, their_piece: np.ndarray
+) -> np.ndarray:
+    """Each piece is set aside by an irrational step, which no grid of vertices has."""
+    return pd.Index(points + np.pi * piece).isin(others + np.pi * their_piece)
+
+
 def _rough_depth(old: np.ndarray, pieces: Pieces) -> np.ndarray:
     """By move, at most the longest route, and seldom far below it."""
     area = shapely.area(pieces.shape)
@@ -156,25 +178,28 @@ def _rough_depth(old: np.ndarray, pieces: Pieces) -> np.ndarray:
 def _borders(
     old: np.ndarray, boundaries: np.ndarray, sigma: np.ndarray, pieces: Pieces
 ) -> np.ndarray:
-    """Of each piece: the edges that have old ground just beyond them, and the corners that have
-    it within `sigma`; or for want of both, its nearest point."""
-    rings, count = Rings.of(pieces.shape), len(pieces)
-    point, piece, is_tail, inside_left = rings
+    """Of each piece: the edges that have old ground just beyond them, and the points where a
+    wall comes within `sigma` of it; or for want of both, its nearest point."""
+    vertices, count = Vertices.of(pieces.shape), len(pieces)
+    point, piece, is_tail, inside_left = vertices
     move, edge = pieces.move[piece], np.roll(point, -1) - point
     # Far enough to pass the vertices that the overlay took for one.
     bounds = shapely.bounds(old)
     step = ((bounds[:, 2:] - bounds[:, :2]).max(axis=1) * 2.0 ** (3 - GRID_BITS))[move]
     outward = np.where(inside_left, -1j, 1j) * np.exp(1j * np.angle(edge))
     beyond = point + edge / 2 + outward * step
-    borders = is_tail & shapely.contains_xy(prepared(old)[move], beyond.real, beyond.imag)
+    borders = is_tail & shapely.contains_xy(old[move], beyond.real, beyond.imag)
 
-    near = np.flatnonzero(is_tail & ~borders & ~np.roll(borders, 1) & (sigma[move] > step))
-    corners = shapely.points(as_xy(point[near]))
-    near = near[shapely.dwithin(boundaries[move[near]], corners, sigma[move[near]])]
-    apart = np.setdiff1d(np.arange(count), pd.unique(np.append(piece[borders], piece[near])))
-    dots = np.append(point[near], nearest(boundaries[pieces.move[apart]], pieces.shape[apart])[1])
+    beside = borders | np.roll(borders, 1) | np.roll(borders, -1)
+    near = np.flatnonzero(is_tail & ~beside & (sigma[move] > step))
+    walls = shapely.linestrings(as_xy(np.column_stack([point[near], point[near + 1]])))
+    is_near = shapely.dwithin(boundaries[move[near]], walls, sigma[move[near]])
+    near, walls = near[is_near], walls[is_near]
+    apart = np.flatnonzero(np.bincount(np.append(piece[borders], piece[near]), None, count) == 0)
+    dotted = np.append(piece[near], apart)
+    dots = nearest(boundaries[pieces.move[dotted]], np.append(walls, pieces.shape[apart]))[1]
     # GEOS refuses a line of no length.
     dots = shapely.linestrings(as_xy(dots[:, None] + np.outer(np.abs(dots) + 1, [0, 1e-14])))
-    lines, row = shapely.get_parts(rings.lines(borders, count), return_index=True)
-    rows = np.concatenate([row, piece[near], apart])
+    lines, row = shapely.get_parts(vertices.lines(borders, count), return_index=True)
+    rows = np.append(row, dotted)
     return gathered(np.append(lines, dots), rows, count, shapely.MultiLineString())

@@ -17,7 +17,7 @@ from shapely.errors import GEOSException
 
 from ...arrays import Arrays
 from ...geometry.differences import differences, prepared
-from ...geometry.rings import gathered
+from ...geometry.vertices import gathered
 from .straight import ROUNDING, survey
 
 # The survey's time grows with the square of the vertices; above this many, routes are quicker.
@@ -45,13 +45,14 @@ class QuickLook(NamedTuple):
 class Overlays:
     """Pairs of outlines in one plane, with `old`, `new` and `sigma` by move.
 
-    `work` keeps, in a row for each pair, the new ground of outlines that are slow to overlay.
+    `work` keeps, in a row for each pair, the new ground that has been worked out.
     """
 
     def __init__(
         self, before: ArrayLike, after: ArrayLike, sigma: ArrayLike, work: np.ndarray | None = None
     ) -> None:
-        self.old, self.new = np.concatenate([before, after]), np.concatenate([after, before])
+        self.old = prepared(np.concatenate([before, after]))
+        self.new = np.roll(self.old, len(self.old) // 2)
         self.sigma, self.count = np.tile(np.asarray(sigma, float), 2), len(self.old) // 2
         self.work = np.full((self.count, 2), None) if work is None else work.copy()
         is_small = shapely.get_num_coordinates(self.old) <= SURVEY_VERTICES
@@ -73,7 +74,7 @@ class Overlays:
         if pairs.size:
             both = np.append(pairs, pairs + self.count)
             ground[both] = _new_ground(self.old[both], self.new[both], self.sigma[both])
-            self.work[~self._is_small] = ground.reshape(2, -1).T[~self._is_small]
+            self.work = ground.reshape(2, -1).T
         kinds = shapely.get_geometry(ground[moves, None], [0, 1])
         shapes, index = shapely.get_parts(kinds.ravel(), return_index=True)
         return Pieces(shapes, moves[index // 2], index % 2 == 1)
@@ -101,7 +102,7 @@ def _new_ground(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarr
     """By move, a collection of two multipolygons: what adjoins the old outline, and the spots."""
     count, rounding = len(old) // 2, ROUNDING * shapely.length(new)
     parts, move = shapely.get_parts(new, return_index=True)
-    reached = prepared(old)[move]
+    reached = old[move]
     apart = ~shapely.intersects(reached, parts)
     gap = np.maximum(sigma, rounding)[move[apart]]
     apart[apart] = ~shapely.dwithin(reached[apart], parts[apart], gap)

@@ -8,7 +8,7 @@ any-angle path planning.
 import numpy as np
 import pandas as pd
 
-from .field import Field, Marks, triangles
+from .field import Field, Marks, highest, triangles
 
 # Each round about doubles the stretches that can be straightened.
 TIGHTENING_ROUNDS = 12
@@ -37,12 +37,21 @@ def spread_into_shade(field: Field, marks: Marks, rim: np.ndarray) -> tuple[np.n
         edges, tried = np.append(edges, fresh[is_clear]), np.append(tried, fresh)
         changed = edges[_in_piece_of(marks, head)[graph.ends(edges)[1]]]
         graph.relax(changed)
-        fresh = graph.shortcuts(changed)
+        fresh = np.append(graph.shortcuts(changed), _last_legs(field, marks, graph, doubted))
 
     distance = np.where(np.isfinite(graph.distance), graph.distance, 0)
     known = graph.point, graph.parent, distance, np.tile(marks.piece, 2)
     rim = rim[:, ~lit[rim].all(axis=0) & (graph.parent[rim] >= 0).all(axis=0)]
     return tuple(map(np.append, known, _meetings(field, graph, marks.piece[rim[0]], rim)))
+
+
+def _last_legs(field: Field, marks: Marks, graph: "_Graph", among: np.ndarray) -> np.ndarray:
+    """Every edge that would shorten the route to each move's farthest mark, which is the answer."""
+    tips = among[highest(graph.distance[among], field.move[marks.piece[among]])]
+    tip_of = np.full(len(field.shape), -1)
+    tip_of[marks.piece[tips]] = tips
+    head = tip_of[marks.piece[among]]
+    return graph.shorter(among[head >= 0], head[head >= 0])
 
 
 def _meetings(
@@ -106,6 +115,11 @@ class _Graph:
     def shortcuts(self, edges: np.ndarray) -> np.ndarray:
         """Straight from the corner before each edge's tail to its head, where that is shorter."""
         tail, head = self.ends(edges)
-        corner, head = self.parent[tail][self.parent[tail] >= 0], head[self.parent[tail] >= 0]
-        cost = self.distance[corner] + np.abs(self.point[head] - self.point[corner])
-        return (corner * self._count + head)[cost + 1.5 * self._toll[head] < self.distance[head]]
+        corner = self.parent[tail]
+        return self.shorter(corner[corner >= 0], head[corner >= 0])
+
+    def shorter(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+        """Those of these edges that would shorten a route in the shade."""
+        cost = self.distance[tail] + np.abs(self.point[head] - self.point[tail])
+        is_shorter = self._in_shade[head] & (cost + 1.5 * self._toll[head] < self.distance[head])
+        return (tail * self._count + head)[is_shorter]

@@ -1,5 +1,6 @@
 """Ground gained and lost between two outlines, and how far the boundary travelled."""
 
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -116,21 +117,21 @@ def is_wide(pieces: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     radius, area = SLIVER_RADIUS * sigma, shapely.area(pieces)
     # Area over perimeter is a lower bound on the radius of the widest disc, and costs nothing.
     wide = area > radius * shapely.length(pieces)
-    doubtful = np.flatnonzero(~wide & (area > np.pi * radius**2))
-    wide[doubtful] = list(map(_holds_disc, pieces[doubtful], radius[doubtful]))
+    doubtful = ~wide & (area > np.pi * radius**2)
+    bounds = shapely.bounds(pieces)
+    is_long = (bounds[:, 2:] - bounds[:, :2]).max(axis=1) > 8 * radius
+    halved = doubtful & is_long & (shapely.get_num_coordinates(pieces) > BUFFER_VERTICES)
+    whole = doubtful & ~halved
+    wide[whole] = ~shapely.is_empty(shapely.buffer(pieces[whole], -radius[whole], quad_segs=2))
+    for row in np.flatnonzero(halved):
+        halves = _halves(pieces[row], radius[row])
+        wide[row] = any(without_slivers(half, sigma[row]).size for half in halves)
     return wide
 
 
-def _holds_disc(piece: shapely.Geometry, radius: float) -> bool:
+def _halves(piece: shapely.Geometry, radius: float) -> Iterator[np.ndarray]:
+    """The parts of each. They overlap, so that any disc of this radius lies whole in one."""
     low, high = shapely.bounds(piece).reshape(2, 2)
-    if shapely.get_num_coordinates(piece) <= BUFFER_VERTICES or max(high - low) < 8 * radius:
-        return not shapely.buffer(piece, -radius, quad_segs=2).is_empty
-    # The halves overlap, so that any disc lies whole in one of them.
     cut = (high - low) / 2 * (np.arange(2) == np.argmax(high - low))
-    halves = (low - radius, high + radius - cut), (low - radius + cut, high + radius)
-    return any(
-        _holds_disc(part, radius)
-        for start, end in halves
-        for part in shapely.get_parts(shapely.clip_by_rect(piece, *start, *end))
-        if part.area > np.pi * radius**2
-    )
+    for start, end in ((low, high - cut), (low + cut, high)):
+        yield shapely.get_parts(shapely.clip_by_rect(piece, *start - radius, *end + radius))

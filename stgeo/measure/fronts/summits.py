@@ -5,13 +5,15 @@ import pandas as pd
 import shapely
 
 from ...geometry.overlay import dot
-from ...geometry.plane import as_complex
-from .field import MOST_MARKS, Field, Marks, highest, largest, triangles
+from ...geometry.plane import as_complex, as_xy
+from .field import MOST_MARKS, Field, Marks, highest, largest, triangles, widest_pocket
 
 # Each round about doubles the digits of a peak's place.
 PEAK_ROUNDS = 5
 # Pockets are sought among border points this share of their radius apart, and then placed.
 ROUGH_SPACING, FINE_SPACING = 1 / 2, 1 / 10
+# The arrows of a piece end on its walls, unless this share of its rim borders old ground.
+ENCLOSED = 2 / 3
 
 
 def with_peaks(field: Field, marks: Marks, rim: np.ndarray) -> tuple[Marks, np.ndarray]:
@@ -22,29 +24,30 @@ def with_peaks(field: Field, marks: Marks, rim: np.ndarray) -> tuple[Marks, np.n
     """
     settled = []
     for _ in range(PEAK_ROUNDS):
-        tail, head = marks[rim[0]], marks[rim[1]]
-        edge, across = head.point - tail.point, head.foot - tail.foot
+        to_beat = _to_beat(field, marks)[marks.piece[rim[0]]]
+        (tail, head), (foot, other) = marks.point[rim], marks.foot[rim]
         with np.errstate(all="ignore"):  # the two feet may be one
-            along = dot((tail.foot + head.foot) / 2 - tail.point, across) / dot(edge, across)
-            peaks = tail.point + along * edge
-        is_high = np.abs(peaks - tail.foot) > _to_beat(field, marks)[tail.piece]
-        split = is_high & (along > 0) & (along < 1)
+            along = dot((foot + other) / 2 - tail, other - foot) / dot(head - tail, other - foot)
+            peaks = tail + along * (head - tail)
+        split = (along > 0) & (along < 1) & (np.abs(peaks - foot) > to_beat)
         settled.append(rim[:, ~split])
-        middle = len(marks) + np.arange(split.sum())
-        rim = np.hstack([[rim[0, split], middle], [middle, rim[1, split]]])
-        marks = Marks.concat([marks, field.marks(peaks[split], tail.piece[split])])
+        (tail, head), middle = rim[:, split], len(marks) + np.arange(split.sum())
+        rim = np.hstack([[tail, middle], [middle, head]])
+        marks = Marks.concat([marks, field.marks(peaks[split], marks.piece[tail])])
     return marks, np.hstack([*settled, rim])
 
 
 def pockets(field: Field, marks: Marks) -> Marks:
     """The middle of each hole or bay that closed, if it lies deeper than its piece's rim."""
     to_beat = np.maximum(_to_beat(field, marks), field.share * field.depth / 2)
-    pieces = np.flatnonzero(shapely.area(field.shape) > np.pi / 2 * to_beat**2)
-    for spacing in (ROUGH_SPACING, FINE_SPACING):
-        centres, piece = _empty_circles(field, pieces, to_beat, spacing)
-        pieces = pd.unique(piece)
-    found = field.marks(centres, piece)
-    found = found[found.straight > to_beat[piece]]
+    longest = field.longest(marks)
+    is_enclosed = shapely.length(field.borders) > ENCLOSED * shapely.length(field.shape)
+    roomy = np.flatnonzero(widest_pocket(field.shape) > np.where(is_enclosed, to_beat, longest))
+    rough, radius = _empty_circles(field, roomy, to_beat, ROUGH_SPACING)
+    rivals = pd.unique(rough.piece[radius > longest[rough.piece]])
+    least = np.maximum(to_beat, largest(rough.straight, rough.piece, len(to_beat)))
+    found = Marks.concat([rough, _empty_circles(field, rivals, least, FINE_SPACING)[0]])
+    found = found[found.straight > to_beat[found.piece]]
     return found[highest(found.straight, found.piece)]
 
 
@@ -55,7 +58,7 @@ def _to_beat(field: Field, marks: Marks) -> np.ndarray:
 
 def _empty_circles(
     field: Field, pieces: np.ndarray, least: np.ndarray, spacing: float
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[Marks, np.ndarray]:
     """Centres, within their piece, of circles over `least` in radius that hold no border point."""
     apart = np.maximum(least, shapely.length(field.borders) / MOST_MARKS) * spacing
     borders = shapely.segmentize(field.borders[pieces], apart[pieces])
@@ -70,8 +73,8 @@ def _empty_circles(
     u, v = points[corners[1:]] - first
     with np.errstate(all="ignore"):  # a flat triangle has no circumcentre
         radius = u * v * np.conj(u - v) / (2j * (np.conj(u) * v).imag)
-    is_wide = np.isfinite(radius) & (np.abs(radius) > least[piece])
-    centres, piece = (first + radius)[is_wide], piece[is_wide]
-    shapely.prepare(field.shape[piece])
-    inside = shapely.contains_xy(field.shape[piece], centres.real, centres.imag)
-    return centres[inside], piece[inside]
+    rows = np.flatnonzero(np.isfinite(radius) & (np.abs(radius) > least[piece]))
+    centres = first + radius
+    shapely.prepare(field.shape[piece[rows]])
+    rows = rows[shapely.contains_xy(field.shape[piece[rows]], *as_xy(centres[rows]).T)]
+    return field.marks(centres[rows], piece[rows]), np.abs(radius[rows])

@@ -8,7 +8,7 @@ import shapely
 from .plane import as_complex, as_xy
 
 
-class Rings(NamedTuple):
+class Vertices(NamedTuple):
     """Vertices in their order, with each ring's first repeated at its end."""
 
     point: np.ndarray
@@ -28,8 +28,8 @@ class Rings(NamedTuple):
     def lines(self, chosen: np.ndarray, count: int) -> np.ndarray:
         """For each of `count` polygons, a multiline of the edges from its `chosen` vertices.
 
-        >>> rings = Rings.of(np.array([shapely.box(0, 0, 2, 1)]))
-        >>> rings.lines(rings.point.real == 2, 1)
+        >>> vertices = Vertices.of(np.array([shapely.box(0, 0, 2, 1)]))
+        >>> vertices.lines(vertices.point.real == 2, 1)
         array([<MULTILINESTRING ((2 0, 2 1, 0 1))>], dtype=object)
         """
         leaves = chosen & self.is_tail
