@@ -35,11 +35,12 @@ def _draw(
 ) -> pd.DataFrame:
     targets, sources, origins = ground.pair(intervals.after, intervals.before)
     laid = body_poses(steps).carry(sources, ground, origins)
-    draw = changed_ground if name == "changes" else front_arrows
-    table = draw(Overlays(laid, targets, steps["sigma"], work))
+    overlays = Overlays(laid, targets, steps["sigma"], work)
+    reach = np.append(steps["advance"], steps["retreat"])
+    table = changed_ground(overlays) if name == "changes" else front_arrows(overlays, reach)
     pair = table.pop("pair").to_numpy()
     if name == "fronts":
-        table["bearing"] = true_bearings(ground, table["bearing"], targets[pair], origins[pair])
+        table["bearing"] = true_bearings(ground, table["bearing"], targets, origins, pair)
         table.insert(2, "rate", table["distance"] / steps["duration"].to_numpy()[pair])
     table["geometry"] = ground.lift(table["geometry"].to_numpy(object), origins[pair])
     return steps[["object", "t_start", "t_end"]].iloc[pair].reset_index(drop=True).join(table)

@@ -71,7 +71,12 @@ def measure_shapes(
 
 
 def true_bearings(
-    ground: Ground, bearings: np.ndarray, places: np.ndarray, origins: np.ndarray
+    ground: Ground,
+    bearings: np.ndarray,
+    places: np.ndarray,
+    origins: np.ndarray,
+    rows: np.ndarray | slice = slice(None),
 ) -> np.ndarray:
-    """Bearings from a plane's y axis, as bearings from true north at each place."""
-    return (bearings - np.angle(ground.to_true_north(centroids(places), origins), deg=True)) % 360
+    """Bearings from a plane's y axis, as bearings from true north at the places in `rows`."""
+    north = ground.to_true_north(centroids(places), origins)
+    return (bearings - np.angle(north, deg=True)[rows]) % 360

@@ -5,11 +5,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import shapely
+from numpy.typing import ArrayLike
 
 from ...geometry.overlay import off_edge
 from ...geometry.plane import as_xy, bearing_of
 from .field import MINOR_SHARE
-from .ground import Overlays
+from .ground import Overlays, spots_of
 from .routes import Routes, find_routes, leaps
 from .spread import is_wide
 from .straight import NOISE_REACH
@@ -20,21 +21,24 @@ MOST_ARROWS = 24
 ARROW_SPACING = 0.2
 
 
-def front_arrows(pairs: Overlays) -> pd.DataFrame:
+def front_arrows(pairs: Overlays, reach: ArrayLike = np.inf) -> pd.DataFrame:
     """Lines along which each boundary advanced or retreated, the longest of each kind first.
 
     `pair` is the pair's position. Travel that redrawing could explain has no arrow. A `spot`
     arrow leaps the gap between the other outline and a part that does not touch it; every other
-    arrow keeps to the changed ground.
+    arrow keeps to the changed ground. `reach` is each move's longest way, if that is known.
 
     >>> square, longer = shapely.box(0, 0, 10, 10), shapely.box(0, 0, 14, 10)
     >>> front_arrows(Overlays([square], [longer], [0])).iloc[:1, :-1].round(3)
        pair   change  distance  bearing   spot
     0     0  advance       4.0     90.0  False
     """
-    _, travel, trusted = pairs.quick_look()
-    still = trusted & (np.abs(travel) <= NOISE_REACH * pairs.sigma)
-    return pairs.by_pair(partial(_arrows, pairs), np.flatnonzero(~still), "advance", "retreat")
+    has_runs = np.asarray(reach) > NOISE_REACH * pairs.sigma
+    wanted, still = has_runs.copy(), np.flatnonzero(~has_runs)
+    wanted[still] = ~shapely.is_empty(
+        spots_of(pairs.old[still], pairs.new[still], pairs.sigma[still])
+    )
+    return pairs.by_pair(partial(_arrows, pairs), np.flatnonzero(wanted), "advance", "retreat")
 
 
 def _arrows(pairs: Overlays, moves: np.ndarray) -> pd.DataFrame:

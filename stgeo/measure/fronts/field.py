@@ -1,6 +1,7 @@
 """Pieces of new ground, made ready for routes: where they border the old, and marks on their rims.
 
-Points are complex numbers. A mark's foot is the nearest point where its piece borders the old.
+Points are complex numbers. A piece's rim is made of borders, which it shares with the old ground,
+and of walls. A mark's foot is the nearest point of its piece's borders.
 """
 
 from dataclasses import dataclass
@@ -70,7 +71,7 @@ class Field:
         return Marks(points, feet, np.abs(points - feet), piece)
 
     def rim(self) -> tuple[Marks, np.ndarray]:
-        """Marks along the pieces' boundaries, and the pairs of them that are neighbours."""
+        """Marks along the pieces' boundaries, and the pairs that are neighbours on a wall."""
         point, piece, is_tail, _ = Vertices.of(self.shape)
         xy, bordered = shapely.get_coordinates(self.borders, return_index=True)
         # Borders need no marks between their ends, and no search for their feet.
@@ -88,7 +89,8 @@ class Field:
         feet[away] = self.marks(points[away], piece[corner[away]]).foot
         tail = np.arange(len(ring))
         head = np.where(np.diff(ring, append=-1) == 0, tail + 1, np.searchsorted(ring, ring))
-        return Marks(points, feet, np.abs(points - feet), piece[corner]), np.stack([tail, head])
+        walls = np.stack([tail, head])[:, is_wall[corner]]
+        return Marks(points, feet, np.abs(points - feet), piece[corner]), walls
 
     def longest(self, marks: Marks) -> np.ndarray:
         """What the longest route of each piece's move is known to reach."""
@@ -106,7 +108,7 @@ class Field:
         """Whether each line keeps to its piece, with a little room to spare."""
         new = np.flatnonzero(np.bincount(piece, minlength=len(self.shape)))
         new = new[shapely.is_missing(self._room[new])]
-        self._room[new] = shapely.buffer(self.shape[new], self.slack[new], quad_segs=1)
+        self._room[new] = _widened(self.shape[new], self.slack[new])
         shapely.prepare(self._room[new])
         lines = shapely.linestrings(as_xy(np.column_stack([starts, ends])))
         return shapely.contains_properly(self._room[piece], lines)
@@ -154,6 +156,16 @@ def triangles(points: np.ndarray, group: np.ndarray) -> np.ndarray:
     sites = shapely.linestrings(np.column_stack([xy, rows]), indices=index)
     corners = shapely.get_coordinates(shapely.delaunay_triangles(sites), include_z=True)
     return corners[:, 2].astype(np.int64).reshape(-1, 4)[:, :3].T
+
+
+def _widened(polygons: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """Buffered ring by ring, as a whole buffer's time grows with the square of the holes."""
+    rings, polygon = shapely.get_rings(polygons, return_index=True)
+    outward = np.where(np.diff(polygon, prepend=-1), 1, -1) * slack[polygon]
+    discs = shapely.buffer(shapely.polygons(rings), outward, quad_segs=1)
+    parts, disc = shapely.get_parts(discs, return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    return shapely.polygons(rings, indices=polygon[disc[part]])
 
 
 def _is_among(

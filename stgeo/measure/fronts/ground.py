@@ -7,7 +7,6 @@ outlines exchanged. Moves are numbered with all the gains first.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,10 +17,7 @@ from shapely.errors import GEOSException
 from ...arrays import Arrays
 from ...geometry.differences import differences, prepared
 from ...geometry.vertices import gathered
-from .straight import ROUNDING, survey
-
-# The survey's time grows with the square of the vertices; above this many, routes are quicker.
-SURVEY_VERTICES = 400
+from .straight import ROUNDING
 
 # From some moves to a table whose index is the move.
 TableOf = Callable[[np.ndarray], pd.DataFrame]
@@ -34,12 +30,6 @@ class Pieces(Arrays):
     shape: np.ndarray
     move: np.ndarray
     is_spot: np.ndarray  # a whole part that touches nothing old
-
-
-class QuickLook(NamedTuple):
-    common: np.ndarray  # by pair, the shared area
-    travel: np.ndarray  # by move, in a straight line
-    trusted: np.ndarray
 
 
 class Overlays:
@@ -55,18 +45,6 @@ class Overlays:
         self.new = np.roll(self.old, len(self.old) // 2)
         self.sigma, self.count = np.tile(np.asarray(sigma, float), 2), len(self.old) // 2
         self.work = np.full((self.count, 2), None) if work is None else work.copy()
-        is_small = shapely.get_num_coordinates(self.old) <= SURVEY_VERTICES
-        self._is_small = is_small.reshape(2, -1).all(axis=0)
-
-    def quick_look(self) -> QuickLook:
-        """What the survey tells of the small pairs."""
-        common, small = np.full(self.count, np.nan), np.flatnonzero(self._is_small)
-        travel, trusted = np.zeros((2, self.count), complex), np.zeros((2, self.count), bool)
-        if small.size:
-            common[small], *reaches = survey(self.old[small], self.new[small], self.sigma[small])
-            travel[:, small] = [reach.travel for reach in reaches]
-            trusted[:, small] = [reach.trusted for reach in reaches]
-        return QuickLook(common, travel.ravel(), trusted.ravel())
 
     def new_ground(self, moves: np.ndarray) -> Pieces:
         ground = self.work.T.flatten()
@@ -98,16 +76,19 @@ def where_geos_can(table_of: TableOf, moves: np.ndarray) -> pd.DataFrame:
         return pd.concat([where_geos_can(table_of, half) for half in np.array_split(moves, 2)])
 
 
+def spots_of(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarray:
+    """Of each new outline, the parts that lie over `sigma` from the old one."""
+    parts, move = shapely.get_parts(new, return_index=True)
+    gap = np.maximum(sigma, ROUNDING * shapely.length(new))[move]
+    apart = ~shapely.intersects(old[move], parts)
+    apart[apart] = ~shapely.dwithin(old[move[apart]], parts[apart], gap[apart])
+    return gathered(parts[apart], move[apart], len(old), shapely.MultiPolygon())
+
+
 def _new_ground(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """By move, a collection of two multipolygons: what adjoins the old outline, and the spots."""
     count, rounding = len(old) // 2, ROUNDING * shapely.length(new)
-    parts, move = shapely.get_parts(new, return_index=True)
-    reached = old[move]
-    apart = ~shapely.intersects(reached, parts)
-    gap = np.maximum(sigma, rounding)[move[apart]]
-    apart[apart] = ~shapely.dwithin(reached[apart], parts[apart], gap)
-    spots = gathered(parts[apart], move[apart], len(old), shapely.MultiPolygon())
-
+    spots = spots_of(old, new, sigma)
     pieces, pair, side = differences(new[:count], old[:count])
     move = side * count + pair
     adjoins = shapely.area(pieces) > rounding[move] * shapely.length(pieces)

@@ -11,9 +11,11 @@ from numpy.typing import ArrayLike
 from ...geometry.plane import bearing_of
 from .ground import Overlays, where_geos_can
 from .routes import find_routes, straight_routes
-from .straight import NOISE_REACH, ROUNDING
+from .straight import NOISE_REACH, ROUNDING, survey
 
 COLUMNS = ("gained", "lost", "advance", "retreat", "adv_mean", "ret_mean", "adv_bear", "ret_bear")
+# The survey's time grows with the square of the vertices; above this many, routes are quicker.
+SURVEY_VERTICES = 400
 # Redrawing leaves slivers, but hardly ever one that holds a disc of this radius in sigmas.
 SLIVER_RADIUS = NOISE_REACH / 2
 # A negative buffer takes a time that grows with the square of the vertices, so larger pieces
@@ -44,12 +46,11 @@ def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame
     0    40.0   0.0      4.0      0.0     0.909       0.0      90.0       NaN
     """
     area, perimeter = (size(pairs.new).reshape(2, -1) for size in (shapely.area, shapely.length))
-    common, travel, trusted = pairs.quick_look()
+    common, travel, trusted = _quick_look(pairs)
     is_loose = np.tile(np.broadcast_to(is_loose, pairs.count), 2)
     followed = where_geos_can(partial(_followed, pairs, is_loose), np.flatnonzero(~trusted))
-    moves = followed.reindex(np.arange(len(trusted)))
+    moves = followed.reindex(np.arange(trusted.size))
     by_way = {name: values.to_numpy().reshape(2, -1) for name, values in moves.items()}
-    travel, trusted = travel.reshape(2, -1), trusted.reshape(2, -1)
     distance = np.where(trusted, np.abs(travel), by_way["distance"])
     travel = np.where(trusted, travel, by_way["travel"])
     spot_area, spot_rim = np.nan_to_num([by_way["spot_area"], by_way["spot_rim"]])
@@ -63,6 +64,18 @@ def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame
     mean = np.maximum(changed - spot_area, 0) / boundary * np.sign(distance)
     bearing = np.where(distance > 0, bearing_of(travel * [[1], [-1]]), np.nan)
     return pd.DataFrame(np.concatenate([changed, distance, mean, bearing]).T, columns=COLUMNS)
+
+
+def _quick_look(pairs: Overlays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Of the small pairs: the shared area, and by way the straight travel and its trust."""
+    vertices = shapely.get_num_coordinates(pairs.old).reshape(2, -1)
+    travel, trusted = np.zeros(vertices.shape, complex), np.zeros(vertices.shape, bool)
+    common = np.full(pairs.count, np.nan)
+    if (small := np.flatnonzero(vertices.max(axis=0) <= SURVEY_VERTICES)).size:
+        common[small], *reaches = survey(pairs.old[small], pairs.new[small], pairs.sigma[small])
+        travel[:, small] = [reach.travel for reach in reaches]
+        trusted[:, small] = [reach.trusted for reach in reaches]
+    return common, travel, trusted
 
 
 def _followed(pairs: Overlays, is_loose: np.ndarray, moves: np.ndarray) -> pd.DataFrame:

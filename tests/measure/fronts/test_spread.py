@@ -3,7 +3,7 @@ import pytest
 import shapely
 from shapely import LineString, Point, affinity, box
 
-from stgeo.measure.fronts import ground
+from stgeo.measure.fronts import spread
 from stgeo.measure.fronts.arrows import MOST_ARROWS, front_arrows
 from stgeo.measure.fronts.ground import Overlays
 from stgeo.measure.fronts.spread import changed_ground, measure_spread
@@ -152,7 +152,7 @@ def test_the_quick_measure_agrees_with_following_the_routes(monkeypatch):
     after[16:] = np.roll(after[16:], 1)
     sigma = np.full(24, 0.5)
     quick = measure_spread(Overlays(before, after, sigma))
-    monkeypatch.setattr(ground, "SURVEY_VERTICES", 0)
+    monkeypatch.setattr(spread, "SURVEY_VERTICES", 0)
     slow = measure_spread(Overlays(before, after, sigma))
     np.testing.assert_allclose(quick[["gained", "lost"]], slow[["gained", "lost"]], rtol=1e-6)
     np.testing.assert_allclose(quick.iloc[:, 2:6], slow.iloc[:, 2:6], atol=0.5)
