@@ -123,6 +123,8 @@ def test_speckle_is_neither_followed_nor_merged():
     specks = np.random.default_rng(0).random(given.shape) < 2e-3
     result = stgeo.detect(given.where(~specks, 1))
     assert [name for name in told(result) if "appearance" not in name] == ["translation"]
+    plain = stgeo.track(result.outlines[["time", "geometry"]])  # as another program would trace it
+    assert plain["link"].count() < 11 + len(plain) / 50
     assert any("drop them with --min-area" in str(notice) for notice in result.notices)
 
 

@@ -18,6 +18,7 @@ from ..lineage.odds import chance
 from ..lineage.population import Population
 from ..lineage.split_merge import branchings_in
 from ..lineage.views import Views, drift_of
+from ..measure.outlines import raster_cells
 from ..notices import Notice, counted
 from ..options import TrackOptions
 from ..runner import Runner, chunks
@@ -106,7 +107,8 @@ def _described(
     outlines: gpd.GeoDataFrame, ground: Ground, units: Units, runner: Runner
 ) -> tuple[Detections, np.ndarray]:
     """Exact detections and their spectra, in an order that owes nothing to that of the rows."""
-    seen = Detections.of(outlines, ground, units)
+    cells = raster_cells(outlines, ground, runner)
+    seen = Detections.of(outlines.assign(cell=cells), ground, units)
     seen = seen[np.lexsort((seen.area, *seen.centre.T[::-1], seen.date))]
     batches = chunks(shapely.get_num_coordinates(seen.geometry))
     parts = runner.map(describe, [(seen.geometry[rows], ground) for rows in batches], "Describing")
