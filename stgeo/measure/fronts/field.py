@@ -4,6 +4,7 @@ Points are complex numbers. A piece's rim is made of borders, which it shares wi
 and of walls. A mark's foot is the nearest point of its piece's borders.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,9 @@ TOLERANCE = 1e-3
 ARROW_TOLERANCE = 0.05
 # The first guess at the depth looks at this many points.
 PROBES = 12
+# Python looks through all its objects once many new ones have piled up. Points and lines that
+# are made and dropped this many at a time never set that off.
+BLOCK = 300
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,7 @@ class Field:
         self._room = np.full(len(self.shape), None)
 
     def marks(self, points: np.ndarray, piece: np.ndarray) -> Marks:
-        feet = nearest(self.borders[piece], shapely.points(as_xy(points)))[0]
+        feet = _in_blocks(_foot_on, self.borders[piece], as_xy(points))
         return Marks(points, feet, np.abs(points - feet), piece)
 
     def rim(self) -> tuple[Marks, np.ndarray]:
@@ -110,8 +114,7 @@ class Field:
         new = new[shapely.is_missing(self._room[new])]
         self._room[new] = _widened(self.shape[new], self.slack[new])
         shapely.prepare(self._room[new])
-        lines = shapely.linestrings(as_xy(np.column_stack([starts, ends])))
-        return shapely.contains_properly(self._room[piece], lines)
+        return _in_blocks(_holds, self._room[piece], as_xy(np.column_stack([starts, ends])))
 
 
 def widest_pocket(pieces: np.ndarray) -> np.ndarray:
@@ -156,6 +159,19 @@ def triangles(points: np.ndarray, group: np.ndarray) -> np.ndarray:
     sites = shapely.linestrings(np.column_stack([xy, rows]), indices=index)
     corners = shapely.get_coordinates(shapely.delaunay_triangles(sites), include_z=True)
     return corners[:, 2].astype(np.int64).reshape(-1, 4)[:, :3].T
+
+
+def _in_blocks(ask: Callable[..., np.ndarray], shapes: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    blocks = (slice(start, start + BLOCK) for start in range(0, max(len(xy), 1), BLOCK))
+    return np.concatenate([ask(shapes[block], xy[block]) for block in blocks])
+
+
+def _foot_on(borders: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    return nearest(borders, shapely.points(xy))[0]
+
+
+def _holds(room: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    return shapely.contains_properly(room, shapely.linestrings(ends))
 
 
 def _widened(polygons: np.ndarray, slack: np.ndarray) -> np.ndarray:
