@@ -74,6 +74,23 @@ def reduced(by: np.ufunc, values: np.ndarray, first: np.ndarray, last: np.ndarra
 summed = partial(reduced, np.add)
 
 
+def largest(values: np.ndarray, group: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` groups, its largest value or 0."""
+    found = np.zeros(count)
+    np.maximum.at(found, group, values)
+    return found
+
+
+def highest(values: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """The first row with the largest value of each group. No value is negative.
+
+    >>> highest(np.array([1.0, 5.0, 2.0, 2.0]), np.array([0, 0, 3, 3]))
+    array([1, 2])
+    """
+    top = np.flatnonzero(values == largest(values, group, group.max(initial=0) + 1)[group])
+    return top[np.unique(group[top], return_index=True)[1]]
+
+
 def nearby(series: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
     """For each row, those up to `reach` before and after it, and which are of its own series."""
     wanted = np.arange(len(series))[:, None] + np.arange(-reach, reach + 1)

@@ -5,7 +5,7 @@ import shapely
 
 from .differences import differences, prepared
 from .projection import Ground
-from .repair import valid
+from .repair import AREAL, valid
 
 # With more vertices than this, it pays to drop first the edges that two outlines share.
 DETAILED = 1000
@@ -39,6 +39,9 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 def _shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     first, second = np.broadcast_arrays(first, second)
     detailed = np.minimum(*map(shapely.get_num_coordinates, (first, second))) > DETAILED
+    detailed &= np.isin(shapely.get_type_id(first), AREAL) & np.isin(
+        shapely.get_type_id(second), AREAL
+    )
     shared = np.empty(first.shape)
     shared[~detailed] = shapely.area(shapely.intersection(first[~detailed], second[~detailed]))
     if detailed.any():

@@ -98,13 +98,13 @@ def _painted(shapes: np.ndarray, depth: np.ndarray, is_hole: np.ndarray) -> shap
     """Lay the shapes down, and cut the holes out, from the outermost inwards."""
     area = shapely.Polygon()
     for level in np.unique(depth):
-        holes = _united(shapes[(depth == level) & is_hole])
+        holes = _union(shapes[(depth == level) & is_hole])
         rest = area if holes.is_empty else area.difference(holes)
-        area = _united(np.append(rest, shapes[(depth == level) & ~is_hole]))
+        area = _union(np.append(rest, shapes[(depth == level) & ~is_hole]))
     return area
 
 
-def _united(shapes: np.ndarray) -> shapely.Geometry:
+def _union(shapes: np.ndarray) -> shapely.Geometry:
     """The union of valid shapes. Most parts meet no other, and those are spared the overlay."""
     parts = simple_parts(shapes)
     one, other = shapely.STRtree(parts).query(parts)

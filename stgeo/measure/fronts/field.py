@@ -4,17 +4,17 @@ Points are complex numbers. A piece's rim is made of borders, which it shares wi
 and of walls. A mark's foot is the nearest point of its piece's borders.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from ...arrays import Arrays, rows_from
-from ...geometry.differences import GRID_BITS
-from ...geometry.plane import as_complex, as_xy
-from ...geometry.vertices import Vertices, gathered
+from ...arrays import Arrays, highest, largest, rows_from
+from ...geometry.plane import as_complex
+from ...geometry.queries import feet_on, hold_lines, indexed_boundaries, widened
+from ...geometry.vertices import Vertices
+from .borders import find_borders
 from .ground import Pieces
 
 # A move's ground is simplified first if it has more vertices than this.
@@ -31,9 +31,6 @@ TOLERANCE = 1e-3
 ARROW_TOLERANCE = 0.05
 # The first guess at the depth looks at this many points.
 PROBES = 12
-# Python looks through all its objects once many new ones have piled up. Points and lines that
-# are made and dropped this many at a time never set that off.
-BLOCK = 300
 
 
 @dataclass(frozen=True)
@@ -51,15 +48,15 @@ class Field:
         boundaries, move = indexed_boundaries(old, pieces.move), pieces.move
         depth, length = _rough_depth(boundaries, pieces)[move], shapely.length(pieces.shape)
         # No route is longer than half the rim of its piece.
-        major, kept = (length / 2 >= part * depth for part in (MINOR_SHARE, share))
+        major = _could_reach(length / 2, MINOR_SHARE * depth, move)
         vertices = np.bincount(move, shapely.get_num_coordinates(pieces.shape) * major)[move]
         spacing = np.maximum(depth * SPACING, np.bincount(move, length * major)[move] / MOST_MARKS)
-        kept = np.flatnonzero(kept)
-        borders = _borders(old, boundaries, sigma, pieces[kept])
+        kept = np.flatnonzero(_could_reach(length / 2, share * depth, move))
+        borders = find_borders(old, boundaries, sigma, pieces[kept])
         # Nor than half its walls, unless it ends in a pocket.
         walls = length[kept] - shapely.length(borders)
         reach = np.maximum(walls / 2, widest_pocket(pieces.shape[kept]))
-        could = reach >= share * depth[kept] * (1 - TOLERANCE)
+        could = _could_reach(reach, share * depth[kept], move[kept])
         kept, self.borders = kept[could], borders[could]
         shapely.prepare(self.borders)
 
@@ -71,7 +68,7 @@ class Field:
         self._room = np.full(len(self.shape), None)
 
     def marks(self, points: np.ndarray, piece: np.ndarray) -> Marks:
-        feet = _in_blocks(_foot_on, self.borders[piece], as_xy(points))
+        feet = feet_on(self.borders[piece], points)
         return Marks(points, feet, np.abs(points - feet), piece)
 
     def rim(self) -> tuple[Marks, np.ndarray]:
@@ -103,18 +100,16 @@ class Field:
 
     def to_beat(self, known: np.ndarray, longest: np.ndarray) -> np.ndarray:
         """The distance beyond which a route is of interest, where one is `known` already."""
-        return (
-            np.clip(known * (1 + ARROW_TOLERANCE), self.share * longest, longest)
-            + TOLERANCE * longest
-        )
+        good_enough = np.clip(known * (1 + ARROW_TOLERANCE), self.share * longest, longest)
+        return good_enough + TOLERANCE * longest
 
     def is_clear(self, starts: np.ndarray, ends: np.ndarray, piece: np.ndarray) -> np.ndarray:
         """Whether each line keeps to its piece, with a little room to spare."""
         new = np.flatnonzero(np.bincount(piece, minlength=len(self.shape)))
         new = new[shapely.is_missing(self._room[new])]
-        self._room[new] = _widened(self.shape[new], self.slack[new])
+        self._room[new] = widened(self.shape[new], self.slack[new])
         shapely.prepare(self._room[new])
-        return _in_blocks(_holds, self._room[piece], as_xy(np.column_stack([starts, ends])))
+        return hold_lines(self._room[piece], starts, ends)
 
 
 def widest_pocket(pieces: np.ndarray) -> np.ndarray:
@@ -122,66 +117,9 @@ def widest_pocket(pieces: np.ndarray) -> np.ndarray:
     return np.sqrt(2 / np.pi * shapely.area(pieces))
 
 
-def indexed_boundaries(outlines: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """GEOS indexes the nearest points of prepared lines, but not of polygons."""
-    lines, wanted = np.full(len(outlines), None), pd.unique(wanted)
-    lines[wanted] = shapely.boundary(outlines[wanted])
-    shapely.prepare(lines)
-    return lines
-
-
-def nearest(shapes: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The nearest points of each shape and of its other, as (2, n)."""
-    return (
-        as_complex(shapely.get_coordinates(shapely.shortest_line(shapes, others))).reshape(-1, 2).T
-    )
-
-
-def largest(values: np.ndarray, group: np.ndarray, count: int) -> np.ndarray:
-    found = np.zeros(count)
-    np.maximum.at(found, group, values)
-    return found
-
-
-def highest(values: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """The first row with the largest value of each group."""
-    top = np.flatnonzero(values == largest(values, group, group.max(initial=0) + 1)[group])
-    return top[np.unique(group[top], return_index=True)[1]]
-
-
-def triangles(points: np.ndarray, group: np.ndarray) -> np.ndarray:
-    """The corners, as (3, n), of a Delaunay mesh of each group's points."""
-    rows = np.flatnonzero(np.bincount(group)[group] >= 3)
-    rows = rows[np.argsort(group[rows], kind="stable")]
-    _, first, index = np.unique(group[rows], return_index=True, return_inverse=True)
-    xy = as_xy(points[rows] - points[rows[first]][index])
-    # GEOS hands back each point's height, which here is its row.
-    sites = shapely.linestrings(np.column_stack([xy, rows]), indices=index)
-    corners = shapely.get_coordinates(shapely.delaunay_triangles(sites), include_z=True)
-    return corners[:, 2].astype(np.int64).reshape(-1, 4)[:, :3].T
-
-
-def _in_blocks(ask: Callable[..., np.ndarray], shapes: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    blocks = (slice(start, start + BLOCK) for start in range(0, max(len(xy), 1), BLOCK))
-    return np.concatenate([ask(shapes[block], xy[block]) for block in blocks])
-
-
-def _foot_on(borders: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    return nearest(borders, shapely.points(xy))[0]
-
-
-def _holds(room: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    return shapely.contains_properly(room, shapely.linestrings(ends))
-
-
-def _widened(polygons: np.ndarray, slack: np.ndarray) -> np.ndarray:
-    """Buffered ring by ring, as a whole buffer's time grows with the square of the holes."""
-    rings, polygon = shapely.get_rings(polygons, return_index=True)
-    outward = np.where(np.diff(polygon, prepend=-1), 1, -1) * slack[polygon]
-    discs = shapely.buffer(shapely.polygons(rings), outward, quad_segs=1)
-    parts, disc = shapely.get_parts(discs, return_index=True)
-    rings, part = shapely.get_rings(parts, return_index=True)
-    return shapely.polygons(rings, indices=polygon[disc[part]])
+def _could_reach(bound: np.ndarray, wanted: np.ndarray, move: np.ndarray) -> np.ndarray:
+    """Every move keeps a piece, since a gap under sigma adds to its depth and to no route."""
+    return bound >= np.minimum(wanted, largest(bound, move, move[-1] + 1)[move]) * (1 - TOLERANCE)
 
 
 def _is_among(
@@ -201,33 +139,3 @@ def _rough_depth(old: np.ndarray, pieces: Pieces) -> np.ndarray:
     straight = shapely.length(shapely.shortest_line(old[main.move, None], probes))
     depth[main.move] = np.maximum(depth[main.move], straight.max(axis=1))
     return depth
-
-
-def _borders(
-    old: np.ndarray, boundaries: np.ndarray, sigma: np.ndarray, pieces: Pieces
-) -> np.ndarray:
-    """Of each piece: the edges that have old ground just beyond them, and the points where a
-    wall comes within `sigma` of it; or for want of both, its nearest point."""
-    vertices, count = Vertices.of(pieces.shape), len(pieces)
-    point, piece, is_tail, inside_left = vertices
-    move, edge = pieces.move[piece], np.roll(point, -1) - point
-    # Far enough to pass the vertices that the overlay took for one.
-    bounds = shapely.bounds(old)
-    step = ((bounds[:, 2:] - bounds[:, :2]).max(axis=1) * 2.0 ** (3 - GRID_BITS))[move]
-    outward = np.where(inside_left, -1j, 1j) * np.exp(1j * np.angle(edge))
-    beyond = point + edge / 2 + outward * step
-    borders = is_tail & shapely.contains_xy(old[move], beyond.real, beyond.imag)
-
-    beside = borders | np.roll(borders, 1) | np.roll(borders, -1)
-    near = np.flatnonzero(is_tail & ~beside & (sigma[move] > step))
-    walls = shapely.linestrings(as_xy(np.column_stack([point[near], point[near + 1]])))
-    is_near = shapely.dwithin(boundaries[move[near]], walls, sigma[move[near]])
-    near, walls = near[is_near], walls[is_near]
-    apart = np.flatnonzero(np.bincount(np.append(piece[borders], piece[near]), None, count) == 0)
-    dotted = np.append(piece[near], apart)
-    dots = nearest(boundaries[pieces.move[dotted]], np.append(walls, pieces.shape[apart]))[1]
-    # GEOS refuses a line of no length.
-    dots = shapely.linestrings(as_xy(dots[:, None] + np.outer(np.abs(dots) + 1, [0, 1e-14])))
-    lines, row = shapely.get_parts(vertices.lines(borders, count), return_index=True)
-    rows = np.append(row, dotted)
-    return gathered(np.append(lines, dots), rows, count, shapely.MultiLineString())

@@ -3,14 +3,16 @@
 `old` and `sigma` are by move. Points are complex numbers.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 import shapely
 
-from ...arrays import Arrays
-from .field import Field, Marks, highest, indexed_boundaries, nearest
+from ...arrays import Arrays, highest
+from ...geometry.plane import as_complex
+from ...geometry.queries import feet_on, indexed_boundaries, nearest
+from .field import Field, Marks
 from .ground import Pieces
 from .shade import spread_into_shade
 from .summits import pockets, with_peaks
@@ -69,4 +71,5 @@ def leaps(old: np.ndarray, pieces: Pieces) -> Routes:
 def straight_routes(old: np.ndarray, pieces: Pieces) -> Routes:
     """Straight to each corner of the pieces."""
     xy, piece = shapely.get_coordinates(pieces.shape, return_index=True)
-    return leaps(old, replace(pieces[piece], shape=shapely.points(xy)))
+    tips, move = as_complex(xy), pieces.move[piece]
+    return Routes.straight(feet_on(indexed_boundaries(old, move)[move], tips), tips, move)

@@ -8,7 +8,9 @@ any-angle path planning.
 import numpy as np
 import pandas as pd
 
-from .field import Field, Marks, highest, triangles
+from ...arrays import highest
+from ...geometry.queries import triangles
+from .field import Field, Marks
 
 # Each round about doubles the stretches that can be straightened.
 TIGHTENING_ROUNDS = 12

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ...arrays import highest, largest
 from ...geometry.overlay import dot
 from ...geometry.plane import as_complex, as_xy
-from .field import MOST_MARKS, Field, Marks, highest, largest, triangles, widest_pocket
+from ...geometry.queries import triangles
+from .field import MOST_MARKS, Field, Marks, widest_pocket
 
 # Each round about doubles the digits of a peak's place.
 PEAK_ROUNDS = 5

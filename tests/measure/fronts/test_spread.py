@@ -6,7 +6,7 @@ from shapely import LineString, Point, affinity, box
 from stgeo.measure.fronts import spread
 from stgeo.measure.fronts.arrows import MOST_ARROWS, front_arrows
 from stgeo.measure.fronts.ground import Overlays
-from stgeo.measure.fronts.spread import changed_ground, measure_spread
+from stgeo.measure.fronts.spread import changed_ground, measure_spread, without_slivers
 
 SQUARE = box(0, 0, 100, 100)
 DISC = Point(0, 0).buffer(100, 64)
@@ -50,6 +50,20 @@ ON_PAPER = {
     "crack fills": (SQUARE - box(50, 20, 51, 100), SQUARE, 0.5, None),
     "flask fills": (SQUARE - box(20, 20, 80, 80) - box(48, 80, 52, 100), SQUARE, 30, None),
     "two parts join": (box(0, 0, 30, 100) | box(77, 0, 100, 100), SQUARE, 23.5, None),
+    # Two fronts meet on the outer wall of a loop, each after 49 out and round an inner corner.
+    "fronts meet out of sight": (
+        SQUARE,
+        SQUARE | run((100, 20), (150, 20), (150, 87), (100, 87)),
+        49 + np.hypot(32.5, 2),
+        None,
+    ),
+    # The nearest old ground lies across the gap beside the run, and is no way into it.
+    "run beside an island": (
+        SQUARE | box(150, 60, 300, 70),
+        SQUARE | box(150, 60, 300, 70) | box(100, 20, 290, 50),
+        190,
+        90,
+    ),
 }
 DRAWINGS = {
     "as drawn": lambda shape: shape,
@@ -167,6 +181,34 @@ def test_redrawing_leaves_no_changes_and_no_arrows_but_calving_does():
     ]
     arrows = front_arrows(Overlays(before, after, sigma))
     assert set(zip(arrows.pair, arrows.change, strict=True)) == {(5, "retreat")}
+
+
+def test_a_pair_is_measured_alike_alone_and_among_others():
+    before, after, *_ = zip(*ON_PAPER.values(), strict=True)
+    together = measure_spread(Overlays(before, after, np.zeros(len(before))))
+    alone = [step(*pair) for pair in zip(before, after, strict=True)]
+    np.testing.assert_allclose(together.iloc[:, :6], np.array(alone)[:, :6], rtol=1e-9)
+
+
+def test_a_front_passes_a_gap_that_is_under_the_precision():
+    after = SQUARE | run((100, 20), (150, 20), (150, 54), (100.5, 54))
+    assert step(SQUARE, after, sigma=0.1).advance == pytest.approx(49 + 32 + 48.5, rel=0.003)
+    # Each way round is then about half as long.
+    assert step(SQUARE, after, sigma=1).advance == pytest.approx(49 + 16, abs=1)
+
+
+def test_a_speck_within_the_precision_is_no_spot_and_no_run():
+    measured = step(DISC, DISC | box(104, 0, 104.1, 0.1), sigma=5)
+    assert measured.gained == pytest.approx(0.01)
+    assert 0 < measured.advance < 5
+
+
+@pytest.mark.parametrize("place", [0, 333, 500, 994])
+def test_one_wide_place_keeps_a_long_staircase(place):
+    x = np.arange(1000)
+    stairs = shapely.union_all(shapely.box(x, x, x + 3, x + 1))
+    swollen = stairs | Point(place, place).buffer(2.6)
+    assert without_slivers(np.array([stairs, swollen]), 1).tolist() == [swollen]
 
 
 def test_a_pair_that_geos_cannot_overlay_is_unknown_and_spares_the_rest(monkeypatch):

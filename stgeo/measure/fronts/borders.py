@@ -1,0 +1,43 @@
+"""Where each piece of new ground borders the old, which is where its routes may begin."""
+
+import numpy as np
+import shapely
+
+from ...geometry.differences import GRID_BITS
+from ...geometry.plane import as_xy
+from ...geometry.queries import nearest
+from ...geometry.vertices import Vertices, gathered
+from .ground import Pieces
+
+
+def find_borders(
+    old: np.ndarray, boundaries: np.ndarray, sigma: np.ndarray, pieces: Pieces
+) -> np.ndarray:
+    """A multiline for each piece. `old`, its `boundaries` and `sigma` are by move.
+
+    It holds the edges that have old ground just beyond them, and the points where other edges come
+    within `sigma` of that ground. A piece with neither has its nearest point.
+    """
+    vertices, count = Vertices.of(pieces.shape), len(pieces)
+    point, piece, is_tail, inside_left = vertices
+    move, edge = pieces.move[piece], np.roll(point, -1) - point
+    # Far enough to pass the vertices that the overlay took for one.
+    bounds = shapely.bounds(old)
+    step = ((bounds[:, 2:] - bounds[:, :2]).max(axis=1) * 2.0 ** (3 - GRID_BITS))[move]
+    outward = np.where(inside_left, -1j, 1j) * np.exp(1j * np.angle(edge))
+    beyond = point + edge / 2 + outward * step
+    borders = is_tail & shapely.contains_xy(old[move], beyond.real, beyond.imag)
+
+    beside = borders | np.roll(borders, 1) | np.roll(borders, -1)
+    near = np.flatnonzero(is_tail & ~beside & (sigma[move] > step))
+    walls = shapely.linestrings(as_xy(np.column_stack([point[near], point[near + 1]])))
+    is_near = shapely.dwithin(boundaries[move[near]], walls, sigma[move[near]])
+    near, walls = near[is_near], walls[is_near]
+    apart = np.flatnonzero(np.bincount(np.append(piece[borders], piece[near]), None, count) == 0)
+    dotted = np.append(piece[near], apart)
+    dots = nearest(boundaries[pieces.move[dotted]], np.append(walls, pieces.shape[apart]))[1]
+    # GEOS refuses a line of no length.
+    dots = shapely.linestrings(as_xy(dots[:, None] + np.outer(np.abs(dots) + 1, [0, 1e-14])))
+    lines, row = shapely.get_parts(vertices.lines(borders, count), return_index=True)
+    rows = np.append(row, dotted)
+    return gathered(np.append(lines, dots), rows, count, shapely.MultiLineString())
