@@ -55,6 +55,17 @@ def test_a_still_lake_under_clouds_is_one_object_that_did_not_change(clouds):
     assert result.outlines["area"].to_numpy() == pytest.approx(body().area, rel=0.02)
 
 
+def test_a_reservoir_whose_arms_show_apart_is_one_object():
+    arms = [shapely.box(x, 4_999_500, x + 200, 5_000_900) for x in (499_400, 500_300)]
+    lake = shapely.union_all([*arms, shapely.box(499_400, 4_999_300, 500_500, 4_999_600)])
+    given = scenes([lake] * 6, {3: NORTH < 0})
+    result = stgeo.detect(given)
+    assert told(result) == ["immutability"] and result.outlines["object"].tolist() == [1] * 6
+    later = stgeo.detect(given[:3]).update(given[3:])
+    assert later.outlines["object"].tolist() == [1] * 6
+    assert not later.update(given).bulletin.intake.changes_anything
+
+
 def test_a_gap_in_the_clouds_that_shows_only_water_is_no_shrunken_lake():
     given = scenes([body()] * 5, {3: np.hypot(EAST, NORTH) > 100})
     assert told(stgeo.detect(given)) == ["immutability"]

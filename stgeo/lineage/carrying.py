@@ -24,6 +24,8 @@ from .partial_matching import ROOM_SAMPLES, Pose, Ring, place
 SAMPLES, FEWEST_SAMPLES = 96, 4
 # In cells: smoothing bends a boundary this far from its cut, which a mask follows within a hair.
 BENT, HAIR = 1.5, 0.01
+# In cells: a strip this thin may or may not show.
+SLIVER = 1.0
 # The noise between two drawings, in cells and in radii.
 CELL_NOISE, LEAST_NOISE = 0.25, 0.01
 # So many cells of boundary are one independent stretch of evidence, up to so many stretches.
@@ -86,6 +88,15 @@ class Sight:
 
     def complete_from(self, other: shapely.Geometry) -> None:
         if self.view is not None and (hidden := areal(other.difference(self.view))).area:
+            # What shows apart from this patch, but for a sliver along the cut, may be another
+            # patch, or too small to be one.
+            near = hidden.buffer(SLIVER * self.cell, join_style="mitre")
+            shown = shapely.get_parts(areal(other.difference(near)))
+            is_apart = ~shapely.intersects(shown, self.seen)
+            apart = shown[is_apart & shapely.dwithin(shown, near, HAIR * self.cell)]
+            if len(apart):
+                stalks = shapely.buffer(apart, 2 * SLIVER * self.cell, join_style="mitre")
+                hidden = hidden.union(areal(shapely.union_all(stalks).intersection(other)))
             # It overlaps the part that shows, so that no crack is left along the cut.
             overlap = (CUT if self.subcell else HAIR) * self.cell
             joint = hidden.buffer(overlap, join_style="mitre").intersection(other)

@@ -1,6 +1,8 @@
 """Gives ids to outlines that have none, by linking each to the one that continues it."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import inf
 from typing import NamedTuple
 
@@ -26,6 +28,7 @@ from ..units import Units
 from .assignment import chains, ends
 from .association import associate
 from .descriptors import Descriptors, describe
+from .parts import around, hosts_of, joined, neighbours
 
 # Links of lower quality than this are worth a look.
 DOUBTFUL = 0.75
@@ -49,19 +52,49 @@ def link(
     """Give an `object` to each row that has none, and add `link`.
 
     `link` is the chance that the outline continues the one before it, against the best rival.
-    New ids count up in order of first time and then of place.
+    New ids count up in order of first time and then of place. Clipped patches that prove to be one
+    outline become one row.
     """
     given = Limits.of(options, units)
     looks = None if views is None else Views.of(views, outlines, units)
     linked, limits = _linked(outlines, looks, kind, ground, units, given, runner)
-    if looks is not None and _any_hidden(linked, looks, ground, units):
-        # What went under a cloud and what came out are known for one by their whole shapes.
-        wholes = completed(linked.reset_index(drop=True), views, ground, units, kind, runner)
-        if len(wholes):
-            again = with_shapes(outlines, wholes.set_axis(linked.index[wholes.index]))
-            linked, limits = _linked(again, looks, kind, ground, units, given, runner)
+    if looks is not None:
+        complete = partial(
+            completed, views=views, ground=ground, units=units, kind=kind, runner=runner
+        )
+        if again := _as_wholes(
+            outlines, linked, _any_hidden(linked, looks, ground, units), complete
+        ):
+            outlines, wholes = again
+            linked, limits = _linked(wholes, looks, kind, ground, units, given, runner)
             linked = linked.set_geometry(outlines.geometry.iloc[linked.index].array)
     return Linked(linked.reset_index(drop=True), _notices(linked), _choices(given, limits, units))
+
+
+def _as_wholes(
+    outlines: gpd.GeoDataFrame,
+    linked: gpd.GeoDataFrame,
+    may_be_broken: bool,
+    complete: Callable[[gpd.GeoDataFrame], pd.Series],
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame] | None:
+    """The outlines with their parts joined, as seen and as completed, if that may change a link.
+
+    What went under a cloud and what came out, or what shows in pieces, is known by its whole.
+    """
+    pairs, track = neighbours(outlines), pd.factorize(linked["object"].sort_index())[0]
+    asked = linked[may_be_broken | np.isin(track[linked.index], track[pairs])]
+    if asked.empty:
+        return None
+    found = complete(asked.reset_index(drop=True))
+    lone = np.unique(pairs[0][np.bincount(track)[track[pairs[0]]] == 1])
+    wholes = with_shapes(outlines, around(outlines, lone))
+    wholes = with_shapes(wholes, found.set_axis(asked.index[found.index])).geometry
+    hosts = hosts_of(outlines, pairs, wholes.to_numpy())
+    if not (may_be_broken and len(found)) and (hosts == np.arange(len(hosts))).all():
+        return None
+    largest = pd.Series(shapely.area(wholes.to_numpy())).groupby(hosts).idxmax().to_numpy()
+    outlines = joined(outlines, hosts)
+    return outlines, outlines.set_geometry(wholes.array[largest])
 
 
 def _any_hidden(linked: gpd.GeoDataFrame, views: Views, ground: Ground, units: Units) -> bool:

@@ -21,7 +21,7 @@ from ..measure.precision import accuracy_field
 from ..runner import Runner
 from .arrivals import all_views, are_same, conformed, naming_saved_fields, saved_way, with_origin
 from .news import Intake
-from .relinking import redrawn, relinked
+from .relinking import as_joined, redrawn, relinked
 
 KEY = ["object", "time"]
 
@@ -41,7 +41,7 @@ def updated(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: 
         return _with_blank_scenes(earlier, blank, runner)
     before = replace(before, views=all_views(before.views, new.views))
     runner.report(0.0, "Finding what is new")
-    rows = new.outlines.reset_index(drop=True)
+    rows = as_joined(new.outlines, old).reset_index(drop=True)
     known = pd.MultiIndex.from_frame(old[KEY]).get_indexer(pd.MultiIndex.from_frame(rows[KEY]))
     if (nameless := rows["object"].isna().to_numpy()).any():
         known[nameless] = redrawn(rows[nameless], old, known)

@@ -12,6 +12,7 @@ from ..options import Options
 from ..runner import Runner
 from ..tracking.association import GAP_MARGIN
 from ..tracking.linking import Linked, link
+from ..tracking.parts import joined, may_be_part
 from ..units import Units
 
 # An outline is another drawing of one of its time if they share this much of the smaller.
@@ -43,6 +44,18 @@ def redrawn(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame, taken: np.ndarray) -> 
     return found
 
 
+def as_joined(new: gpd.GeoDataFrame, old: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """With the patches that tracking once joined as one row again."""
+    if "clipped" not in new:
+        return new
+    rows = np.flatnonzero(may_be_part(new))
+    part, whole = old.sindex.query(new.geometry.array[rows], "covered_by")
+    is_then = new["time"].array[rows[part]] == old["time"].array[whole]
+    hosts, part = np.arange(len(new)), rows[part[is_then]]
+    hosts[part] = pd.Series(part).groupby(whole[is_then]).transform("min")
+    return joined(new, hosts)
+
+
 def relinked(
     old: gpd.GeoDataFrame,
     new: gpd.GeoDataFrame,
@@ -54,7 +67,7 @@ def relinked(
     """All the outlines, sorted, of which the `new` ones were tracked among their neighbours."""
     units = Units.of(old, options.measure.time_unit)
     near = old[_context(old, new, units, options)]
-    fields = new.columns.intersection(["time", "source", "geometry", *RASTER_FIELDS, VIEW])
+    fields = new.columns.intersection(["time", "source", "geometry", "label", *RASTER_FIELDS, VIEW])
     both = pd.concat([near.reindex(columns=fields), new[fields]])
     objects = np.append(pd.factorize(near["object"])[0], np.full(len(new), -1))
     both = both.reset_index(drop=True).assign(row=np.arange(len(both)))
@@ -63,6 +76,8 @@ def relinked(
         both, ground, units, options.track, runner, options.measure.assumed, views
     )
     linked = linked.sort_values("row")[len(near) :]
+    drawn = {"source": linked["source"].array, "geometry": linked.geometry.array}
+    new = new.iloc[linked["row"].to_numpy() - len(near)].assign(**drawn)
 
     known = near["object"].unique()
     fresh = _new_ids(old["object"], max(linked["object"].max() + 1 - len(known), 0) + 1)
