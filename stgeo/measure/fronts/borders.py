@@ -9,6 +9,9 @@ from ...geometry.queries import nearest
 from ...geometry.vertices import Vertices, gathered
 from .ground import Pieces
 
+# The share of an edge, next to a border, in which no gap is sought.
+CLIPPED = 1 / 3
+
 
 def find_borders(
     old: np.ndarray, boundaries: np.ndarray, sigma: np.ndarray, pieces: Pieces
@@ -28,9 +31,11 @@ def find_borders(
     beyond = point + edge / 2 + outward * step
     borders = is_tail & shapely.contains_xy(old[move], beyond.real, beyond.imag)
 
-    beside = borders | np.roll(borders, 1) | np.roll(borders, -1)
-    near = np.flatnonzero(is_tail & ~beside & (sigma[move] > step))
-    walls = shapely.linestrings(as_xy(np.column_stack([point[near], point[near + 1]])))
+    near = np.flatnonzero(is_tail & ~borders & (sigma[move] > step))
+    # A wall touches the old ground where it leaves a border, which is no gap.
+    clipped = np.column_stack([borders[near - 1], borders[near + 1]]) * [CLIPPED, -CLIPPED]
+    ends = point[near, None] + edge[near, None] * (np.arange(2) + clipped)
+    walls = shapely.linestrings(as_xy(ends))
     is_near = shapely.dwithin(boundaries[move[near]], walls, sigma[move[near]])
     near, walls = near[is_near], walls[is_near]
     apart = np.flatnonzero(np.bincount(np.append(piece[borders], piece[near]), None, count) == 0)

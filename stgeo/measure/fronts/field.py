@@ -64,6 +64,7 @@ class Field:
         self.depth, self._spacing = depth[kept], spacing[kept]
         is_dense = vertices[kept] > MANY_VERTICES
         self.slack = self.depth * np.where(is_dense, COARSE_SLACK, FINE_SLACK)
+        self.gap = np.maximum(sigma[self.move], 2 * self.slack)  # which is no obstacle
         self.shape[is_dense] = shapely.simplify(self.shape[is_dense], self.slack[is_dense] / 2)
         self._room = np.full(len(self.shape), None)
 
@@ -75,18 +76,18 @@ class Field:
         """Marks along the pieces' boundaries, and the pairs that are neighbours on a wall."""
         point, piece, is_tail, _ = Vertices.of(self.shape)
         xy, bordered = shapely.get_coordinates(self.borders, return_index=True)
-        # Borders need no marks between their ends, and no search for their feet.
+        # Marks on borders are their own feet, which is so cheap that there are twice as many.
         known, after = as_complex(xy), np.roll(point, -1)
         on_border = _is_among(point, piece, known, bordered)
         is_wall = ~_is_among(point + after, piece, known + np.roll(known, -1), bordered)
         edge = after - point
-        cuts = np.maximum(np.ceil(np.abs(edge) * is_wall / self._spacing[piece]), 1) * is_tail
+        cuts = np.maximum(np.ceil(np.abs(edge) * (2 - is_wall) / self._spacing[piece]), 1) * is_tail
         cuts = cuts.astype(int)
         corner = np.repeat(np.arange(len(cuts)), cuts)
         along = rows_from(np.zeros(len(cuts), int), cuts) / cuts[corner]
         points, ring = point[corner] + edge[corner] * along, np.cumsum(~is_tail)[corner]
 
-        feet, away = points.copy(), (along > 0) | ~on_border[corner]
+        feet, away = points.copy(), np.where(along > 0, is_wall[corner], ~on_border[corner])
         feet[away] = self.marks(points[away], piece[corner[away]]).foot
         tail = np.arange(len(ring))
         head = np.where(np.diff(ring, append=-1) == 0, tail + 1, np.searchsorted(ring, ring))

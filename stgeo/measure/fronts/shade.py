@@ -20,14 +20,19 @@ CORNER_COST = 1e-4
 
 def spread_into_shade(field: Field, marks: Marks, rim: np.ndarray) -> tuple[np.ndarray, ...]:
     """The place, parent, distance and piece of each mark, each foot and each meeting of fronts."""
-    lit = marks.straight <= 2 * field.slack[marks.piece]
+    lit = marks.straight <= field.gap[marks.piece]
     lit[~lit] = field.is_clear(marks.foot[~lit], marks.point[~lit], marks.piece[~lit])
     graph = _Graph(marks, lit, CORNER_COST * field.slack[marks.piece])
     edges = tried = graph.into_shade(rim)
     graph.relax(edges)
 
-    enough = field.to_beat(marks.straight, field.longest(marks)[marks.piece])
-    doubted = np.flatnonzero(_in_piece_of(marks, graph.distance[: len(marks)] > enough))
+    # Two routes along the rim may meet within an edge, beyond both its ends.
+    rim = rim[:, ~lit[rim].all(axis=0)]
+    tail, head = marks[rim[0]], marks[rim[1]]
+    most = (graph.distance[rim].sum(axis=0) + np.abs(head.point - tail.point)) / 2
+    least = np.maximum(tail.straight, head.straight)
+    enough = field.to_beat(least, field.longest(marks)[tail.piece])
+    doubted = np.flatnonzero(_in_piece_of(marks, rim[0, most > enough]))
     corners = doubted[triangles(marks.point[doubted], marks.piece[doubted])]
     fresh = graph.into_shade(np.stack([corners.ravel(), np.roll(corners, 1, axis=0).ravel()]))
     for _ in range(TIGHTENING_ROUNDS):
@@ -43,7 +48,7 @@ def spread_into_shade(field: Field, marks: Marks, rim: np.ndarray) -> tuple[np.n
 
     distance = np.where(np.isfinite(graph.distance), graph.distance, 0)
     known = graph.point, graph.parent, distance, np.tile(marks.piece, 2)
-    rim = rim[:, ~lit[rim].all(axis=0) & (graph.parent[rim] >= 0).all(axis=0)]
+    rim = rim[:, np.isin(rim[0], doubted) & (graph.parent[rim] >= 0).all(axis=0)]
     return tuple(map(np.append, known, _meetings(field, graph, marks.piece[rim[0]], rim)))
 
 
