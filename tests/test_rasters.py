@@ -55,6 +55,14 @@ def test_a_still_lake_under_clouds_is_one_object_that_did_not_change(clouds):
     assert result.outlines["area"].to_numpy() == pytest.approx(body().area, rel=0.02)
 
 
+def test_a_noisy_lake_that_is_mostly_hidden_is_not_measured_as_exact():
+    given = scenes([body()] * 8, {2: EAST > -100, 5: NORTH > -100, 6: EAST < 100}, field_of)
+    result = stgeo.detect(
+        given + np.random.default_rng(0).normal(0, 0.05, given.shape), inside=">0.5"
+    )
+    assert told(result) == ["immutability"] and result.steps["sigma"].min() > 1
+
+
 def test_a_reservoir_whose_arms_show_apart_is_one_object():
     arms = [shapely.box(x, 4_999_500, x + 200, 5_000_900) for x in (499_400, 500_300)]
     lake = shapely.union_all([*arms, shapely.box(499_400, 4_999_300, 500_500, 4_999_600)])

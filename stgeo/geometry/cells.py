@@ -17,6 +17,8 @@ FEWEST_CORNERS = 4
 SLACK = 0.05
 # A staircase of fewer cells than this is a speck: it has no shape to speak of, and may be noise.
 SPECK_CELLS = 8.5
+# A clipped contour is taken to be as precise as a staircase of this share of its cell.
+CLIPPED_CONTOUR = 0.7
 
 
 class _Sides(NamedTuple):
@@ -94,9 +96,13 @@ def cell_sizes(pitch: np.ndarray, corners: np.ndarray) -> np.ndarray:
 
 
 def stair_sizes(outlines: pd.DataFrame) -> np.ndarray:
-    """The `cell` of each outline that is a staircase, or else 0. A field's contour is none."""
+    """The size of the steps in each outline's boundary, or 0 if it shows its own precision.
+
+    A field's contour does, unless it is clipped: the part that is copied in shows no noise at all.
+    """
     cells = np.nan_to_num(outlines.get("cell", np.zeros(len(outlines))))
-    return np.where(outlines.get("subcell", False), 0, cells)
+    finer = np.where(outlines.get("clipped", False), CLIPPED_CONTOUR, 0)
+    return np.where(outlines.get("subcell", False), finer, 1) * cells
 
 
 def _grid_size(sides: _Sides) -> np.ndarray:
