@@ -25,7 +25,7 @@ import stgeo
 from stgeo.evaluation.rasters import field_of, mask_of
 from stgeo.evaluation.shapes import centred, moved, random_shape
 
-REAL, RUNS = REFERENCE_DATA / "real", 5
+REAL, RUNS = REFERENCE_DATA / "real", 9
 
 # Both take the folder. 40 cells of 500 m are 10 km2.
 STGEO = """

@@ -115,8 +115,11 @@ def trace_field(depth: np.ndarray, hidden: np.ndarray) -> Rings:
         near, is_in, is_hidden = depth[box], inside[box], hidden[box]
         parts = (is_in[:, 1:] != is_in[:, :-1]) & ~(is_hidden[:, 1:] | is_hidden[:, :-1])
         usual = np.median(np.abs(near[:, 1:][parts] - near[:, :-1][parts])) if parts.any() else 1.0
-        size = np.where(is_hidden, 1, np.abs(near) / usual).clip(1 / DEPTH_RANGE, DEPTH_RANGE)
-        windows.append(_marched(np.where(is_in, size, -size), 0, box, -1))
+        size = np.abs(near, dtype=float)
+        size /= usual
+        size[is_hidden] = 1
+        size.clip(1 / DEPTH_RANGE, DEPTH_RANGE, out=size)
+        windows.append(_marched(np.negative(size, out=size, where=~is_in), 0, box, -1))
     rings = _joined(windows)
     near, far = _cells_beside(rings.xy)
     is_cut = _at(hidden, near, True) | _at(hidden, far, True)

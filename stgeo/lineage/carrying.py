@@ -32,6 +32,8 @@ CELL_NOISE, LEAST_NOISE = 0.25, 0.01
 STRETCH_CELLS, MOST_STRETCHES = 3, 16
 # A pose explains a boundary if its points' mean surprise is under this.
 EXPLAINS = 0.7
+# As a log ratio: no pose explains two whole outlines whose areas differ by more.
+RESIZED = 0.3
 # In log odds: what it costs to break a habit, to have only grown or only shrunk, and to take a
 # pose of one's own choosing.
 UNUSUAL, OFFSET_COST, POSE_COST = 3.0, 2.0, 2.0
@@ -139,6 +141,9 @@ def _laid_back(
 
 def _best_pose(part: Sight, whole: Sight, expected: Pose, is_moving: bool) -> Pose | None:
     """Staying, the course, or a fitted pose: the likeliest, if that explains what shows."""
+    are_whole = part.view is None and whole.view is None
+    if are_whole and abs(np.log(part.seen.area / whole.seen.area)) > RESIZED:
+        return None
     laying = _Laying(part, whole)
     if len(laying.points) < FEWEST_SAMPLES:
         return expected
@@ -186,8 +191,9 @@ class _Laying:
         self.middle = centroids(part.seen)[0]
         self.points = (points - self.middle) / self.radius
         room = Boundaries(whole.smooth(whole.whole), np.array([self.radius]))
-        self.ring, self.origin = Ring.of(room.sample(ROOM_SAMPLES).points[0]), room.centroid[0]
         cell = max(part.cell, whole.cell) / self.radius
+        count = int(np.clip(2 * room.perimeter[0] / cell, SAMPLES, ROOM_SAMPLES))
+        self.ring, self.origin = Ring.of(room.sample(count).points[0]), room.centroid[0]
         self.noise = np.hypot(CELL_NOISE * cell, max(LEAST_NOISE, self.ring.half_spacing / 2))
 
     def unturned(self, pose: Pose) -> Pose:

@@ -26,7 +26,7 @@ from .carrying import TRAVELS, Sight, complete
 SURROUNDINGS = 1.5
 # In degrees: the surroundings of a wider outline fit in no one plane.
 WIDEST = 45
-RUNS = 16  # in a chunk of work
+RUNS = 64  # in a chunk of work
 
 
 class _Run(NamedTuple):

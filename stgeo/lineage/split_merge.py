@@ -16,8 +16,8 @@ from .assembly import Assembly, Prior, assemble
 from .candidates import find_candidates
 from .population import Population
 
-# Wholes in a chunk of work: each takes milliseconds.
-WHOLES = 32
+# Wholes in a chunk of work. Each takes a millisecond or so, in Python, where threads contend.
+WHOLES = 512
 
 
 class Branching(NamedTuple):
