@@ -66,7 +66,7 @@ def test_a_noisy_lake_that_is_mostly_hidden_is_not_measured_as_exact():
 def test_a_reservoir_whose_arms_show_apart_is_one_object():
     arms = [shapely.box(x, 4_999_500, x + 200, 5_000_900) for x in (499_400, 500_300)]
     lake = shapely.union_all([*arms, shapely.box(499_400, 4_999_300, 500_500, 4_999_600)])
-    given = scenes([lake] * 6, {3: NORTH < 0})
+    given = scenes([lake] * 6, {3: NORTH < 0}).assign_coords(time=np.arange(6))  # frame numbers
     result = stgeo.detect(given)
     assert told(result) == ["immutability"] and result.outlines["object"].tolist() == [1] * 6
     later = stgeo.detect(given[:3]).update(given[3:])

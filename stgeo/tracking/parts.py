@@ -25,7 +25,7 @@ def may_be_part(outlines: gpd.GeoDataFrame) -> np.ndarray:
 def neighbours(outlines: gpd.GeoDataFrame) -> np.ndarray:
     """Two rows: clipped patches, and those of their time that lie near them."""
     rows = np.flatnonzero(may_be_part(outlines))
-    shapes, time = outlines.geometry.to_numpy()[rows], outlines["time"].array[rows]
+    shapes, time = outlines.geometry.to_numpy()[rows], pd.factorize(outlines["time"])[0][rows]
     reach = REACH * np.sqrt(shapely.area(shapely.envelope(shapes)))
     pairs = [np.empty((2, 0), int)]
     for some in pd.Series(rows).groupby(time).indices.values():
