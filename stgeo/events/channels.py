@@ -32,6 +32,7 @@ class Gauge:
     def __getitem__(self, rows: np.ndarray) -> Self:
         return replace(self, change=self.change[rows], limit=self.limit[rows])
 
+    @np.errstate(invalid="ignore")  # an unknown change is NaN
     def size(self, change: np.ndarray) -> np.ndarray:
         """The size of changes. Against a threshold written as a factor, halving is as doubling."""
         if not self.compounds:

@@ -28,6 +28,7 @@ def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     return shared_area(these, those) / smaller.clip(np.finfo(float).tiny)
 
 
+@np.errstate(all="ignore")  # shapely 2.0.1 passes on GEOS's own floating-point flags
 def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """The area that each pair has in common. Projection can leave a ring crossing itself."""
     try:
@@ -37,7 +38,7 @@ def shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _shared_area(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    first, second = np.broadcast_arrays(first, second)
+    first, second = map(np.array, np.broadcast_arrays(first, second))
     detailed = np.minimum(*map(shapely.get_num_coordinates, (first, second))) > DETAILED
     detailed &= np.isin(shapely.get_type_id(first), AREAL) & np.isin(
         shapely.get_type_id(second), AREAL

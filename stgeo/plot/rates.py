@@ -134,7 +134,7 @@ class RatePlots:
         events = rates.events_on(transect)
         for kind, start, end in zip(events["type"], *map(on_axis, _ends(events)), strict=True):
             ax.axvspan(start, end, 0, 0.035, color=COAST_COLOURS[kind], linewidth=0)
-        ax.fill_between(time, series["low"], series["high"], color=FAINT, linewidth=0)
+        ax.fill_between(time, *series[["low", "high"]].to_numpy().T, color=FAINT, linewidth=0)
         ax.plot(time, series["fit"], color=INK, linewidth=1)
         ax.plot(time, series["position"], "o", color=INK, markersize=3.5 if len(time) < 80 else 2)
         ax.margins(y=0.1)

@@ -118,7 +118,7 @@ def area_behind(box: shapely.Polygon, axis: shapely.LineString, front: np.ndarra
     if back == ahead:
         return np.nan
     # Ice and water alternate from each piece to the next.
-    adjoin = shapely.length(shapely.intersection(faces[:, None], faces)) > 0
+    adjoin = shapely.length(shapely.intersection(faces[:, None], faces.copy())) > 0
     side = np.where(np.arange(len(faces)) == back, 1, 0)
     for _ in faces:
         side = np.where(side == 0, -np.sign(adjoin @ side), side)
