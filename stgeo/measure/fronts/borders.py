@@ -3,6 +3,7 @@
 import numpy as np
 import shapely
 
+from ...arrays import largest
 from ...geometry.differences import GRID_BITS
 from ...geometry.plane import as_xy
 from ...geometry.queries import nearest
@@ -11,6 +12,8 @@ from .ground import Pieces
 
 # The share of an edge, next to a border, in which no gap is sought.
 CLIPPED = 1 / 3
+# Edges are first ruled out this many at a time.
+STRETCH = 16
 
 
 def find_borders(
@@ -35,7 +38,8 @@ def find_borders(
     # A wall touches the old ground where it leaves a border, which is no gap.
     clipped = np.column_stack([borders[near - 1], borders[near + 1]]) * [CLIPPED, -CLIPPED]
     ends = point[near, None] + edge[near, None] * (np.arange(2) + clipped)
-    walls = shapely.linestrings(as_xy(ends))
+    rows = _could_be_near(boundaries, sigma, move[near], ends)
+    near, walls = near[rows], shapely.linestrings(as_xy(ends[rows]))
     is_near = shapely.dwithin(boundaries[move[near]], walls, sigma[move[near]])
     near, walls = near[is_near], walls[is_near]
     apart = np.flatnonzero(np.bincount(np.append(piece[borders], piece[near]), None, count) == 0)
@@ -46,3 +50,15 @@ def find_borders(
     lines, row = shapely.get_parts(vertices.lines(borders, count), return_index=True)
     rows = np.append(row, dotted)
     return gathered(np.append(lines, dots), rows, count, shapely.MultiLineString())
+
+
+def _could_be_near(
+    boundaries: np.ndarray, sigma: np.ndarray, move: np.ndarray, ends: np.ndarray
+) -> np.ndarray:
+    """Whether a circle about each edge's stretch comes within `sigma` of the old boundary."""
+    opens = (np.arange(len(move)) % STRETCH == 0) | (np.diff(move, prepend=-1) != 0)
+    stretch, centre, move = np.cumsum(opens) - 1, ends[opens, 0], move[opens]
+    radius = largest(np.abs(ends - centre[stretch, None]).max(axis=1), stretch, len(centre))
+    return shapely.dwithin(boundaries[move], shapely.points(as_xy(centre)), radius + sigma[move])[
+        stretch
+    ]
