@@ -75,11 +75,14 @@ class Field:
     def rim(self) -> tuple[Marks, np.ndarray]:
         """Marks along the pieces' boundaries, and the pairs that are neighbours on a wall."""
         point, piece, is_tail, _ = Vertices.of(self.shape)
-        xy, bordered = shapely.get_coordinates(self.borders, return_index=True)
+        lines, bordered = shapely.get_parts(self.borders, return_index=True)
+        xy, line = shapely.get_coordinates(lines, return_index=True)
+        known, bordered, joined = as_complex(xy), bordered[line], np.flatnonzero(np.diff(line) == 0)
         # Marks on borders are their own feet, which is so cheap that there are twice as many.
-        known, after = as_complex(xy), np.roll(point, -1)
-        on_border = _is_among(point, piece, known, bordered)
-        is_wall = ~_is_among(point + after, piece, known + np.roll(known, -1), bordered)
+        after, on_border = np.roll(point, -1), _is_among(point, piece, known, bordered)
+        is_wall = ~_is_among(
+            point + after, piece, known[joined] + known[joined + 1], bordered[joined]
+        )
         edge = after - point
         cuts = np.maximum(np.ceil(np.abs(edge) * (2 - is_wall) / self._spacing[piece]), 1) * is_tail
         cuts = cuts.astype(int)

@@ -16,6 +16,8 @@ PEAK_ROUNDS = 5
 ROUGH_SPACING, FINE_SPACING = 1 / 2, 1 / 10
 # The arrows of a piece end on its walls, unless this share of its rim borders old ground.
 ENCLOSED = 2 / 3
+# Lets right angles pass, whatever their rounding.
+OBTUSE = 1e-6
 
 
 def with_peaks(field: Field, marks: Marks, rim: np.ndarray) -> tuple[Marks, np.ndarray]:
@@ -75,7 +77,10 @@ def _empty_circles(
     u, v = points[corners[1:]] - first
     with np.errstate(all="ignore"):  # a flat triangle has no circumcentre
         radius = u * v * np.conj(u - v) / (2j * (np.conj(u) * v).imag)
-    rows = np.flatnonzero(np.isfinite(radius) & (np.abs(radius) > least[piece]))
+    # A centre is a summit only if its three points surround it, so that no angle is obtuse.
+    bluntest = np.min([dot(u, v), dot(u, u - v), dot(v, v - u)], axis=0)
+    is_summit = np.isfinite(radius) & (bluntest > -OBTUSE * np.abs(u * v))
+    rows = np.flatnonzero(is_summit & (np.abs(radius) > least[piece]))
     centres = first + radius
     shapely.prepare(field.shape[piece[rows]])
     rows = rows[shapely.contains_xy(field.shape[piece[rows]], *as_xy(centres[rows]).T)]

@@ -48,6 +48,9 @@ ON_PAPER = {
     "thin ring fills": (DISC - Point(0, 0).buffer(99, 64), DISC, 99, None),
     "bay fills": (SQUARE - box(33, 80, 71, 100), SQUARE, 19, None),
     "crack fills": (SQUARE - box(50, 20, 51, 100), SQUARE, 0.5, None),
+    # The mouth is one edge, whose middle lies farther from the old ground than any other point.
+    "notch fills": (SQUARE - shapely.Polygon([(30, 100), (50, 85), (70, 100)]), SQUARE, 12, None),
+    "slit closes": (SQUARE - box(10, 50, 90, 50.2), SQUARE, 0.1, None),
     "flask fills": (SQUARE - box(20, 20, 80, 80) - box(48, 80, 52, 100), SQUARE, 30, None),
     "two parts join": (box(0, 0, 30, 100) | box(77, 0, 100, 100), SQUARE, 23.5, None),
     # Two fronts meet on the outer wall of a loop, each after 49 out and round an inner corner.
