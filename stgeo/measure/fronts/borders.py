@@ -34,7 +34,7 @@ def find_borders(
     beyond = point + edge / 2 + outward * step
     borders = is_tail & shapely.contains_xy(old[move], beyond.real, beyond.imag)
 
-    near = np.flatnonzero(is_tail & ~borders & (sigma[move] > step))
+    near = np.flatnonzero(is_tail & ~borders)
     # A wall touches the old ground where it leaves a border, which is no gap.
     clipped = np.column_stack([borders[near - 1], borders[near + 1]]) * [CLIPPED, -CLIPPED]
     ends = point[near, None] + edge[near, None] * (np.arange(2) + clipped)

@@ -28,10 +28,9 @@ def spread_into_shade(field: Field, marks: Marks, rim: np.ndarray) -> tuple[np.n
 
     # Two routes along the rim may meet within an edge, beyond both its ends.
     rim = rim[:, ~lit[rim].all(axis=0)]
-    tail, head = marks[rim[0]], marks[rim[1]]
-    most = (graph.distance[rim].sum(axis=0) + np.abs(head.point - tail.point)) / 2
-    least = np.maximum(tail.straight, head.straight)
-    enough = field.to_beat(least, field.longest(marks)[tail.piece])
+    most = (graph.distance[rim].sum(axis=0) + np.abs(np.subtract(*marks.point[rim]))) / 2
+    least = marks.straight[rim].max(axis=0)
+    enough = field.to_beat(least, field.longest(marks)[marks.piece[rim[0]]])
     doubted = np.flatnonzero(_in_piece_of(marks, rim[0, most > enough]))
     corners = doubted[triangles(marks.point[doubted], marks.piece[doubted])]
     fresh = graph.into_shade(np.stack([corners.ravel(), np.roll(corners, 1, axis=0).ravel()]))

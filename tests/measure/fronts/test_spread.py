@@ -200,6 +200,11 @@ def test_a_front_passes_a_gap_that_is_under_the_precision():
     assert step(SQUARE, after, sigma=1).advance == pytest.approx(49 + 16, abs=1)
 
 
+def test_a_front_also_starts_where_cells_touch_at_a_corner():
+    before = box(0, 0, 1, 1) | box(9, 1, 10, 2)
+    assert step(before, before | box(1, 0, 9, 1)).advance == pytest.approx(4.0625, rel=0.003)
+
+
 def test_a_speck_within_the_precision_is_no_spot_and_no_run():
     measured = step(DISC, DISC | box(104, 0, 104.1, 0.1), sigma=5)
     assert measured.gained == pytest.approx(0.01)
