@@ -126,7 +126,7 @@ def speckled(side: int, dates: int) -> xr.DataArray:
 
 
 def scaling(_: argparse.Namespace) -> None:
-    print("Simulated floes with speckle: processor seconds, and their ratio to the first")
+    print("Simulated floes with speckle: the better of two runs, and its ratio to the first")
     stgeo.detect(speckled(160, 3), crs="planar")  # so that no import is timed
     base = speckled(480, 20)
     finer = np.arange(0, 480, 10**-0.5)
@@ -139,14 +139,16 @@ def scaling(_: argparse.Namespace) -> None:
         ),
     }
     for least in (0, 10):
-        first = None
-        for name, masks in cases.items():
-            start = time.process_time()
-            result = stgeo.detect(masks, crs="planar", min_area=least, workers=1)
-            seconds = time.process_time() - start
-            first = first or seconds
-            figures = f"{len(result.outlines):7,} outlines {seconds:6.2f} s {seconds / first:5.1f}"
-            print(f"  min_area {least:<3}{name:<33}{figures}", flush=True)
+        runs = [[timed(masks, least) for masks in cases.values()] for _ in range(2)]
+        seconds = np.min(runs, axis=0)
+        for name, each in zip(cases, seconds, strict=True):
+            print(f"  min_area {least:<3}{name:<33}{each:6.2f} s {each / seconds[0]:5.1f}")
+
+
+def timed(masks: xr.DataArray, least: float) -> float:
+    start = time.process_time()
+    stgeo.detect(masks, crs="planar", min_area=least, workers=1)
+    return time.process_time() - start
 
 
 if __name__ == "__main__":
