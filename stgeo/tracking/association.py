@@ -80,7 +80,10 @@ def associate(
     source, target = ends(links)
     # Where shapes last, or across a missed date, place alone is a poor reason.
     needs_more = (seen.date[target] > seen.date[source] + 1) | (search.model.rigid_share > 0.5)
-    is_weak = (links["shape"] < RECOGNISED) | (links["score"] < WEAK * links["score"].median())
+    # Coarse cells can show no more than a likeness, which is enough where the course is sure.
+    is_likeness = (seen.cell[source] > 0) & (links["shape"] > 0) & _is_settled(links)
+    is_weak = (links["shape"] < RECOGNISED) & ~is_likeness
+    is_weak |= links["score"] < WEAK * links["score"].median()
     is_guess = needs_more & is_weak & ~(links["overlap"] > IN_PLACE)
     return links.assign(quality=chance(links["lead"].to_numpy()), is_guess=is_guess), search.limits
 
