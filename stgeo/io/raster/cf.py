@@ -53,7 +53,7 @@ class Variable(NamedTuple):
         hidden = np.abs(raw) > _UNWRITTEN if raw.dtype.kind == "f" else np.zeros(raw.shape, bool)
         for name in filter(self.attributes.__contains__, ("_FillValue", "missing_value")):
             with np.errstate(invalid="ignore"):
-                for value in np.ravel(stated(name)).astype(raw.dtype):
+                for value in np.ravel(self.attributes[name]).astype(raw.dtype):
                     hidden |= raw == value
         if self.text("_Unsigned") == "true" and raw.dtype.kind == "i":
             raw = raw.astype(f"u{raw.itemsize}")
