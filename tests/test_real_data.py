@@ -115,6 +115,10 @@ def test_a_slow_loss_is_told_over_all_the_years_that_it_took(result_of):
     assert events["t_start"].dt.year.tolist() == [1966]
 
 
+def test_the_changed_ground_is_valid_in_degrees(result_of):
+    assert result_of("hermits").changes.is_valid.all()
+
+
 def test_the_great_run_is_the_peak_of_its_event_and_both_fires_merge(result_of):
     events = result_of("hermits").events
     run = events.loc[events.query("type == 'advance'")["peak_rate"].idxmax()]

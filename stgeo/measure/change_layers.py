@@ -6,7 +6,10 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 
+from ..geometry.antimeridian import Cylinder
 from ..geometry.projection import Ground
+from ..geometry.repair import valid_on_the_ground
+from ..geometry.validity import is_valid
 from ..runner import Runner
 from .fronts.arrows import front_arrows
 from .fronts.ground import Overlays
@@ -27,7 +30,17 @@ def change_layer(
     """The layer "changes" or "fronts". A step that tells nothing about its object is left out."""
     known, draw = steps["trend_area"].notna().to_numpy(), partial(_draw, name, ground)
     tables = intervals[known].map(draw, runner, f"Drawing {name}", steps[known], work[known])
-    return gpd.GeoDataFrame(pd.concat(tables, ignore_index=True), crs=steps.crs)
+    layer = gpd.GeoDataFrame(pd.concat(tables, ignore_index=True), crs=steps.crs)
+    return _mended(layer) if name == "changes" else layer
+
+
+def _mended(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
+    """A thin neck may cross itself on its way from the ground back to the map."""
+    shapes = layer.geometry.to_numpy().copy()
+    if len(broken := np.flatnonzero(~is_valid(shapes))):
+        cylinder = Cylinder.of(layer.crs)
+        shapes[broken] = [valid_on_the_ground(shape, cylinder)[0] for shape in shapes[broken]]
+    return layer.set_geometry(shapes, crs=layer.crs)
 
 
 def _draw(
