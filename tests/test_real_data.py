@@ -135,7 +135,9 @@ def test_storm_cells_travel_and_do_not_spin(result_of):
     assert len(events) <= 0.5 * (tracks["outlines"] - 1).sum()
     assert "scale" not in set(events["type"])
     assert events["share"].min() > -1
-    assert (tracks["net_dist"] / tracks["lifetime"] / 86_400).median() == pytest.approx(14, abs=2)
+    noaa = result.outlines.groupby("object")[["MOTION_EAST", "MOTION_SOUTH"]]
+    speeds = noaa.apply(lambda rows: np.hypot(*rows.astype(float).mean()))
+    assert (tracks["net_dist"] / tracks["lifetime"] / 86_400 - speeds).abs().median() <= 4
 
 
 def test_bergs_that_drifted_far_keep_their_rotation(result_of):

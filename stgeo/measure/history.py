@@ -7,6 +7,8 @@ count most. Longer spans then confirm or overrule what it found of slow motion.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from .displacement import Displacement
 from .fits import Fits, Fitter
@@ -29,6 +31,8 @@ PUT_BACK, ASKEW = 0.3, 0.02
 # What is anchored trades ground all at once, when it is mapped anew. To trade it little by little
 # has these log odds of being free.
 GRADUAL = 10.0
+# This many travellers that deform show a scene's steering flow. Others keep within this share of it.
+WITNESSES, OFF_THE_FLOW = 3, 0.5
 # Unrelated velocities lie anywhere around the compass, and among this many e-folds of speed.
 SPEEDS = 6.0
 
@@ -53,11 +57,19 @@ def believe(
     doubted: np.ndarray,
     roams: bool,
     fitter: Fitter,
+    together: bool = False,
 ) -> Belief:
-    """`doubted` steps lead to or from a suspect row. Objects may be of a kind that `roams`."""
+    """`doubted` steps lead to or from a suspect row. Objects may be of a kind that `roams`.
+
+    Only objects that are all `together` can hear each other.
+    """
     series, count = steps.series + np.cumsum(doubted | np.roll(doubted, 1)), len(steps)
     odds, share = np.where(doubted, 0, free_odds(fits, slip)), ROAMING if roams else FREE
-    free = _chain(odds, *_pair_odds(fits, measured, slip, duration, series), series, share)
+    courses = _pair_odds(fits, measured, slip, duration, series)
+    free = _chain(odds, *courses, series, share)
+    if together and (deforms := ~is_body(fits) & ~stays(fits) & ~doubted).any():
+        steered = _steering_odds(measured.travel / duration, steps.t_end, deforms, free > 0.5)
+        free = _chain(odds + steered, *courses, series, share)
 
     spans = Spans.worth_trying(series, odds, fits, measured, slip)
     long = fitter(steps.spanning(*spans), "Weighing histories")
@@ -94,8 +106,7 @@ def _pair_odds(
         miss = np.log((after + 1e-30) / (np.roll(before * fits.transport, lag) + 1e-30))
         is_heard = (np.roll(series, lag) == series) & (np.arange(len(series)) >= lag)
         spread, say = within**2 + doubts, is_heard / (1 + doubts)
-        density = 2 * SPEEDS / spread / (1 + np.abs(miss) ** 2 / spread) ** 2
-        return often * say * (density - 1), say
+        return often * say * (_density(miss, spread) - 1), say
 
     # A step that shows no course leaves the word to the one before it.
     free, unsaid = np.ones((2, len(travel)))
@@ -103,6 +114,27 @@ def _pair_odds(
         gain, say = likelihood(travel / duration, travel / duration, lag, KEEPS_COURSE, UNSTEADY)
         free, unsaid = free + unsaid * gain, unsaid * (1 - say)
     return 1 + likelihood(travel, -travel, 1, PUT_BACK, ASKEW)[0], free
+
+
+def _steering_odds(
+    velocity: np.ndarray, times: ExtensionArray, deforms: np.ndarray, is_free: np.ndarray
+) -> np.ndarray:
+    """The log odds that a step which `deforms` goes with the flow that carries its like."""
+    carried = np.where(deforms & is_free, velocity, complex(np.nan, np.nan))
+    scenes = pd.DataFrame({"east": carried.real, "north": carried.imag}).groupby(
+        times.factorize()[0]
+    )
+    flow = scenes.transform("median").to_numpy() @ [1, 1j]
+    rows = deforms & (scenes["east"].transform("count").to_numpy() >= WITNESSES)
+    rows &= np.abs(velocity * flow) > 0
+    odds = np.zeros(len(velocity))
+    odds[rows] = np.log(_density(np.log(velocity[rows] / flow[rows]), OFF_THE_FLOW**2))
+    return np.maximum(odds, 0)
+
+
+def _density(miss: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
+    """Of the log of a ratio of velocities, over that for unrelated ones."""
+    return 2 * SPEEDS / spread / (1 + np.abs(miss) ** 2 / spread) ** 2
 
 
 def _chain(

@@ -75,7 +75,9 @@ def measure(
     slip = shared_slips(steps, centroid) * (mode != "drifting" and together)
     belief = Belief.told(bool(moves), doubted)
     if mode == "auto" and moves is not False:
-        belief = believe(steps, fits, centroid, slip, duration, doubted, bool(moves), fitter)
+        belief = believe(
+            steps, fits, centroid, slip, duration, doubted, bool(moves), fitter, together
+        )
     if anchor is not None and len(steps):
         observed = outlines.geometry.to_numpy()[steps.first]
         measured = centroid.about(anchor_levers(anchor, observed, steps, fits, centroid, ground))

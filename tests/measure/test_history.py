@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from stgeo.evaluation.shapes import bulged, moved, redrawn
@@ -135,3 +136,16 @@ def test_ground_that_is_traded_little_by_little_is_travel_and_all_at_once_is_not
     assert is_free([20] * 8, traded=0.3)
     assert not is_free([20] * 8, traded=0.2)
     assert not is_free([0] * 7 + [160], traded=0.3)
+
+
+def test_a_lone_step_that_goes_with_the_flow_of_its_scene_is_travel(fits):
+    def free(lone, witnesses):
+        found = fits(**CELL, travel=np.array([5000] * 2 * witnesses + [lone], complex))
+        rows, ones = np.arange(len(found)), np.ones(len(found))
+        steps = Steps(series=rows // 2, t_end=pd.array(rows % 2))
+        mute = lambda first, _: fits(body_odds=0, stay_odds=0, grown=9 + 0 * first, traded=0.0)  # noqa: E731
+        arguments = displacement(found), 0 * ones, ones, ones < 0, False, mute, True
+        return believe(steps, found, *arguments).free[-1]
+
+    assert [free(5000, 3), free(4000 + 3000j, 3)] == pytest.approx([0.97, 0.82], abs=0.02)
+    assert [free(-5000, 3), free(5000, 2)] == pytest.approx([0.40, 0.40], abs=0.02)
