@@ -31,7 +31,7 @@ PUT_BACK, ASKEW = 0.3, 0.02
 # What is anchored trades ground all at once, when it is mapped anew. To trade it little by little
 # has these log odds of being free.
 GRADUAL = 10.0
-# This many travellers that deform show a scene's steering flow. Others keep within this share of it.
+# This many travellers that deform show a scene's steering flow. The rest keep within this share.
 WITNESSES, OFF_THE_FLOW = 3, 0.5
 # Unrelated velocities lie anywhere around the compass, and among this many e-folds of speed.
 SPEEDS = 6.0
