@@ -137,6 +137,15 @@ def test_ctrl_c_leaves_the_old_file_and_no_litter(earlier, layers, monkeypatch, 
     assert list(earlier.parent.iterdir()) == [earlier]
 
 
+@pytest.fixture
+def keyboard():
+    """A process that a script started in the background ignores Ctrl-C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("keyboard")
 @pytest.mark.parametrize("step", [(drivers, "chunks"), (geopackage, "_with_srs")])
 def test_ctrl_c_inside_a_librarys_callback_is_ctrl_c(earlier, make_layers, monkeypatch, step):
     """Without Arrow, GDAL calls nothing back, and SQLite's callback is the first to be met."""
