@@ -34,7 +34,8 @@ def scatter_of(positions: Positions, surveys: Surveys, coast: Coast) -> np.ndarr
         return own
     # A median of few dates is often low by luck, so none counts as less than its region's.
     usual, stretches = np.median(own[known]), coast.stretches
-    own = np.where(known, own, usual)
+    # Few dates tell how the coast scatters, but what sets one place apart may be real change.
+    own = np.where(known & (positions.counts[coast.transect] >= LEAST_DATES), own, usual)
     local, regional = (stretches.smoothed(own, each // 2) for each in (NEIGHBOURS, REGION))
     is_long = stretches.counts[stretches.stretch] > REGION
     return np.maximum(local, np.where(is_long, np.minimum(regional, usual), usual))

@@ -78,3 +78,11 @@ def test_moltke_agrees_with_its_box_series(reference_data):
     np.testing.assert_allclose(
         areas - areas[0], np.loadtxt(folder / "box_areas.txt")[:, 1], 0, 0.001
     )
+
+
+def test_with_four_dates_a_restless_river_mouth_is_not_told_as_rest(reference_data):
+    rates = stgeo.rates(reference_data / "real/shore_launion", outward="west")
+    ranges = rates.transects.set_index("transect")["sce"]
+    rests = rates.events.query("type == 'immutability' and duration > 40")
+    assert max(ranges.loc[e.from_tr : e.to_tr].median() for e in rests.itertuples()) < 150
+    assert "retreat" in set(rates.events_on(880)["type"])
