@@ -13,6 +13,7 @@ from .events.quantities import (
     EVENT_TYPES,
     EXTENT_HELP,
     EXTENTS,
+    KIND_OF,
     QUANTITIES,
     RESTS,
     RULES,

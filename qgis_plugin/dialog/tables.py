@@ -9,13 +9,12 @@ from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QAbstractItemView, QTableView
 
 from .. import times
-from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES, typeset
+from ..stgeo.frontend import EVENT_COLOURS, KIND_OF, typeset
 
 WIDEST_COLUMN = 140
 # A growth beyond this share is told as a factor.
 MANIFOLD = 9
 
-_KIND_OF_TYPE = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 _Role = Qt.ItemDataRole
 
 
@@ -125,7 +124,7 @@ class Rows(QAbstractTableModel):
         if kind == "change":
             is_manifold = value > MANIFOLD
             return f"x{value + 1:,.0f}" if is_manifold else f"{value:+.0%}" if value else "0%"
-        kind = _KIND_OF_TYPE[self.frame["type"].array[row]] if kind == "own" else kind
+        kind = KIND_OF[self.frame["type"].array[row]] if kind == "own" else kind
         if not column.is_rate:
             return typeset(units.show(value, kind))
         per, longer = units.rate_unit

@@ -72,7 +72,8 @@ QUANTITIES = {
         measures=("deform",),
     ),
 }  # fmt: skip
-# The kind of unit of each type's amount.
+# For each type: its quantity, and the kind of unit of its amount.
+QUANTITY_OF = {name: key for key, each in QUANTITIES.items() for name in each.types}
 KIND_OF = {name: each.kind for each in QUANTITIES.values() for name in each.types}
 
 # Of rules that fire on the same step, the first here names the event.

@@ -12,14 +12,13 @@ from typing import Any, NamedTuple, Self
 
 from ..errors import StgeoError, unknown
 from ..units import LARGEST, Amount, Kind, Units, parse_amount
-from .quantities import EXTENTS, QUANTITIES, RESTS, RULES
+from .quantities import EXTENTS, QUANTITIES, QUANTITY_OF, RESTS, RULES
 
 Value = float | str | None
 # The rules of one quantity: {"directed": "5 km"}, "directed=5km,noise=200m", or `directed` alone.
 Rules = Mapping[str, Value] | Value
 
 _STFX_RULES = {"directedacc": "directed", "absoluteacc": "absolute", "noiseepsilon": "noise"}
-_KEY_OF_TYPE = {name: key for key, each in QUANTITIES.items() for name in each.types}
 _UNSET = ("", "none", "null", "off")
 
 
@@ -189,8 +188,8 @@ def _rules_in(value: Any, key: str) -> dict[str, Any]:
 def _by_name(pairs: Iterable[tuple[Any, Any]], what: str, known: Iterable[str]) -> dict[str, Any]:
     named = _once_each([(str(name).strip().lower(), value) for name, value in pairs])
     for name in named:
-        if name not in known and _KEY_OF_TYPE.get(name, name) in known:
-            raise StgeoError(f"{name!r} is a type of event. Did you mean {_KEY_OF_TYPE[name]!r}?")
+        if name not in known and QUANTITY_OF.get(name, name) in known:
+            raise StgeoError(f"{name!r} is a type of event. Did you mean {QUANTITY_OF[name]!r}?")
         if name not in known:
             raise unknown(what, name, known)
     return named

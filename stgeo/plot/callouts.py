@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..events.quantities import QUANTITIES
+from ..events.quantities import QUANTITIES, QUANTITY_OF
 from ..highlights import VERBS
 from ..kinds import map_of
 from ..layers import ids_in
@@ -37,7 +37,6 @@ PLACED = {
     "progression": (),
     "retreat": ("split", "disappearance"),
 }
-QUANTITY_OF = {name: key for key, each in QUANTITIES.items() for name in each.types}
 
 
 class Callout(NamedTuple):

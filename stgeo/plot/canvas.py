@@ -10,6 +10,7 @@ import shapely
 
 from ..errors import StgeoError
 from ..geometry.projection import ground_of
+from ..geometry.validity import is_valid
 
 # Nearer a pole than this latitude, a map in degrees is too stretched to read.
 POLAR = 84.0
@@ -62,7 +63,7 @@ class Canvas:
             return ground.flatten(shapes, np.repeat(self.middle, len(shapes), axis=0))
         west = self.middle - 180
         shapes = shapely.transform(shapes, lambda xy: xy - (xy[:, :1] - west) // 360 * [360, 0])
-        cut = ~shapely.is_valid(shapes) & (shapely.get_dimensions(shapes) == 2)
+        cut = ~is_valid(shapes) & (shapely.get_dimensions(shapes) == 2)
         shapes[cut] = shapely.buffer(shapes[cut], 0)  # joins the halves of a shape cut at 180
         return shapes
 
