@@ -13,6 +13,7 @@ from .events.finding import find_events
 from .events.quantities import QUANTITIES
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
+from .io.provenance import Provenance
 from .io.read.outlines import RASTER_FIELDS, VIEW, Reading
 from .kinds import KINDS, Kind
 from .lineage.completion import completed, no_wholes, with_shapes
@@ -50,6 +51,7 @@ class Analysis:
     notices: list[Notice] = field(default_factory=list)
     choices: dict[str, str] = field(default_factory=dict)
     paths: tuple[str, ...] = ()
+    provenance: Provenance = field(default_factory=Provenance)
     anchor: tuple[float, float] | None = None  # the input's own
     # Of rasters: the ground seen at each time, and by row what clipped outlines were measured as.
     views: gpd.GeoDataFrame | None = None
@@ -114,7 +116,9 @@ class Analysis:
             measured = [name for name in MEASURED_FIELDS if name not in stated]
             outlines = self.outlines.drop(columns=measured, errors="ignore")
         notices = self.notices[: self.read_notices]
-        return Reading(outlines, notices, self.choices, self.anchor, self.paths, self.views)
+        return Reading(
+            outlines, notices, self.choices, self.anchor, self.paths, self.views, self.provenance
+        )
 
     @property
     def current(self) -> "Analysis":
@@ -196,6 +200,7 @@ def analyse(
         notices=[*reading.notices, *doubts, *found.notices, *_given_back(found, options)],
         choices={**reading.choices, "measured": str(ground)},
         paths=reading.paths,
+        provenance=reading.provenance,
         anchor=reading.anchor,
         read_notices=len(reading.notices),
         given=reading.outlines if options.measure.cumulative else None,

@@ -13,7 +13,13 @@ class Cancelled(StgeoError):
     """The progress callback asked the run to stop."""
 
 
-def unknown(what: str, given: object, known: Iterable[str]) -> StgeoError:
+class UnknownName(StgeoError):
+    """A name is none of those that `what` can have."""
+
+    what: str
+
+
+def unknown(what: str, given: object, known: Iterable[str]) -> UnknownName:
     """The refusal of a misspelt name, with the nearest right one.
 
     >>> print(unknown("model", "ridig", ["rigid", "affine"]))
@@ -23,7 +29,9 @@ def unknown(what: str, given: object, known: Iterable[str]) -> StgeoError:
     nearest = get_close_matches(str(given).casefold(), by_folded, n=1, cutoff=0.5)
     hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
     choices = ", ".join(by_folded.values()) or "(there is none)"
-    return StgeoError(f"Unknown {what} {given!r}.{hint} Choose from: {choices}.")
+    refusal = UnknownName(f"Unknown {what} {given!r}.{hint} Choose from: {choices}.")
+    refusal.what = what
+    return refusal
 
 
 def choose(what: str, given: str | Iterable[str], known: Collection[str]) -> tuple[str, ...]:

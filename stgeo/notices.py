@@ -1,8 +1,8 @@
 """What a run repaired, merged, skipped or doubted."""
 
-from collections.abc import Iterable, Sequence
-from copy import copy
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
 
 # Enough ids to find the fault by; the notice itself keeps them all.
 IDS_SHOWN = 5
@@ -19,8 +19,18 @@ class Notice:
     kind: str
     message: str
     features: tuple[str, ...] = ()
-    # The message before its count was filled in, and what it counts. No field, so never saved.
-    _wording = ("", "")
+    # The message before its count was filled in, and what it counts. It is no field, so that it
+    # stays out of comparisons and of the JSON that users read.
+    _template = ("", "")
+
+    @classmethod
+    def restore(cls, saved: Mapping[str, Any]) -> "Notice":
+        wording, noun = saved.get("template", cls._template)
+        return _notice(saved["kind"], wording or saved["message"], noun, saved["features"])
+
+    def record(self) -> dict[str, Any]:
+        """For a result file."""
+        return asdict(self) | {"template": self._template}
 
     def __str__(self) -> str:
         if not self.features:
@@ -30,9 +40,13 @@ class Notice:
 
     def prefixed(self, prefix: str) -> "Notice":
         """With `prefix`, such as a file's name, before each feature's id."""
-        notice = copy(self)
-        object.__setattr__(notice, "features", tuple(prefix + each for each in self.features))
-        return notice
+        return _notice(*self._key, (prefix + each for each in self.features))
+
+    @property
+    def _key(self) -> tuple[str, str, str]:
+        """What notices share that differ only in their features."""
+        wording, noun = self._template
+        return self.kind, wording or self.message, noun
 
 
 def counted(count: int, noun: str) -> str:
@@ -56,23 +70,26 @@ def listed(names: Sequence[object], most: int = IDS_SHOWN) -> str:
 
 def counting(kind: str, wording: str, noun: str, features: Iterable[str]) -> list[Notice]:
     """A notice of these features, if there are any. `{count}` becomes their number and `noun`."""
-    ids = tuple(features)
-    notice = Notice(kind, wording.replace("{count}", counted(len(ids), noun), 1), ids)
-    object.__setattr__(notice, "_wording", (wording, noun))
-    return [notice] if ids else []
+    notice = _notice(kind, wording, noun, features)
+    return [notice] if notice.features else []
 
 
 def combined(notices: Iterable[Notice]) -> list[Notice]:
-    """Notices about parts of an input, as notices about the whole.
+    """Notices about parts of an input, as notices about the whole, with no feature twice.
 
-    >>> print(*combined(counting("empty", "Skipped {count}", "row", [id])[0] for id in "ab"))
+    >>> print(*combined(counting("empty", "Skipped {count}", "row", [id])[0] for id in "aba"))
     Skipped 2 rows (features a, b)
     """
     alike: dict[tuple[str, str, str], list[str]] = {}
     for notice in notices:
-        wording, noun = notice._wording
-        alike.setdefault((notice.kind, wording or notice.message, noun), []).extend(notice.features)
-    return [
-        counting(kind, wording, noun, ids)[0] if noun else Notice(kind, wording, tuple(ids))
-        for (kind, wording, noun), ids in alike.items()
-    ]
+        alike.setdefault(notice._key, []).extend(notice.features)
+    return [_notice(*key, dict.fromkeys(ids)) for key, ids in alike.items()]
+
+
+def _notice(kind: str, wording: str, noun: str, features: Iterable[str]) -> Notice:
+    ids = tuple(features)
+    if not noun:
+        return Notice(kind, wording, ids)
+    notice = Notice(kind, wording.replace("{count}", counted(len(ids), noun), 1), ids)
+    object.__setattr__(notice, "_template", (wording, noun))
+    return notice

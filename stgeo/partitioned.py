@@ -15,7 +15,8 @@ from .errors import StgeoError
 from .events.thresholds import Thresholds
 from .geometry.projection import Ground, ground_of
 from .io.log import NothingLeft, ReadLog
-from .io.read.discovery import find_files, paths_of
+from .io.paths import paths_of
+from .io.read.discovery import find_files
 from .io.read.readers import File
 from .io.read.shuffle import ReadPlan, shuffle
 from .io.write.destinations import Dataset

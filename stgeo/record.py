@@ -12,6 +12,7 @@ import shapely
 from .analysis import Analysis
 from .arrays import Arrays
 from .errors import StgeoError
+from .io.provenance import Provenance
 from .io.raster.kept_views import VIEWS_TABLE
 from .io.read.stfx import default_anchor
 from .layers import DRAWN_LAYERS
@@ -47,11 +48,13 @@ def record_of(analysis: Analysis) -> dict[str, Any]:
         events = events.assign(**{name: events[name].astype("int64") for name in _TIMES})
     return {
         "options": plain_options(analysis.options),
-        "notices": [asdict(notice) for notice in analysis.notices],
+        "notices": [notice.record() for notice in analysis.notices],
         "read_notices": analysis.read_notices,
         "setting": analysis.memo.setting,
         "choices": analysis.choices,
         "paths": analysis.paths,
+        "provenance": asdict(analysis.provenance),
+        "size": len(analysis.outlines),
         "anchor": analysis.anchor,
         "lineage": events.astype(object).where(events.notna(), None).to_dict("list"),
         "starts": {str(row): shape.wkb_hex for row, shape in starts.items()},
@@ -102,7 +105,7 @@ def restore(tables: Mapping[str, Any], record: Mapping[str, Any]) -> Analysis:
     starts = record["starts"]
     shapes = shapely.from_wkb(np.array(list(starts.values()), object))
     done, wholes = _slow_work(tables), tables.get(WHOLES_TABLE)
-    notices = [Notice(n["kind"], n["message"], tuple(n["features"])) for n in record["notices"]]
+    notices = [Notice.restore(each) for each in record["notices"]]
     return Analysis(
         outlines=outlines,
         steps=steps,
@@ -117,6 +120,7 @@ def restore(tables: Mapping[str, Any], record: Mapping[str, Any]) -> Analysis:
         memo=Memo(record.get("setting", ""), done),
         choices=record["choices"],
         paths=tuple(record["paths"]),
+        provenance=Provenance.of(record),
         anchor=record["anchor"] if "anchor" in record else _anchor_of_format_1(outlines, record),
         drawn={name: tables[name] for name in DRAWN_LAYERS if name in tables},
     )

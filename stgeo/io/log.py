@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ..errors import StgeoError
 from ..notices import Notice, counting
+from .provenance import Provenance
 
 
 class Undecided(StgeoError):
@@ -23,6 +24,7 @@ class ReadLog:
     skip_unreadable: bool = False
     notices: list[Notice] = field(default_factory=list)
     choices: dict[str, str] = field(default_factory=dict)
+    provenance: Provenance = field(default_factory=Provenance)
     paths: tuple[str, ...] = ()
     layers: list[str] = field(default_factory=list)  # all that were found, read or not
     bands: list[str] = field(default_factory=list)  # and of rasters
@@ -33,6 +35,11 @@ class ReadLog:
     def note_rows(self, kind: str, message: str, features: Iterable[str]) -> None:
         """Note these rows, if there are any. `{count}` in the message becomes their count."""
         self.notices += counting(kind, message, "row", features)
+
+    def note_id(self, field: str | None) -> None:
+        """Note the field that names the objects, or with None that all rows are one object."""
+        self.choices["id"] = field or "none (one object)"
+        self.provenance.id_field, self.provenance.is_one_object = field, field is None
 
     def refusal(self, fault: str, features: Iterable[str], remedy: str) -> StgeoError:
         return StgeoError(f"{self.input}: {Notice('', fault, tuple(features))}. {remedy}")

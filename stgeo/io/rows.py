@@ -25,6 +25,7 @@ class Origin(NamedTuple):
     name: str
     stem: str = ""
     asked: bool = True
+    file: str = ""  # the file's name, without its folder
     guessed_encoding: bool = False
 
 

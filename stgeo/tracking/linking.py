@@ -21,7 +21,7 @@ from ..lineage.population import Population
 from ..lineage.split_merge import branchings_in
 from ..lineage.views import Views, drift_of
 from ..measure.outlines import raster_cells
-from ..notices import Notice, counted
+from ..notices import Notice, counting
 from ..options import TrackOptions
 from ..runner import Runner, chunks
 from ..units import Units
@@ -217,10 +217,8 @@ def _ids(given: pd.Series, rows: np.ndarray, tracks: np.ndarray) -> pd.Series:
 
 def _notices(linked: gpd.GeoDataFrame) -> list[Notice]:
     doubtful = linked.loc[linked["link"] < DOUBTFUL, "source"]
-    if doubtful.empty:
-        return []
-    message = f"{counted(len(doubtful), 'link')} of quality under {DOUBTFUL} may be wrong"
-    return [Notice("doubtful_link", message, tuple(doubtful))]
+    wording = f"{{count}} of quality under {DOUBTFUL} may be wrong"
+    return counting("doubtful_link", wording, "link", doubtful)
 
 
 def _choices(given: Limits, used: Limits, units: Units) -> dict[str, str]:

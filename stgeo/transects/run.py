@@ -16,6 +16,7 @@ from pyproj.exceptions import CRSError
 
 from ..errors import StgeoError, unknown
 from ..io.log import ReadLog
+from ..io.provenance import Provenance
 from ..io.read.lines import Guide, read_guide, read_lines
 from ..io.read.outlines import Reading
 from ..measure.precision import accuracy_field
@@ -43,6 +44,7 @@ class Run:
     notices: list[Notice]
     choices: dict[str, str]
     paths: tuple[str, ...]
+    provenance: Provenance
     read_notices: int = 0  # how many of the notices came before measuring
 
     @classmethod
@@ -68,7 +70,16 @@ class Run:
         )
         outward = _outward(shapes["outward"], lines.crs, log)
         notices = reading.notices + log.notices
-        return cls(lines, guide, outward, options, notices, reading.choices, reading.paths)
+        return cls(
+            lines,
+            guide,
+            outward,
+            options,
+            notices,
+            reading.choices,
+            reading.paths,
+            reading.provenance,
+        )
 
     def measured(self, runner: Runner) -> Self:
         measures = measure(self.lines, self.guide, self.outward, self.options.transects, runner)
@@ -91,9 +102,11 @@ class Run:
         return {
             "guide": self.guide and _plain(self.guide),
             "outward": _plain(self.outward),
-            "notices": [asdict(notice) for notice in self.notices],
+            "notices": [notice.record() for notice in self.notices],
             "choices": self.choices,
             "paths": self.paths,
+            "provenance": asdict(self.provenance),
+            "size": len(self.lines),
             "read_notices": self.read_notices,
         }
 
@@ -104,9 +117,10 @@ class Run:
             Guide(**_arrays(record["guide"])) if record["guide"] else None,
             Outward(**_arrays(record["outward"])),
             RateOptions.from_keywords(record["options"]),
-            [Notice(n["kind"], n["message"], tuple(n["features"])) for n in record["notices"]],
+            [Notice.restore(each) for each in record["notices"]],
             record["choices"],
             tuple(record["paths"]),
+            Provenance.of(record),
             record["read_notices"],
         )
 

@@ -1,6 +1,5 @@
 """Reading new input in the way that a result's own was read, and in its CRS, ids and times."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,45 +11,31 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..errors import StgeoError
+from ..errors import StgeoError, UnknownName
 from ..io.log import ReadLog
+from ..io.paths import paths_of
+from ..io.provenance import Provenance
 from ..io.read.crs import reprojected
-from ..io.read.discovery import paths_of
 from ..io.read.outlines import Reading
 from ..io.read.polygons import to_polygons
 from ..io.read.readers import list_layers
 from ..io.read.table import from_frame
 from ..io.rows import map_text
-from ..io.time.parse import NUMERIC_FORMATS, ORDERS
-from ..notices import Notice, combined, counting
+from ..notices import Notice, combined
 from ..options import ReadOptions
 
-_FORMATS = {words: name for name, words in NUMERIC_FORMATS.items()}
-_FORMATS |= {name.replace("_", " "): name for name in ORDERS}
-# How `choices` names a time that is no plain field: one of two, or the date among a field's words.
-_COMPOSED = re.compile(r"date in |.* or ")
 
-
-def id_field(choices: Mapping[str, str]) -> str | None:
-    """The field that named the objects, if one did."""
-    chosen = choices["id"]
-    return None if chosen == "by tracking" or chosen.startswith("none (") else chosen
-
-
-def saved_way(
-    source: Any, options: ReadOptions, choices: Mapping[str, str], changes: Mapping[str, Any]
+def saved_options(
+    source: Any, options: ReadOptions, earlier: Provenance, changes: Mapping[str, Any]
 ) -> ReadOptions:
     """The options with what was decided from the data, which one day's input could not decide."""
-    field, _, spelling = choices["time"].removesuffix(")").rpartition(" (")
     changes = {name: value for name, value in changes.items() if value is not None}
     decided: dict[str, Any] = {
-        "time": options.time or (None if _COMPOSED.match(field) else field),
-        "time_format": options.time_format or _FORMATS.get(spelling.partition(",")[0]),
-        "id": id_field(choices) if options.id is None else options.id,
+        "time": options.time or earlier.time_field,
+        "time_format": None if "time" in changes else options.time_format or earlier.time_format,
+        "id": earlier.id_field if options.id is None else options.id,
         "layer": options.layer if options.layer and _has_layers(source) else None,
     }
-    if "time" in changes:
-        decided["time_format"] = None
     return replace(options, **decided | changes)
 
 
@@ -59,10 +44,10 @@ def naming_saved_fields() -> Iterator[None]:
     """The user did not type the field that the input lacks, and must be told where it came from."""
     try:
         yield
-    except StgeoError as error:
-        if not (found := re.match(r"Unknown (time|id) field", str(error))):
+    except UnknownName as error:
+        if not (flag := {"time field": "--time", "id field": "--id"}.get(error.what)):
             raise
-        remedy = f"An update looks for the result's own field, unless --{found[1]} names another."
+        remedy = f"An update looks for the result's own field, unless {flag} names another."
         raise StgeoError(f"{error} {remedy}") from None
 
 
@@ -144,34 +129,19 @@ def _as_text(ids: pd.Series) -> pd.Series:
     return ids.astype(object).map(str, "ignore").astype(object).infer_objects()
 
 
-def together(earlier: list[Notice], later: list[Notice]) -> list[Notice]:
-    """One notice of each kind, however many updates have given it, and no feature twice."""
-    counts = [_recounted(notice) for notice in (*earlier, *later)]
-    return [_recounted(notice, distinct=True) for notice in combined(counts)]
-
-
-def _recounted(notice: Notice, distinct: bool = False) -> Notice:
-    """A saved notice has lost the wording that lets its count be added to another's."""
-    count = len(notice.features)
-    features = dict.fromkeys(notice.features) if distinct else notice.features
-    if found := re.search(rf"\b{count:,} ([a-z]+){'s' * (count != 1)}\b", notice.message):
-        wording = notice.message.replace(found[0], "{count}", 1)
-        return next(iter(counting(notice.kind, wording, found[1], features)), notice)
-    return replace(notice, features=tuple(features))
-
-
 def with_origin(
     earlier: Reading, new: Reading, rows: gpd.GeoDataFrame, notices: list[Notice]
 ) -> Reading:
     """The reading of `rows`, which says that it was updated, and from what."""
-    count = int(earlier.choices.get("updates", "0").partition(",")[0]) + 1
+    provenance = earlier.provenance.updated(new.provenance.files)
     last = f", the last from {new.choices['input']}" * bool(new.paths)
     return replace(
         earlier,
         outlines=rows,
-        notices=together(earlier.notices, notices),
-        choices=earlier.choices | {"updates": f"{count}{last}"},
+        notices=combined([*earlier.notices, *notices]),
+        choices=earlier.choices | {"updates": f"{provenance.updates}{last}"},
         paths=tuple(dict.fromkeys(earlier.paths + new.paths)),
+        provenance=provenance,
     )
 
 

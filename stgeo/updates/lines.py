@@ -9,7 +9,7 @@ import pandas as pd
 from ..io.read.outlines import Reading
 from ..runner import Runner
 from ..transects.run import Run, read_with
-from .arrivals import are_same, conformed, id_field, naming_saved_fields, saved_way, with_origin
+from .arrivals import are_same, conformed, naming_saved_fields, saved_options, with_origin
 from .news import Intake
 
 KEY = ["object", "time"]
@@ -20,12 +20,13 @@ def updated_run(
 ) -> tuple[Run, Intake]:
     """Measured anew, unless nothing is new. A survey replaces all lines of its object and time."""
     runner.report(0.0, "Reading")
-    way = saved_way(source, run.options.read, run.choices, changes)
-    if way.id is False and id_field(run.choices):
-        way = replace(way, id=id_field(run.choices))
-    before = Reading(run.lines, run.notices[: run.read_notices], run.choices, paths=run.paths)
+    options = saved_options(source, run.options.read, run.provenance, changes)
+    if options.id is False and run.provenance.id_field:
+        options = replace(options, id=run.provenance.id_field)
+    notices = run.notices[: run.read_notices]
+    before = Reading(run.lines, notices, run.choices, paths=run.paths, provenance=run.provenance)
     with naming_saved_fields():
-        old, new = conformed(read_with(source, replace(run.options, read=way)), before)
+        old, new = conformed(read_with(source, replace(run.options, read=options)), before)
 
     saved, given = old.groupby(KEY).indices, new.outlines.groupby(KEY).indices
     same = {
@@ -47,6 +48,11 @@ def updated_run(
     lines = lines.sort_values("time", kind="stable").reset_index(drop=True)
     reading = with_origin(before, new, lines, new.notices)
     run = replace(
-        run, lines=lines, notices=reading.notices, choices=reading.choices, paths=reading.paths
+        run,
+        lines=lines,
+        notices=reading.notices,
+        choices=reading.choices,
+        paths=reading.paths,
+        provenance=reading.provenance,
     )
     return run.measured(runner), intake

@@ -19,7 +19,14 @@ from ..io.read.crs import PLANAR
 from ..io.read.outlines import Reading, read_outlines
 from ..measure.precision import accuracy_field
 from ..runner import Runner
-from .arrivals import all_views, are_same, conformed, naming_saved_fields, saved_way, with_origin
+from .arrivals import (
+    all_views,
+    are_same,
+    conformed,
+    naming_saved_fields,
+    saved_options,
+    with_origin,
+)
 from .news import Intake
 from .relinking import as_joined, redrawn, relinked
 
@@ -69,8 +76,12 @@ def updated(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: 
         )
         notices += doubts
         before = replace(before, choices=choices | before.choices)
-        if before.choices["id"].startswith("none ("):
-            before = replace(before, choices=before.choices | {"id": "none (by tracking)"})
+        if before.provenance.is_one_object:
+            before = replace(
+                before,
+                choices=before.choices | {"id": "none (by tracking)"},
+                provenance=replace(before.provenance, is_one_object=False),
+            )
     reading = with_origin(before, new, outlines, new.notices + notices)
     return Updated(analyse(reading, ground, options, runner, earlier=earlier), intake)
 
@@ -86,7 +97,7 @@ def _with_views(earlier: Analysis, views: Any, runner: Runner) -> Updated | None
     """New scenes with no outline in them can still show that something has gone."""
     if earlier.views is None or not (added := len(views) - len(earlier.views)):
         return None
-    reading = replace(earlier.reading, views=views)
+    reading = replace(earlier.reading, views=views, provenance=earlier.provenance.updated())
     later = analyse(reading, earlier.ground, earlier.options, runner, earlier=earlier)
     return Updated(later, Intake(added, noun="scene"))
 
@@ -94,7 +105,7 @@ def _with_views(earlier: Analysis, views: Any, runner: Runner) -> Updated | None
 @naming_saved_fields()
 def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Runner) -> Reading:
     options, track = earlier.options, earlier.options.track.track
-    way = saved_way(source, options.read, earlier.choices, changes)
+    way = saved_options(source, options.read, earlier.provenance, changes)
     field = accuracy_field(options.measure.accuracy)
     # With no id, the reader must not go looking for one: a day's input would tell it another story.
     read = partial(
@@ -103,7 +114,7 @@ def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Ru
         track=way.id is None or track,
         accuracy_field=field,
         runner=runner,
-        settled=earlier.choices,
+        earlier=earlier.provenance,
     )
     try:
         new = read(way)
@@ -112,7 +123,7 @@ def _read(earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Ru
             raise
         new = read(replace(way, crs=PLANAR))  # a few planar outlines may pass for degrees
     rows, objects = new.outlines, earlier.outlines["object"]
-    was_one = earlier.choices["id"] == "none (one object)"
+    was_one = earlier.provenance.is_one_object
     if not track and (way.id is False or (way.id is None and was_one and rows["time"].is_unique)):
         if objects.iloc[0] != objects.iloc[-1]:
             raise StgeoError(

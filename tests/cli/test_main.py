@@ -100,19 +100,19 @@ def test_an_existing_result_is_refused_before_the_input_is_read(run):
 
 
 @pytest.mark.parametrize(
-    "line",
+    ("line", "remedy"),
     [
-        "detect old.gpkg floes.gpkg -o old.gpkg",
-        "detect old.gpkg --layer outlines --since 2024-01-10 -o ./old.gpkg",
-        "events old.gpkg --layers events -o old.gpkg",
+        ("detect old.gpkg floes.gpkg -o old.gpkg", "stgeo update old.gpkg"),
+        ("detect old.gpkg --layer outlines --since 2024-01-10 -o ./old.gpkg", "another file"),
+        ("events old.gpkg --layers events -o old.gpkg", "another file"),
     ],
 )
-def test_an_output_that_is_also_input_keeps_its_history(run, tmp_path, line):
+def test_an_output_that_is_also_input_keeps_its_history(run, tmp_path, line, remedy):
     run("detect icebergs.gpkg -o old.gpkg --until 2024-01-15")
     before = (tmp_path / "old.gpkg").read_bytes()
     done = run(f"{line} --overwrite")
     assert done.exit_code == 2
-    assert "another file" in done.stderr
+    assert remedy in done.stderr
     assert (tmp_path / "old.gpkg").read_bytes() == before
 
 
@@ -125,9 +125,26 @@ def test_a_result_beside_its_input_is_replaced_by_a_rerun_but_not_by_other_input
         for inputs in ("1.gpkg 2.gpkg", "1.gpkg 2.gpkg 3.gpkg", "1.gpkg 4.gpkg")
     ]
     assert codes == [0, 0, 2]
-    with pytest.raises(stgeo.StgeoError, match="both an input and the output"):
+    with pytest.raises(stgeo.StgeoError, match=r"outlines from 2\.gpkg, 3\.gpkg that"):
         stgeo.detect(["1.gpkg", "4.gpkg"], id="name").write("1.gpkg", overwrite=True)
     assert stgeo.load("1.gpkg").outlines["time"].nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("inputs", "output"), [("days", "out.gpkg"), ("days/*", "out.gpkg"), ("days", "out.shp")]
+)
+def test_a_result_in_an_input_folder_is_replaced_only_by_a_run_on_all_its_files(
+    run, tmp_path, inputs, output
+):
+    bergs = gpd.read_file("icebergs.gpkg").query("name == 'SIM-A'")
+    (tmp_path / "days").mkdir()
+    line, codes = f"detect {inputs} -o days/{output} --overwrite", []
+    for day in (1, 2):
+        bergs[day : day + 1].to_file(f"days/{day}.geojson")
+        codes.append(run(line).exit_code)
+    (tmp_path / "days" / "1.geojson").unlink()
+    assert codes == [0, 0]
+    assert "outlines from 1.geojson that this run lacks" in run(line).stderr
 
 
 def test_piped_output_is_utf_8_whatever_the_code_page(tmp_path):

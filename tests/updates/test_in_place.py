@@ -85,6 +85,42 @@ def test_an_update_that_another_overtakes_is_made_again_on_top_of_it(saved):
     assert not list(saved.parent.glob("*.tmp"))
 
 
+def test_new_thresholds_are_not_written_over_an_update_that_came_meanwhile(saved, monkeypatch):
+    rethreshold = stgeo.Result.rethreshold
+
+    def overtaken(*given):
+        stgeo.update(saved, "day4.gpkg")
+        return rethreshold(*given)
+
+    monkeypatch.setattr(stgeo.Result, "rethreshold", overtaken)
+    line = "events fire.gpkg -o fire.gpkg --overwrite --area 50%"
+    assert "has been updated since" in run(line).output
+    assert len(stgeo.load(saved).outlines) == 5
+    assert run(line).exit_code == 0
+
+
+def test_a_result_goes_over_its_own_past_but_not_over_another_update(saved):
+    earlier = stgeo.load(saved)
+    later = earlier.update("day4.gpkg")
+    for result in (later, later.update("day5.gpkg")):
+        result.write(saved, overwrite=True)
+    with pytest.raises(stgeo.StgeoError, match="has been updated since"):
+        earlier.update("day5.gpkg").write(saved, overwrite=True)
+    assert len(stgeo.load(saved).outlines) == 6
+
+
+def test_a_run_on_its_folder_does_not_replace_what_updates_gathered(fire, tmp_path):
+    today, result = tmp_path / "today.geojson", tmp_path / "fire.gpkg"
+    fire[:2].to_file(today)
+    stgeo.detect(tmp_path).write(result)
+    fire[2:3].to_file(today)
+    stgeo.update(result, today)
+    with pytest.raises(stgeo.StgeoError, match="outlines from updates"):
+        stgeo.detect(tmp_path).write(result, overwrite=True)
+    fire[:3].to_file(today)
+    assert stgeo.detect(tmp_path).write(result, overwrite=True) == [result]
+
+
 def test_a_failure_in_mid_write_or_a_refusal_leaves_the_file_whole(saved, fire, monkeypatch):
     fire[5:6].drop(columns="mapped").to_file("undated.gpkg")
     before = saved.read_bytes()

@@ -85,6 +85,16 @@ def test_one_row_is_read_as_the_whole_input_was():
     assert later.choices["updates"] == "1"
 
 
+def test_a_saved_field_may_have_any_name(tmp_path):
+    rows = squares(
+        **{"date or year": ["2024-02-13", "2024-02-14", "2024-02-15"], "by tracking": "A"}
+    )
+    stgeo.detect(rows[:2], id="by tracking").write(tmp_path / "out.gpkg")
+    later = stgeo.load(tmp_path / "out.gpkg").update(rows[2:].assign(surveyed="2020-01-01"))
+    assert later.outlines["time"].dt.day.tolist() == [13, 14, 15]
+    assert later.outlines["object"].tolist() == ["A"] * 3
+
+
 def test_ids_and_times_widen_to_hold_the_new_ones(assert_same):
     rows = squares(id=["1", "1", "A"], frame=[1, 2, 2.5])
     later = stgeo.detect(rows[:2], id="id").update(rows[2:])

@@ -1,6 +1,5 @@
 """What the values of a series of scenes stand for: outlines, the ground around, or nothing seen."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import pandas as pd
 from ...errors import StgeoError
 from ...geometry.tracing import Rings, trace_field, trace_labels, trace_mask
 from ..log import Undecided
+from ..provenance import Provenance
 from .inside import Inside, few_values, is_constant
 from .raster import Cells
 from .scenes import Scene, Scenes
@@ -21,7 +21,6 @@ SURVEYED_SCENES, LISTED_VALUES = 50, 12
 MAX_CROSSINGS = 20_000_000
 # Labels up to this can serve as places in a list.
 _SMALL_LABEL = 2**20
-_ALL_BUT, _NO_DATA = "all but ", "no data"
 
 
 class Tracing(NamedTuple):
@@ -35,10 +34,10 @@ class Tracing(NamedTuple):
 
 @dataclass
 class Meaning:
-    """It is decided for the whole series, or by the `settled` choices of a result that it joins."""
+    """It is decided for the whole series, or as it was for the `earlier` result that it joins."""
 
     scenes: Scenes
-    settled: Mapping[str, str] | None = None
+    earlier: Provenance | None = None
 
     @cached_property
     def inside(self) -> Inside:
@@ -49,26 +48,26 @@ class Meaning:
         if options.inside is not None:
             choices["inside"] = str(options.inside)
             return Inside.of(options.inside)
-        outside = self._lower_value()
-        choices["inside"] = f"{_ALL_BUT}{outside:.17g}"
+        outside = self.scenes.log.provenance.background = self._lower_value()
+        choices["inside"] = f"all but {outside:.17g}"
         return Inside(classes=(outside,), is_opposite=True)
 
     @cached_property
     def no_data_hides(self) -> bool:
         """Many masks have no data for their background, and then no other cell is ever outside."""
-        if self.settled is not None:
-            return _NO_DATA not in self.settled
+        if self.earlier:
+            return self.earlier.no_data_hides
         has_gaps = has_cells = False
         for cells in (scene.cells for scene in self.scenes.read()):
             if not (self.inside.mask(cells) | cells.hidden).all():
                 return True
-            has_gaps, has_cells = (
-                has_gaps or bool(cells.hidden.any()),
-                has_cells or cells.seen.size > 0,
-            )
+            has_gaps |= bool(cells.hidden.any())
+            has_cells |= not cells.hidden.all()
+        log = self.scenes.log
         if has_gaps and has_cells:
-            self.scenes.log.choices[_NO_DATA] = "is outside, since no other cell is"
-        return _NO_DATA not in self.scenes.log.choices
+            log.choices["no data"] = "is outside, since no other cell is"
+            log.provenance.no_data_hides = False
+        return log.provenance.no_data_hides
 
     def decide(self) -> None:
         """Before tracing starts, so that the scenes that this reads are not held beside another."""
@@ -92,8 +91,8 @@ class Meaning:
         return Tracing(trace_mask(inside, hidden), hidden)
 
     def _lower_value(self) -> float:
-        if self.settled and self.settled.get("inside", "").startswith(_ALL_BUT):
-            return float(self.settled["inside"].removeprefix(_ALL_BUT))
+        if self.earlier and self.earlier.background is not None:
+            return self.earlier.background
         for values in (few_values(scene.cells) for scene in self.scenes.read()):
             if values is None:
                 raise self._question()

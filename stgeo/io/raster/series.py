@@ -1,7 +1,6 @@
 """From dated scenes to a row for each outline, and the ground that was in view at each time."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -20,7 +19,8 @@ from ...options import ReadOptions
 from ...runner import Runner
 from ...units import Units
 from ..log import NothingLeft, ReadLog
-from ..read.ids import ALL_ONE, ONLY_OBJECT
+from ..provenance import Provenance
+from ..read.ids import ONLY_OBJECT
 from ..read.limits import MAX_TOTAL_VERTICES
 from ..rows import folded, split_names
 from .meaning import Meaning, describe_values
@@ -60,12 +60,12 @@ def trace_scenes(
     track: bool | None,
     runner: Runner,
     as_lines: bool = False,
-    settled: Mapping[str, str] | None = None,
+    earlier: Provenance | None = None,
 ) -> Traced:
     """`as_lines` gives each outline's boundary without its cuts, with the inside on the left."""
     options, log, crs = scenes.options, scenes.log, scenes.rows.crs
     least = Units(crs is not None, False).area(options.min_area or 0, "min_area")
-    tracer = _Tracer(options, Meaning(scenes, settled), Placer(crs), least, as_lines)
+    tracer = _Tracer(options, Meaning(scenes, earlier), Placer(crs), least, as_lines)
     tables, vertices = [], 0
     views: list[tuple[object, shapely.Geometry]] = []
     tracer.meaning.decide()
@@ -176,10 +176,10 @@ def _objects(
     """With no id, only an outline that is alone and whole at every date needs no tracking."""
     is_alone = len(table) == dates and table["time"].is_unique and not table["clipped"].any()
     if options.id and not track:
-        log.choices["id"] = LABEL
+        log.note_id(LABEL)
         return table[LABEL]
     if not track and (options.id is False or is_alone):
-        log.choices["id"] = ALL_ONE
+        log.note_id(None)
         return ONLY_OBJECT
     if track is not False:
         log.choices["id"] = "by tracking"

@@ -13,7 +13,8 @@ from ...errors import StgeoError
 from ...notices import listed
 from ...options import RASTER_OPTIONS, ReadOptions
 from ..log import ReadLog, Undecided
-from ..read.discovery import files_in, meant_inputs, paths_of
+from ..paths import paths_of
+from ..read.discovery import files_in, meant_inputs
 from ..read.readers import File, holds_outlines
 from ..rows import Origin
 from ..write.result_file import own_layers
@@ -103,6 +104,7 @@ def _files(paths: list[Path], scratch: Path, options: ReadOptions, log: ReadLog)
     if files := _raster_files(paths, scratch, own):
         log.input = log.choices["input"] = listed(paths, most=2)
         log.paths, log.notices[:] = tuple(map(str, paths)), own.notices
+        log.provenance.files = sorted({file.path.name for file in files})
     return [
         Source(
             Origin(file.name, file.name.removesuffix(file.path.suffix), file.asked),

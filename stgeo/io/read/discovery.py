@@ -1,20 +1,18 @@
 """Which files a path, folder, glob, zip or list stands for."""
 
-import glob
-import os
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
 
 from ...errors import StgeoError
 from ...notices import listed
 from ..log import ReadLog
+from ..paths import matches_of
 from .limits import check_bytes
 from .readers import File, holds_outlines
 
@@ -22,20 +20,6 @@ _SIDECARS = {".shx", ".dbf", ".prj", ".cpg"}
 
 # Whether a file in a folder is of the kind that is looked for.
 Wanted = Callable[[Path], bool]
-
-
-def paths_of(source: Any) -> list[Path]:
-    items = source if isinstance(source, list | tuple | set | Iterator) else [source]
-    try:
-        paths = [Path(os.path.expanduser(item)) for item in items]  # noqa: PTH111 (never raises)
-    except TypeError:
-        raise StgeoError(
-            "The input is a path, a folder, a glob, a list of those, or a GeoDataFrame or "
-            f"DataArray, not this {type(source).__name__}."
-        ) from None
-    if not paths:
-        raise StgeoError("The list of inputs is empty. Name at least one file or folder.")
-    return paths
 
 
 def find_files(paths: list[Path], scratch: Path, log: ReadLog) -> list[File]:
@@ -56,12 +40,10 @@ def files_in(
     try:
         meant = meant_inputs(paths)
         for path in dict.fromkeys(paths):
-            exists = os.path.lexists(path)
-            matches = [path] if exists else sorted(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
-            if not matches:
+            if not (matches := matches_of(path)):
                 raise StgeoError(f"{path}: no such file or folder. Check the path.")
             beside += matches
-            outright = exists and path in meant
+            outright = matches == [path] and path in meant
             for file, place in _expand(matches, outright, scratch, log, wanted).items():
                 found[real := file.resolve()] = (file, place)
                 inputs[real] += (path,)

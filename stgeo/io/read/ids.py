@@ -17,7 +17,6 @@ from ..time.filenames import without_time
 
 # The id of the object in input that holds only one.
 ONLY_OBJECT = 1
-ALL_ONE = "none (one object)"
 
 _ID_NAMES = {"id", "name", "object", "object id", "track", "track id"}
 _ID_WORDS = re.compile(
@@ -43,11 +42,14 @@ _LEAST_SHARES = {3: (0.0, 0.0), 2: (0.1, 0.5), 1: (0.5, 0.9)}
 def find_ids(
     rows: Rows, times: pd.Series, option: object, track: bool | None, log: ReadLog
 ) -> pd.Series | None:
-    """The ids that the user named, or else those of the only field that fits, if one does."""
+    """The ids that the user named, or else those of the only field that fits, if one does.
+
+    They are named for their field, and have no name where all rows are one object.
+    """
     if option is None and not track:
         option = _only_candidate(rows, times, log)
     if option is False or (option is None and not track and times.is_unique):
-        return pd.Series(ONLY_OBJECT, rows.fields.index, name=ALL_ONE)
+        return pd.Series(ONLY_OBJECT, rows.fields.index)
     if option is None:
         return None
     if rows.means_file_name(option):
@@ -103,8 +105,11 @@ def settle_objects(outlines: pd.DataFrame, track: bool | None, log: ReadLog) -> 
             outlines["source"][crowded],
             "Name one with --id, say that all are one object (id=False), or allow --track.",
         )
-    log.choices["id"] = "none (by tracking)" if crowded.any() else ALL_ONE
-    return outlines if crowded.any() else outlines.assign(object=ONLY_OBJECT)
+    if crowded.any():
+        log.choices["id"] = "none (by tracking)"
+        return outlines
+    log.note_id(None)
+    return outlines.assign(object=ONLY_OBJECT)
 
 
 def id_rank(values: pd.Series) -> int:

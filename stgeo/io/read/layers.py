@@ -47,7 +47,9 @@ def read_layers(
             except StgeoError as error:
                 faults[file.name + part] = error
                 continue
-            origin = Origin(file.name + part, stem + part, file.asked, table.guessed_encoding)
+            origin = Origin(
+                file.name + part, stem + part, file.asked, file.path.name, table.guessed_encoding
+            )
             tables.append(replace(table, origin=origin, inputs=file.inputs))
             if table.incomplete:
                 log.note("incomplete", f"{origin.name} {table.incomplete}")

@@ -21,13 +21,14 @@ from ...notices import listed
 from ...options import ReadOptions
 from ...runner import Runner
 from ..log import NothingLeft, ReadLog
+from ..paths import paths_of
 from ..raster.scenes import Scenes
 from ..raster.series import check_options, trace_scenes
 from ..raster.sources import rasters_in
 from ..rows import Origin, folded
 from .concat import concat
 from .crs import on_the_map, reprojected
-from .discovery import find_files, paths_of
+from .discovery import find_files
 from .ids import read_ids
 from .limits import within_limits
 from .outlines import Reading, label_rows, read_rows, wanted_columns
@@ -82,7 +83,7 @@ def _by_time(table: pd.DataFrame, crs: CRS | None, log: ReadLog) -> Reading:
     table = table.astype(dict.fromkeys(whole, np.int64))
     table = table.sort_values("time", kind="stable", ignore_index=True)
     lines = gpd.GeoDataFrame(table, geometry="geometry", crs=crs)
-    return Reading(lines, log.notices, log.choices, paths=log.paths)
+    return Reading(lines, log.notices, log.choices, paths=log.paths, provenance=log.provenance)
 
 
 def _cleaned(shapes: np.ndarray, ids: pd.Index, crs: CRS | None, log: ReadLog) -> np.ndarray:

@@ -1,7 +1,7 @@
 """From the user's input to clean outlines, stage by stage: one row for each object and time."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +18,8 @@ from ...options import ReadOptions
 from ...runner import Runner
 from ..caught import WARNING_FILTERS
 from ..log import NothingLeft, ReadLog
+from ..paths import paths_of
+from ..provenance import Provenance
 from ..raster.kept_views import kept_views
 from ..raster.scenes import Scenes
 from ..raster.series import check_options, trace_scenes
@@ -29,7 +31,7 @@ from ..time.parse import TimeReader
 from .attributes import note_guessed_text, output_names, read_accuracy, read_raster_fields
 from .concat import OWN_FIELDS, concat, with_outlines
 from .crs import in_one_crs
-from .discovery import find_files, paths_of
+from .discovery import find_files
 from .glims import GLIMS_FIELDS, without_rock
 from .ids import find_ids, id_rank, settle_objects
 from .layers import check_all_add, read_layers
@@ -58,6 +60,7 @@ class Reading:
     anchor: tuple[float, float] | None = None
     paths: tuple[str, ...] = ()  # as they were given; none for a GeoDataFrame
     views: gpd.GeoDataFrame | None = None
+    provenance: Provenance = field(default_factory=Provenance)
 
 
 def read_outlines(
@@ -67,11 +70,11 @@ def read_outlines(
     track: bool | None = None,
     accuracy_field: str | None = None,
     runner: Runner | None = None,
-    settled: Mapping[str, str] | None = None,
+    earlier: Provenance | None = None,
 ) -> Reading:
     """Read a path, folder, glob, zip, list of those, frame or array, which is left as it is.
 
-    `settled` has the choices of a result that the input is to join.
+    `earlier` is the provenance of a result that the input is to join.
     """
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
     source = list(source) if isinstance(source, Iterator) else source
@@ -79,7 +82,7 @@ def read_outlines(
     with WARNING_FILTERS, rasters_in(source, options, log) as rasters:
         if rasters:
             check_options(options, accuracy_field)
-            return read_scenes(Scenes.of(rasters, options, log), track, runner or Runner(), settled)
+            return read_scenes(Scenes.of(rasters, options, log), track, runner or Runner(), earlier)
         rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
         table = label_rows(rows, options, track, accuracy_field, log)
         reading = to_outlines(table, rows, options, track, log)
@@ -105,9 +108,9 @@ def stated_views(outlines: gpd.GeoDataFrame) -> np.ndarray:
 
 
 def read_scenes(
-    scenes: Scenes, track: bool | None, runner: Runner, settled: Mapping[str, str] | None = None
+    scenes: Scenes, track: bool | None, runner: Runner, earlier: Provenance | None = None
 ) -> Reading:
-    table, views = trace_scenes(scenes, track, runner, settled=settled)
+    table, views = trace_scenes(scenes, track, runner, earlier=earlier)
     return replace(to_outlines(table, scenes.rows, scenes.options, track, scenes.log), views=views)
 
 
@@ -133,6 +136,7 @@ def read_rows(
             found = read_layers(files, options, columns, log, open_lines)
     tables = with_outlines(found, log, open_lines)
     check_all_add(found, tables, log)
+    log.provenance.files = sorted({table.origin.file for table in tables} - {""})
     tables = in_one_crs(tables, options.crs, log)
     rows = concat(tables, log)
     rows = filtered(rows, options.where, log)
@@ -181,7 +185,8 @@ def label_rows(
     table["geometry"] = rows.geometry
     if track or ids is None:
         return table[inside]
-    table, log.choices["id"] = table.assign(object=ids.array)[inside], str(ids.name)
+    table = table.assign(object=ids.array)[inside]
+    log.note_id(None if ids.name is None else str(ids.name))
     blank = table["object"].isna()
     fate = "Left {count} to tracking" if track is None else "Skipped {count}"
     log.note_rows("no_id", f"{fate}, for a blank {ids.name}", table["source"][blank])
@@ -205,7 +210,7 @@ def to_outlines(
     log.notices += merges
     outlines = gpd.GeoDataFrame(settle_objects(table, track, log), crs=rows.crs)
     anchor = default_anchor(outlines.geometry.iloc[0]) if rows.is_stfx else None
-    return Reading(outlines, log.notices, log.choices, anchor, log.paths)
+    return Reading(outlines, log.notices, log.choices, anchor, log.paths, provenance=log.provenance)
 
 
 def wanted_columns(options: ReadOptions, track: bool | None, accuracy_field: str | None) -> Picker:

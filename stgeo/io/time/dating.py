@@ -94,6 +94,10 @@ def read_times(values: pd.Series, reader: TimeReader, rows: Rows, log: ReadLog) 
         )
         log.note_rows("partial_date", message, vague.index)
     log.choices["time"] = f"{field} ({reader})"
+    nameable = {FILE_NAME, *rows.all_fields}
+    is_nameable = field in nameable or set(str(field).split(",")) <= nameable
+    log.provenance.time_field = str(field) if is_nameable else None
+    log.provenance.time_format = reader.format
     return times
 
 

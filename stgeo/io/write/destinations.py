@@ -25,8 +25,9 @@ from .atomic import (
 )
 from .drivers import write_table
 from .fields import free_name
+from .history import check_not_updated
 from .interrupts import ctrl_c_held
-from .result_file import RECORD_TABLE, describe, record_table, result_tables
+from .result_file import RECORD_TABLE, describe, description_in, record_table, result_tables
 from .styles import styles_of
 
 Tables = Mapping[str, pd.DataFrame]
@@ -106,6 +107,8 @@ class GeoPackage(_ForLayers):
 
     def _prepare(self, database: sqlite3.Connection) -> None:
         """The last look at the file, within the transaction that changes it."""
+        saved, new = (description_in(database, schema) for schema in ("main", "staged"))
+        check_not_updated(saved.get("record", {}), new.get("record", {}))
 
     def _is_new(self) -> bool:
         return not self.path.exists() or self.path.stat().st_size == 0

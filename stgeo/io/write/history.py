@@ -1,35 +1,48 @@
-"""An output that is also an input may hold the only copy of earlier outlines."""
+"""A saved result may hold the only copy of earlier outlines, so not every run may replace it."""
 
 from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import Any
 
 from ...errors import StgeoError
 from ...layers import layer_names
+from ...notices import listed
+from ..paths import matches_of, paths_of
+from ..provenance import Provenance
+from ..rows import folded, split_names
 from .result_file import own_layers, saved_record
 
 
 def check_history(file: Path, record: Mapping[str, Any]) -> None:
-    """Refuse to replace a result that the run of this `record` was given as input.
+    """Refuse to replace a result among the inputs of this `record`'s run, if that loses outlines.
 
-    A run that reads only the user's own layers from the file, as the earlier one did, may.
+    Its user may think that the run adds to it. A record from before the run has only `paths` and
+    `options`, and what it cannot tell is checked after the run.
     """
-    inputs = [Path(path).expanduser() for path in record.get("paths", ())]
-    if not own_layers(file) or not any(path.exists() and path.samefile(file) for path in inputs):
+    if not own_layers(file):
         return
-    if file.suffix.lower() == ".gpkg":
-        layer = record.get("options", {}).get("layer", "")
-        wanted = layer.split(",") if isinstance(layer, str) else layer
-        reads_it = any(fnmatchcase("outlines", str(each).strip().lower()) for each in wanted)
-        earlier = _names(saved_record(file).get("paths", ()))
-        is_rerun = len(inputs) == 1 or (earlier and earlier <= _names(record["paths"]))
-        if is_rerun and not reads_it:
-            return
-    raise StgeoError(
-        f"{file} is both an input and the output, and the result in it would be replaced, not "
-        "added to. Write to another file."
-    )
+    paths = paths_of(record["paths"])
+    is_named = any(path.exists() and path.samefile(file) for path in paths)
+    if is_named and (file.suffix.lower() != ".gpkg" or _reads_outlines(record)):
+        raise StgeoError(
+            f"{file} is both an input and the output, and the result in it would be replaced, not "
+            "added to. Write to another file."
+        )
+    places = {file.resolve(), *file.resolve().parents}
+    is_among = is_named or any(each.resolve() in places for p in paths for each in matches_of(p))
+    if is_among and "provenance" in record and (lost := _lost(saved_record(file), record)):
+        raise StgeoError(
+            f"{file} lies among the inputs, and its result has outlines from {lost} that this run "
+            "lacks. Add to it with 'stgeo update', or write to another file."
+        )
+
+
+def check_not_updated(saved: Mapping[str, Any], record: Mapping[str, Any]) -> None:
+    """Refuse to put a result over the `saved` record of an update that was made to it since."""
+    are_results = "choices" in saved and "provenance" in record
+    if are_results and Provenance.of(record).is_behind(Provenance.of(saved)):
+        raise StgeoError("it has been updated since this result was made or loaded. Load it again.")
 
 
 def check_in_place(result: str | Path, output: str | Path, layers: Iterable[str] | None) -> None:
@@ -43,6 +56,17 @@ def check_in_place(result: str | Path, output: str | Path, layers: Iterable[str]
         )
 
 
-def _names(paths: Iterable[str]) -> set[str]:
-    """Without their folders, which were typed from some other place and maybe on Windows."""
-    return {PureWindowsPath(path).name for path in paths}
+def _reads_outlines(record: Mapping[str, Any]) -> bool:
+    layers = split_names(record["options"].get("layer"))
+    return any(fnmatchcase("outlines", folded(pattern)) for pattern in layers)
+
+
+def _lost(saved: Mapping[str, Any], record: Mapping[str, Any]) -> str:
+    """The source of the `saved` result's outlines that the run of `record` has not read, if any."""
+    if "choices" not in saved:
+        return ""
+    earlier = Provenance.of(saved)
+    if gone := sorted(set(earlier.files) - set(Provenance.of(record).files)):
+        return listed(gone)
+    # A day's file is often replaced by the next day's, under the same name.
+    return "updates" if earlier.updates and saved["size"] > record["size"] else ""

@@ -68,6 +68,10 @@ def owned_by_other_formats(path: Path) -> set[Path]:
     return {file for each in others for of in (of_result, of_outlines) for file in owned(of(each))}
 
 
+def of_layer(file: Path) -> Path:
+    """The manifest of the result whose layer this file would be."""
+    return of_result(file.with_stem(file.stem.rpartition("_")[0] or file.stem))
+
+
 def is_result_file(file: Path) -> bool:
-    stem = file.stem.rpartition("_")[0]
-    return bool(stem) and file in owned(of_result(file.with_stem(stem)))
+    return file in owned(of_layer(file))

@@ -88,6 +88,9 @@ def own_layers(path: str | os.PathLike[str], *, derived: bool = False) -> set[st
 
 
 def saved_record(path: Path) -> dict[str, Any]:
+    """Of the result that a GeoPackage holds, or that a loose file is a layer of."""
+    if path.suffix.lower() != ".gpkg":
+        return json.loads(manifests.of_layer(path).read_bytes())["record"]
     with geopackage.opened(path) as database:
         return description_in(database).get("record", {})
 
@@ -98,10 +101,10 @@ def result_tables(database: sqlite3.Connection) -> set[str]:
     return {RECORD_TABLE, *listed}.intersection(geopackage.marked_tables(database))
 
 
-def description_in(database: sqlite3.Connection) -> dict[str, Any]:
-    if RECORD_TABLE not in geopackage.marked_tables(database):
+def description_in(database: sqlite3.Connection, schema: str = "main") -> dict[str, Any]:
+    if RECORD_TABLE not in geopackage.marked_tables(database, schema):
         return {}
-    rows = database.execute("SELECT name, json FROM main.stgeo_record").fetchall()
+    rows = geopackage.run(database, 'SELECT name, json FROM "%w".stgeo_record', schema)
     try:
         return {name: json.loads(value) for name, value in rows}
     except (TypeError, ValueError) as fault:

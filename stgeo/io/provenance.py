@@ -1,0 +1,74 @@
+"""Where a result's outlines came from, and how they were read, so that an update reads alike."""
+
+import json
+import re
+import secrets
+import zlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import PureWindowsPath
+from typing import Any, Self
+
+
+def _new_revision() -> str:
+    return secrets.token_hex(4)
+
+
+@dataclass
+class Provenance:
+    """As values, what `choices` tells the user in words. Reading fills it in."""
+
+    time_field: str | None = None  # None where no option could name the source of the times
+    time_format: str | None = None
+    id_field: str | None = None
+    is_one_object: bool = False
+    background: float | None = None  # of a mask: the value that is outside
+    no_data_hides: bool = True  # False where no data is a raster's background
+    files: list[str] = field(default_factory=list)  # the names of those that gave outlines
+    # A random mark of the first run, and one more for each update.
+    revisions: list[str] = field(default_factory=lambda: [_new_revision()])
+
+    @classmethod
+    def of(cls, record: Mapping[str, Any]) -> Self:
+        """From a saved result's record."""
+        return cls(**(record.get("provenance") or _from_format_1(record)))
+
+    @property
+    def updates(self) -> int:
+        return len(self.revisions) - 1
+
+    def updated(self, files: Iterable[str] = ()) -> Self:
+        revisions = [*self.revisions, _new_revision()]
+        return replace(self, files=sorted({*self.files, *files}), revisions=revisions)
+
+    def is_behind(self, other: Self) -> bool:
+        """Whether `other` stems from the same run, and has had an update that this one lacks."""
+        is_same_run = self.revisions[0] == other.revisions[0]
+        return is_same_run and other.revisions[-1] not in self.revisions
+
+
+_FORMAT_1_SPELLINGS = {
+    "plain numbers": "number",
+    "years": "year",
+    "epoch seconds": "epoch_s",
+    "epoch milliseconds": "epoch_ms",
+    "spreadsheet day numbers": "spreadsheet",
+    "day first": "day_first",
+    "month first": "month_first",
+    "year first": "year_first",
+}
+
+
+def _from_format_1(record: Mapping[str, Any]) -> dict[str, Any]:
+    """That format has only the words, such as "day (month first, UTC)"."""
+    choices = record["choices"]
+    time, _, spelling = choices["time"].removesuffix(")").rpartition(" (")
+    paths = map(PureWindowsPath, record["paths"])
+    return {
+        "time_field": None if re.match("date in |.* or ", time) else time,
+        "time_format": _FORMAT_1_SPELLINGS.get(spelling.partition(",")[0]),
+        "id_field": None if re.match(r"by tracking$|none \(", choices["id"]) else choices["id"],
+        "is_one_object": choices["id"] == "none (one object)",
+        "files": [path.name for path in paths if path.suffix],
+        "revisions": [f"{zlib.crc32(json.dumps(choices).encode()):08x}"],
+    }
