@@ -100,12 +100,11 @@ class Analysis:
         regrouped, runner = self.lineage.starts.index.to_numpy(), Runner(memo=self.memo)
         return Ends(self.intervals, self.steps, self.fits, regrouped, self.ground, runner)
 
-    @cached_property
-    def body_frame(self) -> BodyFrame:
+    def body_frame(self, rows: pd.Index) -> BodyFrame:
         if self.fits is None:
-            return self.current.body_frame
-        fitter = Fitter(self.ground, self.options.fit, Runner())
-        return body_frame(self.measured, self.steps, self.intervals, self.fits, fitter)
+            return self.current.body_frame(rows)
+        fitter, pairs = Fitter(self.ground, self.options.fit, Runner()), self.intervals
+        return body_frame(self.measured, self.steps, pairs, self.fits, fitter, rows.to_numpy())
 
     @property
     def reading(self) -> Reading:

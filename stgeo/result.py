@@ -109,15 +109,14 @@ class Result(Updatable):
         is the turn since the first outline, in degrees counter-clockwise. It is null from a step
         on whose turn is unknown, and across which only the shift is taken out.
         """
-        frame, outlines = self.analysis.body_frame, self.analysis.current.measured
-        shapes = outlines.geometry.to_numpy().copy()
-        rows = frame.moved
-        shapes[rows] = frame.local[frame.first[rows]].lift(frame.shapes[rows], self.ground)
+        outlines = self.analysis.current.measured
+        outlines = outlines[outlines["object"].isin(chosen_objects(outlines, object))]
+        frame = self.analysis.body_frame(outlines.index)
+        shapes, rows = outlines.geometry.to_numpy().copy(), frame.moved
+        shapes[rows] = frame.origin[rows].lift(frame.shapes[rows], self.ground)
         table = outlines[["object", "time", "t_start", "t_end", "area", "suspect"]]
-        laid = gpd.GeoDataFrame(
-            table.assign(turned=frame.turned), geometry=shapes, crs=outlines.crs
-        )
-        return laid[laid["object"].isin(chosen_objects(outlines, object))]
+        table = table.assign(turned=frame.turned)
+        return gpd.GeoDataFrame(table, geometry=shapes, crs=outlines.crs)
 
     def rethreshold(
         self, thresholds: Thresholds | Mapping[str, Any] | str | PathLike[str] | None = None

@@ -37,19 +37,19 @@ def draw_stack(shown: Selection, is_named: bool, ax: Axes | None, legend: bool) 
     if is_named and len(shown.objects) > 1:
         raise StgeoError("A stack is of one object. Name one, or none for that which lost most.")
     analysis = shown.result.analysis.current
-    sound = shown.of(analysis.outlines[~analysis.outlines["suspect"]])
-    areas = sound.groupby("object", sort=False)["area"]
+    trusted = shown.of(analysis.outlines[~analysis.outlines["suspect"]])
+    areas = trusted.groupby("object", sort=False)["area"]
     name = (areas.max() - areas.last()).idxmax()
-    outlines, frame = sound[sound["object"] == name], analysis.body_frame
-    rows = outlines.index.to_numpy()
-    shapes = valid(frame.poses[rows].apply(frame.local.shapes[rows]))
+    own = analysis.outlines[analysis.outlines["object"] == name]
+    frame, is_trusted = analysis.body_frame(own.index), ~own["suspect"].to_numpy()
+    outlines, shapes = own[is_trusted], valid(frame.shapes[is_trusted])
     sigma = np.nan_to_num(analysis.steps["sigma"][analysis.steps["object"] == name].median())
 
     canvas = Canvas("local")
     ax = ax or style.new_figure(*map_size(canvas, shapely.total_bounds(shapes))).add_subplot()
     dates, drawn = date_scale(outlines), simplified(shapes, detail_of(shapes))
     colours = dates.to_rgba(on_axis(outlines["time"]))
-    lines = np.searchsorted(rows, thinned(outlines, MOST_EACH, MOST_EACH).index)
+    lines = outlines.index.get_indexer(thinned(outlines, MOST_EACH, MOST_EACH).index)
     gone = _wide(shapely.union_all(shapes[lines]) - shapes[-1], 2 * sigma)
     losses = _losses(shapes, sigma)
     add_polygons(ax, drawn[-1:], **LAST)
@@ -60,7 +60,7 @@ def draw_stack(shown: Selection, is_named: bool, ax: Axes | None, legend: bool) 
     add_polygons(ax, drawn[lines], facecolors="none", edgecolors=colours[lines], linewidths=0.7)
 
     title = f"{style.subject([name])}, {period(outlines['time'])}"
-    title += ", laid on its first outline" * bool(frame.moved[rows].any())
+    title += ", laid on its first outline" * bool(frame.moved[is_trusted].any())
     frame_map(ax, canvas, shapes, shown.units, title)
     if legend:
         if len(outlines) > 1:

@@ -1,6 +1,5 @@
 """The outlines as the page's map draws them."""
 
-from dataclasses import replace
 from typing import Any
 
 import geopandas as gpd
@@ -8,11 +7,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ...measure.body_frame import body_frame
-from ...measure.fits import Fitter
 from ...plot.canvas import widths
 from ...plot.wording import on_axis, scale_for
-from ...runner import Runner
 from ..shapes import encoded, on_one_plane
 from ..tables import rounded
 from .findings import Findings
@@ -28,7 +24,8 @@ def maps(
     found: Findings, every: pd.DataFrame, outlines: gpd.GeoDataFrame, ids: pd.Index
 ) -> dict[str, Any]:
     """The outlines where they lay, and stacked about the middle of their object's first."""
-    (shapes,), stacked = on_one_plane(outlines.geometry), _stacked(found, every, outlines)
+    (shapes,) = on_one_plane(outlines.geometry)
+    stacked = found.result.analysis.body_frame(outlines.index).shapes
     area = scale_for(outlines["area"].median(), "area", found.words.units)
     columns = {
         "object": ids.get_indexer(outlines["object"]).tolist(),
@@ -47,21 +44,6 @@ def maps(
         "stack": encoded(stacked, STACK_VERTICES, widths(stacked) * STACK_DETAIL),
         "view": "stacked" if are_specks and found.theme != "drift" else "map",
     }
-
-
-def _stacked(found: Findings, every: pd.DataFrame, kept: pd.DataFrame) -> np.ndarray:
-    """Stacking fits again, so of a large result only `every`, the page's objects, is stacked."""
-    analysis: Any = found.result.analysis.current
-    own, row = found.steps["outline"].isin(every.index).to_numpy(), every.index.get_indexer
-    pairs = analysis.intervals[own]
-    frame = body_frame(
-        every.reset_index(drop=True),
-        found.steps[own],
-        replace(pairs, first=row(pairs.first), last=row(pairs.last)),
-        analysis.fits[own],
-        Fitter(analysis.ground, analysis.options.fit, Runner()),
-    )
-    return frame.poses[row(kept.index)].apply(frame.local.shapes[row(kept.index)])
 
 
 def _held_until(every: pd.DataFrame, kept: pd.DataFrame) -> pd.Series:
