@@ -110,7 +110,7 @@ def _listed(source: Source, options: ReadOptions, log: ReadLog) -> Table | None:
     log.choices.setdefault("cells", "{1:,} by {0:,}".format(*raster.shape))
     fields = pd.DataFrame(raster.times, np.arange(raster.scenes) + 1)
     places = np.full(raster.scenes, shapely.multipoints(middle if crs else corners))
-    table = Table(fields, places, crs, list(fields), source.origin, why_no_crs=raster.why_no_crs)
+    table = Table.of(fields, places, crs, origin=source.origin, why_no_crs=raster.why_no_crs)
     return replace(table, time_field=next(iter(fields), None)) if raster.scenes else None
 
 

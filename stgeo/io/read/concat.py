@@ -1,8 +1,11 @@
 """The layers that hold outlines, as one table of rows."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import shapely
+from pandas.api.types import infer_dtype, is_scalar
 
 from ...notices import counted, listed
 from ..log import NothingLeft, ReadLog, Undecided
@@ -37,31 +40,63 @@ def with_outlines(tables: list[Table], log: ReadLog, open_lines: bool = False) -
 
 def concat(tables: list[Table], log: ReadLog) -> Rows:
     """The rows that have a geometry. Fields are matched by name, whatever its case."""
-    first, all_fields = tables[0], tables[0].all_fields
-    frames = [t.fields.set_axis(t.fields.index.to_flat_index().astype(str)) for t in tables]
-    if len(tables) > 1:
+    first, sizes = tables[0], [len(table.ids) for table in tables]
+    if len(tables) == 1:
+        all_fields, columns, index = (
+            first.all_fields,
+            first.columns,
+            first.ids.to_flat_index().astype(str),
+        )
+    else:
         log.choices["input"] += f" ({counted(len(tables), 'layer')})"
         spelling = {folded(name): name for table in reversed(tables) for name in table.all_fields}
-        all_fields = list(spelling.values())
-        for place, table in enumerate(tables):
-            fields = frames[place].rename(columns=lambda name: spelling[folded(name)])
-            fields = fields.loc[:, ~fields.columns.duplicated()].dropna(axis="columns", how="all")
-            frames[place] = fields.set_axis(f"{table.origin.name}:" + fields.index)
+        all_fields, columns = list(spelling.values()), _stacked(tables, spelling)
+        index = pd.Index([f"{t.origin.name}:{row}" for t in tables for row in t.ids.tolist()])
     rows = Rows(
-        fields=pd.concat(frames),
+        fields=pd.DataFrame({name: _plain(values) for name, values in columns.items()}, index),
         geometry=np.concatenate([table.geometry for table in tables]),
         crs=first.crs,
         all_fields=all_fields,
         origins=[table.origin for table in tables],
-        origin=np.repeat(np.arange(len(tables)), [*map(len, frames)]),
+        origin=np.repeat(np.arange(len(tables)), sizes),
         is_stfx=len(tables) == 1 and first.is_stfx,
         time_field=next(filter(None, (table.time_field for table in tables)), None),
         undecoded=frozenset(folded(name) for table in tables for name in table.undecoded),
-        position=np.concatenate([np.arange(len(frame)) for frame in frames]),
+        position=np.concatenate([np.arange(size) for size in sizes]),
     )
     drawn = _is_drawn(rows.geometry)
     log.note_rows("empty", "Skipped {count} with no readable geometry", rows.fields.index[~drawn])
     return rows.take(drawn)
+
+
+def _stacked(tables: list[Table], spelling: dict[str, str]) -> dict[str, Any]:
+    """Each field's values in all the tables. One that leaves it blank has no say in its type."""
+    ends = np.cumsum([len(table.ids) for table in tables])
+    parts: dict[str, dict[int, Any]] = {}
+    for end, table in zip(ends, tables, strict=True):
+        for name, values in table.columns.items():
+            if not pd.isna(values).all():
+                parts.setdefault(spelling[folded(name)], {}).setdefault(end, values)
+    return {name: _joined(by_end, ends[-1]) for name, by_end in parts.items()}
+
+
+def _joined(parts: dict[int, Any], size: int) -> Any:
+    """Each part is known by the row before which it ends."""
+    arrays = list(parts.values())
+    is_uniform = all(isinstance(a, np.ndarray) and a.dtype == arrays[0].dtype for a in arrays)
+    if is_uniform and sum(map(len, arrays)) == size:
+        return np.concatenate(arrays)
+    placed = [pd.Series(_plain(a), range(end - len(a), end)) for end, a in parts.items()]
+    return pd.concat(placed).reindex(range(size)).array
+
+
+def _plain(values: Any) -> Any:
+    """Lists and other nested values become text, and geometries WKT."""
+    if values.dtype.name == "geometry":
+        return shapely.to_wkt(np.array(values), rounding_precision=-1)
+    if values.dtype.name == "object" and infer_dtype(values).startswith(("mixed", "unknown")):
+        return np.array([value if is_scalar(value) else str(value) for value in values], object)
+    return values
 
 
 def _is_drawn(geometry: np.ndarray) -> np.ndarray:
@@ -71,7 +106,7 @@ def _is_drawn(geometry: np.ndarray) -> np.ndarray:
 def _has_dated_lines(table: Table) -> bool:
     """A baseline or a box beside the lines has no time. A file that was named must have one."""
     is_dated = table.origin.asked or holds_time(table.origin.stem)
-    is_dated = is_dated or any(could_be_time(values) for _, values in table.fields.items())
+    is_dated = is_dated or any(could_be_time(values) for _, values in table.fields().items())
     return bool(is_dated and (shapely.get_dimensions(table.geometry) > 0).any())
 
 

@@ -95,7 +95,7 @@ def _check_degrees(table: Table, crs: CRS | None) -> None:
     if crs and crs.is_geographic and (beyond := _beyond_degrees(table.geometry, crs)).any():
         raise ReadLog(table.origin.name).refusal(
             f"{crs.name} is in degrees, and the coordinates are no longitude and latitude",
-            map(str, table.fields.index[beyond]),
+            map(str, table.ids[beyond]),
             "Give the true CRS with --crs, or swap x and y.",
         )
 

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,20 +17,13 @@ from pyproj.exceptions import CRSError
 from ...errors import StgeoError
 from ..caught import caught_warnings
 from ..time.parse import TimeReader
-from .table import decoded_wkb
+from .table import Table, decoded_wkb
 
 _ERRORS = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, CRSError)
 # This encoding turns each byte into one character, and back.
 _BYTES = "ISO-8859-1"
 # Keeps GDAL from recoding a shapefile by its .cpg first. Later versions of pyogrio see to that.
 _UNRECODED = {"ENCODING": ""} if pyogrio.__version__.startswith("0.7.") else {}
-
-
-class Layer(NamedTuple):
-    fields: pd.DataFrame
-    geometry: Any  # an array, or None for a layer that has none
-    crs: CRS | None
-    undecoded: frozenset[str]
 
 
 def layer_types(path: Path) -> dict[str, str | None]:
@@ -45,7 +39,7 @@ def count_rows(path: Path, layer: str | None) -> int:
 
 def read_layer(
     path: Path, layer: str | None, encoding: str | None, offset: int = 0, **reading: Any
-) -> Layer:
+) -> Table:
     """The layer that starts `offset` bytes into a file, with its text in `encoding` if given."""
     # Left to itself, GDAL reads 01/02/03 in GeoJSON as a day of 2001.
     reading |= {"return_fids": True, "datetime_as_string": True, "DATE_AS_STRING": "YES"}
@@ -70,7 +64,7 @@ def read_layer(
             for name, values in zip(meta["fields"], columns, strict=True)
             if values.dtype == object and any("\N{REPLACEMENT CHARACTER}" in str(v) for v in values)
         )
-        return _assembled(meta, ids, wkb, columns)._replace(undecoded=undecoded)
+        return replace(_assembled(meta, ids, wkb, columns), undecoded=undecoded)
 
 
 def _decoded(value: Any, encoding: str) -> Any:
@@ -94,26 +88,30 @@ def _gdal_path(path: Path, offset: int = 0) -> str:
     return f"/vsisubfile/{offset},{path.absolute()}" if offset or marked else str(path)
 
 
-def _assembled(meta: dict[str, Any], ids: np.ndarray, wkb: Any, columns: list[np.ndarray]) -> Layer:
-    named: dict[str, np.ndarray] = {}
+def _assembled(meta: dict[str, Any], ids: np.ndarray, wkb: Any, arrays: list[np.ndarray]) -> Table:
+    columns: dict[str, Any] = {}
     names = [name if name.strip() else f"Field{n}" for n, name in enumerate(meta["fields"], 1)]
-    for name, values in zip(names, columns, strict=True):
-        if not pd.Series(named.setdefault(name, values)).equals(pd.Series(values)):
+    declared = dict(zip(names, map(str, meta.get("dtypes", ())), strict=False))
+    for name, values in zip(names, arrays, strict=True):
+        typed = _typed(values) if declared.get(name) == "datetime64[ms]" else values
+        if name in columns and not pd.Series(columns[name]).equals(pd.Series(typed)):
             raise StgeoError(f"it has two columns named {name!r} that differ. Rename one")
-    fields = pd.DataFrame(named, index=ids)
-    for name, declared in zip(names, meta.get("dtypes", ()), strict=False):
-        if str(declared) == "datetime64[ms]":
-            fields[name] = _typed(fields[name])
-    crs = CRS.from_user_input(meta["crs"]) if meta["crs"] else None
+        columns[name] = typed
+    geometry = None if wkb is None else decoded_wkb(wkb)
+    return Table(columns, pd.Index(ids), geometry, _crs(meta["crs"]), list(columns))
+
+
+def _crs(text: str | None) -> CRS | None:
+    crs = CRS.from_user_input(text) if text else None
     # A GeoPackage holds a placeholder for an unknown CRS.
-    crs = None if crs is None or crs.name.startswith("Undefined") else crs
-    return Layer(fields, None if wkb is None else decoded_wkb(wkb), crs, frozenset())
+    return None if crs is None or crs.name.startswith("Undefined") else crs
 
 
-def _typed(texts: pd.Series) -> pd.Series:
+def _typed(values: np.ndarray) -> Any:
     """A datetime field as such, unless only some of its values have a zone."""
+    texts = pd.Series(values)
     zoned = texts.dropna().astype(str).str.contains(r"(?:Z|:[\d.]+[+-][\d:]+)$")
     times = TimeReader().read(texts)
     if (times.isna() != texts.isna()).any() or zoned.nunique() > 1:
-        return texts
-    return times if zoned.any() else times.dt.tz_localize(None)
+        return values
+    return (times if zoned.any() else times.dt.tz_localize(None)).array

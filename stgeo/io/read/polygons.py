@@ -6,7 +6,7 @@ import shapely
 from pyproj import CRS
 
 from ...geometry.antimeridian import Cylinder
-from ...geometry.repair import AREAL, NO_AREA, areal, simple_parts, valid_on_the_ground
+from ...geometry.repair import AREAL, NO_AREA, valid_on_the_ground
 from ...geometry.validity import is_valid
 from ..log import ReadLog
 from .crs import on_the_map
@@ -17,7 +17,8 @@ def to_polygons(shapes: np.ndarray, ids: pd.Index, crs: CRS | None, log: ReadLog
     """A 2D polygon or multipolygon for each row, or None where the row is skipped."""
     shapes = flattened(within_limits(shapes, ids, log), ids, log)
     other = shapely.is_geometry(shapes) & ~np.isin(shapely.get_type_id(shapes), AREAL)
-    shapes[other] = _enclosed(shapes[other], ids[other], log)
+    if other.any():
+        shapes[other] = _enclosed(shapes[other], ids[other], log)
     return on_the_map(_repaired(shapes, ids, Cylinder.of(crs), log), ids, crs, log)
 
 
@@ -52,13 +53,17 @@ def _enclosed(shapes: np.ndarray, ids: pd.Index, log: ReadLog) -> np.ndarray:
     if rings.any():
         xy, ring = shapely.get_coordinates(shapes[rings], return_index=True)
         outlines[rings] = shapely.polygons(shapely.linearrings(xy, indices=ring))
-    for row in np.flatnonzero((dimensions > 0) & ~rings):
-        parts = simple_parts(shapes[row])
-        of_parts = shapely.get_dimensions(parts)
-        dimensions[row] = of_parts.max(initial=0)
-        if dimensions[row]:
-            lines = parts[of_parts == 1]
-            outlines[row] = areal(shapes[row]) if dimensions[row] == 2 else _within_lines(lines)
+    rows = np.flatnonzero((dimensions > 0) & ~rings)
+    parts, owners = _simple_parts(shapes[rows], rows)
+    of_parts, dimensions[rows] = shapely.get_dimensions(parts), 0
+    np.maximum.at(dimensions, owners, of_parts)
+    is_area = of_parts == 2
+    shapely.multipolygons(parts[is_area], indices=owners[is_area], out=outlines)
+    is_alone = is_area & (shapely.get_num_geometries(outlines[owners]) == 1)
+    outlines[owners[is_alone]] = parts[is_alone]
+    is_edge = (of_parts == 1) & (dimensions[owners] == 1)
+    for row, lines in pd.Series(parts[is_edge]).groupby(owners[is_edge]):
+        outlines[row] = _within_lines(lines.to_numpy())
     is_line, closed = dimensions == 1, shapely.is_geometry(outlines)
     fault = "an open line encloses nothing, and only closed outlines can be measured"
     log.unreadable(
@@ -68,6 +73,15 @@ def _enclosed(shapes: np.ndarray, ids: pd.Index, log: ReadLog) -> np.ndarray:
     log.note_rows("collection", "Kept only the polygons of {count}", ids[dimensions == 2])
     log.note_rows("contour", "Took the closed lines of {count} as outlines", ids[is_line & closed])
     return outlines
+
+
+def _simple_parts(shapes: np.ndarray, owners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The polygons, lines and points of nested collections, each with its shape's owner."""
+    while (shapely.get_type_id(shapes) >= shapely.GeometryType.MULTIPOINT).any():
+        shapes, wholes = shapely.get_parts(shapes, return_index=True)
+        owners = owners[wholes]
+    is_drawn = ~shapely.is_empty(shapes)
+    return shapes[is_drawn], owners[is_drawn]
 
 
 def _within_lines(lines: np.ndarray) -> shapely.Geometry | None:

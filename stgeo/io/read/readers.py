@@ -18,7 +18,7 @@ from ...errors import StgeoError, require
 from ...notices import counted
 from . import gdal, kml, spreadsheets, stfx
 from .limits import check_rows
-from .table import HEAD_ROWS, Picker, Table, from_frame, plain_values
+from .table import HEAD_ROWS, Picker, Table, from_frame
 
 _OPENING_BYTES = 65_536
 # Choosing among the columns of a smaller file costs more than keeping them all.
@@ -58,8 +58,8 @@ def list_layers(path: Path) -> dict[str, str]:
 def read_head(path: Path, layer: str | None) -> pd.DataFrame:
     with _refusing():
         if format_of(path).read in (_read_sheet, _read_kml):
-            return read_table(path, layer, list).fields
-        return gdal.read_layer(path, layer, None, max_features=HEAD_ROWS, read_geometry=False)[0]
+            return read_table(path, layer, list).fields()
+        return _head(path, layer)
 
 
 def read_table(path: Path, layer: str | None, pick: Picker, encoding: str | None = None) -> Table:
@@ -106,21 +106,25 @@ def _spatial_layers(path: Path) -> dict[str, str]:
 
 def _sheets(path: Path) -> dict[str, str]:
     names = list(gdal.layer_types(path))
-    heads = (gdal.read_layer(path, name, None, max_features=HEAD_ROWS).fields for name in names)
+    heads = (_head(path, name) for name in names)
     holding = [n for n, head in zip(names, heads, strict=True) if spreadsheets.shape_columns(head)]
     return dict.fromkeys(holding or names[:1], "Unknown")
 
 
-def _as_table(layer: gdal.Layer, request: _Request) -> Table:
-    layer = spreadsheets.with_geometry(layer) if layer.geometry is None else layer
-    fields, geometry, crs, undecoded = layer
+def _head(path: Path, layer: str | None, encoding: str | None = None) -> pd.DataFrame:
+    return gdal.read_layer(
+        path, layer, encoding, max_features=HEAD_ROWS, read_geometry=False
+    ).fields()
+
+
+def _picked(table: Table, request: _Request) -> Table:
     is_large = size_of(request.path) > _SMALL_FILE
-    picked = fields[request.pick(fields.head(HEAD_ROWS))] if is_large else fields
-    return Table(plain_values(picked), geometry, crs, list(fields), undecoded=undecoded)
+    return table.only(request.pick(table.fields(HEAD_ROWS))) if is_large else table
 
 
 def _read_whole(request: _Request) -> Table:
-    return _as_table(gdal.read_layer(request.path, request.layer, request.encoding), request)
+    table = gdal.read_layer(request.path, request.layer, request.encoding)
+    return _picked(spreadsheets.with_geometry(table) if table.geometry is None else table, request)
 
 
 def _read_indexed(request: _Request) -> Table:
@@ -129,9 +133,9 @@ def _read_indexed(request: _Request) -> Table:
     if size_of(path) <= _SMALL_FILE:
         return _read_whole(request)
     check_rows(path.name, gdal.count_rows(path, layer))
-    head = gdal.read_layer(path, layer, encoding, max_features=HEAD_ROWS, read_geometry=False)[0]
+    head = _head(path, layer, encoding)
     whole = gdal.read_layer(path, layer, encoding, columns=pick(head))
-    return replace(_as_table(whole, request._replace(pick=list)), all_fields=list(head))
+    return _read_whole(request) if whole.geometry is None else replace(whole, all_fields=list(head))
 
 
 def _read_shapefile(request: _Request) -> Table:
@@ -191,7 +195,7 @@ def _read_csv(request: _Request) -> Table:
         offset = spreadsheets.header_offset(_opening(path))
         # A CSV names no encoding, and pyogrio would take the computer's.
         layer = gdal.read_layer(path, None, encoding or "utf-8", offset)
-        table = _as_table(spreadsheets.with_geometry(layer), request)
+        table = _picked(spreadsheets.with_geometry(layer), request)
         lost = spreadsheets.count_lost_rows(path, len(table.geometry))
     fault = f"has {counted(lost, 'row')} left unread, behind a quotation mark that is not closed"
     return replace(table, incomplete=fault if lost > 0 else "")
@@ -202,7 +206,8 @@ def _read_sheet(request: _Request) -> Table:
     with TemporaryDirectory(prefix="stgeo-") as scratch:
         workbook = spreadsheets.with_whole_times(request.path, Path(scratch))
         layer = gdal.read_layer(workbook, sheet, None)
-    return _as_table(layer._replace(fields=spreadsheets.with_header(layer.fields)), request)
+    cells = Table.of(spreadsheets.with_header(layer.fields()), None, None)
+    return _picked(spreadsheets.with_geometry(cells), request)
 
 
 def _read_kml(request: _Request) -> Table:

@@ -13,9 +13,8 @@ from pyproj.exceptions import CRSError
 
 from ...errors import StgeoError
 from ..rows import map_text
-from .gdal import Layer
 from .limits import UNDECODED, check_bytes
-from .table import ON_INVALID
+from .table import ON_INVALID, Table
 
 _WKT = (
     r"(?:SRID=\d+;)?\s*"
@@ -109,16 +108,16 @@ def shape_columns(cells: pd.DataFrame) -> list[str]:
     return holding
 
 
-def with_geometry(layer: Layer) -> Layer:
+def with_geometry(layer: Table) -> Table:
     """With the geometry taken from its column, and without the blank rows."""
-    cells = layer.fields.rename(columns=str.strip)
+    cells = layer.fields().rename(columns=str.strip)
     cells = cells.loc[:, ~cells.columns.duplicated()]
     cells = cells.mask(cells.isin(_NOTHING))
     # A line of spaces is one cell, in the first column.
     spaces = cells.iloc[:, :1].apply(lambda column: column.astype(str).str.isspace())
     cells = cells[cells.notna().sum(axis="columns") > spaces.sum(axis="columns")]
     if cells.empty:
-        return Layer(cells, np.full(0, None), layer.crs, layer.undecoded)
+        return Table.of(cells, np.full(0, None), layer.crs)
     if len(holding := shape_columns(cells)) != 1:
         raise StgeoError(
             "it needs one column of WKT, such as POLYGON ((...)), or of GeoJSON or hex WKB, "
@@ -127,7 +126,7 @@ def with_geometry(layer: Layer) -> Layer:
     texts, shapes = cells[holding[0]].fillna("").astype(str).str.strip(), np.full(len(cells), None)
     if layer.geometry is not None and holding[0].upper() == "WKT":
         # GDAL has decoded a column of this name, curves and all.
-        shapes = layer.geometry[layer.fields.index.isin(cells.index)]
+        shapes = layer.geometry[layer.ids.isin(cells.index)]
     is_json = texts.str.startswith("{").to_numpy(bool)
     is_wkb = texts.str.match(f"(?i){_WKB}").to_numpy(bool)
     is_wkt = texts.str.contains("(", regex=False).to_numpy(bool) & ~is_json
@@ -141,7 +140,9 @@ def with_geometry(layer: Layer) -> Layer:
     codes |= set(texts.str.extract(r'(?i)(?:^SRID=|"EPSG:)(\d+)')[0].dropna())
     shapes[(is_wkt | is_wkb | is_json) & shapely.is_missing(shapes)] = UNDECODED
     crs = _named_crs(sorted(codes) or ["4326"] * bool(is_json.any()))
-    return Layer(cells.drop(columns=holding), shapes, layer.crs or crs, layer.undecoded)
+    return Table.of(
+        cells.drop(columns=holding), shapes, layer.crs or crs, undecoded=layer.undecoded
+    )
 
 
 def _named_crs(codes: list[str]) -> CRS | None:

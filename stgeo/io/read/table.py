@@ -1,14 +1,14 @@
 """One layer as every reader returns it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, Self
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pandas.api.types import infer_dtype, is_scalar
 from pyproj import CRS
 
 from ...errors import StgeoError
@@ -25,10 +25,14 @@ ON_INVALID = "ignore" if shapely.__version__.startswith("2.0.") else "fix"
 
 @dataclass(frozen=True)
 class Table:
-    """`fields` is indexed by feature id, and holds those of `all_fields` that were picked."""
+    """`columns` has an array for each of `all_fields` that was picked, and `ids` the feature ids.
 
-    fields: pd.DataFrame
-    geometry: np.ndarray
+    They are no DataFrame yet, because making one for each of many small files is slow.
+    """
+
+    columns: dict[str, Any]
+    ids: pd.Index
+    geometry: Any  # an array, or None until it is found among a spreadsheet's columns
     crs: CRS | None
     all_fields: list[str]
     origin: Origin = Origin("the GeoDataFrame")  # noqa: RUF009 (immutable)
@@ -39,6 +43,20 @@ class Table:
     undecoded: frozenset[str] = frozenset()  # fields whose bytes are no text in the encoding
     guessed_encoding: bool = False
     incomplete: str = ""  # what shows that rows are missing
+
+    @classmethod
+    def of(cls, fields: pd.DataFrame, geometry: Any, crs: CRS | None, **others: Any) -> Self:
+        fields = fields.loc[:, ~fields.columns.duplicated()]
+        columns = {str(name): values.array for name, values in fields.items()}
+        return cls(columns, fields.index, geometry, crs, list(columns), **others)
+
+    def fields(self, rows: int | None = None) -> pd.DataFrame:
+        """All the rows, or the first few."""
+        columns = {name: values[:rows] for name, values in self.columns.items()}
+        return pd.DataFrame(columns, self.ids[:rows])
+
+    def only(self, names: list[str]) -> Self:
+        return replace(self, columns={name: self.columns[name] for name in names})
 
 
 def from_frame(frame: gpd.GeoDataFrame, pick: Picker) -> Table:
@@ -58,24 +76,13 @@ def from_frame(frame: gpd.GeoDataFrame, pick: Picker) -> Table:
     head = fields.head(HEAD_ROWS)
     # A further geometry is read only by name: it is no time and no id.
     further = [name for name in head if head[name].dtype.name == "geometry"]
-    picked = fields[pick(head.assign(**dict.fromkeys(further)))]
-    return Table(plain_values(picked), np.array(geometry.array), geometry.crs, list(fields))
-
-
-def plain_values(fields: pd.DataFrame) -> pd.DataFrame:
-    """Lists and other nested values become text, and geometries WKT."""
-    fields = fields.copy(deep=False)
-    for name, values in fields.items():
-        if values.dtype.name == "geometry":
-            fields[name] = shapely.to_wkt(np.array(values.array), rounding_precision=-1)
-        elif values.dtype == object and infer_dtype(values).startswith(("mixed", "unknown")):
-            fields[name] = values.map(lambda value: value if is_scalar(value) else str(value))
-    return fields
+    table = Table.of(fields, np.array(geometry.array), geometry.crs)
+    return table.only(pick(head.assign(**dict.fromkeys(further))))
 
 
 def decoded_wkb(wkb: np.ndarray) -> np.ndarray:
     """Decodes in place and in blocks, so that bytes and geometries are never both held whole."""
-    block = 16_384
+    block = 4096
     for start in range(0, len(wkb), block):
         cells = wkb[start : start + block]
         geometry = shapely.from_wkb(cells, on_invalid=ON_INVALID)
