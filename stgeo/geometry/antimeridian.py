@@ -1,6 +1,7 @@
 """Where a map's plane misleads: at the antimeridian and at the poles."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,7 @@ class Cylinder:
     to_degrees: Transformer
 
     @classmethod
+    @lru_cache(maxsize=16)  # PROJ takes milliseconds, and each stage asks
     def of(cls, crs: CRS | None) -> Self | None:
         if crs is None or (earth := crs.ellipsoid) is None:
             return None

@@ -106,12 +106,12 @@ def map_text(
 ) -> pd.Series:
     """Each value's text after `change`, which runs once for each distinct one."""
     codes, distinct = pd.factorize(values)
-    texts = [change(text) if text else blank for text in map(as_text, distinct.astype(object))]
+    texts = [change(text) if text else blank for text in map(as_text, distinct.tolist())]
     return pd.Series(np.array([*texts, blank], dtype=object)[codes], values.index, dtype=object)
 
 
 def sample_of(values: pd.Series) -> list[str]:
     """Some values from all along the field; none if it holds lists, shapes or the like."""
-    present = np.flatnonzero(values.notna())
-    cells = values.array[present[:: max(1, len(present) // _SAMPLE)]]
+    present = np.flatnonzero(~values.array.isna())
+    cells = values.array.take(present[:: max(1, len(present) // _SAMPLE)]).astype(object)
     return [text for cell in cells if pd.api.types.is_scalar(cell) and (text := as_text(cell))]

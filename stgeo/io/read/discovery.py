@@ -1,5 +1,6 @@
 """Which files a path, folder, glob, zip or list stands for."""
 
+import os
 import zipfile
 import zlib
 from collections import defaultdict
@@ -124,10 +125,10 @@ def _is_folder(path: Path) -> bool:
 
 
 def _note_orphans(paths: list[Path], log: ReadLog) -> None:
-    sidecars = {path for path in paths if path.suffix.lower() in _SIDECARS}
-    owners = {path.parent / path.stem for path in set(paths) - sidecars}
-    if orphans := sorted({path.with_suffix("") for path in sidecars} - owners):
-        names = listed([path.name for path in orphans], most=50)
+    split = [os.path.splitext(path) for path in paths]  # noqa: PTH122 (pathlib is slow)
+    owners = {stem for stem, suffix in split if suffix.lower() not in _SIDECARS}
+    if orphans := sorted({stem for stem, _ in split} - owners):
+        names = listed([Path(stem).name for stem in orphans], most=50)
         log.note("missing_shp", f"Only sidecars, with no .shp, exist of {names}")
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -66,18 +67,21 @@ def read_ids(values: pd.Series, log: ReadLog) -> pd.Series:
     if values.dtype.kind == "i":
         return values.astype("Int64")
     codes, distinct = pd.factorize(values)
-    raw = pd.Series(np.asarray(distinct, dtype=object), dtype=object)
-    texts = raw.map(_plain).astype(object)
-    keys = texts.map(str.casefold)
-    commonest = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(raw)), kind="stable")
-    names = texts.iloc[commonest].groupby(keys).transform("first").sort_index().astype(object)
+    raw = distinct.tolist()
+    texts = [*map(_plain, raw)]
+    keys = [text.casefold() for text in texts]
+    commonest: dict[str, str] = {}
+    for each in np.argsort(-np.bincount(codes[codes >= 0], minlength=len(raw)), kind="stable"):
+        commonest.setdefault(keys[each], texts[each])
+    names, spellings = [commonest[key] for key in keys], Counter(keys)
 
-    respelt = (
-        keys.duplicated(keep=False) & (keys != "") & (raw.map(_composed) != names)
-    ).to_numpy()
+    respelt = [
+        bool(key) and spellings[key] > 1 and _composed(value) != name
+        for value, key, name in zip(raw, keys, names, strict=True)
+    ]
     pairs = listed([f"{raw[each]!r} as {names[each]!r}" for each in np.flatnonzero(respelt)])
     message = f"Ids that differ only by case or spaces are one object: read {pairs}"
-    log.note_rows("ids_merged", message, values.index[np.append(respelt, False)[codes]])
+    log.note_rows("ids_merged", message, values.index[np.array([*respelt, False])[codes]])
 
     whole = all(_INTEGER.fullmatch(name) for name in names if name)
     ids = [(int(name) if whole else name) if name else None for name in names]

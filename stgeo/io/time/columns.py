@@ -11,7 +11,8 @@ from pandas.api.types import is_datetime64_any_dtype
 
 from ...units import parse_number
 from ..rows import as_text, folded, map_text, sample_of, words_of
-from .parse import YEARS, read_any_moment, read_moment, resembles_date
+from .formats import resembles_date
+from .moments import YEARS, read_any_moment, read_moment
 
 # Under these names, any number is a time.
 _COUNTER_NAMES = re.compile(
@@ -36,10 +37,10 @@ _DAY_OF_YEAR_NAMES = ("doy", "yday", "jday", "julian", "julianday", "dayofyear",
 
 def time_candidates(fields: pd.DataFrame) -> list[pd.Series]:
     """The fields, and groups of fields, that could date the rows."""
-    present = [name for name in fields if fields[name].notna().any()]
+    present = {str(name): values for name, values in fields.items() if values.count()}
     calendar = _calendar_fields(present)
     calendar = calendar if len(calendar) > 1 else ()
-    others = [fields[name] for name in present if name not in calendar]
+    others = [values for name, values in present.items() if name not in calendar]
     times = [values for values in others if could_be_time(values)]
     days = {values.name for values in times if _holds_days(values)}
     clocks = [values for values in others if days and _could_be_clock(values)]

@@ -14,12 +14,15 @@ from ..log import ReadLog, Undecided
 from ..rows import FILE_NAME, Rows, as_text, folded, map_text, split_names
 from .columns import TITLES, could_be_time, fits_pattern, joined, time_candidates
 from .filenames import holds_time, times_in_names, without_time
-from .parse import NO_DATE, PARTIAL, TimeReader, read_any_moment
+from .formats import NO_DATE
+from .instants import SPREADSHEET_1970
+from .moments import PARTIAL, read_any_moment
+from .parse import TimeReader
 
 # How far a field's time may lie from the day, month or year in a file's name, and agree with it.
 _NAME_SPANS = {"Y": "367D", "M": "32D", "D": "2D", "ms": "1D"}
 # What a spreadsheet makes of the dates from 1970 to 2050 when their format is lost.
-_SPREADSHEET_DAYS = (25_569, 54_789)
+_SPREADSHEET_DAYS = (SPREADSHEET_1970, 54_789)
 # The days from which programs count, and which they show for an empty date. The first is sure to
 # be one; a 1 January may stand for its year, unless all other times are far later.
 _DAY_ZERO = "1899-12-30"
@@ -64,35 +67,17 @@ def read_times(values: pd.Series, reader: TimeReader, rows: Rows, log: ReadLog) 
     times, field = reader.read(values), values.name
     unset = _is_day_zero(times) & (reader.format != "year")
     times = times.mask(unset) if unset.any() else times
-    missing = times.isna().to_numpy()
-    texts = map_text(values[missing], str)
-    empty = unset[missing] | texts.map(lambda text: bool(NO_DATE.fullmatch(str(text)))).to_numpy(
-        bool
-    )
-    bad = texts[~empty].dropna()
-    hint = " (the clocks may have skipped or repeated it)" * bool(reader.timezone)
-    fault = f"{field} holds {listed([*map(repr, bad.unique())])}, which is no time"
-    fault += f" when read as {reader}{hint}"
-    log.unreadable(fault, bad.index, "Correct that, give --time-format")
-    if missing.all():
-        raise log.refusal(f"{field} holds no time", (), "Choose another with --time.")
+    if times.hasnans:
+        _report_missing(values, times.isna().to_numpy(), unset, reader, rows, log)
     if not reader.dated and times.dropna().between(*_SPREADSHEET_DAYS).all():
         message = f"{field} was read as plain numbers. If they are a spreadsheet's dates, "
         log.note("time", message + "give --time-format spreadsheet")
-    lacking = np.isin(rows.origin[missing], _lacking_time(rows, values))
-    fault = "a file has a time neither in a field nor in its name"
-    log.unreadable(fault, texts.index[lacking], "Add one, give --time-format")
-    blank = texts.index[texts.isna() & ~lacking]
-    log.note_rows("no_time", "Skipped {count} with no time", blank)
-    marks = listed([*map(repr, texts[empty].unique())])
-    message = f"Skipped {{count}} whose {field} is {marks}, which stands for no date"
-    log.note_rows("empty_date", message, texts.index[empty & ~lacking])
     if reader.format is None and values.dtype.kind != "M":
-        vague = values[map_text(values, PARTIAL.fullmatch, None).notna().to_numpy()]
+        is_partial = map_text(values, PARTIAL.fullmatch, None).notna().to_numpy()
         message = (
             f"Dated {{count}} to the start of the year or month, as {field} has 99 or 00 in it"
         )
-        log.note_rows("partial_date", message, vague.index)
+        log.note_rows("partial_date", message, values.index[is_partial])
     log.choices["time"] = f"{field} ({reader})"
     nameable = {FILE_NAME, *rows.all_fields}
     is_nameable = field in nameable or set(str(field).split(",")) <= nameable
@@ -101,9 +86,39 @@ def read_times(values: pd.Series, reader: TimeReader, rows: Rows, log: ReadLog) 
     return times
 
 
+def _report_missing(
+    values: pd.Series,
+    missing: np.ndarray,
+    unset: np.ndarray,
+    reader: TimeReader,
+    rows: Rows,
+    log: ReadLog,
+) -> None:
+    """Refuse or note the rows with no time: those that are unreadable, blank, or say "no date"."""
+    texts, field = map_text(values[missing], str), values.name
+    means_none = unset[missing] | [bool(NO_DATE.fullmatch(str(text))) for text in texts]
+    bad = texts[~means_none].dropna()
+    hint = " (the clocks may have skipped or repeated it)" * bool(reader.timezone)
+    fault = f"{field} holds {listed([*map(repr, bad.unique())])}, which is no time"
+    fault += f" when read as {reader}{hint}"
+    log.unreadable(fault, bad.index, "Correct that, give --time-format")
+    if missing.all():
+        raise log.refusal(f"{field} holds no time", (), "Choose another with --time.")
+    lacking = np.isin(rows.origin[missing], _lacking_time(rows, values))
+    fault = "a file has a time neither in a field nor in its name"
+    log.unreadable(fault, texts.index[lacking], "Add one, give --time-format")
+    log.note_rows("no_time", "Skipped {count} with no time", texts.index[texts.isna() & ~lacking])
+    marks = listed([*map(repr, texts[means_none].unique())])
+    message = f"Skipped {{count}} whose {field} is {marks}, which stands for no date"
+    log.note_rows("empty_date", message, texts.index[means_none & ~lacking])
+
+
 def check_names_agree(table: pd.DataFrame, rows: Rows, options: ReadOptions, log: ReadLog) -> None:
     """Files of different names may be of different times, though the dates in them are one."""
     if len(rows.origins) < 2 or FILE_NAME not in log.choices["time"]:
+        return
+    table = table[table.duplicated(["object", "time"], keep=False)]
+    if table.empty:
         return
     stems = {origin.name: origin.stem for origin in rows.origins}
     names = table["source"].str.rpartition(":")[0].map(stems)

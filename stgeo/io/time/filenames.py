@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from dateutil.parser import parserinfo
 
-from .parse import YEARS, read_any_moment
+from .moments import YEARS, read_any_moment
 
 _MONTH = "(?:" + "|".join(name.lower() for names in parserinfo.MONTHS for name in names) + ")"
 _CLOCK = (
