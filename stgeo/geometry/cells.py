@@ -7,6 +7,7 @@ import pandas as pd
 import shapely
 
 from .plane import as_complex, as_xy
+from .rings import Rings
 
 # An outline on a grid is surely a traced raster with this many corners,
 # on average at most this many cells apart.
@@ -30,18 +31,17 @@ class _Sides(NamedTuple):
 
     @classmethod
     def of(cls, polygons: np.ndarray) -> Self:
-        parts, row = shapely.get_parts(polygons, return_index=True)
-        rings, part = shapely.get_rings(parts, return_index=True)
-        xy, ring = shapely.get_coordinates(rings, return_index=True)
-        edge = np.diff(as_complex(xy))
-        is_edge = (np.diff(ring) == 0) & (edge != 0)
-        edge, ring = edge[is_edge], ring[1:][is_edge]
+        rings = Rings.of(polygons)
+        edge = np.diff(rings.points, append=0)
+        edge[rings.starts + rings.sizes - 1] = 0
+        edge, ring = edge[edge != 0], rings.ring[edge != 0]
         bend = edge * np.roll(edge, 1).conj()
         is_corner = (np.abs(bend.imag) > SLACK * bend.real) | (np.diff(ring, prepend=-1) != 0)
-        side, owner = np.add.reduceat(edge, np.flatnonzero(is_corner)), row[part][ring[is_corner]]
-        has_enough = np.bincount(owner)[owner] >= FEWEST_CORNERS
-        rows, first = np.unique(owner[has_enough], return_index=True)
-        return cls(side[has_enough], first, rows)
+        corners = np.flatnonzero(is_corner)
+        side, counts = np.add.reduceat(edge, corners), np.bincount(rings.polygon[ring[corners]])
+        rows = np.flatnonzero(counts >= FEWEST_CORNERS)
+        first = np.cumsum(counts[rows]) - counts[rows]
+        return cls(side[np.repeat(counts >= FEWEST_CORNERS, counts)], first, rows)
 
     @property
     def counts(self) -> np.ndarray:
@@ -55,9 +55,10 @@ class _Sides(NamedTuple):
         # A simplified tracing may have no side of one cell, but has two that differ by one.
         differences = np.abs(lengths - np.roll(lengths, 1))
         differences[self.first] = 0
-        both, usual = np.stack([lengths, differences]), self.mean(lengths)
-        both[both * 2 * LONGEST_STRIDE <= np.repeat(usual, self.counts)] = np.inf  # mere rounding
-        least = np.minimum.reduceat(both.min(axis=0), self.first)
+        usual = self.mean(lengths)
+        rounding = np.repeat(usual / (2 * LONGEST_STRIDE), self.counts)
+        real = (np.where(each > rounding, each, np.inf) for each in (lengths, differences))
+        least = np.minimum.reduceat(np.minimum(*real), self.first)
         cells = np.round(lengths / np.repeat(least, self.counts))
         stride = self.mean(cells)
         size = usual / np.maximum(stride, SLACK)
@@ -72,7 +73,7 @@ def pitches(given: np.ndarray, flat: np.ndarray) -> np.ndarray:
     """
     found, sides = np.zeros((2, len(flat))), _Sides.of(flat)
     if len(sides.rows):
-        heading = sides.mean((sides.vector / np.abs(sides.vector)) ** 4)
+        heading = sides.mean(np.square(np.square(sides.vector * (1 / np.abs(sides.vector)))))
         square = sides.vector * np.repeat(np.exp(-1j * np.angle(heading) / 4), sides.counts)
         found[:, sides.rows] = _grid_size(sides._replace(vector=square)), sides.counts
     sides = _Sides.of(given)
@@ -107,7 +108,8 @@ def stair_sizes(outlines: pd.DataFrame) -> np.ndarray:
 
 def _grid_size(sides: _Sides) -> np.ndarray:
     """Cells need not be square, but a pitch that is twice the other is two cells."""
-    fine, coarse = np.sort([sides.pitch(np.abs(way)) for way in as_xy(sides.vector).T], axis=0)
+    ways = sides.vector.real, sides.vector.imag
+    fine, coarse = np.sort([sides.pitch(np.abs(way)) for way in ways], axis=0)
     times = np.round(coarse / np.maximum(fine, 1e-300))
     return np.where(np.abs(coarse - times * fine) < SLACK * fine, fine, np.sqrt(fine * coarse))
 

@@ -58,8 +58,7 @@ class Local(Arrays):
 
     @classmethod
     def of(cls, outlines: np.ndarray, ground: Ground) -> Self:
-        origins = ground.centres(outlines)
-        flat = ground.flatten(outlines, origins)
+        flat, origins = ground.in_own_planes(outlines)
         centroid = centroids(flat)
         north = ground.to_true_north(centroid, origins)
         return cls(Rigid(north, -centroid * north).apply(flat), origins, centroid, north)

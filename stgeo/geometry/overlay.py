@@ -1,8 +1,7 @@
 """Lays pairs of small outlines over each other in NumPy, several times faster than GEOS can.
 
-Points are complex numbers. One table of vertex-to-vertex distances per pair gives both the
-nearest vertices and the few edges that may cross; the crossings give the shared area by
-Green's theorem.
+Points are complex numbers. Tables of distances, each one matrix product, give a pair's nearest
+vertices and the few edges that may cross. The crossings give the shared area by Green's theorem.
 """
 
 from dataclasses import dataclass
@@ -10,6 +9,8 @@ from typing import Self
 
 import numpy as np
 import shapely
+
+from .rings import Rings
 
 # No edge is longer than the perimeter over this, so that answers do not depend on the vertices.
 FEWEST_EDGES = 112
@@ -45,12 +46,12 @@ class Rims:
     @classmethod
     def of(cls, outlines: np.ndarray, origins: np.ndarray, units: np.ndarray) -> Self:
         """Each outline about its origin and in its unit of length, with long edges divided."""
-        parts, outline = shapely.get_parts(shapely.normalize(outlines), return_index=True)
-        rings, part = shapely.get_rings(parts, return_index=True)
-        # Normalised shells run clockwise: reversing twice keeps the rings' order and turns each.
-        xy, ring = shapely.get_coordinates(rings[::-1], return_index=True)
-        ring, outline = len(rings) - 1 - ring[::-1], outline[part]
-        corner = (xy.view(complex)[::-1, 0] - origins[outline[ring]]) / units[outline[ring]]
+        # Normalised shells run clockwise, so each ring is turned round.
+        rings = Rings.of(shapely.normalize(outlines))
+        ring, outline = rings.ring, rings.polygon
+        turned = np.repeat(2 * rings.starts + rings.sizes - 1, rings.sizes) - np.arange(len(ring))
+        corner = rings.points.take(turned) - origins[outline].repeat(rings.sizes)
+        corner *= (1 / units[outline]).repeat(rings.sizes)
         side = np.diff(corner)
         cuts = np.ceil(np.abs(side) * FEWEST_EDGES).astype(int) * (np.diff(ring) == 0)
         source = np.repeat(np.arange(len(side)), cuts)
@@ -110,12 +111,13 @@ def overlay(first: Rims, second: Rims) -> tuple[Side, Side]:
 
 def _neighbours(first: Rims, second: Rims) -> tuple[np.ndarray, ...]:
     """Each vertex's nearest on the other side, then the pairs of edges close enough to cross."""
-    reach = first.largest(np.abs(first.edge)) + second.largest(np.abs(second.edge))
-    limit = (reach**2 + TABLE_ROUNDING).astype(np.float32)
-    p, q = first.point, second.point
-    left = np.stack([p.real, p.imag, dot(p, p), np.ones(len(p))], axis=1, dtype=np.float32)
-    right = np.stack([-2 * q.real, -2 * q.imag, np.ones(len(q)), dot(q, q)], 1, dtype=np.float32)
-    to_second, to_first = np.empty(len(p), int), np.empty(len(q), int)
+    left, right = _distance_factors(first.point, second.point)
+    # Two edges can cross only if the discs that have them as diameters meet.
+    near_left, near_right = _distance_factors(
+        *(rims.point + rims.edge / 2 for rims in (first, second)),
+        *(np.abs(rims.edge) / 2 for rims in (first, second)),
+    )
+    to_second, to_first = np.empty(len(left), int), np.empty(len(right), int)
     ones, others = [], []
     cells = np.maximum(first.sizes, second.sizes) ** 2
     order = np.argsort(cells)
@@ -125,9 +127,9 @@ def _neighbours(first: Rims, second: Rims) -> tuple[np.ndarray, ...]:
         down, across = left.take(rows, axis=0), right.take(columns, axis=0)
         # A second product is cheaper than a search down the columns of the first.
         to_first[columns] = first.starts[block, None] + _products(across, down).argmin(axis=2)
-        table = _products(down, across)
-        to_second[rows] = second.starts[block, None] + table.argmin(axis=2)
-        row, column = np.divmod(np.flatnonzero(table <= limit[block, None, None]), table.shape[2])
+        to_second[rows] = second.starts[block, None] + _products(down, across).argmin(axis=2)
+        table = _products(near_left.take(rows, axis=0), near_right.take(columns, axis=0))
+        row, column = np.divmod(np.flatnonzero(table <= TABLE_ROUNDING), table.shape[2])
         column += row // table.shape[1] * table.shape[2]
         real = real_rows.take(row) & real_columns.take(column)
         ones.append(rows.take(row[real]))
@@ -136,6 +138,15 @@ def _neighbours(first: Rims, second: Rims) -> tuple[np.ndarray, ...]:
     to_second = np.minimum(to_second, (second.starts + second.sizes - 1)[first.outline])
     to_first = np.minimum(to_first, (first.starts + first.sizes - 1)[second.outline])
     return to_second, to_first, np.concatenate(ones), np.concatenate(others)
+
+
+def _distance_factors(
+    p: np.ndarray, q: np.ndarray, r: np.ndarray | float = 0, s: np.ndarray | float = 0
+) -> tuple[np.ndarray, np.ndarray]:
+    """Rows whose dot products are |p - q|^2 - (r + s)^2, for discs of the radii r and s."""
+    left = np.broadcast_arrays(p.real, p.imag, r, dot(p, p) - r * r, 1)
+    right = np.broadcast_arrays(-2 * q.real, -2 * q.imag, -2 * s, 1, dot(q, q) - s * s)
+    return np.stack(left, axis=1, dtype=np.float32), np.stack(right, axis=1, dtype=np.float32)
 
 
 def _products(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

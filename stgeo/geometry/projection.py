@@ -48,6 +48,10 @@ class Ground(ABC):
         """Each geometry in the plane about its origin, which is a row of `centres`."""
 
     @abstractmethod
+    def in_own_planes(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each geometry flattened about its own centre, and those origins."""
+
+    @abstractmethod
     def lift(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
         """The inverse of `flatten`."""
 
@@ -98,8 +102,7 @@ class Grid(Ground):
         return "in the input's plane" if name in (None, "undefined") else f"in {name}"
 
     def centres(self, geometries: np.ndarray) -> np.ndarray:
-        middle = centroids(self.flatten(geometries))
-        return np.column_stack([as_xy(middle), np.zeros(len(middle))])
+        return self.in_own_planes(geometries)[1]
 
     def flatten(self, geometries: np.ndarray, origins: np.ndarray | None = None) -> np.ndarray:
         if self.grid == self.crs and self.metres_per_unit == 1:
@@ -110,12 +113,17 @@ class Grid(Ground):
             raise StgeoError("Some outlines lie outside measure_crs. Leave it unset.")
         return flat
 
+    def in_own_planes(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        flat = self.flatten(geometries)
+        return flat, np.column_stack([as_xy(centroids(flat)), np.zeros(len(flat))])
+
     def lift(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
         project = _projection(self.grid, self.crs)
         return shapely.transform(geometries, lambda xy: project(xy / self.metres_per_unit))
 
     def pair(self, sources: np.ndarray, targets: np.ndarray) -> PlanarPairs:
-        return PlanarPairs(self.flatten(sources), self.flatten(targets), self.centres(sources))
+        flat, origins = self.in_own_planes(sources)
+        return PlanarPairs(flat, self.flatten(targets), origins)
 
     def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
         if self.grid is None:
@@ -137,13 +145,17 @@ class Globe(Ground):
         return "on the ground, in a plane local to each step"
 
     def centres(self, geometries: np.ndarray) -> np.ndarray:
-        space = self._on_ellipsoid(*self._vertices(geometries)[:2])
-        return self._middles(space, shapely.get_num_coordinates(geometries))
+        space, counts, _ = self._in_space(geometries)
+        return self._middles(*_boxes(space, counts))
 
     def flatten(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
-        longitude, latitude, row = self._vertices(geometries)
-        points = self._in_plane(self._on_ellipsoid(longitude, latitude), origins, row)
-        return _rebuilt(geometries, points, longitude)
+        space, counts, longitude = self._in_space(geometries)
+        return _rebuilt(geometries, self._in_plane(space, origins, counts), longitude)
+
+    def in_own_planes(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        space, counts, longitude = self._in_space(geometries)
+        origins = self._middles(*_boxes(space, counts))
+        return _rebuilt(geometries, self._in_plane(space, origins, counts), longitude), origins
 
     def lift(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
         xy, row = shapely.get_coordinates(geometries, return_index=True)
@@ -158,21 +170,20 @@ class Globe(Ground):
 
     def pair(self, sources: np.ndarray, targets: np.ndarray) -> PlanarPairs:
         both, count = np.concatenate([sources, targets]), len(sources)
-        longitude, latitude, row = self._vertices(both)
-        counts = shapely.get_num_coordinates(both)
-        space = self._on_ellipsoid(longitude, latitude)
-        origins = self._middles(space, counts)
+        space, counts, longitude = self._in_space(both)
+        high, low = _boxes(space, counts)
+        origins = self._middles(high, low)
         here, there = origins[:count], origins[count:]
 
         # Outlines that may overlap share a plane, so that shared vertices stay shared.
-        reach = np.linalg.norm(np.subtract(*_boxes(space, counts)), axis=0) / 2
+        reach = np.linalg.norm(high - low, axis=0) / 2
         near = np.linalg.norm(there - here, axis=1) <= reach[:count] + reach[count:]
         there[near] = here[near]
         # The others keep their own, and the globe is rolled from the one to the other.
         shift, turn = self._roll(here, there)
-        points = self._in_plane(space, origins, row)
-        later = slice(counts[:count].sum(), None)
-        points[later] = points[later] * turn[row[later] - count] + shift[row[later] - count]
+        points = self._in_plane(space, origins, counts)
+        later = points[counts[:count].sum() :]
+        later[:] = later * turn.repeat(counts[count:]) + shift.repeat(counts[count:])
         flat = _rebuilt(both, points, longitude)
         return PlanarPairs(flat[:count], flat[count:], here)
 
@@ -184,26 +195,27 @@ class Globe(Ground):
     def _geod(self) -> pyproj.Geod:
         return pyproj.Geod(a=self.equator, b=self.polar)
 
-    def _vertices(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Longitudes and latitudes in radians, and the row that each belongs to."""
-        xy, row = shapely.get_coordinates(geometries, return_index=True)
-        angles = _projection(self.crs, self.geodetic)(xy)
-        return angles[:, 0] * self.radians_per_unit, angles[:, 1] * self.radians_per_unit, row
+    def _in_space(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The vertices on the ellipsoid, how many each geometry has, and their longitudes."""
+        angles = _projection(self.crs, self.geodetic)(shapely.get_coordinates(geometries))
+        longitude, latitude = (each * self.radians_per_unit for each in angles.T)
+        counts = shapely.get_num_coordinates(geometries)
+        return self._on_ellipsoid(longitude, latitude), counts, longitude
 
     def _on_ellipsoid(self, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
         """Earth-centred coordinates, as (3, n)."""
-        squash, sin, cos = (self.polar / self.equator) ** 2, np.sin(latitude), np.cos(latitude)
+        squash, (sin, cos) = (self.polar / self.equator) ** 2, _sine_and_cosine(latitude)
         normal = self.equator / np.sqrt(cos**2 + squash * sin**2)
-        ring = normal * cos
-        return np.stack([ring * np.cos(longitude), ring * np.sin(longitude), normal * squash * sin])
+        ring, (y, x) = normal * cos, _sine_and_cosine(longitude)
+        return np.stack([ring * x, ring * y, normal * squash * sin])
 
     def _angles(self, space: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         x, y, z = space
         return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y) * (self.polar / self.equator) ** 2)
 
-    def _middles(self, space: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    def _middles(self, high: np.ndarray, low: np.ndarray) -> np.ndarray:
         """The ground under the middle of each box in space, which no seam or vertex order moves."""
-        return self._on_ellipsoid(*self._angles(np.add(*_boxes(space, counts)))).T.copy()
+        return self._on_ellipsoid(*self._angles(high + low)).T.copy()
 
     def _axes(self, origins: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         longitude, latitude = self._angles(origins.T)
@@ -211,11 +223,13 @@ class Globe(Ground):
         up = np.stack([east[1] * np.cos(latitude), -east[0] * np.cos(latitude), np.sin(latitude)])
         return east, np.cross(up, east, axis=0), up
 
-    def _in_plane(self, space: np.ndarray, origins: np.ndarray, row: np.ndarray) -> np.ndarray:
-        east, north, _ = self._axes(origins)
-        chord = space - origins.T.take(row, axis=1)
-        x, y = (np.einsum("ij,ij->j", chord, axis.take(row, axis=1)) for axis in (east, north))
-        stretch = np.sqrt(np.einsum("ij,ij->j", chord, chord) / np.maximum(x * x + y * y, 1e-30))
+    def _in_plane(self, space: np.ndarray, origins: np.ndarray, counts: np.ndarray) -> np.ndarray:
+        chord = space - origins.T.repeat(counts, axis=1)
+        x, y, z = (
+            np.einsum("ij,ij->j", chord, axis.repeat(counts, axis=1))
+            for axis in self._axes(origins)
+        )
+        stretch = np.sqrt(1 + z * z / np.maximum(x * x + y * y, 1e-30))
         return as_complex(np.column_stack([x * stretch, y * stretch]))
 
     def _off_plane(self, xy: np.ndarray, origins: np.ndarray, row: np.ndarray) -> np.ndarray:
@@ -234,6 +248,13 @@ class Globe(Ground):
         return 1j * distance * np.exp(-1j * out), turn
 
 
+def _sine_and_cosine(angles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By the tangent of the half angle: one call, and the one that NumPy does quickest."""
+    tangent = np.tan(angles / 2)
+    twice_cosine_squared = 2 / (1 + tangent * tangent)
+    return tangent * twice_cosine_squared, twice_cosine_squared - 1
+
+
 def _boxes(space: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     first = np.cumsum(counts) - counts
     return np.maximum.reduceat(space, first, axis=1), np.minimum.reduceat(space, first, axis=1)
@@ -241,7 +262,7 @@ def _boxes(space: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 def _rebuilt(geometries: np.ndarray, points: np.ndarray, longitude: np.ndarray) -> np.ndarray:
     """The geometries on new points. What was cut at a seam or closed through a pole is joined."""
-    flat = shapely.set_coordinates(geometries.copy(), as_xy(points))
+    flat = shapely.set_coordinates(geometries.copy(), points.view(float).reshape(-1, 2))
     counts = shapely.get_num_coordinates(geometries)
     drawn = np.flatnonzero(counts)
     east, west = _boxes(longitude[None], counts[drawn])

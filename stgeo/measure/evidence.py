@@ -4,7 +4,6 @@ import numpy as np
 import shapely
 
 from ..geometry.cells import smoothed
-from ..geometry.overlap import shared_area
 from ..geometry.plane import centroids
 from ..options import FitOptions
 from ..registration.boundaries import Pairs
@@ -12,6 +11,7 @@ from ..registration.pairwise import align
 from ..registration.quality import assess, misfit, samples_per_error, tukey_weights
 from ..registration.residuals import EXACT
 from .explanations import SAME_POSE, Explanations
+from .nesting import nested_share
 from .spin import turn_prior
 from .uncertainty import drawing_errors, strides
 
@@ -46,9 +46,7 @@ def weigh(
     lever = centroids(sources) - pairs.sources.centroid
     travel = pose["dx"] + 1j * pose["dy"] + (body.pose.linear - 1) * lever
 
-    twin, upright = ways.rival(ways.likest_turn()), ways.rival(-found.rotation)
-    merit = [stretches * each.score + turn_prior(each.pose.rotation) for each in (upright, twin)]
-    rival = upright.where((np.abs(found.rotation) > SAME_POSE) & (merit[0] > merit[1]), twin)
+    rival_odds, rival_rot = _best_rival(ways, stretches)
 
     # The drawings' errors are read from the closer of the two, even if neither beats chance.
     still, moved = (np.median(np.abs(each.across), axis=1) for each in (staying, body))
@@ -60,8 +58,8 @@ def weigh(
         "dy": travel.imag,
         "body_odds": stretches * body.score,
         "stay_odds": stretches * staying.score,
-        "rival_odds": stretches * rival.score,
-        "rival_rot": rival.pose.rotation,
+        "rival_odds": rival_odds,
+        "rival_rot": rival_rot,
         "scale_odds": scale_odds,
         "stretches": stretches,
         "churn": _two_sided(body.across) * pairs.sources.unit * found.scale,
@@ -69,16 +67,23 @@ def weigh(
     fields = {name: np.where(usable, values, np.nan) for name, values in fields.items()}
     stride = np.maximum(strides(sources), strides(targets))
     errors = drawing_errors(pairs, kept.across, cells, stride)
-    return fields | errors | {"stride": stride, "shared": _shared(sources, targets)}
+    shared = nested_share(pairs) * np.minimum(shapely.area(sources), shapely.area(targets))
+    return fields | errors | {"stride": stride, "shared": shared}
+
+
+def _best_rival(ways: Explanations, stretches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The odds and turn of the next best pose: a symmetry of the shape, or else no turn at all."""
+    twin, fitted = ways.rival(ways.likest_turn()), ways.fitted.pose.rotation
+    odds, turn = stretches * twin.score, twin.pose.rotation
+    rows = np.flatnonzero(np.abs(fitted) > SAME_POSE)
+    upright = ways.rival(-fitted[rows], rows)
+    its_odds, its_turn = stretches[rows] * upright.score, upright.pose.rotation
+    wins = its_odds + turn_prior(its_turn) > odds[rows] + turn_prior(turn[rows])
+    odds[rows[wins]], turn[rows[wins]] = its_odds[wins], its_turn[wins]
+    return odds, turn
 
 
 def _two_sided(across: np.ndarray) -> np.ndarray:
     """The root mean square of the misfit that no patches of one sign account for."""
     inward, outward = (np.mean(np.maximum(sign * across, 0) ** 2, axis=1) for sign in (1, -1))
     return np.sqrt(2 * np.minimum(inward, outward))
-
-
-def _shared(sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    shared, differ = shapely.area(sources), ~shapely.equals_exact(sources, targets)
-    shared[differ] = shared_area(sources[differ], targets[differ])
-    return shared

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..registration import residuals
-from ..registration.boundaries import Pairs
+from ..registration.boundaries import ALL, Pairs, Rows
 from ..registration.quality import LEAST_ERROR, misfit, tukey_weights
 from ..registration.transforms import Transforms
 
@@ -66,26 +66,27 @@ class Explanations:
         Only the difference between the two is solved for, so the method's own error stays.
         """
         pose, across, _ = self.fitted
-        own = self._refit(self.slopes, across, across)
+        weights = tukey_weights(self.pairs, across)
+        own = _refit(self.slopes, across, weights)
         undone = own.copy()
         undone[:, 3:4] = 1 / pose.scale[:, None] - 1
         wanted = across - _along(self.slopes, undone)
-        change = self._refit(self.offset_slopes, wanted, across)
+        change = _refit(self.offset_slopes, wanted, weights)
         left = (
             wanted - _along(self.offset_slopes, change) + _along(self.slopes[..., :3], own[:, :3])
         )
         return self._scored(_nudged(pose, change[:, :-1]), left)
 
-    def rival(self, turn: np.ndarray) -> Explanation:
+    def rival(self, turn: np.ndarray, rows: Rows = ALL) -> Explanation:
         """The best pose near the fit after a further `turn` about the middle of the boundary."""
-        linear = self.fitted.pose.linear * np.exp(1j * np.radians(turn))
+        linear = self.fitted.pose.linear[rows] * np.exp(1j * np.radians(turn))
         here, there = (
-            side.samples.points.mean(1) for side in (self.pairs.sources, self.pairs.targets)
+            side.samples.points[rows].mean(1) for side in (self.pairs.sources, self.pairs.targets)
         )
-        pose = Transforms.similarity(linear, there - linear * here)
-        across = self._across(pose)
-        change = self._refit(self.slopes, across, across)
-        return self._scored(_nudged(pose, change), across - _along(self.slopes, change))
+        pose, slopes = Transforms.similarity(linear, there - linear * here), self.slopes[rows]
+        across = self._across(pose, rows)
+        change = _refit(slopes, across, tukey_weights(self.pairs, across, rows))
+        return self._scored(_nudged(pose, change), across - _along(slopes, change), rows)
 
     def likest_turn(self) -> np.ndarray:
         """The degrees by which the source, turned, is most like itself."""
@@ -98,27 +99,28 @@ class Explanations:
         # A turn is exactly as like as its opposite, and rounding must not choose between them.
         return np.abs(degrees[self.rows, height.argmax(axis=1)])
 
-    def _across(self, pose: Transforms) -> np.ndarray:
-        moved = pose.apply(self.pairs.sources.samples.points)
-        return -self.pairs.targets.depth(moved, self.rows) / pose.scale[:, None]
+    def _across(self, pose: Transforms, rows: Rows = ALL) -> np.ndarray:
+        moved = pose.apply(self.pairs.sources.samples.points[rows])
+        return -self.pairs.targets.depth(moved, self.rows[rows]) / pose.scale[:, None]
 
-    def _scored(self, pose: Transforms, across: np.ndarray) -> Explanation:
+    def _scored(self, pose: Transforms, across: np.ndarray, rows: Rows = ALL) -> Explanation:
         """The best share of the boundary fits, with Laplace's errors. The rest lies by chance."""
         # What is left where boundaries coincide is rounding, which differs from batch to batch.
         across = across * (np.abs(across) > LEAST_ERROR)
         apart, count = np.sort(np.abs(across), axis=1), np.arange(1, across.shape[1] + 1)
-        least = np.maximum(self.pairs.least_noise, LEAST_ERROR)[:, None]
+        least = np.maximum(self.pairs.least_noise[rows], LEAST_ERROR)[:, None]
         mean = np.maximum(np.cumsum(apart, axis=1) / count * pose.scale[:, None], least)
-        chance = CHANCE * self.thickness * np.sqrt(pose.scale)
+        chance = CHANCE * self.thickness[rows] * np.sqrt(pose.scale)
         ratio, share = np.minimum(mean / chance[:, None], 1), count / count[-1]
         which = share * np.log(share) + (1 - share) * np.log(np.maximum(1 - share, 1e-9))
         return Explanation(pose, across, (share * (ratio - 1 - np.log(ratio)) + which).max(axis=1))
 
-    def _refit(self, slopes: np.ndarray, wanted: np.ndarray, across: np.ndarray) -> np.ndarray:
-        """The change along `slopes` that best gives the `wanted` distances, where `across` fits."""
-        weighted = (slopes * tukey_weights(self.pairs, across)[..., None]).swapaxes(1, 2)
-        normal = weighted @ slopes + 1e-3 * np.eye(slopes.shape[-1])
-        return np.linalg.solve(normal, weighted @ wanted[..., None])[..., 0]
+
+def _refit(slopes: np.ndarray, wanted: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The change along `slopes` that best gives the `wanted` distances."""
+    weighted = (slopes * weights[..., None]).swapaxes(1, 2)
+    normal = weighted @ slopes + 1e-3 * np.eye(slopes.shape[-1])
+    return np.linalg.solve(normal, weighted @ wanted[..., None])[..., 0]
 
 
 def _commonest(across: np.ndarray) -> np.ndarray:

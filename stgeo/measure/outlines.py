@@ -94,12 +94,11 @@ def _each(
 
 
 def _pitches(ground: Ground, shapes: np.ndarray) -> Pitches:
-    return Pitches(*pitches(shapes, ground.flatten(shapes, ground.centres(shapes))))
+    return Pitches(*pitches(shapes, ground.in_own_planes(shapes)[0]))
 
 
 def _sizes(ground: Ground, shapes: np.ndarray) -> Sizes:
-    origins = ground.centres(shapes)
-    flat = ground.flatten(shapes, origins)
+    flat, origins = ground.in_own_planes(shapes)
     x, y = shapely.get_coordinates(ground.lift(shapely.centroid(flat), origins)).T
     parts = shapely.get_num_geometries(flat).astype(np.int64)
     return Sizes(shapely.area(flat), shapely.length(flat), parts, x, y)

@@ -98,10 +98,8 @@ def _lines(
     xy[row - 1] = shapely.get_coordinates(shapely.get_point(lines, 0))
     alone = np.flatnonzero(np.isnan(xy[:, 0]))
     if len(alone):
-        shapes = outlines.geometry.to_numpy()[alone]
-        origins = ground.centres(shapes)
-        middles = shapely.centroid(ground.flatten(shapes, origins))
-        xy[alone] = shapely.get_coordinates(ground.lift(middles, origins))
+        flat, origins = ground.in_own_planes(outlines.geometry.to_numpy()[alone])
+        xy[alone] = shapely.get_coordinates(ground.lift(shapely.centroid(flat), origins))
     if outlines.crs is not None and outlines.crs.is_geographic:
         # Longitudes run on past 180, so that no line is drawn around the world.
         laps = np.cumsum(np.round(np.diff(xy[:, 0], prepend=0) / 360))

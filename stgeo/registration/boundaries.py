@@ -14,7 +14,9 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..geometry.plane import as_complex, as_xy, centroids
+from ..arrays import rows_from
+from ..geometry.plane import as_xy, centroids
+from ..geometry.rings import Rings
 from . import residuals
 
 SAMPLES = 128
@@ -33,6 +35,9 @@ TICKS = 2.0**40
 # Distances held at once by `nearest_index`, so that they stay in the processor's cache.
 CACHED_DISTANCES = 100_000
 
+Rows = np.ndarray | slice
+ALL = slice(None)
+
 
 class Samples(NamedTuple):
     """Points evenly spaced along each boundary; arrays of (outlines, count)."""
@@ -40,6 +45,14 @@ class Samples(NamedTuple):
     points: np.ndarray
     segments: np.ndarray
     arcs: np.ndarray
+
+
+class Feet(NamedTuple):
+    """Points projected on segments; arrays of the points' shape."""
+
+    segments: np.ndarray
+    along: np.ndarray  # the segment's line, from its start
+    way: np.ndarray  # from the point to the nearest place on the segment
 
 
 class Boundaries:
@@ -120,45 +133,45 @@ class Boundaries:
         return chord * (1j / np.abs(chord))
 
     def locate(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        """An arc near each of `points[i]` on the outline `rows[i]`, for `project` to start from."""
+        """The segment of the outline `rows[i]` that each of `points[i]` lies beside."""
         plain = ~self.intricate[rows]
-        arcs = np.empty(points.shape)
+        segments = np.empty(points.shape, np.intp)
         nearest = nearest_index(points[plain], self.samples.points[rows[plain]])
-        arcs[plain] = rows[plain, None] + (nearest + 0.5) / SAMPLES
+        segments[plain] = self.samples.segments.take(nearest + SAMPLES * rows[plain, None])
         for index in np.flatnonzero(~plain):
             if rows[index] not in self._finders:
                 self._finders[rows[index]] = self._finder(rows[index])
-            arcs[index] = self._finders[rows[index]](points[index])
-        return self.project(points, rows, arcs)[1]
+            segments[index] = self._finders[rows[index]](points[index])
+        along = ((points - self.start.take(segments)) * self.tangent.take(segments).conj()).real
+        return self.slid(segments, along)
 
-    def project(
-        self, points: np.ndarray, rows: np.ndarray, arcs: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The way from each point to the segment at its arc, and a better arc for the next call."""
-        segments = self._segments_at(arcs)
-        tangent = self.tangent[segments]
-        offset = points - self.start[segments]
+    def project(self, points: np.ndarray, segments: np.ndarray) -> Feet:
+        tangent, offset = self.tangent.take(segments), points - self.start.take(segments)
         along = (offset * tangent.conj()).real
-        way = np.clip(along, 0, self.length[segments]) * tangent - offset
+        within = np.minimum(np.maximum(along, 0), self.length.take(segments))
+        return Feet(segments, along, within * tangent - offset)
 
-        ring = self.ring[segments]
-        low = self.ring_arc[ring]
+    def slid(self, segments: np.ndarray, along: np.ndarray) -> np.ndarray:
+        """The segments reached by going so far `along` the boundary from the start of these."""
+        leaves = np.flatnonzero((along < 0) | (along >= self.length.take(segments)))
+        reached, left = segments.copy(), segments.take(leaves)
+        ring = self.ring.take(left)
+        low = self.ring_arc.take(ring)
         # A hair short of the ring's end, where the next ring begins.
-        span = self.ring_arc[ring + 1] - low - 1e-12
-        lap = (self.arc[segments] - low + along / self.perimeter[rows, None]) / span
-        return way, low + _on_ticks((lap - np.floor(lap)) * span)
+        span = self.ring_arc.take(ring + 1) - low - 1e-12
+        way = along.ravel().take(leaves) / self.perimeter.take(self.row.take(left))
+        lap = (self.arc.take(left) - low + way) / span
+        reached.put(leaves, self._segments_at(low + _on_ticks((lap - np.floor(lap)) * span)))
+        return reached
 
     def depth(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """How far each of `points[i]` lies inside the outline `rows[i]`; negative outside."""
-        arcs = self.locate(points, rows)
-        way, segments = self.project(points, rows, arcs)[0], self._segments_at(arcs)
+        segments, along, way = self.project(points, self.locate(points, rows))
         # Beyond a corner only the two segments together tell the side (Baerentzen 2005).
-        along = ((points - self.start[segments]) * self.tangent[segments].conj()).real
-        ahead, behind = self.neighbours
-        other = np.where(along > self.length[segments], ahead[segments], segments)
-        tangent = (
-            self.tangent[segments] + self.tangent[np.where(along < 0, behind[segments], other)]
-        )
+        ahead, behind = (each.take(segments) for each in self.neighbours)
+        other = np.where(along > self.length.take(segments), ahead, segments)
+        other = np.where(along < 0, behind, other)
+        tangent = self.tangent.take(segments) + self.tangent.take(other)
         return np.copysign(np.abs(way), (way.conj() * tangent).imag)
 
     @cached_property
@@ -171,20 +184,19 @@ class Boundaries:
         return np.searchsorted(self.arc, arcs, side="right") - 1
 
     def _finder(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
-        """From points to the arcs of the nearest middles of segments, the long ones cut up."""
+        """From points to the segments with the nearest middles, the long ones cut up."""
         segments = np.arange(self.first[row], self.first[row + 1])
         longest = self.perimeter[row] / max(len(segments), PLAIN_SEGMENTS)
         pieces = np.ceil(self.length[segments] / longest).astype(int)
         segments = np.repeat(segments, pieces)
         along = (_ranks(pieces) + 0.5) / np.repeat(pieces, pieces) * self.length[segments]
         places = self.start[segments] + along * self.tangent[segments]
-        arcs = self.arc[segments] + along / self.perimeter[row]
         if len(places) <= TREE_PLACES:
-            return lambda points: arcs[nearest_index(points[None], places[None])[0]]
+            return lambda points: segments[nearest_index(points[None], places[None])[0]]
         from scipy.spatial import cKDTree
 
         tree = cKDTree(as_xy(places), balanced_tree=False, compact_nodes=False)
-        return lambda points: arcs[tree.query(as_xy(points))[1]]
+        return lambda points: segments[tree.query(as_xy(points))[1]]
 
 
 @dataclass(frozen=True)
@@ -208,14 +220,12 @@ class Pairs:
         """Rasters coincide in places by rounding alone, which is no sign of precision."""
         return CELL_NOISE * self.cell
 
-    def weights(
-        self, distances: np.ndarray, sigma: np.ndarray, rows: np.ndarray | slice = slice(None)
-    ) -> np.ndarray:
+    def weights(self, distances: np.ndarray, sigma: np.ndarray, rows: Rows = ALL) -> np.ndarray:
         """Tukey's. A straight side of a raster jumps a whole cell at once, and is no outlier."""
         beyond = np.maximum(distances - self.cell[rows, None], 0)
         return residuals.closeness(beyond, residuals.TUKEY * sigma[:, None]) ** 2
 
-    def noise(self, distances: np.ndarray, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    def noise(self, distances: np.ndarray, rows: Rows = ALL) -> np.ndarray:
         """The standard deviation of the part of these pairs' boundaries that fits."""
         return np.maximum(residuals.noise(distances), self.least_noise[rows])
 
@@ -251,15 +261,15 @@ def _canonical_segments(
     polygons: np.ndarray, centroid: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each segment's start, end, ring and outline. A ring starts farthest from the centroid."""
-    parts, part_row = shapely.get_parts(polygons, return_index=True)
-    rings, ring_part = shapely.get_rings(parts, return_index=True)
-    ring_row = part_row[ring_part]
-    is_shell = np.diff(ring_part, prepend=-1) > 0
-    order = np.lexsort((-shapely.length(rings), ring_row))
-    rings, ring_row, is_shell = rings[order], ring_row[order], is_shell[order]
+    rings = Rings.of(polygons)
+    sides = np.abs(np.diff(rings.points, prepend=0))
+    sides[rings.starts] = 0
+    order = np.lexsort((-np.add.reduceat(sides, rings.starts), rings.polygon))
+    ring_row, is_shell, sizes = rings.polygon[order], rings.is_shell[order], rings.sizes[order]
 
-    ring = np.repeat(np.arange(len(rings)), shapely.get_num_coordinates(rings))
-    points = as_complex(shapely.get_coordinates(rings)) - centroid[ring_row][ring]
+    points = rings.points.take(rows_from(rings.starts[order], sizes))
+    points -= np.repeat(centroid[ring_row], sizes)
+    ring = np.repeat(np.arange(len(sizes)), sizes)
     points, ring = _corners(points, ring)
 
     first = _run_starts(ring)

@@ -21,7 +21,7 @@ CRISP = 1.5e-3
 FIRST_NOISE, NARROWING = 0.005, 0.3
 # A step under this share of the noise is lost in the fit's standard error.
 SETTLED = 0.05
-# Arcs follow the points between searches, which therefore need not run at every step.
+# Points slide along the boundary between searches, which therefore need not run at every step.
 STEPS_PER_SEARCH = 4
 # The loss that a quarter turn must save: more than redrawing makes between two equal fits.
 TURN_PRICE = 0.1
@@ -62,15 +62,15 @@ def _polish(
     """Improve the `active` candidates in place, and leave their last `distances`."""
     points, normals = pairs.sources.samples.points[rows[active]], normals[rows[active]]
     slopes = residuals.jacobian(points, normals, options.model)
-    arcs, noise_before = np.empty(points.shape), np.full(len(active), np.inf)
+    noise_before = np.full(len(active), np.inf)
     for step in range(MOST_STEPS):
         if not len(active):
             return
         moved = found[active].apply(points)
         if step % STEPS_PER_SEARCH == 0:
-            arcs = pairs.targets.locate(moved, rows[active])
-        way, arcs = pairs.targets.project(moved, rows[active], arcs)
-        way *= 1 / found.linear[active, None]
+            segments = pairs.targets.locate(moved, rows[active])
+        feet = pairs.targets.project(moved, segments)
+        way = feet.way * (1 / found.linear[active, None])
         distances[active] = apart = np.abs(way)
         sigma = pairs.noise(apart, rows[active])
         tolerated = np.maximum(sigma, FIRST_NOISE * NARROWING**step)
@@ -94,7 +94,9 @@ def _polish(
         noise_before = tolerated[going]
         if not going.all():
             active, points, normals = active[going], points[going], normals[going]
-            slopes, arcs = slopes[going], arcs[going]
+            slopes = slopes[going]
+        if (step + 1) % STEPS_PER_SEARCH:
+            segments = pairs.targets.slid(feet.segments[going], feet.along[going])
 
 
 def _winners(

@@ -5,7 +5,7 @@ import shapely
 
 from ..geometry.plane import as_xy
 from . import residuals
-from .boundaries import SAMPLES, Pairs
+from .boundaries import ALL, SAMPLES, Pairs, Rows
 from .transforms import Transforms
 
 # In radii. Boundary within this of the other outline counts towards `fit`.
@@ -29,9 +29,9 @@ def misfit(pairs: Pairs, found: Transforms) -> np.ndarray:
     return np.copysign(np.abs(way), (way * pairs.sources.normals.conj()).real)
 
 
-def tukey_weights(pairs: Pairs, across: np.ndarray) -> np.ndarray:
+def tukey_weights(pairs: Pairs, across: np.ndarray, rows: Rows = ALL) -> np.ndarray:
     apart = np.abs(across)
-    return pairs.weights(apart, pairs.noise(apart))
+    return pairs.weights(apart, pairs.noise(apart, rows), rows)
 
 
 def assess(
@@ -65,7 +65,7 @@ def assess(
 def _way_to_target(pairs: Pairs, points: np.ndarray) -> np.ndarray:
     """The vector from each point to the nearest place on its pair's target boundary."""
     targets, rows = pairs.targets, np.arange(len(pairs))
-    way, _ = targets.project(points, rows, targets.locate(points, rows))
+    way = targets.project(points, targets.locate(points, rows)).way
     apart = np.abs(way)
 
     # Beside a corner or across a spike, the nearest sample can lie on the wrong segment.
