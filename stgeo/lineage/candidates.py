@@ -4,8 +4,8 @@ All is said of merges; a split is a merge with time reversed. Few outlines pass,
 lineage costs next to nothing where nothing splits or merges.
 """
 
-from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,21 @@ import pandas as pd
 from ..detections import Detections, Limits, levels_for, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
-from .assembly import Prior, area_evidence
-from .odds import CONTAINED, GAP_COST, LEAST_ERROR, log_chance, misplaced
+from .assembly import Prior
+from .odds import CONTAINED, GAP_COST, LEAST_ERROR, area_evidence, log_chance, misplaced
 from .population import LEAST_GAIN, LEAST_SHARE, Population
 
 # The bounds of the search, which only save time: so many pieces for each whole, last seen
 # within so many usual steps, and within so many of its radii and of the usual strides.
 CANDIDATES, OVERDUE, REACH = 8, 2.5, 8.0
+
+
+class Candidates(NamedTuple):
+    """A row for each possible whole."""
+
+    whole: np.ndarray
+    pieces: np.ndarray  # its own earlier row if any, the others' from the nearest on, and then -1s
+    prior: Prior
 
 
 def find_candidates(
@@ -28,11 +36,8 @@ def find_candidates(
     ground: Ground,
     limits: Limits,
     merged: np.ndarray | None,
-) -> Iterator[tuple[np.ndarray, Prior]]:
-    """For each possible whole: its row, then its own earlier row if any, then the pieces' rows.
-
-    With time reversed, `merged` says which detections were the pieces of a merge.
-    """
+) -> Candidates | None:
+    """With time reversed, `merged` says which detections were the pieces of a merge."""
     gain = np.log(seen.area / np.roll(seen.area, 1))
     may_hide_piece = gain > LEAST_GAIN - 3 * population.area_change[seen.date]
     wholes = np.flatnonzero((seen.is_first | may_hide_piece) & (seen.date > 0) & ~seen.is_speck)
@@ -40,7 +45,7 @@ def find_candidates(
     pauses = np.where(seen.is_last, seen.date.max() + 1, np.roll(seen.date, -1)) > seen.date + 1
     pieces = np.flatnonzero((pauses | (np.roll(gain, -1) > LEAST_GAIN)) & ~seen.is_speck)
     if not (len(wholes) and len(pieces)):
-        return
+        return None
     found = [_recent(seen, population, wholes, pieces)]
     if merged is None:
         found.append(_lasting(seen, population, wholes))
@@ -48,35 +53,56 @@ def find_candidates(
     # The middles of a whole and its piece lie apart though neither moved.
     fits = limits.allow(seen, piece, whole, slack=seen.extent[whole])
     fits &= seen.object[piece] != seen.object[whole]
-    pairs = _weighed(seen, population, whole[fits], piece[fits], merged)
-    pairs = pairs.drop_duplicates(["whole", "piece"]).sort_values(["whole", "far"])
-    whole, piece = pairs[["whole", "piece"]].to_numpy().T
-    yield from _sets(seen, population, pairs[_is_free(seen, whole, piece, merged, ground)])
+    whole, piece = np.divmod(np.unique(whole[fits] * len(seen) + piece[fits]), len(seen))
+    odds, may_be_small = _prior_odds(seen, population, whole, piece, merged)
+    kept = np.flatnonzero(_is_possible(seen, population, whole, piece, odds, may_be_small))
+    kept = kept[_is_free(seen, whole[kept], piece[kept], merged, ground)]
+    if not len(kept):
+        return None
+    distance = seen.distance(_previous(seen, whole[kept]), piece[kept])
+    kept = kept[np.lexsort((distance, whole[kept]))]
+    return _by_whole(seen, population, whole[kept], piece[kept], odds[kept], may_be_small[kept])
 
 
-def _sets(
-    seen: Detections, population: Population, pairs: pd.DataFrame
-) -> Iterator[tuple[np.ndarray, Prior]]:
-    columns = {name: values.to_numpy() for name, values in pairs.items()}
-    for whole, group in pairs.groupby("whole").indices.items():
-        continues, date = not seen.is_first[whole], seen.date[whole]
-        own = {"piece": whole - 1, "odds": 0.0, "stays": 0.0, "small": True}
-        pieces, odds, stays, may_be_small = (
-            np.append(np.repeat(value, int(continues)), columns[name][group[:CANDIDATES]])
-            for name, value in own.items()
-        )
-        prior = Prior(
-            continues,
-            odds,
-            stays,
-            may_be_small,
-            is_coeval=seen.date[pieces] == seen.date[pieces[0]],
-            area_change=population.area_change[date],
-            area_trend=population.area_trend[date],
-            stride=population.stride[date],
-            rigidity=population.rigidity[date],
-        )
-        yield np.append(whole, pieces), prior
+def _by_whole(
+    seen: Detections,
+    population: Population,
+    whole: np.ndarray,
+    piece: np.ndarray,
+    odds: np.ndarray,
+    may_be_small: np.ndarray,
+) -> Candidates:
+    """From pairs in order of whole and then of distance."""
+    wholes, first, row = np.unique(whole, return_index=True, return_inverse=True)
+    continues, date, rank = (
+        ~seen.is_first[wholes],
+        seen.date[wholes],
+        np.arange(len(row)) - first[row],
+    )
+    is_near = rank < CANDIDATES
+
+    def columns(values: np.ndarray, own: np.ndarray | float, blank: float) -> np.ndarray:
+        table = np.full((len(wholes), CANDIDATES + 1), blank, values.dtype)
+        table[:, 0] = own
+        table[row[is_near], (rank + continues[row])[is_near]] = values[is_near]
+        return table
+
+    # A piece of another date may be elsewhere by now, unless it kept its place before.
+    stays = misplaced(seen.travel(_previous(seen, piece), piece))
+    stays[seen.date[piece] == np.where(continues, seen.date[wholes - 1], date - 1)[row]] = 0
+    pieces = columns(piece, wholes - 1, -1)
+    prior = Prior(
+        odds=columns(odds, 0, 0),
+        stays=columns(stays, 0, 0),
+        may_be_small=columns(may_be_small, True, False),
+        is_coeval=(seen.date[pieces] == seen.date[pieces[:, :1]]) & (pieces >= 0),
+        continues=continues,
+        area_change=population.area_change[date],
+        area_trend=population.area_trend[date],
+        stride=population.stride[date],
+        rigidity=population.rigidity[date],
+    )
+    return Candidates(wholes, pieces, prior)
 
 
 def _previous(seen: Detections, rows: np.ndarray) -> np.ndarray:
@@ -162,39 +188,43 @@ def _is_free(
     return is_free
 
 
-def _weighed(
+def _prior_odds(
     seen: Detections,
     population: Population,
     whole: np.ndarray,
     piece: np.ndarray,
     merged: np.ndarray | None,
-) -> pd.DataFrame:
-    """The pairs with their log odds before any outline is laid, less those that have no hope."""
-    previous, date, continues = _previous(seen, whole), seen.date[whole], ~seen.is_first[whole]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The log odds that each piece was still there, and whether it counts at any size."""
     lateness = (seen.time[whole] - seen.time[piece]) / _usual_step(seen, population, whole)
     is_there = np.maximum(lateness, 1) ** -GAP_COST
     if merged is None:
         # What spreads is there until something reaches it, and does not come apart.
         is_there += (1 - is_there) * population.spreads(piece, seen.date[piece])
-        may_be_small = continues & ~seen.is_first[piece]
+        may_be_small = ~seen.is_first[whole] & ~seen.is_first[piece]
     else:
-        is_there *= np.minimum(2 * (1 - population.spreads(whole, date)), 1)
+        is_there *= np.minimum(2 * (1 - population.spreads(whole, seen.date[whole])), 1)
         may_be_small = ~seen.is_last[piece] & np.roll(merged, -1)[piece]
-    odds = np.log(np.maximum(is_there, np.finfo(float).tiny))
-    # A piece of another date may be elsewhere by now, unless it kept its place before.
-    stays = misplaced(seen.travel(_previous(seen, piece), piece))
-    stays[seen.date[piece] == np.where(continues, seen.date[previous], date - 1)] = 0
+    return np.log(np.maximum(is_there, np.finfo(float).tiny)), may_be_small
 
+
+def _is_possible(
+    seen: Detections,
+    population: Population,
+    whole: np.ndarray,
+    piece: np.ndarray,
+    odds: np.ndarray,
+    may_be_small: np.ndarray,
+) -> np.ndarray:
+    """Whether each piece is of a size to count, and would have even odds if it fitted perfectly."""
+    previous, date, continues = _previous(seen, whole), seen.date[whole], ~seen.is_first[whole]
     area, kept = seen.area[piece], seen.area[previous] * continues
     balance = area_evidence(seen.area[whole], kept, kept + area, population.area_change[date])
     # Where the piece leaves room, others may yet fill it.
     best = odds + np.where(continues & (kept + area > seen.area[whole]), balance, CONTAINED)
-    far = seen.distance(previous, piece)
-    is_beside = far < seen.extent[whole] + seen.extent[previous]
+    is_beside = seen.distance(previous, piece) < seen.extent[whole] + seen.extent[previous]
     is_beside |= seen.distance(whole, piece) < seen.extent[whole]
     best += np.where(is_beside, CONTAINED, log_chance(population.rigidity[date]))
     is_large = area >= LEAST_SHARE * np.where(continues, kept + area, seen.area[whole] / 2)
     is_covered = seen.travel(whole, piece) * seen.radius[whole] < seen.radius[piece]
-    has_hope = (best > 0) & (is_large | (may_be_small & is_covered)) & (area < 2 * seen.area[whole])
-    pairs = {"whole": whole, "piece": piece, "far": far, "odds": odds, "stays": stays}
-    return pd.DataFrame(pairs | {"small": may_be_small})[has_hope]
+    return (best > 0) & (is_large | (may_be_small & is_covered)) & (area < 2 * seen.area[whole])

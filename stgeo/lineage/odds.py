@@ -31,6 +31,22 @@ def misplaced(radii: ArrayLike) -> np.ndarray:
     return -CONTAINED_POWER / 2 * surprise(radii, LEAST_ERROR)
 
 
+def area_evidence(
+    whole: ArrayLike, alone: ArrayLike, together: ArrayLike, usual_change: ArrayLike
+) -> np.ndarray:
+    """How much better the pieces' area `together` leads to the whole's than its own does `alone`.
+
+    It is capped, as areas can add up by luck. A whole with no past, of area 0 alone, is held
+    against one that doubled.
+
+    >>> area_evidence(100, 70, [100, 120, 200], 0.1).round(1)
+    array([ 2.6,  1.2, -1.3])
+    """
+    without = np.log(np.divide(whole, np.where(alone, alone, np.divide(whole, 2))))
+    change = np.log(np.divide(whole, together))
+    return np.minimum(surprise(without, usual_change) - surprise(change, usual_change), CONTAINED)
+
+
 def chance(log_odds: ArrayLike) -> np.ndarray:
     """The probability that has these log odds.
 

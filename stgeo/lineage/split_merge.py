@@ -1,9 +1,8 @@
 """Finds splits and merges: which outlines are the pieces of which whole one."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -11,13 +10,12 @@ import shapely
 from ..arrays import Arrays
 from ..detections import Detections, Limits
 from ..geometry.projection import Ground
+from ..geometry.repair import valid
 from ..runner import Runner, chunks
-from .assembly import Assembly, Prior, assemble
-from .candidates import find_candidates
+from .arrangement import Arrangement
+from .assembly import Prior, assemble
+from .candidates import Candidates, find_candidates
 from .population import Population
-
-# Wholes in a chunk of work. Each takes a millisecond or so, in Python, where threads contend.
-WHOLES = 512
 
 
 class Branching(NamedTuple):
@@ -30,48 +28,22 @@ class Branching(NamedTuple):
     starts: dict[int, shapely.Geometry]
 
 
-class _Hypothesis(NamedTuple):
-    """All that a worker needs to know. For a split, time runs backwards."""
+@dataclass(frozen=True)
+class _Hypotheses(Arrays):
+    """All that a worker needs to know, with a row for each whole."""
 
-    type: str
-    members: Detections  # the whole, then the candidate pieces
-    later: Detections  # the next outline of each piece, or itself if there is none
-    prior: Prior
-
-    @property
-    def rows(self) -> list[int]:
-        return [*self.members.row.tolist(), *self.later.row.tolist()]
-
-    def facts(self) -> bytes:
-        """All that its verdict rests on, but for the outlines and where they stand among others."""
-        rows, is_later = self.rows, self.later.date > self.members.date[0]
-        numbers = np.hstack([*self.prior, [rows.index(row) for row in rows], is_later])
-        return self.type.encode() + numbers.astype("<f4").tobytes()
+    whole: np.ndarray
+    origin: np.ndarray  # of its plane
+    pieces: np.ndarray  # this and the rest have a column for each candidate, as `Prior` has
+    has_step: np.ndarray  # its id goes on through the split or merge
+    is_late: np.ndarray  # and has its next outline only after the whole
 
 
 @dataclass(frozen=True)
 class Verdicts(Arrays):
-    """On hypotheses, as JSON that names outlines by their place in each. They are saved."""
+    """On hypotheses, as JSON that names each piece by its column. They are saved."""
 
     verdict: np.ndarray
-
-    @classmethod
-    def of(cls, cases: list[_Hypothesis], found: list[Branching | None]) -> Self:
-        def plain(rows: list[int], each: Branching) -> list[Any]:
-            starts = [[rows.index(row), shape.wkb.hex()] for row, shape in each.starts.items()]
-            return [[*map(rows.index, each.pieces)], each.odds, starts]
-
-        pairs = zip(cases, found, strict=True)
-        return cls(np.array([json.dumps(b and plain(case.rows, b)) for case, b in pairs], object))
-
-    def branchings(self, cases: list[_Hypothesis]) -> Iterator[tuple[_Hypothesis, Branching]]:
-        for case, verdict in zip(cases, map(json.loads, self.verdict), strict=True):
-            if verdict:
-                (pieces, odds, starts), rows = verdict, case.rows
-                shapes = {
-                    rows[place]: shapely.from_wkb(bytes.fromhex(wkb)) for place, wkb in starts
-                }
-                yield case, Branching(case.type, rows[0], [rows[p] for p in pieces], odds, shapes)
 
 
 def branchings_in(
@@ -82,81 +54,106 @@ def branchings_in(
     runner: Runner,
     with_starts: bool = True,
 ) -> list[Branching]:
-    """Every merge and then every split."""
-    ahead = int(with_starts)  # with no outline after a piece, no step starts from it
+    """Every merge and then every split, which is a merge with time reversed."""
 
     def found(
         name: str, view: Detections, usual: Population, merged: np.ndarray | None
     ) -> list[Branching]:
-        cases = [
-            _Hypothesis(
-                name, view[rows], view[np.minimum(rows + ahead, view.last[rows])[1:]], prior
-            )
-            for rows, prior in find_candidates(view, usual, ground, limits, merged)
-        ]
-        return _confirmed(cases, ground, runner) if cases else []
+        if (candidates := find_candidates(view, usual, ground, limits, merged)) is None:
+            return []
+        cases = _hypotheses(view, candidates, with_starts)
+        verdicts = _verdicts(name, cases, candidates.prior, ground, runner)
+        return _without_rivals(name, view, candidates, verdicts)
 
     merges = found("merge", seen, population, None)
     merged = np.isin(seen.row[::-1], [row for merge in merges for row in merge.pieces])
     return merges + found("split", seen.backwards(), population.backwards(), merged)
 
 
-def _confirmed(cases: list[_Hypothesis], ground: Ground, runner: Runner) -> list[Branching]:
-    """No outline is a piece twice: it goes to the nearest whole in time, and then the likeliest."""
-    shapes = np.array(
-        [shapely.GeometryCollection([*c.members.geometry, *c.later.geometry]) for c in cases]
+def _hypotheses(seen: Detections, candidates: Candidates, with_starts: bool) -> _Hypotheses:
+    whole, pieces = candidates.whole[:, None], candidates.pieces
+    later = np.minimum(pieces + 1, seen.last[pieces])
+    # An id goes on if its next outline is the whole, or more like that than the piece.
+    has_step = (later == whole) | (seen.area[later] ** 2 > seen.area[pieces] * seen.area[whole])
+    has_step &= (pieces >= 0) & (later != pieces) & with_starts
+    return _Hypotheses(
+        whole=seen.geometry[candidates.whole],
+        origin=seen.centre[candidates.whole],
+        pieces=np.where(pieces >= 0, seen.geometry[pieces], np.array(None)),
+        has_step=has_step,
+        is_late=has_step & (seen.date[later] > seen.date[whole]),
     )
 
+
+def _verdicts(
+    name: str, cases: _Hypotheses, prior: Prior, ground: Ground, runner: Runner
+) -> Verdicts:
+    shapes = shapely.geometrycollections(np.column_stack([cases.whole, cases.pieces]))
+
     def solve(rows: np.ndarray) -> Verdicts:
-        asked = [cases[row] for row in np.arange(len(cases))[rows]]
-        cut = chunks(shapely.get_num_coordinates(shapes[rows]) // 2, WHOLES)
-        tasks = [(asked[each], ground) for each in cut]
+        asked, priors = cases[rows], prior[rows]
+        cut = chunks(shapely.get_num_coordinates(shapes[rows]))
+        tasks = [(name, asked[each], priors[each], ground) for each in cut]
         return Verdicts.concat(runner.map(_solved, tasks, "Finding lineage"))
 
-    verdicts = runner.recall("lineage", [shapes, [case.facts() for case in cases]], solve)
-    found = [(_rank(case, each), each) for case, each in verdicts.branchings(cases)]
+    is_split = np.full(len(cases), name == "split")
+    return runner.recall("lineage", [shapes, is_split, cases.has_step, cases.is_late, prior], solve)
+
+
+def _solved(name: str, cases: _Hypotheses, prior: Prior, ground: Ground) -> Verdicts:
+    shapes = np.column_stack([cases.whole, cases.pieces])
+    row, column = np.nonzero(shapely.is_geometry(shapes))
+    shapes[row, column] = valid(ground.flatten(shapes[row, column], cases.origin[row]))
+    found = assemble(shapes[:, 0], shapes[:, 1:], prior)
+
+    starts = {
+        (row, index): _start(name, way, index, cases.is_late[row, index])
+        for row, way in found.items()
+        for index in way.poses
+        if cases.has_step[row, index] and len(way.poses) > 1
+    }
+    starts = {key: shape for key, shape in starts.items() if shape.area > 0}
+    origins = cases.origin[[row for row, _ in starts]]
+    lifted = ground.lift(np.array([*starts.values()], object), origins)
+    texts = dict(zip(starts, shapely.to_wkb(lifted, hex=True), strict=True))
+
+    verdicts = np.full(len(cases), "null", object)
+    for row, way in found.items():
+        by_size = sorted(way.poses, key=lambda index: -way.pieces[index].area)
+        verdicts[row] = json.dumps([by_size, way.odds, [texts.get((row, i)) for i in by_size]])
+    return Verdicts(verdicts)
+
+
+def _start(name: str, found: Arrangement, index: int, is_late: bool) -> shapely.Geometry:
+    """The outline that the step of one piece's id is measured from."""
+    if name == "split":
+        return found.remainder(index)
+    # What the whole gained before a late outline is already the other id's growth.
+    return found.whole.union(found.pieces[index]) if is_late else found.joined(index)
+
+
+def _without_rivals(
+    name: str, seen: Detections, candidates: Candidates, verdicts: Verdicts
+) -> list[Branching]:
+    """No outline is a piece twice: it goes to the nearest whole in time, and then the likeliest."""
+    ranked = []
+    for row in np.flatnonzero(verdicts.verdict != "null"):
+        columns, odds, texts = json.loads(verdicts.verdict[row])
+        whole, pieces = candidates.whole[row], candidates.pieces[row, columns]
+        # With time reversed, a step starts at the outline after the piece.
+        starts = {
+            int(seen.row[piece + (name == "split")]): shapely.from_wkb(text)
+            for piece, text in zip(pieces, texts, strict=True)
+            if text
+        }
+        # Where two ids carry one merged outline, it is the larger piece's id that goes on.
+        yields = candidates.prior.continues[row] and columns[0] != 0
+        found = Branching(name, int(seen.row[whole]), seen.row[pieces].tolist(), odds, starts)
+        ranked.append(((seen.date[whole], len(pieces) == 1, yields, -odds), found))
     branchings: list[Branching] = []
     used: set[int] = set()
-    for _, branching in sorted(found, key=lambda ranked: ranked[0]):
+    for _, branching in sorted(ranked, key=lambda each: each[0]):
         if used.isdisjoint(branching.pieces):
             used.update(branching.pieces)
             branchings.append(branching)
     return branchings
-
-
-def _rank(case: _Hypothesis, branching: Branching) -> tuple[int, bool, bool, float]:
-    """Where two ids carry one merged outline, it is the larger piece's id that goes on."""
-    yields = case.prior.continues and case.members.row[1] != branching.pieces[0]
-    return case.members.date[0], len(branching.pieces) == 1, yields, -branching.odds
-
-
-def _solved(cases: list[_Hypothesis], ground: Ground) -> Verdicts:
-    counts = [len(case.members) for case in cases]
-    origins = np.array([case.members.centre[0] for case in cases]).repeat(counts, axis=0)
-    flat = ground.flatten(np.concatenate([case.members.geometry for case in cases]), origins)
-    planes = zip(cases, np.split(flat, np.cumsum(counts)[:-1]), strict=True)
-    found = [(case, assemble(plane[0], plane[1:], case.prior)) for case, plane in planes]
-    return Verdicts.of(cases, [_branching(c, each, ground) if each else None for c, each in found])
-
-
-def _branching(case: _Hypothesis, found: Assembly, ground: Ground) -> Branching:
-    whole, pieces, later = case.members[:1], case.members[1:], case.later
-    starts = {}
-    # An id goes through this if its next outline is the whole, or more like that than the piece.
-    has_step = (later.row == whole.row) | (later.area**2 > pieces.area * whole.area)
-    has_step &= (later.row != pieces.row) & (len(found.poses) > 1)
-    for index in (index for index in found.poses if has_step[index]):
-        if case.type == "split":
-            starts[int(later.row[index])] = found.remainder(index)
-        elif later.date[index] > whole.date[0]:
-            # What the whole gained meanwhile is already the other id's growth.
-            starts[int(pieces.row[index])] = found.whole.union(found.pieces[index])
-        else:
-            starts[int(pieces.row[index])] = found.joined(index)
-    lifted = {
-        row: ground.lift(np.array([start]), whole.centre)[0]
-        for row, start in starts.items()
-        if start.area > 0
-    }
-    by_size = pieces.row[sorted(found.poses, key=lambda index: -found.pieces[index].area)]
-    return Branching(case.type, int(whole.row[0]), by_size.tolist(), float(found.odds), lifted)

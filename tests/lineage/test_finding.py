@@ -224,7 +224,7 @@ def test_worn_pieces_are_fitted_together_and_strangers_of_their_size_are_not(
 
 
 def test_no_rigid_pose_is_sought_among_things_that_swell(lineage, monkeypatch):
-    monkeypatch.delattr("stgeo.lineage.assembly.place")
+    monkeypatch.delattr("stgeo.lineage.rigid.place")
     cells = storm_history(np.random.default_rng(1), dates=4).outlines.query("truth >= 0")
     assert kinship(lineage(cells.assign(object=cells["truth"])))
 

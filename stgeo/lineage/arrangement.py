@@ -1,0 +1,58 @@
+"""How pieces lie in their whole, and the outlines that a step through them is measured from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import shapely
+
+from ..geometry.overlap import overlap
+from ..geometry.repair import valid
+from .partial_matching import Pose
+
+# What a whole lost all round is at most this many times as deep as it is on average.
+UNEVEN = 2.0
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """`poses[i]` lays the outline `pieces[i]` in the whole."""
+
+    whole: shapely.Geometry
+    pieces: np.ndarray
+    poses: dict[int, Pose] = field(default_factory=dict)
+    odds: float = 0.0
+    crack: float = 0.0  # the tolerance of rigid pieces; others are never laid edge to edge
+
+    @cached_property
+    def laid(self) -> np.ndarray:
+        return valid(np.array([pose.apply(self.pieces[i]) for i, pose in self.poses.items()]))
+
+    @property
+    def filled(self) -> float:
+        return float(shapely.area(self.laid).sum() / self.whole.area)
+
+    def joined(self, index: int) -> shapely.Geometry:
+        """One piece where it was, with the others laid beside it as they lie in the whole."""
+        if not self.crack:
+            return shapely.union_all(self.pieces[list(self.poses)])
+        union = shapely.union_all(self.laid)
+        return valid(self.poses[index].undo(offset_and_back(union, self.crack)))
+
+    def remainder(self, index: int) -> shapely.Geometry:
+        """The whole less every piece but one, and less the rim that those lost as they left."""
+        is_kept = np.array(list(self.poses)) == index
+        others = shapely.union_all(self.laid[~is_kept])
+        if not self.crack and self.filled < 1:
+            rim = UNEVEN * (1 - self.filled) * self.whole.area / self.whole.length
+            others |= others.buffer(rim, quad_segs=2) - self.laid[is_kept][0]
+        rest = self.whole.difference(others)
+        parts = shapely.get_parts(offset_and_back(rest, -self.crack))
+        if self.poses[index] != Pose():
+            parts = parts[overlap(parts, self.laid[is_kept]) > 0.5]
+        return shapely.union_all(parts)
+
+
+def offset_and_back(shape: shapely.Geometry, distance: float) -> shapely.Geometry:
+    """Closes cracks, or with a negative distance removes slivers, and keeps corners sharp."""
+    return shape.buffer(distance, join_style="mitre").buffer(-distance, join_style="mitre")
