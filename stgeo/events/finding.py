@@ -10,7 +10,7 @@ from pandas.api.extensions import ExtensionArray
 from ..kinds import KINDS, Kind
 from ..measure.ends import Ends
 from ..units import Units
-from .amounts import amounts_of
+from .amounts import amounts_of, compare_ends
 from .defaults import looked_for
 from .groups import Spans, changes
 from .quantities import EVENT_TYPES, FIRING_RULES, KIND_OF, QUANTITIES
@@ -56,10 +56,12 @@ def find_events(
         _columns(rests.spans(), EVENT_TYPES.index(key), "duration")
         for key, rests in book.rests.items()
     ]
-    for key in filter(book.can_fire, looked_for(book.by_default, kind)):
-        for channel, tally in book.tallies(key):
-            spans, types, rules, measures = amounts_of(book, channel, tally, QUANTITIES[key])
-            found.append(_columns(spans, types, rules, **measures))
+    keys = filter(book.can_fire, looked_for(book.by_default, kind))
+    tallies = [(*each, QUANTITIES[key]) for key in keys for each in book.tallies(key)]
+    compare_ends(book, tallies)
+    for each in tallies:
+        spans, types, rules, measures = amounts_of(book, *each)
+        found.append(_columns(spans, types, rules, **measures))
 
     # Steps and lineage are both intervals with an outline at their end; events are runs of them.
     intervals = pd.DataFrame(

@@ -102,8 +102,8 @@ def _verdicts(
 
 def _solved(name: str, cases: _Hypotheses, prior: Prior, ground: Ground) -> Verdicts:
     shapes = np.column_stack([cases.whole, cases.pieces])
-    row, column = np.nonzero(shapely.is_geometry(shapes))
-    shapes[row, column] = valid(ground.flatten(shapes[row, column], cases.origin[row]))
+    drawn = np.nonzero(shapely.is_geometry(shapes))
+    shapes[drawn] = valid(ground.flatten(shapes[drawn], cases.origin[drawn[0]]))
     found = assemble(shapes[:, 0], shapes[:, 1:], prior)
 
     starts = {
