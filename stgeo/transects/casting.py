@@ -13,9 +13,9 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
-from ..events.groups import changes
+from ..events.groups import changes, running_sums
 from ..geometry.plane import as_xy
-from .baseline import Stations, joined
+from .baseline import RETRACED, Stations, joined
 from .crossings import Crossings
 from .polylines import Polylines, unit
 from .positions import Surveys
@@ -182,24 +182,47 @@ def cast_from(
 
 
 def through_all(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan:
-    """Transects that point outward, carried on to every date's line and through any bar before it.
+    """Transects that point outward, extended to every date's line and any bar in front of it.
 
-    Behind a date's nearest line lies its back shore, which they stop short of. One that meets
-    too many lines from behind, as from the back of a hook, is left with no dates.
+    A date's outermost crossing may be a back shore, as through a gap in its beach or across an
+    inlet. A transect stops short of those, and is left with no dates if it meets too many.
     """
     reach, margin = _beyond(np.maximum(fan.high, -fan.low), plan), MARGIN * plan.spacing
-    low, high, (met, wrongly) = fan.low.copy(), fan.high.copy(), np.zeros((2, len(fan)))
-    for found in _Shores(fan.place, fan.normal, stretch, plan).crossings(reach, surveys):
-        np.maximum.at(high, found.transect, found.distance + margin)
+    low, high = fan.low.copy(), fan.high.copy()
+    # Row 0 is for the beaches that each transect meets, and row 1 for the back shores.
+    shape = (2, len(fan))
+    inner, outer, met = np.full(shape, np.inf), np.full(shape, -np.inf), np.zeros(shape)
+    for found, is_own in _Shores(fan.place, fan.normal, stretch, plan).crossings(reach, surveys):
+        own = surveys.best_of_each_date(found.where(is_own), found.distance[is_own])
+        np.minimum.at(low, own.transect, own.distance - margin)
+        np.maximum.at(high, own.transect, own.distance + margin)
+        found = found.where(found.distance <= high[found.transect])
         outermost = surveys.best_of_each_date(found, found.distance)
-        np.minimum.at(low, outermost.transect, outermost.distance - margin)
-        # An unbroken line has one outward side: that which most of its transects say.
-        way = np.where(outermost.leftward, 1, -1)
-        is_wrong = way * np.bincount(outermost.part, way)[outermost.part] < 0
-        met += np.bincount(outermost.transect, minlength=len(fan))
-        wrongly += np.bincount(outermost.transect, is_wrong, len(fan))
+        outermost = outermost.where(outermost.distance >= low[outermost.transect])
+        side = _outward_sides(found, surveys, plan)[outermost.part]
+        is_back = np.where(outermost.leftward, side < 0, side > 0)
+        at = 1 * (is_back & ~surveys.is_area[outermost.line]), outermost.transect
+        np.minimum.at(inner, at, outermost.distance - margin)
+        np.maximum.at(outer, at, outermost.distance + margin)
+        np.add.at(met, at, 1)
+    is_sound = met[1] < FROM_BEHIND * met.sum(axis=0)
+    low = np.where(is_sound & (inner[1] < inner[0]), inner[0], low)
+    high = np.where(is_sound & (outer[1] > outer[0]), outer[0], high)
     high += np.maximum(OVERSHOOT * (high - low) - margin, 0)
-    return replace(fan, low=low, high=high, n_dates=fan.n_dates * (wrongly < FROM_BEHIND * met))
+    return replace(fan, low=low, high=high, n_dates=fan.n_dates * is_sound)
+
+
+def _outward_sides(found: Crossings, surveys: Surveys, plan: Plan) -> np.ndarray:
+    """For each unbroken line, the votes that the water is on its right, less those for its left.
+
+    Along a transect, a date's outermost crossing is a beach, the next its back shore, and so on.
+    """
+    series = found.transect * len(surveys.date) + surveys.date[found.line]
+    order = np.lexsort((-found.distance, series))
+    found, opens = found.where(order), changes(series[order])
+    is_new_shore = opens | (-np.diff(found.distance, prepend=0) > RETRACED * plan.spacing)
+    is_beach = running_sums(is_new_shore * 1, opens) % 2 == 1
+    return np.bincount(found.part, np.where(found.leftward == is_beach, 1, -1))
 
 
 def _beyond(lengths: np.ndarray, plan: Plan) -> np.ndarray:
@@ -242,20 +265,22 @@ class _Shores:
     def fan(self, reach: np.ndarray, surveys: Surveys) -> Fan:
         count, margin = len(self.place), MARGIN * self.plan.spacing
         low, high, n_dates = np.full(count, np.inf), np.full(count, -np.inf), np.zeros(count, int)
-        for found in self.crossings(reach, surveys):
-            found = surveys.best_of_each_date(found, -np.abs(found.distance))
+        for found, is_own in self.crossings(reach, surveys):
+            found = surveys.best_of_each_date(found.where(is_own), -np.abs(found.distance[is_own]))
             np.minimum.at(low, found.transect, found.distance)
             np.maximum.at(high, found.transect, found.distance)
             n_dates += np.bincount(found.transect, minlength=count)
         low, high = np.where(n_dates > 0, [low, high], 0)
         return Fan(self.place, self.normal, low - margin, high + margin, n_dates, 0 * n_dates)
 
-    def crossings(self, reach: np.ndarray, surveys: Surveys) -> Iterator[Crossings]:
-        """Where each station's normal meets its own shore, at signed distances from it."""
+    def crossings(
+        self, reach: np.ndarray, surveys: Surveys
+    ) -> Iterator[tuple[Crossings, np.ndarray]]:
+        """Where each station's normal meets lines, at signed distances; and which are its shore."""
         probes = Polylines.between(*(self.place + end * self.normal for end in (-reach, reach)))
         for found in surveys.crossings(probes):
             found = found._replace(distance=found.distance - reach[found.transect])
-            yield found.where(self._is_own(found, surveys.is_area[found.line]))
+            yield found, self._is_own(found, surveys.is_area[found.line])
 
     def _is_own(self, found: Crossings, is_area: np.ndarray) -> np.ndarray:
         normal = self.normal[found.transect]

@@ -202,3 +202,13 @@ def test_surveys_of_different_places_are_refused(layer):
     lines = layer([(0, 0), (0, 900)], [(0, 5000), (0, 5900)], year=[2000, 2001])
     with pytest.raises(stgeo.StgeoError, match="lines of two dates"):
         stgeo.rates(lines, outward="east")
+
+
+def test_a_transect_through_a_gap_in_the_beach_stops_short_of_the_bay_shore(layer):
+    """Only the survey of 2010 also shows the back of the island."""
+    beaches = [[(x, 0), (x, 3000)] for x in (0, 200, 400)]
+    gapped = [[(600, 0), (600, 1470)], [(600, 1530), (600, 3000)], [(-90, 1300), (-90, 1700)]]
+    lines = layer(*beaches, *gapped, year=[1980, 1990, 2000, 2010, 2010, 2010])
+    transects = stgeo.rates(lines, outward="east", spacing=50).transects
+    assert set(transects["n_dates"]) == {3, 4}
+    np.testing.assert_allclose(transects["lrr"], 20, rtol=0.01)

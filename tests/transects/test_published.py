@@ -36,9 +36,12 @@ def test_delmarva_agrees_with_dsas(delmarva):
 def test_delmarva_needs_no_baseline(delmarva):
     lines, dsas = delmarva
     rates, dsas = stgeo.rates(lines, outward="east"), dsas.dropna(subset="LRR")
-    ours, brief = rates.transects, rates.events.query("duration < 1")
-    # At Fishing Point, one survey also shows the bay shore, 2 km behind the beach.
-    assert not (brief["amount"] > 500).any()
+    ours, by_transect = rates.transects, rates.positions.groupby("transect")
+    # At Fishing Point, the survey of April 2010 has a gap in its beach and shows the bay shore.
+    jumps = by_transect["position"].diff()[by_transect["time"].diff().dt.days < 365]
+    assert jumps.abs().max() < 600
+    # A transect across an inlet would take the next island's shore for a retreat of 2 km.
+    assert ours["lrr"].min() > dsas["LRR"].min() - 1
     assert rates.summary().rates["highest"].startswith("27.5 m/year")
     theirs, near = ours.sindex.query(dsas.buffer(50), "intersects")
     off = ours["lrr"].to_numpy()[near] - dsas["LRR"].to_numpy()[theirs]
