@@ -88,7 +88,7 @@ class Rates(Updatable):
 
     def events_on(self, transect: Any) -> gpd.GeoDataFrame:
         """The events whose stretch of coast holds a transect."""
-        return self.events[tables.hold(self.events, self._row(transect), self.transects)]
+        return self.events[tables.covering(self.events, self._row(transect), self.transects)]
 
     def describe(self, transect: Any) -> str:
         """A transect's rate in words, or why it has none."""

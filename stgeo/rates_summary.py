@@ -10,7 +10,7 @@ from .events.explaining import describe_thresholds
 from .highlights import spelt
 from .notices import Notice, counted
 from .summary import Printed, counts_of
-from .transects.events import TYPES
+from .transects.joining import TYPES
 from .transects.statistics import best_rates
 
 if TYPE_CHECKING:

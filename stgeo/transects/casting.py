@@ -181,7 +181,7 @@ def cast_from(
     return fan
 
 
-def through_all(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan:
+def extended(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan:
     """Transects that point outward, extended to every date's line and any bar in front of it.
 
     A date's outermost crossing may be a back shore, as through a gap in its beach or across an

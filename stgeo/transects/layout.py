@@ -15,12 +15,12 @@ from ..options import TransectOptions
 from ..runner import Runner
 from ..units import Units
 from .baseline import joined, stations_along, stations_on, usual_spacing
-from .casting import Plan, cast_from, cast_from_surveys, through_all
+from .casting import Plan, cast_from, cast_from_surveys, extended
 from .outward import Outward
 from .plane import Plane
 from .polylines import Polylines, groups
 from .positions import Surveys
-from .stretches import in_order, side_by_side
+from .stretches import side_by_side
 
 MOST_TRANSECTS = 1_000_000
 # Directions are found from this many surveys of each place, once there are this many stations.
@@ -35,6 +35,11 @@ class Layout(NamedTuple):
     coast: np.ndarray
     is_sure: np.ndarray
     stand_apart: bool = False  # as boxes do, which have no neighbours
+
+    def renumbered(self, order: np.ndarray) -> "Layout":
+        """These transects, numbered from 1 in this order."""
+        ids = np.arange(len(order)) + 1
+        return Layout(self.shapes[order], ids, self.coast[order], self.is_sure[order])
 
 
 class Distances(NamedTuple):
@@ -63,7 +68,7 @@ def cast_layout(
     ground: Ground,
     runner: Runner,
 ) -> tuple[Layout, tuple[float, float]]:
-    """Transects across each coast, in order along it; and their least and greatest spacing."""
+    """Transects across each coast, and their least and greatest spacing."""
     coasts, parts = groups(surveys.coast), []
     for number, rows in enumerate(coasts):
         runner.report(number / len(coasts), "Casting transects")
@@ -121,13 +126,10 @@ def _cast(
 
     # Normals point to the right of a baseline, and out of a polygon.
     side = outward.side_of(stretches, plane, is_given=all(surveys.is_area))
-    fan = through_all(fan.facing(stretches.turned(side).normal), stretches.stretch, surveys, plan)
+    fan = extended(fan.facing(stretches.turned(side).normal), stretches.stretch, surveys, plan)
     is_sure = side[stretches.stretch] != 0
     kept = np.flatnonzero(fan.n_dates)
     kept = kept[fan[kept].untangled()]
-    ends = fan[kept].lines().ends
-    stretches, order = side_by_side(ends.mean(axis=0), fan.normal[kept], ends)
-    kept = kept[order[in_order(stretches)[1]]]
     return plane.lift(fan[kept].lines().shapes()), is_sure[kept], spacing
 
 
@@ -150,7 +152,7 @@ def given_layout(guide: Guide, surveys: Surveys, outward: Outward, plane: Plane)
     coast = np.zeros(count, int)
     if not (only_coast and outward.word):
         transects = Polylines.of(plane.flatten(shapes))
-        coast, crossed, middle, leaving = _survey(transects, surveys)
+        coast, crossed, middle, leaving = _most_crossed_coast(transects, surveys)
         if surveys.is_area.all() and not outward:
             side = np.where(crossed, np.sign(leaving), 1)
         elif not outward.word and crossed.any():
@@ -172,9 +174,10 @@ def given_layout(guide: Guide, surveys: Surveys, outward: Outward, plane: Plane)
     )
 
 
-def _survey(transects: Polylines, surveys: Surveys) -> tuple[np.ndarray, ...]:
-    """For each transect: its coast; and of its crossings with that, their number, mean distance,
-    and how many more leave a polygon than enter it.
+def _most_crossed_coast(transects: Polylines, surveys: Surveys) -> tuple[np.ndarray, ...]:
+    """For each transect: the coast that it crosses most, and whether there is one.
+
+    Then the mean distance of those crossings, and how many more leave a polygon than enter it.
     """
     count, coasts = len(transects.counts), surveys.coast.max() + 1
     keys, sums = [], []

@@ -98,6 +98,11 @@ def measure(
         raise StgeoError(f"No line {verb} {how}. Check where that lies, and its CRS.")
 
     coast = Coast.of(flat, positions.means() / scale, layout)
+    if guide is None or guide.kind == "baseline":
+        # Only now is their order along the coast known, from where the lines cross them.
+        order, coast = coast.transect, coast._replace(transect=np.arange(len(coast.transect)))
+        layout, positions, scale = layout.renumbered(order), positions[order], scale[order]
+        flat = Polylines.of(plane.flatten(layout.shapes))
     if boxes is not None:
         coast = coast._replace(width=(boxes.width / scale)[coast.transect])
     table = pd.DataFrame({"transect": layout.ids, "object": objects.take(layout.coast)})

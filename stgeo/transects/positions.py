@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 import shapely
 
+from ..arrays import rows_from
 from ..events.groups import bounds, changes
 from ..runner import Runner
 from .crossings import Crossings, find_crossings
-from .polylines import Polylines, batches, ranges
+from .polylines import Polylines, batches
 
 # Vertices of lines, and positions, that are worked on at once.
 AT_ONCE = 250_000
@@ -77,8 +78,7 @@ class Positions:
 
     def __getitem__(self, transects: np.ndarray | slice) -> Self:
         counts = self.counts[transects]
-        group, place = ranges(counts)
-        rows = self.first[transects][group] + place
+        rows = rows_from(self.first[transects], counts)
         return type(self)(counts, self.line[rows], self.position[rows])
 
     def batches(self, transects: np.ndarray | None = None) -> Iterator[tuple[slice, Self]]:
@@ -146,8 +146,7 @@ def _interleaved(parts: list[Positions]) -> Positions:
     filled = whole.first.copy()
     while parts:
         part = parts.pop(0)
-        transect, place = ranges(part.counts)
-        rows = filled[transect] + place
+        rows = rows_from(filled, part.counts)
         whole.line[rows], whole.position[rows] = part.line, part.position
         filled += part.counts
     return whole

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
+from ..arrays import rows_from
 from ..geometry.plane import as_xy
 from .polylines import Polylines, ranges, unit
 
@@ -174,7 +175,6 @@ def in_order(stretches: Stretches) -> tuple[Stretches, np.ndarray]:
         added[:-1] += np.abs(heads[order] - tails[new])
         added[1:-1] -= np.abs(heads[order[1:]] - tails[order[:-1]])
         order = np.insert(order, added.argmin(), new)
-    stretch, place = ranges(stretches.counts[order])
-    rows = stretches.first[order][stretch] + place
+    rows = rows_from(stretches.first[order], stretches.counts[order])
     place, normal = stretches.place[rows], stretches.normal[rows]
     return Stretches(place, normal, stretches.counts[order], stretches.is_ring[order]), rows

@@ -15,7 +15,8 @@ from ..measure.outlines import held_until
 from ..notices import counted
 from ..runner import Runner
 from ..units import Units
-from .events import REST, RULES, TYPES, find_events, stations_of
+from .events import RULES, find_events
+from .joining import REST, TYPES, stations_of
 from .measures import Measures, elapsed
 from .polylines import Polylines
 from .statistics import regress
@@ -72,7 +73,7 @@ def fitted(positions: pd.DataFrame, units: Units, confidence: float) -> pd.DataF
     return series.assign(fit=line, low=line - half, high=line + half)
 
 
-def hold(events: pd.DataFrame, transect: pd.Series, transects: pd.DataFrame) -> np.ndarray:
+def covering(events: pd.DataFrame, transect: pd.Series, transects: pd.DataFrame) -> np.ndarray:
     """Which events have a transect in their stretch. On a ring, one may run past the last."""
     along = transects.set_index("transect")["along"]
     start, end = (along.reindex(events[name]).to_numpy() for name in ("from_tr", "to_tr"))

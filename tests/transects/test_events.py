@@ -118,3 +118,29 @@ def test_a_slip_of_the_pen_on_one_transect_is_no_event():
     rates = stgeo.rates(surveyed(SHORE, story), outward="east", spacing=50, smoothing="1 km")
     assert rates.transects["sce"].max() > 30
     assert moves(rates).empty
+
+
+def test_a_shore_that_swings_far_more_than_the_rest_is_not_at_rest():
+    swings = np.random.default_rng(0).normal(scale=40, size=25)
+    lines = surveyed(SHORE, lambda along, year: swings[year] * within(along, 2000, 3200), noise=2)
+    rates = stgeo.rates(lines, outward="east", spacing=50)
+    assert rates.events_on(20)["type"].tolist() == ["immutability"]
+    assert "immutability" not in set(rates.events_on(rates.transects["sce"].idxmax() + 1)["type"])
+
+
+def test_a_change_that_travels_along_the_coast_is_dated_place_by_place():
+    """Each 500 m erodes in a single year, one after another."""
+
+    def story(along, year):
+        return -50.0 * (year > 5 + along // 500)
+
+    rates = stgeo.rates(surveyed(SHORE, story, noise=2), outward="east", smoothing="2 km")
+    assert moves(rates)["amount"].to_numpy() == pytest.approx(50, abs=5)
+    assert moves(rates)["length"].sum() == pytest.approx(5000, rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_three_surveys_whose_errors_run_far_along_the_coast_give_no_move(seed):
+    shore = 1j * np.linspace(0, 20_000, 801)
+    lines = surveyed(shore, lambda along, year: 0 * along, 3, noise=5, wavelength=40, seed=seed)
+    assert moves(stgeo.rates(lines, outward="east")).empty

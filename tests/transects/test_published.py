@@ -42,6 +42,8 @@ def test_delmarva_needs_no_baseline(delmarva):
     assert jumps.abs().max() < 600
     # A transect across an inlet would take the next island's shore for a retreat of 2 km.
     assert ours["lrr"].min() > dsas["LRR"].min() - 1
+    assert ours["along"].is_monotonic_increasing
+    assert (rates.events["to_tr"] - rates.events["from_tr"] + 1 == rates.events["n_transect"]).all()
     assert rates.summary().rates["highest"].startswith("27.5 m/year")
     theirs, near = ours.sindex.query(dsas.buffer(50), "intersects")
     off = ours["lrr"].to_numpy()[near] - dsas["LRR"].to_numpy()[theirs]
@@ -83,9 +85,16 @@ def test_moltke_agrees_with_its_box_series(reference_data):
     )
 
 
-def test_with_four_dates_a_restless_river_mouth_is_not_told_as_rest(reference_data):
+def test_with_four_dates_a_changing_coast_is_not_taken_for_a_noisy_one(reference_data):
+    """The surveys state an accuracy of 15 to 25 m, which is not given here."""
     rates = stgeo.rates(reference_data / "real/shore_launion", outward="west")
-    ranges = rates.transects.set_index("transect")["sce"]
-    rests = rates.events.query("type == 'immutability' and duration > 40")
-    assert max(ranges.loc[e.from_tr : e.to_tr].median() for e in rests.itertuples()) < 150
+    positions = rates.positions.pivot(index="transect", columns="time", values="position")
+    assert 15 < rates.events["se"].median() < 25
     assert "retreat" in set(rates.events_on(880)["type"])
+    for event in rates.events.itertuples():
+        seen = positions.loc[event.from_tr : event.to_tr, event.t_start : event.t_end]
+        if event.type == "immutability":
+            assert (seen.max(axis=1) - seen.min(axis=1)).median() < 75
+        else:
+            moved = seen[event.t_end] - seen[event.t_start]
+            assert ((moved.dropna() > 0) == (event.type == "advance")).all()
