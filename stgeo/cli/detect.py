@@ -26,7 +26,7 @@ def detect(inputs: tuple[str, ...], scheduler: str | None, **flags: Any) -> None
     """Find what happened to dated outlines, when and by how much.
 
     INPUT is a GeoPackage, a shapefile or any other vector file; a folder, a glob or a zip of
-    them; or stfX's dataset.json.
+    them; rasters in GeoTIFF or NetCDF; or stfX's dataset.json.
     """
     delivery, thresholds = Delivery.take(flags), take_thresholds(flags)
     if scheduler:

@@ -1,4 +1,4 @@
-"""stgeo evaluate: the thesis's protocol and studies, as tables, CSV and pictures."""
+"""`stgeo evaluate`."""
 
 from pathlib import Path
 from typing import Any
@@ -7,7 +7,7 @@ import click
 
 from .. import StgeoError, frontend
 from ..frontend import ALL_STUDIES, METHODS, choose, settings
-from .flags import json_flag, option_flags, output_flags
+from .flags import given, json_flag, option_flags, output_flags
 from .output import announce, progress_bar
 
 DEFAULT_METHOD = settings("method")[0].default
@@ -44,7 +44,7 @@ def evaluate(
     Runs eleven simulated scenarios, or the stfX experiments in FOLDER. Both scores are 1 at best.
     """
     methods, studies = choose("method", method, METHODS), choose("study", study, ALL_STUDIES)
-    options = {name: value for name, value in flags.items() if value is not None}
+    options = given(flags)
     experiments = frontend.read_experiments(folder) if folder else None
     paths = [Path(output, name) for name in frontend.file_names(methods, studies)] if output else []
     for path in paths:

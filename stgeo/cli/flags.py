@@ -50,8 +50,13 @@ def _flag(setting: Setting) -> Decorator:
     return click.option(f"--{name}", help=help, **more)
 
 
+def given(flags: dict[str, Any]) -> dict[str, Any]:
+    """Without those that were not typed, so that the library's defaults hold."""
+    return {name: value for name, value in flags.items() if value is not None}
+
+
 def take_thresholds(flags: dict[str, Any]) -> "stgeo.Thresholds":
-    """The thresholds that `threshold_flags` gathered, which leave `flags`."""
+    """Remove from `flags` what `threshold_flags` gathered, and make thresholds of it."""
     changes = {each.name: flags.pop(each.name, None) for each in settings("thresholds")}
     return stgeo.Thresholds.of(flags.pop("thresholds")).merged(changes)
 

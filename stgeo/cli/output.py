@@ -11,6 +11,7 @@ from typing import Any, Self
 import click
 
 from .. import frontend
+from ..frontend import DEFAULT_LAYERS, LAYERS, RATE_LAYERS, choose
 
 
 @contextmanager
@@ -39,16 +40,14 @@ class Delivery:
 
     @classmethod
     def take(cls, flags: dict[str, Any]) -> Self:
-        """From what `result_flags` gathered, which leaves `flags`."""
+        """Remove from `flags` what `result_flags` gathered."""
         return cls(**{name: flags.pop(name) for name in cls.__dataclass_fields__})
 
     def check(
         self, inputs: Sequence[str] = (), layer: str | None = None, rates: bool = False
     ) -> None:
-        offered = frontend.RATE_LAYERS if rates else frontend.LAYERS
-        names = frontend.choose(
-            "layer", self.layers or (offered if rates else frontend.DEFAULT_LAYERS), offered
-        )
+        offered, usual = (RATE_LAYERS, RATE_LAYERS) if rates else (LAYERS, DEFAULT_LAYERS)
+        names = choose("layer", self.layers or usual, offered)
         run = {"paths": inputs, "options": {"layer": layer or ""}}
         frontend.check_destination(self.output, names, self.overwrite, run)
         if self.report:

@@ -1,4 +1,4 @@
-"""stgeo register: the registration service of the thesis's figure 4.1, as a command."""
+"""`stgeo register`."""
 
 import json
 from typing import Any, BinaryIO
@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import click
 
 from .. import StgeoError, frontend
-from .flags import option_flags, output_flags
+from .flags import given, option_flags, output_flags
 
 
 @click.command()
@@ -27,8 +27,7 @@ def register(pairs: BinaryIO, output: str | None, overwrite: bool, **flags: Any)
         document = json.load(pairs)
     except (ValueError, RecursionError) as error:
         raise StgeoError(f"The pairs are not JSON: {error}.") from error
-    options = {name: value for name, value in flags.items() if value is not None}
-    answers = frontend.register_pairs(document, **options)
+    answers = frontend.register_pairs(document, **given(flags))
     text = "[" + ",".join(f"\n  {json.dumps(answer)}" for answer in answers) + "\n]\n"
     if output:
         frontend.write_file(output, text.encode(), overwrite=overwrite)

@@ -1,11 +1,11 @@
-"""stgeo serve: stfX's two services over HTTP."""
+"""`stgeo serve`."""
 
 from typing import Any
 
 import click
 
 from .. import frontend
-from .flags import option_flags
+from .flags import given, option_flags
 
 
 @click.command()
@@ -33,8 +33,7 @@ def serve(host: str, port: int, **flags: Any) -> None:
     """
     for package in ("flask", "waitress"):
         frontend.require(package, "stgeo serve")
-    options = {name: value for name, value in flags.items() if value is not None}
-    server = frontend.Server(host, port, **options)
+    server = frontend.Server(host, port, **given(flags))
     if not server.local:
         click.echo("There are no accounts or encryption: trust all who reach this port.", err=True)
     click.echo(f"Serving {server.url}/stfx and {server.url}/cpd-all until Ctrl-C.")

@@ -16,7 +16,7 @@ from .output import announce, progress_bar
 @click.argument("inputs", metavar="[INPUT...]", nargs=-1)
 @output_flags("The weights, a .npz file.")
 @click.option("--steps", type=int, metavar="N", help="Default: as many as the shipped weights had.")
-@click.option("--seed", type=int, default=0, metavar="N", help="Of all that is random. Default: 0.")
+@click.option("--seed", type=int, default=0, metavar="N", help="The random seed. Default: 0.")
 @option_flags("layer", "crs", "skip_unreadable")
 @json_flag
 def train(method: str, inputs: tuple[str, ...], output: str, as_json: bool, **flags: Any) -> None:

@@ -29,6 +29,9 @@ class ReadLog:
     layers: list[str] = field(default_factory=list)  # all that were found, read or not
     bands: list[str] = field(default_factory=list)  # and of rasters
 
+    def name_input(self, name: str) -> None:
+        self.input = self.choices["input"] = name
+
     def note(self, kind: str, message: str) -> None:
         self.notices.append(Notice(kind, message))
 

@@ -7,6 +7,7 @@ import shapely
 
 from ..geometry.projection import ground_of
 from ..io.log import ReadLog
+from ..io.read.inputs import opened_input
 from ..io.read.outlines import read_rows
 from ..io.read.polygons import to_polygons
 from ..notices import Notice
@@ -14,9 +15,12 @@ from ..options import ReadOptions
 
 
 def read_shapes(source: Any, options: ReadOptions) -> tuple[list[shapely.Geometry], list[Notice]]:
-    """Each outline of anything that `stgeo.read` takes, in its true shape on the ground."""
+    """Each outline of any vector input, in its true shape on the ground."""
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
-    rows = read_rows(source, options, lambda _: [], log)
+    with opened_input(source, options, log) as (vectors, rasters):
+        if rasters:
+            raise log.refusal("training takes no rasters", (), "Trace them with 'stgeo track'.")
+        rows = read_rows(vectors, options, lambda _: [], log)
     repaired = to_polygons(rows.geometry, rows.fields.index, rows.crs, log)
     outlines = repaired[shapely.area(repaired) > 0]
     if not len(outlines):

@@ -9,7 +9,7 @@ import shapely
 
 from ..errors import StgeoError
 from ..geometry.plane import as_complex, as_xy
-from ..io.read.lines import Guide
+from ..io.read.guides import Guide
 from ..runner import Runner
 from .crossings import TOUCH
 from .layout import Layout

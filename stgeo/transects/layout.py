@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 from ..errors import StgeoError
 from ..geometry.plane import as_xy
 from ..geometry.projection import Ground
-from ..io.read.lines import Guide
+from ..io.read.guides import Guide
 from ..options import TransectOptions
 from ..runner import Runner
 from ..units import Units

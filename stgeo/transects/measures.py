@@ -11,7 +11,7 @@ import shapely
 from ..errors import StgeoError
 from ..geometry.plane import bearing_of
 from ..geometry.projection import ground_of
-from ..io.read.lines import Guide
+from ..io.read.guides import Guide
 from ..measure.precision import CIRCLE_OF_95, stated_error
 from ..notices import Notice, counting
 from ..options import TransectOptions

@@ -17,7 +17,8 @@ from pyproj.exceptions import CRSError
 from ..errors import StgeoError, unknown
 from ..io.log import ReadLog
 from ..io.provenance import Provenance
-from ..io.read.lines import Guide, read_guide, read_lines
+from ..io.read.guides import Guide, read_guide
+from ..io.read.lines import read_lines
 from ..io.read.outlines import Reading
 from ..measure.precision import accuracy_field
 from ..notices import Notice

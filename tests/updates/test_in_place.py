@@ -154,4 +154,7 @@ def test_rates_are_updated_by_the_same_command(sample_data, tmp_path, monkeypatc
     assert "3 surveys added, 1 known already" in told
     assert "the shore of transects" in told
     assert_same(stgeo.load("coast.gpkg"), stgeo.rates(coast, **options), ["transects", "events"])
+    in_place = "events coast.gpkg -o coast.gpkg --overwrite --layers"
+    assert "would lose its lines" in run(f"{in_place} events").output
+    assert run(f"{in_place} events,lines").exit_code == 0
     assert "holds rates" in run("at coast.gpkg -o frames.gpkg").output

@@ -18,7 +18,7 @@ from ..read.crs import PLANAR, in_one_crs
 from ..read.limits import check_rows
 from ..read.table import Table
 from ..rows import Rows, folded
-from ..time.dating import decide_reader, read_times, time_values
+from ..time.dating import decide_reader, in_period, read_times, time_values
 from ..time.filenames import holds_time
 from .raster import Cells, Grid, Raster
 from .sources import Source, Unreadable
@@ -49,8 +49,7 @@ class Scenes:
         sources, tables = list(compress(sources, listed)), list(filter(None, listed))
         if not tables:
             raise NothingLeft(f"{log.input}: no scene is left. {' '.join(map(str, log.notices))}")
-        own = ReadLog(log.input, choices={"input": ""})
-        rows = concat(in_one_crs(tables, options.crs, log), own)
+        rows = concat(in_one_crs(tables, options.crs, log), log)
         crss = [(table.crs or CRS(options.crs)) if rows.crs else None for table in tables]
 
         stems = [origin.stem for origin in rows.origins]
@@ -67,10 +66,7 @@ class Scenes:
         reader = decide_reader(values, options, log)
         times = read_times(values, reader, rows, log)
         wanted = times.notna().to_numpy().copy()
-        wanted[wanted] = reader.within(times[wanted], options.since, options.until)
-        if not wanted.any():
-            fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
-            raise NothingLeft(f"{log.input}: {fault}. Widen the period.")
+        wanted[wanted] = in_period(times[wanted], reader, options, log)
         log.choices["input"] += f" ({counted(int(wanted.sum()), 'scene')})"
         return cls(sources, crss, rows.take(wanted), times[wanted], options, log)
 

@@ -7,7 +7,7 @@ import pandas as pd
 import shapely
 from pandas.api.types import infer_dtype, is_scalar
 
-from ...notices import counted, listed
+from ...notices import listed
 from ..log import NothingLeft, ReadLog, Undecided
 from ..rows import Rows, folded
 from ..time.columns import could_be_time
@@ -48,7 +48,6 @@ def concat(tables: list[Table], log: ReadLog) -> Rows:
             first.ids.to_flat_index().astype(str),
         )
     else:
-        log.choices["input"] += f" ({counted(len(tables), 'layer')})"
         spelling = {folded(name): name for table in reversed(tables) for name in table.all_fields}
         all_fields, columns = list(spelling.values()), _stacked(tables, spelling)
         index = pd.Index([f"{t.origin.name}:{row}" for t in tables for row in t.ids.tolist()])

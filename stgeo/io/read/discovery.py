@@ -1,14 +1,16 @@
 """Which files a path, folder, glob, zip or list stands for."""
 
+import hashlib
 import os
+import shutil
 import zipfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
-from tempfile import mkdtemp
 
 from ...errors import StgeoError
 from ...notices import listed
@@ -18,6 +20,8 @@ from .limits import check_bytes
 from .readers import File, holds_outlines
 
 _SIDECARS = {".shx", ".dbf", ".prj", ".cpg"}
+# Zips within zips could go on for ever, as could links to folders, which are not followed.
+_DEEPEST_ZIP = 2
 
 # Whether a file in a folder is of the kind that is looked for.
 Wanted = Callable[[Path], bool]
@@ -44,8 +48,8 @@ def files_in(
             if not (matches := matches_of(path)):
                 raise StgeoError(f"{path}: no such file or folder. Check the path.")
             beside += matches
-            outright = matches == [path] and path in meant
-            for file, place in _expand(matches, outright, scratch, log, wanted).items():
+            is_named = matches == [path] and path in meant
+            for file, place in _Search(wanted, scratch, log).among(matches, is_named).items():
                 found[real := file.resolve()] = (file, place)
                 inputs[real] += (path,)
     except OSError as error:
@@ -75,49 +79,65 @@ def meant_inputs(paths: list[Path]) -> set[Path]:
     }
 
 
-def _expand(
-    paths: list[Path], outright: bool, scratch: Path, log: ReadLog, wanted: Wanted
-) -> dict[Path, Path]:
-    """Each file with its place as the user sees it, which differs inside a zip."""
-    found: dict[Path, Path] = {}
-    for path in paths:
-        if path.suffix.lower() == ".zip" and path.is_file():
-            folder = _unpacked(path, scratch, log)
-            members = _in_folder(folder, scratch, log, wanted).items()
-            found |= {member: path / place.relative_to(folder) for member, place in members}
-        elif _is_folder(path):
-            found |= _in_folder(path, scratch, log, wanted)
-        elif outright or wanted(path):
-            found[path] = path
-    return found
+@dataclass(frozen=True)
+class _Search:
+    """Gives each file with its place as the user sees it, which differs inside a zip."""
+
+    wanted: Wanted
+    scratch: Path
+    log: ReadLog
+    zip_depth: int = 0
+
+    def among(self, paths: list[Path], are_named: bool = False) -> dict[Path, Path]:
+        found: dict[Path, Path] = {}
+        for path in paths:
+            if _is_zip(path) and path.is_file():
+                found |= self._in_zip(path)
+            elif _is_folder(path):
+                found |= self._in_folder(path)
+            elif are_named or self.wanted(path):
+                found[path] = path
+        return found
+
+    def _in_folder(self, folder: Path) -> dict[Path, Path]:
+        """A folder's own files; failing those, what its zips and subfolders hold."""
+        entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
+        _note_orphans(entries, self.log)
+        zips = [*filter(_is_zip, entries)]
+        if files := {path: path for path in entries if self.wanted(path)}:
+            if zips:
+                names = listed([path.name for path in zips], most=50)
+                self.log.note("ignored", f"Zips beside other input were not opened: {names}")
+            return files
+        subfolders = [path for path in entries if _is_folder(path) and not path.is_symlink()]
+        return self.among(subfolders + (zips if self.zip_depth < _DEEPEST_ZIP else []))
+
+    def _in_zip(self, archive: Path) -> dict[Path, Path]:
+        if not (folder := self._unpacked(archive)).exists():
+            return {}
+        members = replace(self, zip_depth=self.zip_depth + 1)._in_folder(folder)
+        return {member: archive / place.relative_to(folder) for member, place in members.items()}
+
+    def _unpacked(self, archive: Path) -> Path:
+        """Once, however many searches share `scratch`. An empty or skipped zip has no folder."""
+        folder = self.scratch / hashlib.sha256(bytes(archive.resolve())).hexdigest()[:16]
+        if folder.exists():
+            return folder
+        try:
+            with zipfile.ZipFile(archive) as members:
+                check_bytes(archive.name, sum(member.file_size for member in members.infolist()))
+                members.extractall(folder)
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+            shutil.rmtree(folder, ignore_errors=True)
+            if not self.log.skip_unreadable:
+                remedy = "Fetch it again."
+                raise StgeoError(f"{archive} cannot be unpacked ({error}). {remedy}") from error
+            self.log.note("unreadable", f"Skipped {archive.name}: it cannot be unpacked ({error})")
+        return folder
 
 
-def _in_folder(folder: Path, scratch: Path, log: ReadLog, wanted: Wanted) -> dict[Path, Path]:
-    """A folder's own files; failing those, what its zips and subfolders hold."""
-    entries = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__")))
-    _note_orphans(entries, log)
-    files = {path: path for path in entries if wanted(path)}
-    zips = [path for path in entries if path.suffix.lower() == ".zip"]
-    # Zips within zips within zips could go on for ever, as could links to folders.
-    deep = scratch in folder.parents and folder.relative_to(scratch).parts[0].startswith("inner")
-    inner = [path for path in entries if _is_folder(path) and not path.is_symlink()]
-    if files and zips:
-        names = listed([path.name for path in zips], most=50)
-        log.note("ignored", f"Zips beside other input were not opened: {names}")
-    return files or _expand(inner + ([] if deep else zips), False, scratch, log, wanted)
-
-
-def _unpacked(archive: Path, scratch: Path, log: ReadLog) -> Path:
-    folder = Path(mkdtemp(prefix="inner" if scratch in archive.parents else "outer", dir=scratch))
-    try:
-        with zipfile.ZipFile(archive) as members:
-            check_bytes(archive.name, sum(member.file_size for member in members.infolist()))
-            members.extractall(folder)
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
-        if not log.skip_unreadable:
-            raise StgeoError(f"{archive} cannot be unpacked ({error}). Fetch it again.") from error
-        log.note("unreadable", f"Skipped {archive.name}: it cannot be unpacked ({error})")
-    return folder
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
 
 
 def _is_folder(path: Path) -> bool:

@@ -97,7 +97,7 @@ def _composed(value: object) -> str:
     return unicodedata.normalize("NFC", value if isinstance(value, str) else as_text(value))
 
 
-def settle_objects(outlines: pd.DataFrame, track: bool | None, log: ReadLog) -> pd.DataFrame:
+def with_default_object(outlines: pd.DataFrame, track: bool | None, log: ReadLog) -> pd.DataFrame:
     """With no id, one outline at a time is one object."""
     if track or "id" in log.choices:
         log.choices.setdefault("id", "by tracking")

@@ -13,10 +13,11 @@ from ..log import ReadLog, Undecided
 from ..raster.meaning import describe_values
 from ..raster.scenes import Scenes
 from ..raster.series import check_options
-from ..raster.sources import Source, rasters_in
+from ..raster.sources import Source
 from ..rows import sample_of
 from ..time.columns import could_be_time, time_candidates
 from .ids import id_rank
+from .inputs import opened_input
 from .outlines import Reading, label_rows, read_rows, read_scenes, to_outlines
 
 
@@ -45,9 +46,11 @@ def survey(source: Any, options: ReadOptions, *, track: bool | None = None) -> S
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
     found = Survey(log.layers, log.bands, choices=log.choices, notices=log.notices)
     try:
-        with rasters_in(source, options, log) as rasters:
-            read = _of_rasters if rasters else _of_outlines
-            table = read(rasters or source, options, track, log, found).outlines
+        with opened_input(source, options, log) as (vectors, rasters):
+            if rasters:
+                table = _of_rasters(rasters, options, track, log, found).outlines
+            else:
+                table = _of_outlines(vectors, options, track, log, found).outlines
     except Undecided as question:
         found.undecided = str(question)
         return found

@@ -37,10 +37,10 @@ def read_layers(
         log.layers += in_full if len(files) > 1 else layers
     for file, layers in offered.items():
         chosen = _choose_layers(file, layers, options, open_lines, log)
-        stem = file.name.removesuffix(file.path.suffix)
         picked += chosen if len(layers) > 1 else []
         for layer in chosen:
-            part = f"/{layer}" * (len(chosen) > 1 or (holds_time(layer) and not holds_time(stem)))
+            is_telling = len(chosen) > 1 or (holds_time(layer) and not holds_time(file.stem))
+            part = f"/{layer}" if is_telling else ""
             try:
                 only = layer if len(layers) > 1 else None
                 table = read_table(file.path, only, pick, options.encoding)
@@ -48,7 +48,11 @@ def read_layers(
                 faults[file.name + part] = error
                 continue
             origin = Origin(
-                file.name + part, stem + part, file.asked, file.path.name, table.guessed_encoding
+                file.name + part,
+                file.stem + part,
+                file.asked,
+                file.path.name,
+                table.guessed_encoding,
             )
             tables.append(replace(table, origin=origin, inputs=file.inputs))
             if table.incomplete:
@@ -60,7 +64,8 @@ def read_layers(
         fault = "there is no layer of outlines, other than results of stgeo's"
         raise log.refusal(fault, (), "Name one with --layer.")
     check_rows(log.input, sum(len(table.geometry) for table in tables))
-    log.choices |= {"layer": listed(list(dict.fromkeys(picked)))} if picked else {}
+    if picked:
+        log.choices["layer"] = listed(list(dict.fromkeys(picked)))
     return tables
 
 
@@ -69,7 +74,7 @@ def check_all_add(tables: list[Table], used: list[Table], log: ReadLog) -> None:
     paths = [*map(Path, log.paths)]
     adding = {path for table in used for path in table.inputs}
     adding |= {path for table in tables if not len(table.geometry) for path in table.inputs}
-    if idle := sorted(set(paths) - adding and meant_inputs(paths) - adding):
+    if not adding.issuperset(paths) and (idle := sorted(meant_inputs(paths) - adding)):
         fault = f"no outline comes from {listed(idle, most=_FAULTS_SHOWN)}"
         if not log.skip_unreadable:
             raise log.refusal(fault, (), "Leave that out, or pass over it with --skip-unreadable.")
@@ -80,12 +85,7 @@ def _choose_layers(
     file: File, layers: dict[str, str], options: ReadOptions, open_lines: bool, log: ReadLog
 ) -> list[str]:
     if options.layer is not None:
-        wanted = str(options.layer)
-        patterns = [folded(pattern) for pattern in wanted.split(",")]
-        if format_of(file.path).is_one_series:  # a folder is named by its path
-            patterns = [f"{a}{p}{b}" for p in patterns for a in ("", "*/") for b in ("", "/*")]
-        named = [name for name in layers if folded(name) == folded(wanted)]
-        return named or [n for n in layers if any(fnmatchcase(folded(n), p) for p in patterns)]
+        return _named_layers(file, list(layers), str(options.layer))
     own = own_layers(file.path, derived=True)
     names = [name for name in layers if name not in own]
     if not names and file.asked and own_layers(file.path):
@@ -111,6 +111,14 @@ def _choose_layers(
         f"{file.name} has several layers that could be the input: {listed(fitting, most=30)}. "
         "Choose with --layer, which also takes 'a,b' or a pattern such as 'ice_*'."
     )
+
+
+def _named_layers(file: File, layers: list[str], wanted: str) -> list[str]:
+    patterns = [folded(pattern) for pattern in wanted.split(",")]
+    if format_of(file.path).is_one_series:  # a KML folder is named by any part of its path
+        patterns = [f"{a}{p}{b}" for p in patterns for a in ("", "*/") for b in ("", "/*")]
+    exact = [name for name in layers if folded(name) == folded(wanted)]
+    return exact or [n for n in layers if any(fnmatchcase(folded(n), p) for p in patterns)]
 
 
 def _has_time(path: Path, layer: str, options: ReadOptions) -> bool:

@@ -1,9 +1,6 @@
 """From the user's input to clean outlines, stage by stage: one row for each object and time."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import geopandas as gpd
@@ -13,29 +10,35 @@ import shapely
 
 from ...geometry.antimeridian import Cylinder
 from ...geometry.dissolve import dissolve
-from ...notices import Notice, listed
+from ...notices import Notice, counted
 from ...options import ReadOptions
 from ...runner import Runner
 from ..caught import WARNING_FILTERS
 from ..log import NothingLeft, ReadLog
-from ..paths import paths_of
 from ..provenance import Provenance
 from ..raster.kept_views import kept_views
 from ..raster.scenes import Scenes
 from ..raster.series import check_options, trace_scenes
-from ..raster.sources import rasters_in
 from ..rows import Rows, folded, split_names
 from ..time.columns import time_parts
-from ..time.dating import check_names_agree, decide_reader, read_times, time_values, without_dates
+from ..time.dating import (
+    check_names_agree,
+    decide_reader,
+    in_period,
+    read_times,
+    time_values,
+    without_dates,
+)
 from ..time.parse import TimeReader
 from .attributes import note_guessed_text, output_names, read_accuracy, read_raster_fields
 from .concat import OWN_FIELDS, concat, with_outlines
 from .crs import in_one_crs
-from .discovery import find_files
 from .glims import GLIMS_FIELDS, without_rock
-from .ids import find_ids, id_rank, settle_objects
+from .ids import find_ids, id_rank, with_default_object
+from .inputs import opened_input
 from .layers import check_all_add, read_layers
 from .polygons import to_polygons
+from .readers import File
 from .stfx import default_anchor
 from .table import Picker, from_frame
 from .where import filtered, names_in
@@ -77,13 +80,12 @@ def read_outlines(
     `earlier` is the provenance of a result that the input is to join.
     """
     log = ReadLog(skip_unreadable=bool(options.skip_unreadable))
-    source = list(source) if isinstance(source, Iterator) else source
     # pandas, shapely and rasterio set the filters too.
-    with WARNING_FILTERS, rasters_in(source, options, log) as rasters:
+    with WARNING_FILTERS, opened_input(source, options, log) as (vectors, rasters):
         if rasters:
             check_options(options, accuracy_field)
             return read_scenes(Scenes.of(rasters, options, log), track, runner or Runner(), earlier)
-        rows = read_rows(source, options, wanted_columns(options, track, accuracy_field), log)
+        rows = read_rows(vectors, options, wanted_columns(options, track, accuracy_field), log)
         table = label_rows(rows, options, track, accuracy_field, log)
         reading = to_outlines(table, rows, options, track, log)
         return _with_kept_views(reading, source, log) if "clipped" in table else reading
@@ -115,7 +117,11 @@ def read_scenes(
 
 
 def read_rows(
-    source: Any, options: ReadOptions, pick: Picker, log: ReadLog, open_lines: bool = False
+    source: gpd.GeoDataFrame | list[File],
+    options: ReadOptions,
+    pick: Picker,
+    log: ReadLog,
+    open_lines: bool = False,
 ) -> Rows:
     """The input's rows in one table and one CRS, with the columns that `pick` wants."""
     needed = names_in(options.where) | GLIMS_FIELDS
@@ -125,22 +131,16 @@ def read_rows(
         return [name for name in head if name in picked or folded(name) in needed]
 
     if isinstance(source, gpd.GeoDataFrame):
-        log.input = log.choices["input"] = "GeoDataFrame"
         found = [from_frame(source, columns)]
     else:
-        paths = paths_of(source)
-        log.input = log.choices["input"] = listed(paths, most=2)
-        log.paths = tuple(map(str, paths))
-        with TemporaryDirectory(prefix="stgeo-") as scratch:
-            files = find_files(paths, Path(scratch), log)
-            found = read_layers(files, options, columns, log, open_lines)
+        found = read_layers(source, options, columns, log, open_lines)
     tables = with_outlines(found, log, open_lines)
     check_all_add(found, tables, log)
     log.provenance.files = sorted({table.origin.file for table in tables} - {""})
-    tables = in_one_crs(tables, options.crs, log)
-    rows = concat(tables, log)
-    rows = filtered(rows, options.where, log)
-    return without_rock(rows, log)
+    if len(tables) > 1:
+        log.choices["input"] += f" ({counted(len(tables), 'layer')})"
+    rows = concat(in_one_crs(tables, options.crs, log), log)
+    return without_rock(filtered(rows, options.where, log), log)
 
 
 def label_rows(
@@ -165,10 +165,7 @@ def label_rows(
     times = read_times(values, reader, rows, log)
     rows, times = rows.take(times.notna().to_numpy()), times.dropna()
     ids = find_ids(without_dates(rows, values), times, options.id, track, log)
-    inside = reader.within(times, options.since, options.until)
-    if not inside.any():
-        fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
-        raise NothingLeft(f"{log.input}: {fault}. Widen the period.")
+    inside = in_period(times, reader, options, log)
 
     table = pd.DataFrame({"object": None, "time": times.array, "source": rows.fields.index})
     kept = [rows.column(name, "field to keep") for name in split_names(options.keep)]
@@ -208,7 +205,7 @@ def to_outlines(
     check_names_agree(table, rows, options, log)
     table, merges = dissolve(table, Cylinder.of(rows.crs))
     log.notices += merges
-    outlines = gpd.GeoDataFrame(settle_objects(table, track, log), crs=rows.crs)
+    outlines = gpd.GeoDataFrame(with_default_object(table, track, log), crs=rows.crs)
     anchor = default_anchor(outlines.geometry.iloc[0]) if rows.is_stfx else None
     return Reading(outlines, log.notices, log.choices, anchor, log.paths, provenance=log.provenance)
 

@@ -24,6 +24,7 @@ _OPENING_BYTES = 65_536
 # Choosing among the columns of a smaller file costs more than keeping them all.
 _SMALL_FILE = 2**20
 _JSON_GEOMETRY = rb'"(?:Feature|FeatureCollection|Topology|coordinates|rings)"'
+_ONLY_IF_NAMED = b"(?!)"  # a mark that no file has
 _STFX = rb'"dataset"\s*:\s*\['
 
 
@@ -34,6 +35,10 @@ class File(NamedTuple):
     name: str
     asked: bool
     inputs: tuple[Path, ...] = ()  # those that led to it
+
+    @property
+    def stem(self) -> str:
+        return self.name.removesuffix(self.path.suffix)
 
 
 class _Request(NamedTuple):
@@ -148,12 +153,12 @@ def _read_shapefile(request: _Request) -> Table:
     table = _read_indexed(request)
     # The index has a header of 100 bytes, and 8 for each shape.
     lost = (size_of(index) - 100) // 8 - len(table.geometry)
+    fault = f"has {counted(lost, 'shape')} that its .dbf lacks or marks deleted"
     return replace(
         table,
         why_no_crs="the .prj file " + ("cannot be read" if sidecar(".prj") else "is missing"),
         guessed_encoding=not (request.encoding or sidecar(".cpg")),
-        incomplete=f"has {counted(lost, 'shape')} that its .dbf lacks or marks deleted"
-        * (lost > 0),
+        incomplete=fault if lost > 0 else "",
     )
 
 
@@ -247,7 +252,7 @@ FORMATS = {
     suffix: found
     for suffixes, found in {
         ".gpkg .gdb": Format(_read_indexed, is_unicode=True),
-        ".sqlite": Format(_read_indexed, mark=b"(?!)"),
+        ".sqlite": Format(_read_indexed, mark=_ONLY_IF_NAMED),
         ".fgb": Format(_read_indexed, _one_layer, is_unicode=True),
         ".shp": Format(_read_shapefile, _one_layer),
         ".geojson .geojsonl .geojsons": Format(_read_json, _one_layer),

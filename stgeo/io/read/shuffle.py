@@ -20,6 +20,7 @@ from ..rows import Origin, Rows
 from ..time.dating import decide_reader, time_values, without_dates
 from ..time.parse import TimeReader
 from .ids import read_ids
+from .inputs import opened_input
 from .inspect import propose_fields
 from .outlines import Reading, label_rows, read_rows, to_outlines, wanted_columns
 from .readers import File
@@ -50,7 +51,8 @@ def shuffle(
     """
     log = ReadLog(skip_unreadable=options.skip_unreadable)
     try:
-        rows = read_rows(file.path, options, wanted_columns(options, False, accuracy), log)
+        with opened_input(file.path, options, log) as (files, _):
+            rows = read_rows(files, options, wanted_columns(options, False, accuracy), log)
     except NothingLeft:
         said = [] if "where" in log.choices else [Notice("ignored", f"No outlines in {file.name}")]
         return None, said

@@ -48,18 +48,16 @@ def filtered(rows: Rows, where: str | None, log: ReadLog) -> Rows:
         if name is None:
             return token[0]
         if folded(name) not in known:
-            fault = unknown("field in where:", name, rows.all_fields)
-            raise StgeoError(f"{fault} Text goes in single quotes.")
+            raise _unknown_field(name, rows)
         columns.setdefault(folded(name), rows.column(name, "field in where:"))
         return f"\0{list(columns).index(folded(name))}\0"
 
     condition = _TOKEN.sub(column_for, where.replace("\0", ""))
     try:
-        kept = _judged(condition, list(columns.values()), len(rows.geometry))
+        kept = _rows_meeting(condition, list(columns.values()), len(rows.geometry))
     except (sqlite3.Error, ValueError) as error:
         if missing := re.match("no such column: (.+)", str(error)):
-            fault = unknown("field in where:", missing[1], rows.all_fields)
-            raise StgeoError(f"{fault} Text goes in single quotes.") from error
+            raise _unknown_field(missing[1], rows) from error
         raise StgeoError(
             f"where is {where!r}, which cannot be read ({error}). {_EXAMPLE}"
         ) from error
@@ -69,13 +67,18 @@ def filtered(rows: Rows, where: str | None, log: ReadLog) -> Rows:
     return rows.take(kept)
 
 
+def _unknown_field(name: str, rows: Rows) -> StgeoError:
+    fault = unknown("field in where:", name, rows.all_fields)
+    return StgeoError(f"{fault} Text goes in single quotes.")
+
+
 def _name(token: re.Match[str]) -> str | None:
     if token["quoted"] is not None:
         return token["quoted"].replace('""', '"')
     return None if token["call"] else token["word"]
 
 
-def _judged(condition: str, columns: list[pd.Series], count: int) -> np.ndarray:
+def _rows_meeting(condition: str, columns: list[pd.Series], count: int) -> np.ndarray:
     """`condition` has the number of each of its columns between two null characters."""
 
     @cache

@@ -10,7 +10,7 @@ import pandas as pd
 from ...errors import StgeoError
 from ...notices import listed
 from ...options import ReadOptions
-from ..log import ReadLog, Undecided
+from ..log import NothingLeft, ReadLog, Undecided
 from ..rows import FILE_NAME, Rows, as_text, folded, map_text, split_names
 from .columns import TITLES, could_be_time, fits_pattern, joined, time_candidates
 from .filenames import holds_time, times_in_names, without_time
@@ -84,6 +84,17 @@ def read_times(values: pd.Series, reader: TimeReader, rows: Rows, log: ReadLog) 
     log.provenance.time_field = str(field) if is_nameable else None
     log.provenance.time_format = reader.format
     return times
+
+
+def in_period(
+    times: pd.Series, reader: TimeReader, options: ReadOptions, log: ReadLog
+) -> np.ndarray:
+    """Which times lie between `since` and `until`. Some must."""
+    inside = reader.within(times, options.since, options.until)
+    if not inside.any():
+        fault = f"since and until leave out all the times, {times.min()} to {times.max()}"
+        raise NothingLeft(f"{log.input}: {fault}. Widen the period.")
+    return inside
 
 
 def _report_missing(

@@ -89,9 +89,9 @@ def staging(path: Path) -> Iterator[Path]:
         try:
             yield folder
         except Exception:
-            _settle(folder)  # a full disk is the cause, whatever was made of it
+            _sync_whole(folder)  # a full disk is the cause, whatever was made of it
             raise
-        _settle(folder)
+        _sync_whole(folder)
     except BaseException:
         shutil.rmtree(folder, ignore_errors=True)
         raise
@@ -154,7 +154,7 @@ def exists_already(what: object) -> StgeoError:
     )
 
 
-def _settle(folder: Path) -> None:
+def _sync_whole(folder: Path) -> None:
     """Put a folder's files on the disk for good, and raise if one may have been cut short.
 
     Most of GDAL's drivers say nothing when the disk fills. A file that can still grow was not cut.

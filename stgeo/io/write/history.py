@@ -1,12 +1,11 @@
 """A saved result may hold the only copy of earlier outlines, so not every run may replace it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from ...errors import StgeoError
-from ...layers import layer_names
 from ...notices import listed
 from ..paths import matches_of, paths_of
 from ..provenance import Provenance
@@ -45,14 +44,20 @@ def check_not_updated(saved: Mapping[str, Any], record: Mapping[str, Any]) -> No
         raise StgeoError("it has been updated since this result was made or loaded. Load it again.")
 
 
-def check_in_place(result: str | Path, output: str | Path, layers: Iterable[str] | None) -> None:
+def check_in_place(result: str | Path, output: str | Path, layers: Any) -> None:
     """Refuse to write over a saved result without the layers that it is loaded from."""
-    files = [Path(each).expanduser() for each in (result, output)]
-    is_same = all(map(Path.exists, files)) and files[0].samefile(files[1])
-    if is_same and layers and not {"outlines", "steps"} <= set(layer_names(layers)):
+    result, output = Path(result).expanduser(), Path(output).expanduser()
+    names = {*map(folded, split_names(layers))}
+    if (
+        not (result.exists() and output.exists() and result.samefile(output))
+        or not names
+        or "all" in names
+    ):
+        return
+    if lost := sorted(own_layers(result) & {"outlines", "steps", "lines"} - names):
         raise StgeoError(
-            f"{output} would lose its outlines and steps, which are its history. Add them to the "
-            "layers, or write to another file."
+            f"{output} would lose its {' and '.join(lost)}, from which it is loaded. Add them to "
+            "the layers, or write to another file."
         )
 
 

@@ -51,6 +51,20 @@ def test_a_folder_of_zips_or_subfolders_is_opened(read, layer, days, tmp_path):
     assert days(read(tmp_path / "dirs")) == days(read(tmp_path / "zips")) == DAYS
 
 
+def test_a_zip_of_zips_is_unpacked_once_and_no_deeper(read, layer, days, tmp_path, monkeypatch):
+    layer(date=DAYS).to_file(inner := tmp_path / "a.gpkg")
+    for depth in (1, 2, 3):
+        with zipfile.ZipFile(tmp_path / f"{depth}.zip", "w") as archive:
+            archive.write(inner, inner.name)
+        inner = tmp_path / f"{depth}.zip"
+    unpacked, extract = [], zipfile.ZipFile.extractall
+    monkeypatch.setattr(zipfile.ZipFile, "extractall", lambda *a: unpacked.append(extract(*a)))
+    assert days(read(tmp_path / "2.zip")) == DAYS
+    assert len(unpacked) == 2
+    with pytest.raises(StgeoError, match="no file of outlines"):
+        read(inner)
+
+
 def test_upper_case_extensions(read, days, folder):
     for path in folder.glob("Ep*"):
         path.rename(path.with_suffix(path.suffix.upper()))

@@ -1,0 +1,139 @@
+"""The undated shapes that guide transects: baselines, boxes and their like."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import geopandas as gpd
+import numpy as np
+import pandas as pd
+import shapely
+from pyproj import CRS
+
+from ...errors import StgeoError, unknown
+from ...notices import listed
+from ..log import ReadLog
+from ..paths import paths_of
+from ..rows import Origin, folded
+from .concat import concat
+from .crs import reprojected
+from .discovery import find_files
+from .ids import read_ids
+from .lines import as_lines, cleaned
+from .polygons import to_polygons
+from .readers import list_layers, read_table
+from .table import Table, from_frame
+
+# What each kind of guide is made of: the dimension of its shapes.
+GUIDES = {"transects": 1, "baseline": 1, "centreline": 1, "box": 2, "outward": 0}
+_SHAPES = ("points", "lines", "polygons")
+# The fields that number transects: stgeo's and AMBUR's, DSAS's, and QSCAT's.
+_ID_FIELDS = ("transect", "transectid", "transect_id", "id")
+_BARE = "the shapes given"
+
+
+@dataclass(frozen=True)
+class Guide:
+    """Shapes of one of the `GUIDES`, in the lines' CRS and in the order given."""
+
+    kind: str
+    name: str
+    shapes: np.ndarray
+    ids: np.ndarray
+    # Of transects that stgeo wrote: which ones are known to run outward.
+    runs_outward: np.ndarray | None = None
+
+
+def read_guide(
+    source: Any, kind: str, crs: CRS | None, log: ReadLog, encoding: str | None = None
+) -> Guide:
+    """From a path, `path|layername=NAME`, a list of paths, a GeoDataFrame or shapely's shapes."""
+    own = ReadLog(kind, log.skip_unreadable)
+    tables = _tables(source, kind, own, encoding)
+    for table in tables:
+        if table.crs is None and crs is not None and table.origin.name != _BARE:
+            own.note("crs", f"{table.origin.name} has no CRS, and was taken to share the lines'")
+    rows = concat([reprojected(t, crs) if t.crs and crs else t for t in tables], own)
+    shapes = cleaned(rows.geometry, rows.fields.index, crs, own)
+    dimension = GUIDES[kind]
+    if dimension == 2 and ((shapely.get_dimensions(shapes) == 2) | shapely.is_closed(shapes)).any():
+        shapes = to_polygons(shapes, rows.fields.index, crs, own)
+    is_right = shapely.get_dimensions(shapes) == dimension
+    if not is_right.any():
+        raise StgeoError(f"{kind} takes {_SHAPES[dimension]}, and {own.input} holds none.")
+    if dimension == 1:
+        is_right &= shapely.length(shapes) > 0
+        shapes[is_right] = as_lines(shapes[is_right], crs)
+        several = is_right & (shapely.get_num_geometries(shapes) > 1)
+        shapes[several] = shapely.line_merge(shapes[several], directed=True)
+    if kind in ("transects", "centreline", "box"):
+        is_right &= shapely.get_num_geometries(shapes) == 1
+        shapes = shapely.get_geometry(shapes, 0)
+    fault = f"each feature of {kind} must be one of {_SHAPES[dimension]}, in one piece"
+    own.unreadable(fault, rows.fields.index[~is_right], "Mend them")
+    if not is_right.any():
+        raise StgeoError(f"{own.input}: {fault}.")
+    log.notices += [replace(each, message=f"{kind}: {each.message}") for each in own.notices]
+    fields = rows.fields.rename(columns=folded)
+    fields = fields.loc[:, ~fields.columns.duplicated()]
+    is_ours = {"transect", "n_dates", "nsm"} <= set(fields)
+    known = fields["nsm"].notna().to_numpy()[is_right] if is_ours else None
+    return Guide(kind, own.input, shapes[is_right], _ids(fields)[is_right], known)
+
+
+def _tables(source: Any, kind: str, log: ReadLog, encoding: str | None) -> list[Table]:
+    items = source if isinstance(source, list | tuple) else [source]
+    if isinstance(source, gpd.GeoSeries):
+        source = gpd.GeoDataFrame(geometry=source)
+    if isinstance(source, gpd.GeoDataFrame):
+        log.input = "the GeoDataFrame"
+        return [from_frame(source, list)]
+    if items and all(isinstance(each, shapely.Geometry) for each in items):
+        log.input = _BARE
+        return [
+            replace(from_frame(gpd.GeoDataFrame(geometry=[*items]), list), origin=Origin(_BARE))
+        ]
+    if not all(isinstance(each, str | PathLike) for each in items):
+        raise StgeoError(f"{kind} is a path or a GeoDataFrame, not this {type(source).__name__}.")
+    layer = None
+    if isinstance(source, str) and "|layername=" in source:
+        source, _, layer = source.rpartition("|layername=")
+    paths, tables = paths_of(source), []
+    log.input = listed(paths, most=2)
+    with TemporaryDirectory(prefix="stgeo-") as scratch:
+        for file in find_files(paths, Path(scratch), log):
+            try:
+                table = read_table(file.path, _layer_of(file.path, layer, kind), list, encoding)
+            except StgeoError as error:
+                raise StgeoError(
+                    f"Cannot read {file.name}, for {kind}: {error}".rstrip(".") + "."
+                ) from error
+            tables.append(replace(table, origin=Origin(file.name)))
+    return tables
+
+
+def _layer_of(path: Path, named: str | None, kind: str) -> str | None:
+    layers = list(list_layers(path))
+    if named is not None and named not in layers:
+        raise unknown("layer", named, layers)
+    if len(layers) < 2:
+        return None
+    fitting = [named] if named else [name for name in layers if folded(name).startswith(kind)]
+    if len(fitting) != 1:
+        raise StgeoError(f"it holds {listed(layers)}. Name one, as '{path}|layername={layers[0]}'")
+    return fitting[0]
+
+
+def _ids(fields: pd.DataFrame) -> np.ndarray:
+    """The transects' own ids, or else their numbers from 1. One drawn or copied gets a new id."""
+    for name in filter(fields.__contains__, _ID_FIELDS):
+        ids = read_ids(fields[name].reset_index(drop=True), ReadLog())
+        is_new = (ids.isna() | ids.duplicated()).to_numpy()
+        if ids.dtype == "Int64" and (name == "transect" or not is_new.any()):
+            ids[is_new] = ids.fillna(0).max() + 1 + np.arange(is_new.sum())
+            return ids.to_numpy(np.int64)
+        if not is_new.any():
+            return ids.to_numpy(object)
+    return np.arange(len(fields)) + 1

@@ -1,0 +1,81 @@
+"""What an input turns out to be: a frame, files of outlines, or rasters."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import geopandas as gpd
+
+from ...errors import StgeoError
+from ...notices import listed
+from ...options import RASTER_OPTIONS, ReadOptions
+from ..log import ReadLog
+from ..paths import paths_of
+from ..raster.formats import is_raster
+from ..raster.sources import Source, array_sources, file_sources
+from ..write.result_file import own_layers
+from .discovery import files_in, find_files, meant_inputs
+from .readers import File, holds_outlines
+
+
+class Input(NamedTuple):
+    """One of the two is empty."""
+
+    vectors: gpd.GeoDataFrame | list[File]
+    rasters: list[Source]
+
+
+@contextmanager
+def opened_input(source: Any, options: ReadOptions, log: ReadLog) -> Iterator[Input]:
+    """A path, folder, glob, zip, list of those, frame or array. Zips stay unpacked meanwhile."""
+    items = list(source) if isinstance(source, list | tuple | set | Iterator) else [source]
+    if isinstance(source, gpd.GeoDataFrame):
+        log.name_input("GeoDataFrame")
+        _refuse_raster_options(options)
+        yield Input(source, [])
+    elif items and all(type(each).__module__.startswith("xarray") for each in items):
+        log.name_input(type(items[0]).__name__)
+        yield Input([], array_sources(items))
+    else:
+        paths = paths_of(items)
+        log.name_input(listed(paths, most=2))
+        log.paths = tuple(map(str, paths))
+        with TemporaryDirectory(prefix="stgeo-") as scratch:
+            yield _files(paths, Path(scratch), options, log)
+
+
+def _files(paths: list[Path], scratch: Path, options: ReadOptions, log: ReadLog) -> Input:
+    if _may_be_rasters(paths, scratch, options) and (rasters := file_sources(paths, scratch, log)):
+        return Input([], rasters)
+    _refuse_raster_options(options)
+    return Input(find_files(paths, scratch, log), [])
+
+
+def _may_be_rasters(paths: list[Path], scratch: Path, options: ReadOptions) -> bool:
+    """Where a folder holds both, its outlines are meant, unless an option for rasters is set."""
+    named = meant_inputs(paths)
+    outlines = sorted(path.name for path in named if holds_outlines(path))
+    if any(map(is_raster, named)):
+        if outlines:
+            raise StgeoError(
+                f"{listed(outlines)} is no raster. Give rasters or outlines, not both."
+            )
+        return True
+    if _raster_options(options):
+        return True
+    if outlines:
+        return False
+    found = files_in(paths, scratch, ReadLog(skip_unreadable=True))
+    return all(own_layers(file.path) for file in found)
+
+
+def _raster_options(options: ReadOptions) -> list[str]:
+    given = {name: getattr(options, name) for name in RASTER_OPTIONS}
+    return [name for name, value in given.items() if value is not None and value is not False]
+
+
+def _refuse_raster_options(options: ReadOptions) -> None:
+    if names := _raster_options(options):
+        raise StgeoError(f"{names[0]} is for rasters, and the input holds none. Leave it out.")
