@@ -1,4 +1,4 @@
-"""Ways to put a true outline on the map: by hand, simplified, or traced from a raster."""
+"""Ways to put a true outline on the map: digitised, simplified, or traced from a raster."""
 
 from collections.abc import Callable
 from functools import partial
@@ -8,28 +8,30 @@ import numpy as np
 import shapely
 
 from ..geometry.tracing import Rings, trace_field, trace_mask
-from .rasters import BLUR, field_of
+from .rasters import BLUR, field_of, mask_of
 from .shapes import redrawn
 
 COARSE_CELLS = 5
 
 
-class Pen(NamedTuple):
+class Drawing(NamedTuple):
     """How one history is drawn. `grain` is the size of the smallest detail that it can show."""
 
     grain: float
     draw: Callable[[np.ndarray], list[shapely.Geometry]]
-    # Of outlines that stgeo traced itself, what they state. The grain is then their cell.
+    # The outlines' `subcell`, if stgeo's tracer drew them. The grain is then their cell size.
     subcell: bool | None = None
 
 
-def by_hand(radius: float, rng: np.random.Generator) -> Pen:
+def digitised(radius: float, rng: np.random.Generator) -> Drawing:
     """Other vertices at each date, each 0.2 to 0.8% of the radius astray."""
     noise = rng.uniform(0.002, 0.008)
-    return Pen(4 * noise * radius, lambda shapes: [_valid(redrawn(s, rng, noise)) for s in shapes])
+    return Drawing(
+        4 * noise * radius, lambda shapes: [_valid(redrawn(s, rng, noise)) for s in shapes]
+    )
 
 
-def simplified(radius: float, rng: np.random.Generator) -> Pen:
+def simplified(radius: float, rng: np.random.Generator) -> Drawing:
     """A careful tracing, thinned by Douglas and Peucker's rule at 0.8 to 2.5% of the radius."""
     tolerance = rng.uniform(0.008, 0.025) * radius
 
@@ -37,12 +39,12 @@ def simplified(radius: float, rng: np.random.Generator) -> Pen:
         tracings = [redrawn(shape, rng, noise=0.002, vertices=300) for shape in shapes]
         return [_valid(shape) for shape in shapely.simplify(tracings, tolerance)]
 
-    return Pen(2 * tolerance, draw)
+    return Drawing(2 * tolerance, draw)
 
 
 def on_grid(
     radius: float, rng: np.random.Generator, cells: tuple[float, float], differs: float
-) -> Pen:
+) -> Drawing:
     """Whole cells, so many to a radius, on a grid that differs by date with chance `differs`.
 
     Such a grid has another origin at each date, and in a third of the histories a second sensor
@@ -63,12 +65,12 @@ def on_grid(
             drawn.append(staircase(ring, sizes[date % grids], origins[date % grids]))
         return drawn
 
-    return Pen(cell, draw)
+    return Drawing(cell, draw)
 
 
 def from_scenes(
     radius: float, rng: np.random.Generator, cells: tuple[float, float], is_field: bool
-) -> Pen:
+) -> Drawing:
     """A smooth field with noise of up to 4% of its range, or the mask of that, traced by stgeo.
 
     There are so many cells to a radius. In half the histories the grid's origin differs by date.
@@ -90,11 +92,11 @@ def from_scenes(
             drawn.append(_on_map(patches, cell, np.array([x[0], y[0]])))
         return drawn
 
-    return Pen(cell, draw, is_field)
+    return Drawing(cell, draw, is_field)
 
 
-DRAWINGS: dict[str, Callable[[float, np.random.Generator], Pen]] = {
-    "redrawn": by_hand,
+DRAWINGS: dict[str, Callable[[float, np.random.Generator], Drawing]] = {
+    "redrawn": digitised,
     "simplified": simplified,
     "fixed_grid": partial(on_grid, cells=(12, 35), differs=0),
     "varying_grid": partial(on_grid, cells=(12, 35), differs=1),
@@ -113,8 +115,11 @@ def staircase(ring: np.ndarray, cell: float, origin: np.ndarray) -> shapely.Geom
     """
     ring = (ring - origin) / cell
     corner = np.floor(ring.min(0)) - 1
-    inside = _inside(ring - corner) > 0
-    # With no pinches, as other programs trace a mask.
+    x, y = (np.arange(size) for size in (ring - corner).max(0) + 2)
+    polygon = shapely.polygons(ring - corner)
+    shapely.prepare(polygon)
+    inside = mask_of(polygon, x, y)
+    # On the cells' exact corners, as other programs trace a mask.
     patches = trace_mask(inside, np.zeros_like(inside))
     patches = patches._replace(xy=np.floor(patches.xy) + 0.5)
     return _valid(_on_map(patches, cell, corner * cell + origin))
@@ -123,17 +128,6 @@ def staircase(ring: np.ndarray, cell: float, origin: np.ndarray) -> shapely.Geom
 def _on_map(patches: Rings, cell: float, origin: np.ndarray) -> shapely.Geometry:
     parts = shapely.transform(patches.polygons(), lambda xy: xy * cell + origin)
     return parts[0] if len(parts) == 1 else shapely.MultiPolygon(list(parts))
-
-
-def _inside(ring: np.ndarray) -> np.ndarray:
-    """1 at the whole-numbered points that have an odd number of the ring's edges to their left."""
-    (x, y), (next_x, next_y) = ring.T, np.roll(ring, -1, axis=0).T
-    rows = np.arange(int(y.max()) + 3)[:, None]
-    row, edge = np.nonzero((y <= rows) != (next_y <= rows))
-    crossing = x[edge] + (row - y[edge]) / (next_y - y)[edge] * (next_x - x)[edge]
-    crossings = np.zeros((len(rows), int(x.max()) + 3))
-    np.add.at(crossings, (row, np.ceil(crossing).astype(int)), 1)
-    return crossings.cumsum(axis=1) % 2
 
 
 def _valid(shape: shapely.Geometry) -> shapely.Geometry:

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from .histories import Ice, as_outlines, grid
+from .histories import DriftingBodies, as_outlines, grid
 from .shapes import moved, redrawn
 
 CROWDED_SPACING = 4.5  # radii
@@ -35,7 +35,7 @@ def floe_sample() -> gpd.GeoDataFrame:
     One floe splits, two freeze together, one forms, one melts and one is missed for a day.
     """
     rng = np.random.default_rng(4)
-    ice = Ice(rng, current=-0.4 - 0.9j, spacing=5.5)
+    ice = DriftingBodies(rng, current=-0.4 - 0.9j, spacing=5.5)
     ice.fill(16)
     script = {2: (ice.split, 5), 3: (ice.appear, 0), 4: (ice.merge, 10), 5: (ice.vanish, 6)}
     for date in range(1, 8):

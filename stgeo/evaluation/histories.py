@@ -18,7 +18,7 @@ from .shapes import largest_part, moved, radius_of, random_shape, redrawn
 OPEN_SPACING = 9.0  # radii
 
 
-class History(NamedTuple):
+class Simulation(NamedTuple):
     """`events` has a type, t_start, t_end and the `truth` of the objects that take part."""
 
     outlines: gpd.GeoDataFrame
@@ -32,18 +32,18 @@ def floe_history(
     eventful: float = 0.03,
     missed: float = 0.03,
     false: float = 0.03,
-) -> History:
+) -> Simulation:
     """Rigid floes that drift, spin, calve, break, freeze together, form and melt.
 
     The last three arguments are chances for each floe and date: of each kind of event, of being
     missed, and of a false detection. Those and calved bits have the `truth` -1.
     """
-    return _history(Ice(rng), floes, dates, eventful, missed, false)
+    return _history(DriftingBodies(rng), floes, dates, eventful, missed, false)
 
 
 def storm_history(
     rng: np.random.Generator, cells: int = 36, dates: int = 8, eventful: float = 0.03
-) -> History:
+) -> Simulation:
     """Round cells that are steered about a radius a step, and swell, shrink and change shape."""
     return _history(_Storms(rng), cells, dates, eventful, 0, 0)
 
@@ -94,15 +94,15 @@ class _Body:
 
 
 @dataclass
-class Ice:
-    """Bodies by date and id. Events act on the latest date."""
+class DriftingBodies:
+    """Rigid floes, by date and id. Events act on the latest date."""
 
     rng: np.random.Generator
     current: complex = 1.5 + 0.8j
     spacing: float = OPEN_SPACING
     dates: list[dict[int, _Body]] = field(default_factory=lambda: [{}])
     events: list[tuple[str, int, int, frozenset[int]]] = field(default_factory=list)
-    ghosts: list[tuple[int, int, shapely.Polygon]] = field(default_factory=list)
+    false_detections: list[tuple[int, int, shapely.Polygon]] = field(default_factory=list)
     ids: count = field(default_factory=count)
     places: np.ndarray = field(default_factory=lambda: np.zeros(0))
 
@@ -146,13 +146,12 @@ class Ice:
         body = self.dates[-1][truth]
         halves = cracked(body.shape, self.rng, self.rng.uniform(0.02, 0.06))
         body.shape = halves[0]
-        self.ghosts.append((-1, len(self.dates) - 1, self.parted(body, halves)[1].shape))
+        self.false_detections.append((-1, len(self.dates) - 1, self.parted(body, halves)[1].shape))
         self.record("calving", truth)
 
-    def haunt(self) -> None:
-        """A false detection."""
-        ghost = moved(self.new_body(self.open_water()).shape, scale=self.rng.uniform(0.4, 1))
-        self.ghosts.append((-1, len(self.dates) - 1, ghost))
+    def add_false_detection(self) -> None:
+        shape = moved(self.new_body(self.open_water()).shape, scale=self.rng.uniform(0.4, 1))
+        self.false_detections.append((-1, len(self.dates) - 1, shape))
 
     def split(self, truth: int) -> None:
         body, other = self.dates[-1][truth], next(self.ids)
@@ -191,7 +190,7 @@ class Ice:
         ]
 
 
-class _Storms(Ice):
+class _Storms(DriftingBodies):
     def new_body(self, place: complex) -> _Body:
         cell = shapely.Point(place.real, place.imag).buffer(self.rng.uniform(0.8, 1.4))
         return _Body(self.warped(self.warped(cell)), 0.65 * self.current + self.jitter(0.1), 0)
@@ -222,30 +221,30 @@ class _Storms(Ice):
 
 
 def _history(
-    world: Ice, number: int, dates: int, eventful: float, missed: float, false: float
-) -> History:
+    world: DriftingBodies, number: int, dates: int, eventful: float, missed: float, false: float
+) -> Simulation:
     rng = world.rng
     world.fill(number)
-    happenings = (world.split, world.merge, world.vanish, world.appear, world.calve)
+    changes = (world.split, world.merge, world.vanish, world.appear, world.calve)
     for _ in range(1, dates):
         world.advance()
         for truth in list(world.dates[-1]):
-            kind = int(rng.random() / eventful) if eventful else len(happenings)
+            kind = int(rng.random() / eventful) if eventful else len(changes)
             # A merge rewrites the body's past, which must hold no other event.
             has_past = kind == 1 and any(truth in event[-1] for event in world.events)
-            if kind < len(happenings) and not has_past:
-                happenings[kind](truth)
+            if kind < len(changes) and not has_past:
+                changes[kind](truth)
         for _ in range(rng.binomial(number, false)):
-            world.haunt()
+            world.add_false_detection()
     rows = world.drawn()
     # An object is missed only between two dates at which it is there.
     there = {row[:2] for row in rows}
     is_inner = [{(truth, date - 1), (truth, date + 1)} <= there for truth, date, _ in rows]
     is_seen = ~(np.array(is_inner) & (rng.random(len(rows)) < missed))
     outlines = as_outlines(
-        [row for row, seen in zip(rows, is_seen, strict=True) if seen] + world.ghosts
+        [row for row, seen in zip(rows, is_seen, strict=True) if seen] + world.false_detections
     )
-    return History(
+    return Simulation(
         outlines, pd.DataFrame(world.events, columns=["type", "t_start", "t_end", "truth"])
     )
 

@@ -1,4 +1,4 @@
-"""Whether events tell a history's story, and whether standard errors hold its truth."""
+"""Whether a history's events are correct, and whether its intervals contain the true values."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from .stories import AREA_TYPES, Claim
+from .stories import AREA_TYPES, Expected
 from .trials import History, Trial
 
-# These tell when an object was seen among the others, which is no part of its own story.
+# These depend on the other objects of a trial, and not on the object's own story.
 UNJUDGED = ("appearance", "disappearance")
 RESTS = ("stop", "immutability")
 ERRORS_OF = {"dx": "se_dx", "dy": "se_dy", "rotation": "se_rot", "d_area": "se_area"}
@@ -27,9 +27,9 @@ def faults(trial: Trial, events: pd.DataFrame) -> dict[str, list[str]]:
 
 def _faults(history: History, events: list[Any]) -> Iterator[str]:
     story = history.story
-    claimed = dict.fromkeys(claim.type for claim in story.claims)
+    claimed = dict.fromkeys(claim.type for claim in story.expected)
     for kind in claimed:
-        claims = [claim for claim in story.claims if claim.type == kind]
+        claims = [claim for claim in story.expected if claim.type == kind]
         found = [event for event in events if event.type == kind]
         if len(found) == len(claims):
             for claim, event in zip(claims, found, strict=True):
@@ -48,12 +48,12 @@ def _faults(history: History, events: list[Any]) -> Iterator[str]:
         if not _is_allowed(history, event):
             yield f"false {event.type}: {_described(history, event)}"
         elif event.type in AREA_TYPES:
-            yield from _misstatements(history, Claim(event.type, *_dates(history, event)), event)
+            yield from _misstatements(history, Expected(event.type, *_dates(history, event)), event)
     if len(events) > story.events_a_step * (len(story.days) - 1):
         yield f"too many events: {len(events)} in {len(story.days) - 1} steps"
 
 
-def _misstatements(history: History, claim: Claim, event: Any) -> Iterator[str]:
+def _misstatements(history: History, claim: Expected, event: Any) -> Iterator[str]:
     first, last = _dates(history, event)
     truth = _true_amount(history, claim)
     if last <= claim.first or first >= claim.last:
@@ -64,7 +64,7 @@ def _misstatements(history: History, claim: Claim, event: Any) -> Iterator[str]:
         yield f"wrong translation: an amount of {event.amount:.4g} for {_due(history, claim)}"
 
 
-def _true_amount(history: History, claim: Claim) -> complex:
+def _true_amount(history: History, claim: Expected) -> complex:
     """A translation as a vector, a rest in days, and an area as the drawn outlines show it."""
     story = history.story
     running = {
@@ -104,7 +104,7 @@ def _described(history: History, event: Any) -> str:
     return "{} over {}-{}".format(_shown(_amount(event)), *_dates(history, event))
 
 
-def _due(history: History, claim: Claim) -> str:
+def _due(history: History, claim: Expected) -> str:
     return f"{_shown(_true_amount(history, claim))} over {claim.first}-{claim.last}"
 
 

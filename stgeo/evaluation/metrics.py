@@ -8,7 +8,7 @@ import pandas as pd
 import shapely
 
 from ..errors import StgeoError
-from ..geometry.plane import as_complex, as_xy, centroids
+from ..geometry.plane import as_complex, as_xy, centroids, linear_part
 
 # A timeline or an events layer, or rows of (types, start, end).
 Stretches: TypeAlias = pd.DataFrame | Iterable[tuple[str | Iterable[str], Any, Any]]
@@ -64,15 +64,11 @@ def _rows(stretches: Stretches) -> list[tuple[set[str], Any, Any]]:
         if not set(fields) <= set(stretches):
             raise StgeoError("m2 needs the columns type (or types), t_start and t_end.")
         stretches = stretches[fields].itertuples(index=False)
-    return [
-        (
-            {name.strip() for name in (types.split(",") if isinstance(types, str) else types)}
-            - {""},
-            start,
-            end,
-        )
-        for types, start, end in stretches
-    ]
+    return [(_names(types), start, end) for types, start, end in stretches]
+
+
+def _names(types: str | Iterable[str]) -> set[str]:
+    return {name.strip() for name in (types.split(",") if isinstance(types, str) else types)} - {""}
 
 
 def replay(
@@ -88,7 +84,7 @@ def replay(
         events[events["type"] == name] for name in ("translation", "rotation", "scale")
     )
     shift = complex(shifts["dx"].sum(), shifts["dy"].sum())
-    linear = scales["amount"].prod() * np.exp(1j * np.radians(turns["amount"].sum()))
+    linear = linear_part(turns["amount"].sum(), scales["amount"].prod())
     return shapely.transform(
         outline, lambda xy: as_xy((as_complex(xy) - pivot) * linear + pivot + shift)
     )

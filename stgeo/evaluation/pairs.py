@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..geometry.plane import centroids
+from ..geometry.plane import centroids, linear_part
 from .shapes import bulged, calved, centred, moved, radius_of, redrawn
 
 KINDS = ("nudged", "spun", "calved", "anchored")
@@ -61,11 +61,10 @@ def _pair(
     else:
         change = bulged if kind == "anchored" and rng.random() < 0.5 else calved
         changed = change(shape, rng, rng.uniform(0.08, 0.2))
+    linear = linear_part(np.asarray(rotation), scale)
 
     def travel(outline: shapely.Polygon) -> complex:
-        return complex(
-            shift + (scale * np.exp(1j * np.radians(rotation)) - 1) * centroids(outline)[0]
-        )
+        return complex(shift + (linear - 1) * centroids(outline)[0])
 
     source = redrawn(shape, rng)
     target = redrawn(moved(changed, travel(changed), rotation, scale), rng)

@@ -75,7 +75,7 @@ def _measure(
 ) -> Result:
     if not removed:
         return detect(experiment.outlines, anchor=anchor, **READING, **options)
-    # An outline is whole where a step ends on it and cut where one starts, which no file can say.
+    # An outline lacks its vertices only as the start of a step, which `detect` has no option for.
     outlines, settings = read(experiment.outlines, **READING), Options.from_keywords(options)
     starts = pd.Series([without_vertices(each, removed) for each in outlines.geometry])
     ground, point = ground_of(outlines.geometry), anchor_point(anchor, None)

@@ -6,7 +6,7 @@ A shape's radius is that of the circle with its area.
 import numpy as np
 import shapely
 
-from ..geometry.plane import as_complex, as_xy, centroids
+from ..geometry.plane import as_complex, as_xy, centroids, linear_part
 
 DRAWN_VERTICES = 256
 
@@ -42,7 +42,7 @@ def moved(
 ) -> shapely.Geometry:
     """The shape scaled and turned about its centroid, then shifted."""
     centre = centroids(shape)[0]
-    linear = scale * np.exp(1j * np.radians(rotation))
+    linear = linear_part(np.asarray(rotation), scale)
     return shapely.transform(
         shape, lambda xy: as_xy((as_complex(xy) - centre) * linear + centre + shift)
     )

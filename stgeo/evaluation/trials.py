@@ -13,9 +13,9 @@ from ..errors import StgeoError, unknown
 from ..geometry.plane import as_xy
 from .drawings import DRAWINGS
 from .shapes import centred, largest_part, moved
-from .stories import STORIES, Stage, Story, UnfairShape
+from .stories import STORIES, Setting, Story, UnsuitableShape
 
-# Five cells a radius leave a heading some degrees in doubt, and most shapes alike both ways round.
+# With five cells to a radius, an angle is several degrees off and most shapes look symmetric.
 UNSHOWABLE = {("slow_spin", "coarse_grid"), ("fast_spin", "coarse_grid")}
 RADII = (300, 1200)
 # Histories stand in columns from a central meridian, where the map's north is the true one.
@@ -33,7 +33,7 @@ class History:
     drawn: np.ndarray
     radius: float
     grain: float
-    subcell: bool | None = None  # see `Pen`
+    subcell: bool | None = None  # see `Drawing`
 
     def truth(self) -> pd.DataFrame:
         """Each step's true `dx`, `dy`, `rotation` and `d_area`.
@@ -105,16 +105,16 @@ def simulate(
 
 
 def _history(
-    name: str,
-    drawing: str,
+    story_name: str,
+    drawing_name: str,
     shapes: Sequence[shapely.Polygon],
     place: complex,
     rng: np.random.Generator,
 ) -> History:
     radius = float(np.exp(rng.uniform(*np.log(RADII))))
-    pen = DRAWINGS[drawing](radius, rng)
-    story = _fair_story(name, shapes, radius, pen.grain, rng)
-    drawn = np.array(pen.draw(story.outlines()))
+    drawing = DRAWINGS[drawing_name](radius, rng)
+    story = _story_that_shows(story_name, shapes, radius, drawing.grain, rng)
+    drawn = np.array(drawing.draw(story.outlines()))
     if story.republished is not None:
         drawn[-1] = moved(drawn[-2], story.republished)
     offset = as_xy(np.array(place - story.places.mean()))
@@ -125,12 +125,12 @@ def _history(
         times,
         shapely.transform(drawn, lambda xy: xy + offset),
         radius,
-        pen.grain,
-        pen.subcell,
+        drawing.grain,
+        drawing.subcell,
     )
 
 
-def _fair_story(
+def _story_that_shows(
     name: str,
     shapes: Sequence[shapely.Polygon],
     radius: float,
@@ -138,16 +138,16 @@ def _fair_story(
     rng: np.random.Generator,
 ) -> Story:
     for _ in range(ATTEMPTS):
-        shape, stranger = (
+        shape, unrelated = (
             centred(moved(shapes[index], rotation=rng.uniform(0, 360)), radius)
             for index in rng.integers(len(shapes), size=2)
         )
-        # What hangs by a neck narrower than the grain comes and goes with the drawing.
+        # A lobe on a neck narrower than the grain would show in some drawings and not in others.
         core = shape.buffer(-grain / 2, quad_segs=2)
         if largest_part(core).area <= 0.98 * core.area:
             continue
         try:
-            return STORIES[name](Stage(shape, stranger, grain, rng))
-        except UnfairShape:
+            return STORIES[name](Setting(shape, unrelated, grain, rng))
+        except UnsuitableShape:
             continue
     raise StgeoError(f"None of these shapes can show the story {name!r}. Give more varied ones.")

@@ -24,14 +24,19 @@ def test_a_staircase_is_the_union_of_the_cells_whose_centres_are_inside(seed):
 def test_a_drawing_keeps_within_its_grain_of_the_truth(drawing):
     rng = np.random.default_rng(0)
     disc = shapely.Point(0, 0).buffer(500, quad_segs=64)
-    pen = DRAWINGS[drawing](500, rng)
-    misses = shapely.hausdorff_distance(pen.draw(np.full(5, disc)), disc)
-    assert pen.grain / (50 if pen.subcell else 4) < misses.min() <= misses.max() < 1.3 * pen.grain
+    drawn = DRAWINGS[drawing](500, rng)
+    misses = shapely.hausdorff_distance(drawn.draw(np.full(5, disc)), disc)
+    assert (
+        drawn.grain / (50 if drawn.subcell else 4)
+        < misses.min()
+        <= misses.max()
+        < 1.3 * drawn.grain
+    )
 
 
 @pytest.mark.parametrize(("drawing", "grids"), [("fixed_grid", 1), ("varying_grid", 6)])
 def test_only_a_varying_grid_has_another_origin_at_each_date(drawing, grids):
     rng = np.random.default_rng(1)
-    pen = DRAWINGS[drawing](500, rng)
-    wests = shapely.bounds(pen.draw(np.full(6, random_shape(rng, 500))))[:, 0]
-    assert len(np.unique(np.round(wests % pen.grain, 6))) == grids
+    drawn = DRAWINGS[drawing](500, rng)
+    wests = shapely.bounds(drawn.draw(np.full(6, random_shape(rng, 500))))[:, 0]
+    assert len(np.unique(np.round(wests % drawn.grain, 6))) == grids

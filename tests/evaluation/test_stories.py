@@ -33,7 +33,7 @@ def judged(story, change=lambda events, history: events):
     """The kinds of fault in the flawless events of a story, after `change`."""
     trial = trial_of(story)
     ((name, history),) = trial.histories.items()
-    spans = [(claim.type, claim.first, claim.last) for claim in history.story.claims]
+    spans = [(claim.type, claim.first, claim.last) for claim in history.story.expected]
     spans += [(type, 0, 1) for type in history.story.required]
     events = change([event(history, *span) for span in spans], history)
     table = pd.DataFrame(events, columns=list(event(history, "growth", 0, 1))).assign(object=name)
@@ -112,7 +112,7 @@ def test_a_translation_must_go_the_right_way():
 
 def test_a_stop_must_last_as_long_as_the_rest_and_a_calving_keep_its_date():
     def astray(told, history):
-        stop = history.story.claims[1]
+        stop = history.story.expected[1]
         early = told[3] | {"t_start": history.times[0], "t_end": history.times[1]}
         return [told[0], event(history, "stop", stop.first, stop.last - 2), told[2], early]
 
