@@ -1,10 +1,11 @@
-"""Time rates along transects: against OpenDSAS on Delmarva, and on very large simulated coasts.
+"""Rates along transects: their agreement with published results, and their time.
 
+    python benchmarks/rates.py agreement
     python benchmarks/rates.py delmarva [--dsas PATH]
     python benchmarks/rates.py scale [--transects 100000] [--dates 500]
 
-Times are processor time. Each run is a process of its own, and the best of three counts. Both
-programs read the same shapefile of all the shorelines. stgeo also writes the events and the lines.
+Times are processor time, and each run is a process of its own. On Delmarva the best of three
+counts, both programs read one shapefile of all the shorelines, and stgeo also writes its events.
 """
 
 import argparse
@@ -19,8 +20,45 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 REPEATS = 3
-DELMARVA = Path(os.environ.get("STGEO_REFERENCE_DATA", "../shared/data"), "real/shore_delmarva")
+REAL = Path(os.environ.get("STGEO_REFERENCE_DATA", "../shared/data"), "real")
+DELMARVA, JEKYLL, MOLTKE = REAL / "shore_delmarva", REAL / "shore_jekyll", REAL / "front_moltke"
 SPACING = 10.0
+
+
+def agreement() -> None:
+    import geopandas as gpd
+    import numpy as np
+    import shapely
+
+    from stgeo import rates
+
+    lines = [DELMARVA / "NASC_shorelines.shp", DELMARVA / "ASIS_2009_2012.shp"]
+    dsas = gpd.read_file(DELMARVA / "DE_to_VA_rates.shp")
+    ours = rates(lines, transects=dsas, outward="start", confidence=0.9).transects
+    for name in ("NSM", "SCE", "EPR", "LRR", "LR2", "LSE", "LCI90"):
+        agree = np.isclose(ours[name[:3].lower()], dsas[name], 0, 0.011, equal_nan=True)
+        print(f"DSAS's {name}: within 0.011 on {agree.sum():,} of {len(dsas):,} transects")
+
+    cast, dsas = rates(lines, outward="east").transects, dsas.dropna(subset="LRR")
+    theirs, near = cast.sindex.query(dsas.buffer(50), "intersects")
+    off = cast["lrr"].to_numpy()[near] - dsas["LRR"].to_numpy()[theirs]
+    share = len(set(theirs[np.abs(off) <= dsas["LCI90"].to_numpy()[theirs]])) / len(dsas)
+    print(f"With no baseline: {share:.1%} have a transect within 50 m and inside their interval")
+
+    ambur = gpd.read_file(JEKYLL / "Jekyll_envelope_transects_original.shp")
+    ends = ambur[["Start_X", "Start_Y", "End_X", "End_Y"]].to_numpy().reshape(-1, 2, 2)
+    given = {"transects": gpd.GeoSeries(shapely.linestrings(ends), crs=ambur.crs)}
+    given |= {"outward": "start", "time": "DATE_", "accuracy": "ACCURACY"}
+    ours = rates(JEKYLL / "jekyll_shorelines_utm.shp", **given).transects
+    ours = ours.assign(lrr_ci_u=ours["lrr"] + ours["lci"], wlr_ci_u=ours["wlr"] + ours["wci"])
+    names = ("epr", "lrr", "wlr", "lrr_ci_u", "wlr_ci_u")
+    worst = max((ours[name] - ambur[name.upper()]).abs().max() for name in names)
+    print(f"AMBUR's rates and intervals: within {worst:.1g} on {len(ambur)} transects")
+
+    boxed = rates(MOLTKE / "fronts", box=MOLTKE / "harald_moltke_brae.shp", outward="west")
+    areas = boxed.positions["area"].to_numpy() / 1e6
+    worst = np.abs(areas - areas[0] - np.loadtxt(MOLTKE / "box_areas.txt")[:, 1]).max()
+    print(f"The box series of Harald Moltke Brae: {len(areas)} areas within {worst:.1g} km2")
 
 
 def in_a_process(*command: Any) -> tuple[float, str]:
@@ -117,13 +155,15 @@ if __name__ == "__main__":
         simulated(int(sys.argv[2]), int(sys.argv[3]), sys.argv[4])
     else:
         parser = argparse.ArgumentParser(description=__doc__)
-        parser.add_argument("study", choices=["delmarva", "scale"])
+        parser.add_argument("study", choices=["agreement", "delmarva", "scale"])
         parser.add_argument("--dsas", default="dsas", help="OpenDSAS's command")
         parser.add_argument("--transects", type=int, default=100_000)
         parser.add_argument("--dates", type=int, default=500)
         given = parser.parse_args()
         with TemporaryDirectory() as scratch:
-            if given.study == "delmarva":
+            if given.study == "agreement":
+                agreement()
+            elif given.study == "delmarva":
                 delmarva(given.dsas, Path(scratch))
             else:
                 scale(given.transects, given.dates, Path(scratch))
