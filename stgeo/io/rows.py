@@ -110,6 +110,11 @@ def map_text(
     return pd.Series(np.array([*texts, blank], dtype=object)[codes], values.index, dtype=object)
 
 
+def as_texts(values: pd.Series) -> np.ndarray:
+    """For comparing values whatever their type. A blank is empty."""
+    return map_text(values, str, "").to_numpy()
+
+
 def sample_of(values: pd.Series) -> list[str]:
     """Some values from all along the field; none if it holds lists, shapes or the like."""
     present = np.flatnonzero(~values.array.isna())

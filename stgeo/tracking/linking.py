@@ -203,16 +203,18 @@ def _inherited(ids: pd.Series, tracks: np.ndarray, dates: np.ndarray) -> pd.Seri
 
 def _ids(given: pd.Series, rows: np.ndarray, tracks: np.ndarray) -> pd.Series:
     """The user's ids, with new ones in `rows` that are none of theirs."""
-    known = given.dropna()
+    fresh = unused_ids(given.dropna(), tracks)
+    ids = given.astype(object)
+    ids.iloc[rows] = fresh
+    return ids.astype(np.int64 if fresh.dtype.kind == "i" else given.dtype)
+
+
+def unused_ids(known: pd.Series, numbers: np.ndarray) -> np.ndarray:
+    """For each number from 0, an id of the `known` ones' type that is none of them."""
     if known.empty or pd.api.types.is_numeric_dtype(known.infer_objects()):
-        ids = np.zeros(len(given), np.int64)
-        ids[given.notna()] = known
-        ids[rows] = tracks + 1 + ids.max()
-        return pd.Series(ids, given.index)
-    taken = known.str.extract(r"^track (\d{1,15})$")[0].dropna().astype(np.int64)
-    named = given.copy()
-    named.iloc[rows] = [f"track {n}" for n in tracks + 1 + taken.to_numpy().max(initial=0)]
-    return named
+        return numbers + 1 + known.to_numpy(np.int64).max(initial=0)
+    taken = known.drop_duplicates().str.extract(r"^track (\d{1,15})$")[0].dropna().astype(np.int64)
+    return np.array([f"track {n}" for n in numbers + 1 + taken.to_numpy().max(initial=0)], object)
 
 
 def _notices(linked: gpd.GeoDataFrame) -> list[Notice]:

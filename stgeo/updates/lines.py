@@ -8,9 +8,10 @@ import pandas as pd
 
 from ..io.read.outlines import Reading
 from ..runner import Runner
-from ..transects.run import Run, read_with
-from .arrivals import are_same, conformed, naming_saved_fields, saved_options, with_origin
+from ..transects.run import Run
+from .merging import are_same, conformed, merged_reading
 from .news import Intake
+from .reading import new_lines
 
 KEY = ["object", "time"]
 
@@ -20,13 +21,9 @@ def updated_run(
 ) -> tuple[Run, Intake]:
     """Measured anew, unless nothing is new. A survey replaces all lines of its object and time."""
     runner.report(0.0, "Reading")
-    options = saved_options(source, run.options.read, run.provenance, changes)
-    if options.id is False and run.provenance.id_field:
-        options = replace(options, id=run.provenance.id_field)
     notices = run.notices[: run.read_notices]
     before = Reading(run.lines, notices, run.choices, paths=run.paths, provenance=run.provenance)
-    with naming_saved_fields():
-        old, new = conformed(read_with(source, replace(run.options, read=options)), before)
+    old, new = conformed(new_lines(run, source, changes), before)
 
     saved, given = old.groupby(KEY).indices, new.outlines.groupby(KEY).indices
     same = {
@@ -46,7 +43,7 @@ def updated_run(
     parts = [old[~among(old, corrected)], new.outlines[~among(new.outlines, same)]]
     lines = pd.concat(parts).astype({"object": old["object"].dtype})
     lines = lines.sort_values("time", kind="stable").reset_index(drop=True)
-    reading = with_origin(before, new, lines, new.notices)
+    reading = merged_reading(before, new, lines, new.notices)
     run = replace(
         run,
         lines=lines,

@@ -11,7 +11,7 @@ from ..io.read.outlines import RASTER_FIELDS, VIEW
 from ..options import Options
 from ..runner import Runner
 from ..tracking.association import GAP_MARGIN
-from ..tracking.linking import Linked, link
+from ..tracking.linking import Linked, link, unused_ids
 from ..tracking.parts import joined, may_be_part
 from ..units import Units
 
@@ -80,7 +80,9 @@ def relinked(
     new = new.iloc[linked["row"].to_numpy() - len(near)].assign(**drawn)
 
     known = near["object"].unique()
-    fresh = _new_ids(old["object"], max(linked["object"].max() + 1 - len(known), 0) + 1)
+    fresh = unused_ids(
+        old["object"], np.arange(max(linked["object"].max() + 1 - len(known), 0) + 1)
+    )
     # The tracker counts new ids from 1 where it was given none.
     ids = np.append(np.asarray(known), fresh)[linked["object"].to_numpy() - (near.empty)]
     new = new.assign(object=pd.array(ids, old["object"].dtype), link=linked["link"].to_numpy())
@@ -101,21 +103,12 @@ def _context(
 
     steps = np.diff(time)[np.diff(objects) == 0]
     usual = np.median(steps) if len(steps) else 0
-    patience = max(steps.max(initial=0), GAP_MARGIN * max(usual, apart.min()))
+    longest_gap = max(steps.max(initial=0), GAP_MARGIN * max(usual, apart.min()))
     if options.track.max_gap is not None:
-        patience = units.duration(options.track.max_gap, "max_gap") * (1 + 1e-9)
-    is_recent = apart <= patience
+        longest_gap = units.duration(options.track.max_gap, "max_gap") * (1 + 1e-9)
+    is_recent = apart <= longest_gap
     # What keeps its place is known by it, however long ago it was seen.
     waiting = np.flatnonzero((rank == 1) & ~is_recent)
     is_recent[waiting[new.sindex.query(old.geometry.array[waiting])[0]]] = True
-    is_asked = pd.Series(is_recent).groupby(sides).transform("any").to_numpy()
-    return is_asked & (rank <= CONTEXT)
-
-
-def _new_ids(ids: pd.Series, count: int) -> np.ndarray:
-    """Ids that no object has, of the kind that tracking gives beside these."""
-    if ids.dtype.kind == "i":
-        return ids.max() + 1 + np.arange(count)
-    taken = pd.Series(ids.unique()).str.extract(r"^track (\d{1,15})$")[0].dropna().astype(np.int64)
-    first = taken.to_numpy().max(initial=0) + 1
-    return np.array([f"track {number}" for number in range(first, first + count)], object)
+    is_candidate = pd.Series(is_recent).groupby(sides).transform("any").to_numpy()
+    return is_candidate & (rank <= CONTEXT)

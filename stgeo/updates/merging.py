@@ -1,7 +1,5 @@
-"""Reading new input in the way that a result's own was read, and in its CRS, ids and times."""
+"""New rows beside a result's own: in its CRS, ids and times, and told from those it has."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,50 +9,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..errors import StgeoError, UnknownName
+from ..errors import StgeoError
 from ..io.log import ReadLog
-from ..io.paths import paths_of
-from ..io.provenance import Provenance
 from ..io.read.crs import reprojected
 from ..io.read.outlines import Reading
 from ..io.read.polygons import to_polygons
-from ..io.read.readers import list_layers
 from ..io.read.table import from_frame
-from ..io.rows import map_text
+from ..io.rows import as_texts
 from ..notices import Notice, combined
-from ..options import ReadOptions
-
-
-def saved_options(
-    source: Any, options: ReadOptions, earlier: Provenance, changes: Mapping[str, Any]
-) -> ReadOptions:
-    """The options with what was decided from the data, which one day's input could not decide."""
-    changes = {name: value for name, value in changes.items() if value is not None}
-    decided: dict[str, Any] = {
-        "time": options.time or earlier.time_field,
-        "time_format": None if "time" in changes else options.time_format or earlier.time_format,
-        "id": earlier.id_field if options.id is None else options.id,
-        "layer": options.layer if options.layer and _has_layers(source) else None,
-    }
-    return replace(options, **decided | changes)
-
-
-@contextmanager
-def naming_saved_fields() -> Iterator[None]:
-    """The user did not type the field that the input lacks, and must be told where it came from."""
-    try:
-        yield
-    except UnknownName as error:
-        if not (flag := {"time field": "--time", "id field": "--id"}.get(error.what)):
-            raise
-        remedy = f"An update looks for the result's own field, unless {flag} names another."
-        raise StgeoError(f"{error} {remedy}") from None
-
-
-def _has_layers(source: Any) -> bool:
-    """A day's file of one layer is often named for its day, and that layer with it."""
-    paths = [] if isinstance(source, pd.DataFrame) else paths_of(source)
-    return any(not path.is_file() or len(list_layers(path)) > 1 for path in map(Path, paths))
 
 
 def conformed(new: Reading, earlier: Reading) -> tuple[gpd.GeoDataFrame, Reading]:
@@ -129,7 +91,7 @@ def _as_text(ids: pd.Series) -> pd.Series:
     return ids.astype(object).map(str, "ignore").astype(object).infer_objects()
 
 
-def with_origin(
+def merged_reading(
     earlier: Reading, new: Reading, rows: gpd.GeoDataFrame, notices: list[Notice]
 ) -> Reading:
     """The reading of `rows`, which says that it was updated, and from what."""
@@ -152,11 +114,7 @@ def are_same(new: pd.DataFrame, old: pd.DataFrame) -> np.ndarray:
     same = np.array([all(np.array_equal(f(a), f(b)) for f in drawn) for a, b in pairs], bool)
     for field in new.columns.difference(["object", "time", "source", "geometry"]):
         ours, theirs = (
-            _comparable(rows.get(field, pd.Series(index=rows.index))) for rows in (new, old)
+            as_texts(rows.get(field, pd.Series(index=rows.index))) for rows in (new, old)
         )
         same &= ours == theirs
     return same
-
-
-def _comparable(values: pd.Series) -> np.ndarray:
-    return map_text(values, str, "").to_numpy()
