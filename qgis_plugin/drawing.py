@@ -26,10 +26,9 @@ class Drawing(NamedTuple):
         return MAPS[map_of(self.result)]
 
     @property
-    def period(self) -> tuple[float, float, float] | None:
+    def period(self) -> times.Period | None:
         result = self.result
-        dated = result.lines if is_rates(result) else result.outlines
-        return times.period(dated) if result.units.dated else None
+        return times.period_of(result.lines if is_rates(result) else result.outlines)
 
     @property
     def bounds(self) -> Any:

@@ -1,26 +1,26 @@
-"""A result's times as plain numbers: milliseconds since 1970, unless they were numbers already."""
+"""The period that the Temporal Controller plays."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-DAY = 86_400_000
+from .stgeo.frontend import ticks_of
 
 
-def as_numbers(times: pd.Series) -> np.ndarray:
-    if times.dtype.kind == "M":
-        return times.to_numpy("datetime64[ms]").astype(np.int64).astype(float)
-    return times.to_numpy(dtype=float)
+class Period(NamedTuple):
+    """In milliseconds; the ends are since 1970."""
+
+    start: float
+    end: float
+    frame: float
 
 
-def spelt(time: float, dated: bool, *, clock: bool = True) -> str:
-    """A time in UTC, with its time of day if that is wanted and is not midnight."""
-    if not dated:
-        return f"{time:.6g}"
-    unit = "m" if clock and time % DAY else "D"
-    return str(np.datetime64(int(time), "ms").astype(f"datetime64[{unit}]")).replace("T", " ")
-
-
-def period(outlines: pd.DataFrame) -> tuple[float, float, float]:
-    """When the outlines begin and end, and how long one typically stands."""
-    start, end = as_numbers(outlines["t_start"]), as_numbers(outlines["t_end"])
-    return start.min(), end.max(), float(np.median(end - start))
+def period_of(rows: pd.DataFrame) -> Period | None:
+    """A frame lasts as long as a typical row does. Plain numbers cannot be played."""
+    if rows["t_start"].dtype.kind != "M":
+        return None
+    start, end = ticks_of(rows["t_start"]), ticks_of(rows["t_end"])
+    # Among interpolated outlines, the observed ones cut a frame short.
+    is_drawn = ~rows["observed"].to_numpy() if "observed" in rows else np.full(len(rows), False)
+    return Period(start.min(), end.max(), np.median((end - start)[is_drawn | ~is_drawn.any()]))

@@ -46,17 +46,6 @@ def show_revised(file: Path, beside: dict[str, Path]) -> list[Group]:
     return groups
 
 
-def film_period(frames: Any) -> tuple[float, float, float] | None:
-    """As `times.period`, with the interval of the drawn frames."""
-    from . import times
-
-    if frames["time"].dtype.kind != "M":
-        return None
-    first, last, usual = times.period(frames)
-    drawn = frames[~frames["observed"]]
-    return (first, last, times.period(drawn)[2]) if len(drawn) else (first, last, usual)
-
-
 def _result_layers(file: Path) -> list[Any]:
     names, registry = frontend.own_layers(file), QgsProviderRegistry.instance()
     return [

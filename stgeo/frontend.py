@@ -15,6 +15,7 @@ from .events.quantities import (
     EXTENTS,
     KIND_OF,
     QUANTITIES,
+    QUANTITY_OF,
     RESTS,
     RULES,
 )
@@ -50,13 +51,15 @@ if TYPE_CHECKING:
         write_layers,
         write_or_keep,
     )
-    from .plot.callouts import callouts, coast_callouts, most_changed, opening_bounds
+    from .plot.callouts import callouts, coast_callouts, opening_bounds
+    from .plot.findings import most_changed
     from .plot.given_back import given_back
-    from .plot.measures import TITLES, curves_of
-    from .plot.wording import typeset
+    from .plot.measures import RULE_MEASURES, curves_of
+    from .plot.wording import Amounts, typeset
     from .registration.stfx import register_pairs
     from .result import with_outlines
     from .serve.server import Server
+    from .timestamps import MS_PER_DAY, format_tick, ticks_of
     from .training.layers import read_shapes
     from .training.trainer import train
 else:

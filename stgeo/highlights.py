@@ -1,6 +1,4 @@
-"""What a summary says beyond its counts: the largest events, and what was not told."""
-
-from typing import Any
+"""What a summary says beyond its counts: the largest events, and what could give none."""
 
 import pandas as pd
 
@@ -8,6 +6,7 @@ from .events.defaults import looked_for
 from .events.quantities import FIRING_RULES, KIND_OF, QUANTITIES, RESTS
 from .events.thresholds import Thresholds
 from .kinds import MOTION, Kind
+from .timestamps import format_period, format_time
 from .units import Units
 
 VERBS = {
@@ -29,25 +28,23 @@ def largest_events(events: pd.DataFrame, units: Units, kind: Kind) -> list[str]:
         if found.empty:
             continue
         sizes = found["duration" if name in RESTS else "amount"].abs()
-        event, size = (
-            found.loc[sizes.idxmax()],
-            units.show(sizes.max(), KIND_OF.get(name, "duration")),
-        )
+        event = found.loc[sizes.idxmax()]
+        size = units.show(sizes.max(), KIND_OF.get(name, "duration"))
         if pd.notna(share := event.get("share")):
             size += f" ({units.show(abs(share), 'share')})"
         sentences.append(
-            f"{event['object']} {verb} {size} {_period(event['t_start'], event['t_end'])}"
+            f"{event['object']} {verb} {size} {format_period(event['t_start'], event['t_end'])}"
         )
     return sentences
 
 
 def left_out(outlines: pd.DataFrame, steps: pd.DataFrame) -> list[str]:
-    """Suspect rows, and other steps that tell nothing, by object and date."""
+    """Suspect rows, and other steps that were not measured, by object and date."""
     suspect = outlines.get("suspect", pd.Series(False, outlines.index)).to_numpy()
     ends = steps["outline"].to_numpy()
-    leaps = steps[steps["trend_area"].isna().to_numpy() & ~suspect[ends] & ~suspect[ends - 1]]
+    unmeasured = steps[steps["trend_area"].isna().to_numpy() & ~suspect[ends] & ~suspect[ends - 1]]
     rows = outlines.loc[suspect, ["object", "time"]].itertuples(index=False)
-    return [f"{object} on {spelt(time)}" for object, time in rows] + _by_period(leaps)
+    return [f"{object} on {format_time(time)}" for object, time in rows] + _by_period(unmeasured)
 
 
 def not_looked_for(
@@ -61,11 +58,11 @@ def not_looked_for(
     if motion == "in_place" or (motion == "auto" and kind.moves is False):
         keys = [key for key in keys if key not in (*MOTION, "stop")]
     skipped = [key for key in (*QUANTITIES, *RESTS) if key not in keys] + list(kind.never)
-    blind = (
+    no_turn = (
         (steps["motion"] != "in_place") & steps["trend_rot"].isna() & steps["trend_area"].notna()
     )
     periods = (
-        steps[blind]
+        steps[no_turn]
         .groupby("object", sort=False, as_index=False)
         .agg({"t_start": "min", "t_end": "max"})
     )
@@ -74,15 +71,4 @@ def not_looked_for(
 
 def _by_period(rows: pd.DataFrame) -> list[str]:
     periods = rows[["object", "t_start", "t_end"]].itertuples(index=False)
-    return [f"{object} {_period(start, end)}" for object, start, end in periods]
-
-
-def _period(start: Any, end: Any) -> str:
-    return f"from {spelt(start)} to {spelt(end)}"
-
-
-def spelt(time: Any) -> str:
-    if not isinstance(time, pd.Timestamp):
-        return f"{time:.12g}"
-    text = time.tz_localize(None).isoformat(" ", "minutes")
-    return text.removesuffix(" 00:00") if text.endswith(" 00:00") else f"{text} UTC"
+    return [f"{object} {format_period(start, end)}" for object, start, end in periods]

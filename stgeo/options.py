@@ -266,6 +266,11 @@ COMPASS_POINTS = (
 )
 
 
+def compass_point(bearing: float) -> str:
+    """The nearest of the eight."""
+    return COMPASS_POINTS[round(bearing / 45) % len(COMPASS_POINTS)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class TransectOptions(_Group):
     outward: Any = _option(

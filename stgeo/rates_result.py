@@ -19,6 +19,7 @@ from .layers import RATE_LAYERS
 from .rates_summary import RatesSummary, summarise_rates
 from .record import plain_options
 from .runner import Progress, Runner
+from .summary import Summarised
 from .transects import tables
 from .transects.events import check_thresholds
 from .transects.run import Run
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
 _NEED_GEOMETRY = (".shp", ".geojson", ".fgb")
 
 
-class Rates(Updatable):
+class Rates(Updatable, Summarised):
     """How fast a coast moved, where, and since when. Positive is outward.
 
     `transects` has each transect's rates, `positions` where each date's line lay on it, and
@@ -48,7 +49,7 @@ class Rates(Updatable):
         runner: Runner | None = None,
         stored: Mapping[str, Any] | None = None,
     ) -> None:
-        """`stored` layers are from a file, and stand whatever today's rules would make of them."""
+        """`stored` layers are from a file. They are kept, even where this version would differ."""
         self.run, self.thresholds, self._stored = run, thresholds, stored or {}
         self.options, self.units = run.options, run.units
         self.notices, self.choices = run.notices, run.choices
@@ -75,7 +76,7 @@ class Rates(Updatable):
 
     @property
     def fastest(self) -> Any:
-        """The transect that moves fastest, of those with a sure trend if any has one."""
+        """The transect that moves fastest, of those with a significant trend if any has one."""
         speeds = np.nan_to_num(np.abs(best_rates(self.transects)), nan=-1)
         is_sure = self.transects["trend"].isin(["advance", "retreat"]).to_numpy()
         return self.transects["transect"].tolist()[np.lexsort((speeds, is_sure))[-1]]
@@ -156,9 +157,10 @@ class Rates(Updatable):
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about these rates."""
-        from .report.coast.page import write_report
+        from .report.coast.page import page_of
+        from .report.document import write_report
 
-        return write_report(self, path, overwrite=overwrite)
+        return write_report(lambda: page_of(self), path, overwrite)
 
     @property
     def plot(self) -> "RatePlots":
@@ -170,12 +172,6 @@ class Rates(Updatable):
 
     def summary(self) -> RatesSummary:
         return summarise_rates(self)
-
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary().to_html()
 
     def _layer(self, name: str, make: Any) -> Any:
         return self._stored[name] if name in self._stored else make()

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .events.explaining import describe_thresholds
-from .highlights import spelt
 from .notices import Notice, counted
 from .summary import Printed, counts_of
+from .timestamps import format_period
 from .transects.joining import TYPES
 from .transects.statistics import best_rates
 
@@ -37,7 +37,7 @@ class RatesSummary(Printed):
     @property
     def headline(self) -> str:
         sizes = f"{counted(self.transects, 'transect')} and {counted(self.dates, 'date')}"
-        return f"Rates on {sizes}, from {spelt(self.start)} to {spelt(self.end)}"
+        return f"Rates on {sizes}, {format_period(self.start, self.end)}"
 
     def rows(self) -> list[tuple[str, str]]:
         limits = "; ".join(f"{name} {words}" for name, words in self.thresholds.items())

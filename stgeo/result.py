@@ -21,7 +21,7 @@ from .measure.tracks import track_lines
 from .plot.selection import chosen_objects
 from .record import record_of, restore, tables_of
 from .runner import Progress, Runner
-from .summary import Summary, summarise
+from .summary import Summarised, Summary, summarise
 from .updates.news import Updatable
 from .updates.outlines import updated
 from .updates.redrawing import carry_drawings
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from .plot.accessor import Plots
 
 
-class Result(Updatable):
+class Result(Updatable, Summarised):
     """What happened to the outlines, as GeoDataFrames in the input's CRS.
 
     `events` and `timeline` follow from the thresholds. `outlines` and `steps` hold the measures,
@@ -46,12 +46,10 @@ class Result(Updatable):
         layers: tuple[str, ...] | None = None,
         stored: Mapping[str, gpd.GeoDataFrame] | None = None,
     ) -> None:
-        """`stored` layers are from a file, and stand whatever today's rules would make of them."""
+        """`stored` layers are from a file. They are kept, even where this version would differ."""
         self.analysis, self.thresholds = analysis, thresholds
-        self._layers, self._stored = (
-            layers or (*DEFAULT_LAYERS, *analysis.kind.layers),
-            stored or {},
-        )
+        self._layers = layers or (*DEFAULT_LAYERS, *analysis.kind.layers)
+        self._stored = stored or {}
         # A Result outlives its run's executor and progress display.
         self._runner = Runner(runner.workers if runner else None)
         self.outlines, self.steps = analysis.outlines, analysis.steps
@@ -92,7 +90,7 @@ class Result(Updatable):
         a steady spin, and a front moves through the ground that it gained or lost. Nothing is drawn
         before an object's first outline, after its last, or across `max_gap`.
 
-        With `every`, such as "6 h", it gives the frames of a film: all round times at that
+        With `every`, such as "6 h", it gives the frames of an animation: all round times at that
         interval, and the observed outlines. With neither, the interval suits the data. `object` is
         one id or several.
         """
@@ -106,8 +104,8 @@ class Result(Updatable):
         """Each outline laid back on its object's first, row for row with `outlines`.
 
         Drift and spin are taken out, so what differs between two rows is change of shape. `turned`
-        is the turn since the first outline, in degrees counter-clockwise. It is null from a step
-        on whose turn is unknown, and across which only the shift is taken out.
+        is the turn since the first outline, in degrees counter-clockwise. Across a step whose
+        turn is unknown only the shift is taken out, and `turned` is null from then on.
         """
         outlines = self.analysis.current.measured
         outlines = outlines[outlines["object"].isin(chosen_objects(outlines, object))]
@@ -191,9 +189,10 @@ class Result(Updatable):
 
     def report(self, path: str | PathLike[str], *, overwrite: bool = False) -> Path:
         """Write one self-contained HTML page about this result."""
-        from .report.objects.page import write_report
+        from .report.document import write_report
+        from .report.objects.page import page_of
 
-        return write_report(self, path, overwrite=overwrite)
+        return write_report(lambda: page_of(self), path, overwrite)
 
     @property
     def plot(self) -> "Plots":
@@ -205,12 +204,6 @@ class Result(Updatable):
 
     def summary(self) -> Summary:
         return summarise(self)
-
-    def __repr__(self) -> str:
-        return str(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary().to_html()
 
 
 def with_outlines(loaded: Any, path: str | PathLike[str]) -> Result:

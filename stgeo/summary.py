@@ -11,15 +11,16 @@ import pandas as pd
 
 from .events.explaining import describe_thresholds, why_no_events
 from .events.quantities import EVENT_TYPES
-from .highlights import largest_events, left_out, not_looked_for, spelt
+from .highlights import largest_events, left_out, not_looked_for
 from .notices import Notice, counted, listed
 from .templates import render
+from .timestamps import format_period
 
 if TYPE_CHECKING:
     from .result import Result
 
 WIDTH = 100
-# Of what was left out or not sought. The JSON has them all.
+# Of what was left out or not checked. The JSON has them all.
 MOST_NAMED = 12
 MOTION_WORDS = {"moved": "moved", "in_place": "in place", "uncertain": "uncertain"}
 
@@ -52,6 +53,19 @@ class Printed(ABC):
         return render("summary.html", headline=self.headline, rows=self.rows())
 
 
+class Summarised(ABC):
+    """Prints as its summary, in a terminal and in a notebook."""
+
+    @abstractmethod
+    def summary(self) -> Printed: ...
+
+    def __repr__(self) -> str:
+        return str(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html()
+
+
 @dataclass(frozen=True)
 class Summary(Printed):
     objects: int
@@ -79,7 +93,7 @@ class Summary(Printed):
             counted(self.steps, "step"),
         )
         found = counted(sum(self.events.values()), "event") if self.events else "No events"
-        return f"{found} in {', '.join(sizes)}, from {spelt(self.start)} to {spelt(self.end)}"
+        return f"{found} in {', '.join(sizes)}, {format_period(self.start, self.end)}"
 
     def rows(self) -> list[tuple[str, str]]:
         """Each line below the headline, with its label."""
@@ -93,7 +107,7 @@ class Summary(Printed):
         found = ", ".join(f"{count:,} {name}" for name, count in self.events.items())
         rows.append(("events", found or f"none: {self.why_no_events}"))
         rows += [("largest", sentence) for sentence in self.largest]
-        for label, items in (("left out", self.left_out), ("not sought", self.not_looked_for)):
+        for label, items in (("left out", self.left_out), ("not checked", self.not_looked_for)):
             rows += [(label, listed(items, most=MOST_NAMED))] if items else []
         return rows + [("notice", str(notice)) for notice in self.notices]
 
@@ -102,7 +116,7 @@ def summarise(result: "Result") -> Summary:
     steps, thresholds, units = result.steps, result.thresholds, result.units
     fit, times, kind = result.options.fit, result.outlines["time"], result.analysis.kind
     limits = describe_thresholds(steps, thresholds, units)
-    unsought = not_looked_for(steps, thresholds, kind, result.options.measure.motion)
+    unchecked = not_looked_for(steps, thresholds, kind, result.options.measure.motion)
     return Summary(
         objects=result.outlines["object"].nunique(),
         outlines=len(result.outlines),
@@ -114,7 +128,7 @@ def summarise(result: "Result") -> Summary:
         thresholds={
             key: words
             for key, words in limits.items()
-            if not (thresholds.uses_defaults and key in unsought)
+            if not (thresholds.uses_defaults and key in unchecked)
         },
         default_thresholds=thresholds.uses_defaults,
         events=counts_of(result.events["type"], EVENT_TYPES),
@@ -125,7 +139,7 @@ def summarise(result: "Result") -> Summary:
         noun=kind.noun,
         largest=largest_events(result.events, units, kind),
         left_out=left_out(result.outlines, steps),
-        not_looked_for=unsought,
+        not_looked_for=unchecked,
     )
 
 

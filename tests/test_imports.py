@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 FLOORS = [
-    "errors colours methods kinds arrays lazy templates",
+    "errors colours methods kinds arrays lazy templates timestamps",
     "notices units layers options runner memo",
     "keywords geometry",
     "registration io detections",

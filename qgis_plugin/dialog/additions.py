@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import QgsProject
 from qgis.PyQt.QtWidgets import QInputDialog, QMenu, QToolButton
 
-from .. import canvas, drawing, stgeo, storage, updating
+from .. import canvas, drawing, stgeo, storage, times, updating
 from ..background import Job, Progress, in_python_thread
 from ..drawing import Drawing
 from ..stgeo.frontend import FRAMES_LAYER, STACK_LAYER
@@ -93,7 +93,7 @@ class AddButton(QToolButton):
 
         def write(progress: Progress) -> Any:
             result.write_frames(file, rows := make(progress))
-            return updating.film_period(rows) if name == FRAMES_LAYER else None
+            return times.period_of(rows) if name == FRAMES_LAYER else None
 
         def show(period: Any) -> None:
             layer = canvas.open_layer(canvas.layer_source(storage.attach(file), name), name)

@@ -9,21 +9,23 @@ from qgis.PyQt.QtCore import QEvent, QLineF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor, QPainter, QPen
 from qgis.PyQt.QtWidgets import QToolTip, QWidget
 
-from .. import times
-from ..stgeo.frontend import EVENT_COLOURS, EVENT_TYPES, QUANTITIES, TITLES, curves_of, typeset
+from ..stgeo.frontend import (
+    EVENT_COLOURS,
+    EVENT_TYPES,
+    MS_PER_DAY,
+    QUANTITIES,
+    RULE_MEASURES,
+    curves_of,
+    format_tick,
+    ticks_of,
+    typeset,
+)
 
 MARGIN = 6
 STRIP_HEIGHT = 4
 SHADE = 0.2
 # A threshold far above the data would flatten it, so the scale shows at most this much more.
 HEADROOM = 4
-RULE_TITLES = {
-    "delta": "One step",
-    "directed": "Sum in one direction",
-    "absolute": "Sum in any direction",
-    "rate": "One step's rate",
-    "noise": "One step",
-}
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Plot:
         """The step that holds a time, in words."""
         start, end = _bounds(self.steps)
         row = min(np.searchsorted(end, time), len(end) - 1)
-        period = " to ".join(times.spelt(each[row], self.units.dated) for each in (start, end))
+        period = " to ".join(format_tick(each[row], self.units.dated) for each in (start, end))
         names = (f"{each.types[0]} " * (len(self.series) > 1) for each in self.series)
         changes = (self.shown(each.table["change"][row], each.kind) for each in self.series)
         return f"{period}: {', '.join(map(str.__add__, names, changes))}"
@@ -133,14 +135,14 @@ class Drawing:
     def _time_axis(self) -> None:
         axis = QRectF(self.area)
         axis.setTop(axis.bottom() - self.line)
-        clock = self.span[1] - self.span[0] < 4 * times.DAY
+        clock = self.span[1] - self.span[0] < 4 * MS_PER_DAY
         places = (
             Qt.AlignmentFlag.AlignLeft,
             Qt.AlignmentFlag.AlignHCenter,
             Qt.AlignmentFlag.AlignRight,
         )
         for time, place in zip(np.linspace(*self.span, len(places)), places, strict=True):
-            self._text(axis, times.spelt(time, self.plot.units.dated, clock=clock), place)
+            self._text(axis, format_tick(time, self.plot.units.dated, clock=clock), place)
 
     def _text(self, box: Any, text: str, alignment: Any) -> None:
         self.painter.setPen(self.ink)
@@ -176,7 +178,7 @@ class _StepsDrawing(Drawing):
         words = [plot.shown(end, plot.series[0].kind) for end in ends]
         note = " to ".join(words) if plot.key == "area" else ", ".join(words)
         low, high = np.min(values, initial=0), np.max(values, initial=0)
-        y = self._lane(lane, TITLES[plot.key], note, low, high)
+        y = self._lane(lane, QUANTITIES[plot.key].title, note, low, high)
         self.painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for curve, each in zip(curves, values, strict=True):
             self.painter.setPen(QPen(_colour(curve.types[0]) if curves[1:] else self.ink, 1.5))
@@ -210,7 +212,7 @@ class _StepsDrawing(Drawing):
         limit, high = series[0].limits.get(rule), np.max(sizes)
         kind = limit.kind if limit else series[0].kind
         per = f"/{self.plot.units.symbol('duration')}" if rule == "rate" else ""
-        title = f"{RULE_TITLES[rule]}, up to {self.plot.shown(high, kind)}{per}"
+        title = f"{RULE_MEASURES[rule].capitalize()}, up to {self.plot.shown(high, kind)}{per}"
         note = f"{rule}: " + (f"{self.plot.shown(limit.value, kind)}{per}" if limit else "not set")
         if limit:
             high = max(high, min(limit.value, HEADROOM * high or np.inf))
@@ -249,7 +251,7 @@ class _StepsDrawing(Drawing):
 
 
 def _bounds(table: pd.DataFrame) -> np.ndarray:
-    return np.array([times.as_numbers(table[name]) for name in ("t_start", "t_end")])
+    return np.array([ticks_of(table[name]) for name in ("t_start", "t_end")])
 
 
 def _colour(kind: str, opacity: float = 1.0) -> Any:

@@ -16,16 +16,18 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from .. import canvas, drawing, stgeo, times
+from .. import canvas, drawing, stgeo
 from ..settings import THRESHOLD_FILES
 from ..stgeo.frontend import (
     EVENT_COLOURS,
     QUANTITIES,
+    QUANTITY_OF,
     RESTS,
     RULES,
     most_changed,
     rule_series,
     suggested_thresholds,
+    ticks_of,
     write_file,
 )
 from .chart import Chart, Plot
@@ -194,8 +196,10 @@ class EventsPage(QWidget):
 
     def _visit(self, events: Any) -> None:
         outlines, event = self.session.result.outlines, events.iloc[0]
-        self._choose(event["object"], _quantity_of(event["type"]))
-        self._plot_rule(self.quantity.value(), _rule_of(event["rule"]))
+        self._choose(event["object"], QUANTITY_OF.get(event["type"]))
+        self._plot_rule(
+            self.quantity.value(), event["rule"] if event["rule"] in RULES else "directed"
+        )
         own = outlines[outlines["object"] == event["object"]]
         during = own.geometry[own["time"].between(event["t_start"], event["t_end"])]
         bounds = shapely.total_bounds([*during, event["geometry"]])
@@ -234,7 +238,7 @@ def visit(session: Session, events: Any, bounds: Any, colours: dict[str, str]) -
     canvas.zoom(map_canvas, bounds, crs)
     session.mark.show(events["geometry"].iloc[0], crs, colours[events["type"].iloc[0]])
     if session.result.units.dated:
-        canvas.show_moment(map_canvas, times.as_numbers(events["t_start"])[0])
+        canvas.show_moment(map_canvas, ticks_of(events["t_start"])[0])
 
 
 def apply_typed(page: Any) -> None:
@@ -248,11 +252,3 @@ def apply_typed(page: Any) -> None:
     else:
         page.mistyped.emit(None)
         page.session.retune(thresholds)
-
-
-def _quantity_of(kind: str) -> str | None:
-    return next((key for key, quantity in QUANTITIES.items() if kind in quantity.types), None)
-
-
-def _rule_of(rule: str) -> str:
-    return rule if rule in RULES else "directed"

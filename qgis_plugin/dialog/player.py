@@ -6,7 +6,8 @@ from qgis.core import Qgis, QgsApplication
 from qgis.PyQt.QtCore import pyqtSignal, pyqtSlot
 from qgis.PyQt.QtWidgets import QHBoxLayout, QLabel, QToolButton, QWidget
 
-from .. import canvas, times
+from .. import canvas
+from ..stgeo.frontend import format_tick
 
 _Mode = Qgis.TemporalNavigationMode
 
@@ -56,5 +57,5 @@ class Player(QWidget):
         frame = controller.dateTimeRangeForFrameNumber(controller.currentFrameNumber())
         ends = frame.begin().toMSecsSinceEpoch(), frame.end().toMSecsSinceEpoch()
         is_framed = timed and self.isEnabled()
-        self.date.setText(times.spelt(ends[0], True) if is_framed else "")
+        self.date.setText(format_tick(ends[0], True) if is_framed else "")
         self.frame_changed.emit(ends if is_framed else None)

@@ -8,12 +8,9 @@ from qgis.PyQt.QtCore import QAbstractTableModel, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QAbstractItemView, QTableView
 
-from .. import times
-from ..stgeo.frontend import EVENT_COLOURS, KIND_OF, typeset
+from ..stgeo.frontend import EVENT_COLOURS, KIND_OF, Amounts, format_tick, ticks_of
 
 WIDEST_COLUMN = 140
-# A growth beyond this share is told as a factor.
-MANIFOLD = 9
 
 _Role = Qt.ItemDataRole
 
@@ -121,18 +118,15 @@ class Rows(QAbstractTableModel):
             return str(value)
         if kind == "time":
             return self._time(column.field, row, clock=units.rate_unit[0] == "hour")
+        amounts = Amounts(units)
         if kind == "change":
-            is_manifold = value > MANIFOLD
-            return f"x{value + 1:,.0f}" if is_manifold else f"{value:+.0%}" if value else "0%"
+            return amounts.change(round(value, 3) + 0)
         kind = KIND_OF[self.frame["type"].array[row]] if kind == "own" else kind
-        if not column.is_rate:
-            return typeset(units.show(value, kind))
-        per, longer = units.rate_unit
-        return f"{typeset(units.show(value * longer, 'share' if kind == 'factor' else kind))}/{per}"
+        return (amounts.rate if column.is_rate else amounts.show)(value, kind)
 
     def _time(self, field: str, row: int, clock: bool) -> str:
-        (time,) = times.as_numbers(self.frame[field].iloc[[row]])
-        return times.spelt(time, self._units.dated, clock=clock)
+        (time,) = ticks_of(self.frame[field].iloc[[row]])
+        return format_tick(time, self._units.dated, clock=clock)
 
 
 def _sorted(frame: pd.DataFrame, column: Column, order: Any) -> pd.DataFrame:

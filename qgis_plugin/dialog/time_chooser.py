@@ -9,9 +9,9 @@ import pandas as pd
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
-from .. import stgeo, times
+from .. import stgeo
 from ..inputs import Features
-from ..stgeo.frontend import Undecided, time_choices
+from ..stgeo.frontend import MS_PER_DAY, Undecided, format_tick, ticks_of, time_choices
 
 MOST_ROWS = 10
 
@@ -94,6 +94,6 @@ def _range_of(choice: Any) -> list[str]:
     if pd.isna(choice.first):
         return ["needs a format", ""]
     ends = pd.Series([choice.first, choice.last])
-    first, last = times.as_numbers(ends)
-    clock = last - first < times.DAY
-    return [times.spelt(time, ends.dtype.kind == "M", clock=clock) for time in (first, last)]
+    first, last = ticks_of(ends)
+    clock = last - first < MS_PER_DAY
+    return [format_tick(time, ends.dtype.kind == "M", clock=clock) for time in (first, last)]

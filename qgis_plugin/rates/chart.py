@@ -8,9 +8,8 @@ import pandas as pd
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from .. import times
 from ..dialog.chart import SHADE, STRIP_HEIGHT, Chart, Drawing
-from ..stgeo.frontend import COAST_COLOURS
+from ..stgeo.frontend import COAST_COLOURS, format_tick, ticks_of
 
 # In pixels: the radius of a dot among few, and among many.
 DOTS = (2.6, 1.5)
@@ -25,15 +24,15 @@ class Series:
 
     @property
     def span(self) -> tuple[float, float]:
-        moments = times.as_numbers(self.table["time"])
+        moments = ticks_of(self.table["time"])
         return moments.min(), max(moments.max(), moments.min() + 1e-3)
 
     def at(self, time: float) -> str:
         """The position nearest to a time, in words."""
-        moments = times.as_numbers(self.table["time"])
+        moments = ticks_of(self.table["time"])
         row = np.abs(moments - time).argmin()
         position = self.units.show(self.table["position"].iloc[row], "length")
-        return f"{times.spelt(moments[row], self.units.dated)}: {position} along the transect"
+        return f"{format_tick(moments[row], self.units.dated)}: {position} along the transect"
 
 
 class _SeriesDrawing(Drawing):
@@ -43,7 +42,7 @@ class _SeriesDrawing(Drawing):
         low, high = np.nanmin(values), np.nanmax(values)
         strip = area.bottom() - self.line - STRIP_HEIGHT
         top, bottom = area.top() + self.line + 2 * DOTS[0], strip - 2 * DOTS[0]
-        x = self._x(times.as_numbers(plot.table["time"]))
+        x = self._x(ticks_of(plot.table["time"]))
         position, fit, lower, upper = bottom - (values - low) / (high - low or 1) * (bottom - top)
         has_fit, veil = np.isfinite(fit).all(), QColor(self.ink)
         veil.setAlphaF(SHADE / 1.5)
@@ -53,7 +52,7 @@ class _SeriesDrawing(Drawing):
         ranged = plot.units.show(np.ptp(values[0]), "length")
         self._text(area, f"range {ranged}", Qt.AlignmentFlag.AlignRight)
         self._time_axis()
-        edges = (self._x(times.as_numbers(plot.events[name])) for name in ("t_start", "t_end"))
+        edges = (self._x(ticks_of(plot.events[name])) for name in ("t_start", "t_end"))
         for kind, left, right in zip(plot.events["type"], *edges, strict=True):
             box = QRectF(left, strip, max(right - left - 1, 1), STRIP_HEIGHT)
             painter.fillRect(box, QColor(COAST_COLOURS[kind]))

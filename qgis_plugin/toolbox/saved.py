@@ -171,10 +171,12 @@ class At(_LoneLayer):
         self.addParameter(_text("TIMES", "Or at these times", help))
 
     def make(self, result: Any, texts: dict[str, Any], progress: Progress) -> tuple[Any, Any]:
+        from ..times import period_of
+
         times = texts["TIMES"] and [each for each in texts["TIMES"].split(";") if each.strip()]
         frames = result.at(times, every=texts["EVERY"], object=texts["OBJECT"], progress=progress)
         frontend.check_frames(frames, result.outlines)
-        return frames, None if times else updating.film_period(frames)
+        return frames, None if times else period_of(frames)
 
 
 class Stack(_LoneLayer):

@@ -1,8 +1,8 @@
 """The outlines between two that lie in one plane, with their motion as a body taken out.
 
-Signed distances are blended (Raya and Udupa 1990), with three changes. The way that a front has
-come is measured through the changed ground, so it follows a tongue around its bends. Each patch of
-that ground is paced to change its area evenly, so a tongue does not shoot out at the last moment.
+Signed distances are blended (Raya and Udupa 1990), with three changes. The distance that a front
+has come is measured through the changed ground, so it follows a tongue around its bends. Each patch
+of that ground is paced to change its area evenly, so a tongue does not shoot out at the end.
 And the grid only says where the front lies: what both outlines share is kept exactly.
 """
 
@@ -21,9 +21,9 @@ from ..geometry.repair import areal, simple_parts, valid
 NODES_PER_VERTEX, FEWEST_NODES, MOST_NODES = 60, 96**2, 700**2
 # A patch of fewer nodes says too little of its area to be paced by it.
 PACED_NODES = 30
-# Ways along a grid's eight directions are up to this much longer than straight ones.
+# Paths along a grid's eight directions are up to this much longer than straight ones.
 OCTILE = 1.083
-# By this share, the farthest ground is reached later than what lies as deep but nearer.
+# A basin behind a neck fills from that neck: its far end is reached later by this share.
 FILLING = 0.05
 # In square cells: parts and holes this small are the rounding of an overlay.
 SPECK = 1e-4
@@ -39,14 +39,14 @@ class _Patch(NamedTuple):
 class Blend:
     """Call it with the share of the time that has passed.
 
-    >>> Blend(shapely.box(0, 0, 10, 10), shapely.box(0, 0, 14, 10))(0.25).area.__round__()
+    >>> round(Blend(shapely.box(0, 0, 10, 10), shapely.box(0, 0, 14, 10))(0.25).area)
     110
     """
 
     def __init__(self, before: shapely.Geometry, after: shapely.Geometry) -> None:
         self._ends = ends = valid([before, after])
-        self._always, self._ever = areal(ends[0] & ends[1]), areal(ends[0] | ends[1])
-        west, south, east, north = self._ever.bounds
+        self._intersection, self._union = areal(ends[0] & ends[1]), areal(ends[0] | ends[1])
+        west, south, east, north = self._union.bounds
         nodes = NODES_PER_VERTEX * shapely.get_num_coordinates(ends).sum()
         size = (east - west) * (north - south) / np.clip(nodes, FEWEST_NODES, MOST_NODES)
         self._cell = cell = max(size**0.5, max(east - west, north - south) / MOST_NODES**0.5 / 4)
@@ -66,7 +66,9 @@ class Blend:
         changed = inside[::-1] & ~inside  # gained, then lost
         for way, ground in enumerate(changed):
             rows = ground[self._band]
-            apart[way, rows] = _way_through(ground, apart[way, rows], apart[1 - way, rows], cell)
+            apart[way, rows] = _geodesic_distances(
+                ground, apart[way, rows], apart[1 - way, rows], cell
+            )
         self._depths = np.where(inside[:, self._band], apart, -apart)
         self._patches = _patches(changed, self._band, apart[0] / apart.sum(axis=0))
 
@@ -84,7 +86,7 @@ class Blend:
             if len(shell) > 3:
                 parts.append(shapely.Polygon(shell, [hole for hole in holes if len(hole) > 3]))
         front = valid(shapely.MultiPolygon(parts)).simplify(self._cell / 20)
-        drawn = areal(valid(front) | self._always) & self._ever
+        drawn = areal(valid(front) | self._intersection) & self._union
         drawn = _without_specks(drawn, SPECK * self._cell**2)
         return self._ends[round(share)] if drawn.is_empty else drawn
 
@@ -95,12 +97,12 @@ def _distances(places: np.ndarray, outline: shapely.Geometry, cell: float) -> np
     return np.maximum(tree.query(places, eps=0.01)[0], 1e-9 * cell)
 
 
-def _way_through(
+def _geodesic_distances(
     ground: np.ndarray, straight: np.ndarray, left: np.ndarray, cell: float
 ) -> np.ndarray:
-    """For each node of changed `ground`, the shortest way through it from where it began.
+    """For each node of changed `ground`, the shortest path through it from the first front.
 
-    What no such way reaches, as a spot fire, keeps its `straight` distance. `left` is the distance
+    What no such path reaches, as a spot fire, keeps its `straight` distance. `left` is the distance
     to where the front ends.
     """
     count, number = len(straight), np.full(ground.shape, -1)

@@ -11,10 +11,10 @@ import shapely
 from ..analysis import Analysis
 from ..arrays import rows_from
 from ..errors import StgeoError
-from ..highlights import spelt
 from ..runner import Runner, chunks
+from ..timestamps import format_period, ticks_of, times_of
 from .carrying import drawn_within
-from .moments import MOST_FRAMES, named_ticks, regular_ticks, ticks_of, times_of
+from .schedule import MOST_FRAMES, named_ticks, regular_ticks
 
 # Steps in a chunk of work: each takes some hundredths of a second.
 STEPS = 16
@@ -23,7 +23,7 @@ STEPS = 16
 def frames_of(
     analysis: Analysis, times: Any, every: Any, objects: pd.Index | None, runner: Runner
 ) -> gpd.GeoDataFrame:
-    """At the `times`; or else at every so often, and whenever each object was observed."""
+    """At the `times`; or else at the interval `every`, and whenever each object was observed."""
     if times is not None and every is not None:
         raise StgeoError("Give times or an interval with every, not both.")
     outlines, units, pairs = analysis.outlines, analysis.units, analysis.intervals
@@ -52,10 +52,10 @@ def frames_of(
     row, tick = row[order], tick[order]
     fields = {
         "object": outlines["object"].array[row],
-        "time": times_of(tick, units),
+        "time": times_of(tick, units.dated),
         "observed": order < len(observed),
-        "t_start": times_of(tick, units),
-        "t_end": times_of(_held_until(analysis, row, tick, asked), units),
+        "t_start": times_of(tick, units.dated),
+        "t_end": times_of(_held_until(analysis, row, tick, asked), units.dated),
         "area": np.append(outlines["area"].to_numpy()[observed], areas)[order],
     }
     shapes = np.append(outlines.geometry.to_numpy()[observed], shapes)[order]
@@ -65,9 +65,9 @@ def frames_of(
 def check_frames(frames: gpd.GeoDataFrame, outlines: gpd.GeoDataFrame) -> None:
     """Refuse to write a layer with nothing in it."""
     if frames.empty:
-        first, last = map(spelt, (outlines["time"].min(), outlines["time"].max()))
+        period = format_period(outlines["time"].min(), outlines["time"].max())
         raise StgeoError(
-            f"No object was alive then. The outlines run from {first} to {last}, and none is drawn "
+            f"No object was alive then. The outlines run {period}, and none is drawn "
             "outside its object's life or across max_gap. Give another time."
         )
 

@@ -7,38 +7,37 @@ import numpy as np
 import pandas as pd
 import shapely
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ..colours import FAINT
-from ..interpolation.moments import ticks_of, times_of
+from ..timestamps import ticks_of, times_of
 from . import style
-from .canvas import Canvas, detail_of, simplified
+from .dates import Calendar, on_axis
 from .frame import frame_map, map_size
+from .map_plane import MapPlane, detail_of, simplified
 from .maps import MOST_OUTLINES, add_date_bar, add_outlines, add_polygons, add_tracks, date_scale
 from .selection import Selection, frame_times, thinned, travels
-from .wording import Calendar, on_axis
 
 MOST_FRAMES = 80
 DOTS_PER_INCH = 100
-# Milliseconds: the whole film, the longest frame, and the pause at the end.
-FILM, LONGEST_FRAME, PAUSE = 8000, 700, 2000
+TRAIL = "#82858866"  # the edge of an earlier outline
+# Milliseconds: the whole animation, the longest frame, and the pause at the end.
+DURATION, LONGEST_FRAME, PAUSE = 8000, 700, 2000
 
 
 def animation(shown: Selection, smooth: bool) -> bytes:
     subject = style.subject(shown.objects)
-    times, outlines = _drawn_film(shown) if smooth else _observed_film(shown)
+    times, outlines = _interpolated_frames(shown) if smooth else _observed_frames(shown)
     first, stop, is_drawn = (outlines[name].to_numpy() for name in ("first", "stop", "is_drawn"))
-    canvas, steps = Canvas.of(outlines.geometry), travels(shown.steps)
-    shapes, tracks = canvas.place(outlines.geometry), canvas.place(steps.geometry)
+    plane, steps = MapPlane.of(outlines.geometry), travels(shown.steps)
+    shapes, tracks = plane.place(outlines.geometry), plane.place(steps.geometry)
     shapes, bounds = simplified(shapes, detail_of(shapes)), shapely.total_bounds(shapes)
     dates, calendar = date_scale(outlines), Calendar.of(times)
     colours = dates.to_rgba(on_axis(outlines["time"]))
 
-    figure = Figure(map_size(canvas, bounds), DOTS_PER_INCH, layout="constrained")
+    figure = Figure(map_size(plane, bounds), DOTS_PER_INCH, layout="constrained")
     screen, ax = FigureCanvasAgg(figure), figure.add_subplot()
-    frame_map(ax, canvas, shapes, shown.units, subject)
+    frame_map(ax, plane, shapes, shown.units, subject)
     if len(times) > 1:
         add_date_bar(ax, dates, shown.units)
     screen.draw()
@@ -49,26 +48,25 @@ def animation(shown: Selection, smooth: bool) -> bytes:
     for frame, time in enumerate(times):
         now, past = (first <= frame) & (frame < stop), (stop <= frame) & ~is_drawn
         add_outlines(ax, shapes[now], colours[now], np.zeros(now.sum(), bool), bounds)
-        trail = to_rgba_array(FAINT) * [0.6, 0.6, 0.6, 0.4]
         add_polygons(
-            ax, shapes[past], facecolors="none", edgecolors=trail, linewidths=0.5, zorder=0
+            ax, shapes[past], facecolors="none", edgecolors=TRAIL, linewidths=0.5, zorder=0
         )
         add_tracks(ax, tracks[(steps["t_end"] <= time).to_numpy()], bounds)
         between = ", drawn between observations" * smooth
-        style.entitle(ax, f"{subject}, {calendar.say(time)}{between}")
+        style.set_title(ax, f"{subject}, {calendar.say(time)}{between}")
         screen.draw()
         frames.append(Image.fromarray(np.asarray(screen.buffer_rgba())).convert("RGB").quantize())
         for drawn in list(ax.collections):
             drawn.remove()
 
-    gif, each = BytesIO(), min(FILM // len(frames), LONGEST_FRAME)
+    gif, each = BytesIO(), min(DURATION // len(frames), LONGEST_FRAME)
     lasts = [*[each] * (len(frames) - 1), PAUSE]
     duration = lasts if len(frames) > 1 else PAUSE
     frames[0].save(gif, "GIF", save_all=True, append_images=frames[1:], duration=duration, loop=0)
     return gif.getvalue()
 
 
-def _observed_film(shown: Selection) -> tuple[pd.Series, gpd.GeoDataFrame]:
+def _observed_frames(shown: Selection) -> tuple[pd.Series, gpd.GeoDataFrame]:
     """The times of the frames, and the outlines with the `first` frame of each and its `stop`."""
     outlines = shown.outlines
     times = frame_times(outlines, MOST_FRAMES)
@@ -77,12 +75,12 @@ def _observed_film(shown: Selection) -> tuple[pd.Series, gpd.GeoDataFrame]:
     return times, outlines.assign(first=first, stop=stop, is_drawn=False)[first < stop]
 
 
-def _drawn_film(shown: Selection) -> tuple[pd.Series, gpd.GeoDataFrame]:
+def _interpolated_frames(shown: Selection) -> tuple[pd.Series, gpd.GeoDataFrame]:
     """An observed outline is in no frame but its own, and then stays as a trail."""
     observed = thinned(shown.outlines, MOST_FRAMES, MOST_OUTLINES)
     seen = ticks_of(observed["time"])
     ticks = np.linspace(seen.min(), seen.max(), MOST_FRAMES)
-    times = times_of(np.unique(ticks.round() if shown.units.dated else ticks), shown.units)
+    times = times_of(np.unique(ticks.round() if shown.units.dated else ticks), shown.units.dated)
     drawn = shown.result.at(times, object=shown.objects)
     frame, after = (
         np.searchsorted(on_axis(times), on_axis(each["time"])) for each in (drawn, observed)

@@ -1,4 +1,4 @@
-"""What stands around and over a map: its axes, its scale bar and the objects' names."""
+"""What stands around and over a map: its axes, its scale bar, its colour bar and its labels."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ import pandas as pd
 import shapely
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.patheffects import withStroke
-from matplotlib.transforms import Bbox
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from ..colours import INK
 from ..units import Units
 from . import style
-from .canvas import Canvas
+from .map_plane import MapPlane
 from .wording import scale_for
 
 # Inches: the tallest and the narrowest map, and the room for labels and the date bar.
@@ -25,48 +25,50 @@ BAR_SHARE = 0.25
 CORNERS = {"lower left": (0, 0), "lower right": (1, 0), "upper left": (0, 1), "upper right": (1, 1)}
 # With more objects than this, names would hide the map.
 MOST_NAMES = 16
+# Pixels between a label and the frame.
+INSET = 4
 
 
-def map_size(canvas: Canvas, bounds: np.ndarray) -> tuple[float, float]:
+def map_size(plane: MapPlane, bounds: np.ndarray) -> tuple[float, float]:
     """A figure's width and height, to suit the shape of the data."""
     across, up = bounds[2:] - bounds[:2]
-    tallness = up * canvas.aspect(bounds) / across
+    tallness = up * plane.aspect(bounds) / across
     width = np.clip(TALLEST / tallness, NARROWEST, style.WIDTH - BESIDE)
     return width + BESIDE, np.clip(width * tallness, NARROWEST / 1.5, TALLEST) + AROUND
 
 
-def frame_map(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units, title: str) -> None:
+def frame_map(ax: Axes, plane: MapPlane, shapes: np.ndarray, units: Units, title: str) -> None:
     """Fit the axes around the shapes, label them, and add a scale bar."""
     bounds = shapely.total_bounds(shapes)
     ax.update_datalim(bounds.reshape(2, 2))
     ax.margins(MARGIN)
     shared = ax.get_shared_x_axes().get_siblings(ax) + ax.get_shared_y_axes().get_siblings(ax)
-    ax.set_aspect(canvas.aspect(bounds), adjustable="box" if len(shared) > 2 else "datalim")
-    style.dress(ax, title, *_axis_labels(ax, canvas, bounds, units))
-    _add_scale_bar(ax, canvas, shapes, units)
+    ax.set_aspect(plane.aspect(bounds), adjustable="box" if len(shared) > 2 else "datalim")
+    style.label_axes(ax, title, *_axis_labels(ax, plane, bounds, units))
+    _add_scale_bar(ax, plane, shapes, units)
 
 
-def _axis_labels(ax: Axes, canvas: Canvas, bounds: np.ndarray, units: Units) -> tuple[str, str]:
+def _axis_labels(ax: Axes, plane: MapPlane, bounds: np.ndarray, units: Units) -> tuple[str, str]:
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_locator(ticker.MaxNLocator(6, steps=[1, 2, 5, 10]))
-    if canvas.kind == "degrees":
+    if plane.kind == "degrees":
         ax.xaxis.set_major_formatter(lambda x, _: _degrees((x + 180) % 360 - 180, "WE"))
         ax.yaxis.set_major_formatter(lambda y, _: _degrees(y, "SN") if abs(y) <= 90 else "")
         return "Longitude", "Latitude"
-    unit, size = "m" if units.metric and canvas.kind != "planar" else "", 1
-    if canvas.kind == "projected":
-        unit = canvas.crs.axis_info[0].unit_name.replace("metre", "m")
+    unit, size = "m" if units.metric and plane.kind != "planar" else "", 1
+    if plane.kind == "projected":
+        unit = plane.crs.axis_info[0].unit_name.replace("metre", "m")
     if unit == "m" and max(np.abs(bounds)) > 5000:
         unit, size = "km", 1000
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(lambda value, _: f"{round(value / size, 9) + 0:,.10g}")
     if not unit:
         return "x", "y"
-    if canvas.kind == "local":
+    if plane.kind == "local":
         return f"East ({unit})", f"North ({unit})"
-    if canvas.kind == "polar":
+    if plane.kind == "polar":
         return f"x from the pole ({unit})", f"y from the pole ({unit})"
-    code = canvas.crs.to_authority(min_confidence=100)
+    code = plane.crs.to_authority(min_confidence=100)
     return f"Easting ({unit}{', ' + ':'.join(code) if code else ''})", f"Northing ({unit})"
 
 
@@ -75,11 +77,11 @@ def _degrees(angle: float, sides: str) -> str:
     return f"{abs(angle):.10g}°" + ("" if angle % 180 == 0 else sides[int(angle > 0)])
 
 
-def _add_scale_bar(ax: Axes, canvas: Canvas, shapes: np.ndarray, units: Units) -> None:
+def _add_scale_bar(ax: Axes, plane: MapPlane, shapes: np.ndarray, units: Units) -> None:
     """True at the map's middle, and in its emptiest corner."""
     bounds = shapely.total_bounds(shapes)
-    per_unit, size = canvas.ground_per_unit(bounds), bounds[2:] - bounds[:2]
-    longest = BAR_SHARE * per_unit * max(size[0], size[1] * canvas.aspect(bounds) * 0.6)
+    per_unit, size = plane.ground_per_unit(bounds), bounds[2:] - bounds[:2]
+    longest = BAR_SHARE * per_unit * max(size[0], size[1] * plane.aspect(bounds) * 0.6)
     if not np.isfinite(longest):
         return
     decade = 10 ** np.floor(np.log10(longest))
@@ -109,28 +111,49 @@ def _emptiest_corner(shapes: np.ndarray) -> str:
     return max(CORNERS, key=lambda name: np.hypot(*((xy - CORNERS[name]) * [1, 3]).T).min())
 
 
+def add_colour_bar(ax: Axes, scale: ScalarMappable, label: str, extend: str = "neither") -> Axes:
+    size: dict[str, Any] = {"fraction": 0.04, "pad": 0.02, "aspect": 28, "shrink": 0.85}
+    bar: Any = ax.figure.colorbar(scale, ax=ax, extend=extend, **size)
+    style.label_axes(bar.ax, ylabel=label)
+    bar.outline.set_visible(False)
+    return bar.ax
+
+
+class Labels:
+    """Puts labels on a finished map, inside its frame and clear of each other and the scale bar."""
+
+    def __init__(self, ax: Axes, **look: Any) -> None:
+        ax.figure.figure.draw_without_rendering()  # the whole figure, where ax is in a subfigure
+        self._ax, self._taken = ax, [each.get_window_extent() for each in ax.artists]
+        self._look = look
+        self._look.update(size=style.SMALL_TEXT, color=INK, zorder=6, ha="center")
+
+    def add(self, words: str, place: Any, lift: float = 0, va: str = "center") -> bool:
+        """Whether there was room, `lift` points above the place."""
+        ax, frame = self._ax, self._ax.bbox
+        text = ax.annotate(words, place, (0, lift), textcoords="offset points", va=va, **self._look)
+        text.set_in_layout(False)
+        box = text.get_window_extent()
+        slide = max(frame.x0 + INSET - box.x0, 0) + min(frame.x1 - INSET - box.x1, 0)
+        text.set_x(slide * 72 / ax.figure.dpi)
+        box = box.translated(slide, 0).padded(1)
+        if box.count_overlaps(self._taken) or box.y0 < frame.y0 or box.y1 > frame.y1:
+            text.remove()
+            return False
+        self._taken.append(box)
+        return True
+
+
 def add_names(ax: Axes, objects: pd.Series, shapes: np.ndarray) -> None:
     """Name each object beside its last outline, the largest first, where there is room."""
     last = ~objects.duplicated(keep="last").to_numpy()
     if last.sum() > MOST_NAMES:
         return
     names, shapes = objects.to_numpy()[last], shapes[last]
-    ax.figure.figure.draw_without_rendering()  # the whole figure, where ax is in a subfigure
-    look: dict[str, Any] = {"fontsize": style.SMALL_TEXT, "color": INK, "zorder": 6, "ha": "center"}
-    look |= {"path_effects": [withStroke(linewidth=2.5, foreground="white")], "in_layout": False}
-    taken: list[Bbox] = [each.get_window_extent() for each in ax.artists]
+    labels = Labels(ax, path_effects=[withStroke(linewidth=2.5, foreground="white")])
     for row in np.argsort(-shapely.area(shapes)):
         xy = shapely.get_coordinates(max(shapely.get_parts(shapes[row]), key=shapely.area))
         top, foot = xy[xy[:, 1].argmax()], xy[xy[:, 1].argmin()]
         for place, lift, va in ((top, 3, "bottom"), (foot, -4, "top"), (top, 13, "bottom")):
-            name = style.plain(names[row])
-            text = ax.annotate(name, place, (0, lift), textcoords="offset points", va=va, **look)
-            box = text.get_window_extent()
-            # Slide a name that would cross the frame back inside it.
-            slide = max(ax.bbox.x0 + 4 - box.x0, 0) + min(ax.bbox.x1 - 4 - box.x1, 0)
-            text.set_x(slide * 72 / ax.figure.dpi)
-            box = box.translated(slide, 0)
-            if not box.count_overlaps(taken) and ax.bbox.y0 < box.y0 and box.y1 < ax.bbox.y1:
-                taken.append(box)
+            if labels.add(style.escaped(names[row]), place, lift, va):
                 break
-            text.remove()

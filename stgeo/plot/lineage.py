@@ -12,8 +12,9 @@ from ..colours import EVENT_COLOURS, INK
 from ..layers import ids_in
 from ..notices import counted
 from . import style
+from .dates import on_axis
+from .findings import with_all_fields
 from .selection import Selection, by_interest
-from .wording import on_axis
 
 MOST_ROWS = 48
 ROW_HEIGHT = 0.17
@@ -25,7 +26,7 @@ MARKERS = {"split": "D", "merge": "s", "appearance": "o", "disappearance": "X"}
 def draw_lineage(shown: Selection, ax: Axes | None) -> Axes:
     result = shown.result
     outlines = result.outlines.assign(object=result.outlines["object"].astype(str))
-    events = result.events[result.events["type"].isin(MARKERS)]
+    events = with_all_fields(result.events[result.events["type"].isin(MARKERS)])
     events = events.assign(object=events["object"].astype(str))
     links = _links(events, set(outlines["object"]))
     wanted = by_interest(outlines, events).intersection(shown.objects.astype(str), sort=False)
@@ -52,9 +53,9 @@ def draw_lineage(shown: Selection, ax: Axes | None) -> Axes:
         first, last = rows.get_indexer([link.parent, link.child])
         x, y = link.start + ease * (link.end - link.start), (1 - np.cos(np.pi * ease)) / 2
         ax.plot(x, first + y * (last - first), color=EVENT_COLOURS[link.type], linewidth=1.4)
-    keys = [Line2D([], [], linewidth=3, label="life, as wide\nas the object", **life)]
-    # A piece has a row of its own, but no life yet, or any more, for a mark to stand on.
-    is_marked = events["object"].isin(rows) & (events.get("role") != "piece")
+    keys = [Line2D([], [], linewidth=3, label="lifetime, as wide\nas the object", **life)]
+    # A piece's line begins after its split and ends before its merge, so only the whole is marked.
+    is_marked = events["object"].isin(rows) & (events["role"] != "piece")
     for name, marker in MARKERS.items():
         marked = events[(events["type"] == name) & is_marked]
         when = on_axis(marked["t_end" if name in ("merge", "appearance") else "t_start"])
@@ -66,10 +67,10 @@ def draw_lineage(shown: Selection, ax: Axes | None) -> Axes:
     if len(rows) < len(result.outlines["object"].unique()):
         subject = f"{len(rows)} of {counted(result.outlines['object'].nunique(), 'object')}"
     title = f"Lineage of {subject}" + (": no splits or merges" if links.empty else "")
-    style.dress_chart(ax, shown.units, title, "Object", grid="x")
-    style.span_time(ax, times, margin=0.03)
+    style.label_chart(ax, shown.units, title, "Object", grid="x")
+    style.set_time_limits(ax, times, margin=0.03)
     ax.set_ylim(len(rows) - 0.3, -0.7)
-    ax.set_yticks(range(len(rows)), [style.plain(name) for name in rows], color=INK)
+    ax.set_yticks(range(len(rows)), [style.escaped(name) for name in rows], color=INK)
     style.legend_beside(ax, keys)
     return ax
 

@@ -17,10 +17,10 @@ from matplotlib.patheffects import withStroke
 from ..colours import CHANGE_COLOURS, INK
 from ..units import Units
 from . import style
-from .canvas import Canvas, detail_of, rings_of, simplified, widths
-from .frame import add_names, frame_map, map_size
+from .dates import on_axis, period
+from .frame import add_colour_bar, add_names, frame_map, map_size
+from .map_plane import MapPlane, detail_of, rings_of, simplified, width_of, widths
 from .selection import Selection, thinned, travels
-from .wording import on_axis, period
 
 # More outlines than these, of one object or in all, hide each other.
 MOST_EACH, MOST_OUTLINES = 40, 4000
@@ -34,21 +34,21 @@ def draw_map(shown: Selection, ax: Axes | None, crs: Any, fronts: bool, legend: 
     every, objects = shown.outlines, shown.objects
     outlines = thinned(every, MOST_EACH, MOST_OUTLINES)
     steps = travels(shown.steps)
-    canvas = Canvas.of(outlines.geometry, crs)
-    shapes = canvas.place(outlines.geometry)
+    plane = MapPlane.of(outlines.geometry, crs)
+    shapes = plane.place(outlines.geometry)
     bounds = shapely.total_bounds(shapes)
-    ax = ax or style.new_figure(*map_size(canvas, bounds)).add_subplot()
+    ax = ax or style.new_figure(*map_size(plane, bounds)).add_subplot()
 
     dates = date_scale(outlines)
     drifting = outlines["object"].isin(steps["object"]).to_numpy()
     add_outlines(ax, shapes, dates.to_rgba(on_axis(outlines["time"])), drifting, bounds)
-    add_tracks(ax, canvas.place(steps.geometry), bounds)
+    add_tracks(ax, plane.place(steps.geometry), bounds)
     if fronts:
-        _add_fronts(ax, canvas, shown.of(shown.result.fronts), shapes)
+        _add_fronts(ax, plane, shown.of(shown.result.fronts), shapes)
     title = f"{style.subject(objects)}, {period(every['time'])}"
     if len(outlines) < len(every):
         title += f" ({len(outlines):,} of {len(every):,} outlines)"
-    frame_map(ax, canvas, shapes, shown.units, title)
+    frame_map(ax, plane, shapes, shown.units, title)
     if legend and outlines["time"].nunique() > 1:
         add_date_bar(ax, dates, shown.units)
     if len(objects) > 1:
@@ -62,10 +62,7 @@ def date_scale(outlines: pd.DataFrame) -> ScalarMappable:
 
 
 def add_date_bar(ax: Axes, dates: ScalarMappable, units: Units) -> None:
-    bar: Any = ax.figure.colorbar(dates, ax=ax, fraction=0.04, pad=0.02, aspect=28, shrink=0.85)
-    style.dress(bar.ax, ylabel=style.time_label(units))
-    style.tell_time(bar.ax.yaxis, units)
-    bar.outline.set_visible(False)
+    style.format_time_axis(add_colour_bar(ax, dates, style.time_label(units)).yaxis, units)
 
 
 def add_polygons(ax: Axes, shapes: np.ndarray, **look: Any) -> PathCollection:
@@ -91,7 +88,7 @@ def add_outlines(
     simple = simplified(shapes, detail_of(shapes))
     lines = np.where(drifting, 0.6, 0.25)
     add_polygons(ax, simple, facecolors=faces, edgecolors=edges, linewidths=lines)
-    tiny = widths(shapes) < DOT_BELOW * _width(bounds)
+    tiny = widths(shapes) < DOT_BELOW * width_of(bounds)
     x, y = shapely.get_coordinates(shapely.centroid(shapes[tiny])).T
     ax.scatter(x, y, s=12, c=colours[tiny], edgecolors=edges[tiny], linewidths=0.4, zorder=3)
 
@@ -99,7 +96,7 @@ def add_outlines(
 def add_tracks(ax: Axes, lines: np.ndarray, bounds: np.ndarray) -> None:
     legs = shapely.get_coordinates(lines).reshape(-1, 2, 2)
     ax.add_collection(LineCollection(list(legs), colors=INK, linewidths=0.8), autolim=False)
-    spacing = ARROW_SPACING * _width(bounds)
+    spacing = ARROW_SPACING * width_of(bounds)
     # One head each time that a track has run on by the spacing.
     lengths = shapely.length(lines)
     joined = np.r_[False, np.isclose(legs[1:, 0], legs[:-1, 1], 0, spacing / 100).all(axis=1)]
@@ -119,14 +116,14 @@ def add_heads(
         ax.quiver(*places.T, *ways.T, angles="xy", pivot="middle", color=colour, **look)
 
 
-def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, shapes: np.ndarray) -> None:
+def _add_fronts(ax: Axes, plane: MapPlane, fronts: gpd.GeoDataFrame, shapes: np.ndarray) -> None:
     """The longest arrow of each step and kind, where it is long enough to see."""
     fronts = fronts[~fronts["spot"]].sort_values("distance", ascending=False)
     fronts = fronts.drop_duplicates(["object", "t_start", "change"])
     keys, bounds = [], shapely.total_bounds(shapes)
     for change, arrows in fronts.groupby("change"):
-        lines = canvas.place(arrows.geometry)
-        lines = lines[shapely.length(lines) > ARROW_SPACING / 2 * _width(bounds)]
+        lines = plane.place(arrows.geometry)
+        lines = lines[shapely.length(lines) > ARROW_SPACING / 2 * width_of(bounds)]
         if not len(lines):
             continue
         colour, corners = CHANGE_COLOURS[change], list(map(shapely.get_coordinates, lines))
@@ -137,7 +134,3 @@ def _add_fronts(ax: Axes, canvas: Canvas, fronts: gpd.GeoDataFrame, shapes: np.n
         add_heads(ax, tips, tips - near, colour, 1.4, edgecolor="white", linewidth=0.6)
         keys.append(Line2D([], [], color=colour, label=f"largest {change} of a step"))
     style.legend_below(ax, keys)
-
-
-def _width(bounds: np.ndarray) -> float:
-    return float((bounds[2:] - bounds[:2]).max())

@@ -8,11 +8,18 @@ import pandas as pd
 
 from ..events.channels import channels_of, column, series_starts, standard_error
 from ..events.quantities import QUANTITIES
-from .wording import on_axis
+from .dates import on_axis
 
 # Standard errors in half a 95% interval.
 Z_95 = 1.96
-TITLES = {key: each.title for key, each in QUANTITIES.items()}
+# What each rule compares with its threshold.
+RULE_MEASURES = {
+    "delta": "one step",
+    "directed": "sum in one direction",
+    "absolute": "sum in any direction",
+    "rate": "one step's rate",
+    "noise": "one step",
+}
 
 
 @dataclass(frozen=True)
@@ -47,8 +54,8 @@ def curves_of(steps: pd.DataFrame, key: str) -> Iterator[Curve]:
         yield Curve(channel.types, times, values, error * (key == "area" or change != 0))
 
 
-def telling_quantities(events: pd.DataFrame, given: list[str]) -> list[str]:
-    """Those with events or with thresholds of the user's own; failing that, the plainest two."""
+def quantities_to_plot(events: pd.DataFrame, given: list[str]) -> list[str]:
+    """Those with events or with thresholds of the user's own; failing that, travel and area."""
     types = set(events["type"].unique())
     keys = [key for key, each in QUANTITIES.items() if key in given or types & set(each.types)]
     return keys or ["translation", "area"]

@@ -19,10 +19,12 @@ from ..io.write.styles import rate_limit
 from ..transects.polylines import Polylines
 from ..transects.statistics import best_rates
 from . import style
-from .canvas import Canvas, detail_of, simplified
-from .frame import frame_map, map_size
+from .coast_findings import rate_margins
+from .dates import on_axis, period
+from .frame import add_colour_bar, frame_map, map_size
+from .map_plane import MapPlane, detail_of, simplified, width_of
 from .maps import add_heads
-from .wording import Scale, called, on_axis, period, scale_for
+from .wording import Scale, called, scale_for
 
 if TYPE_CHECKING:
     from ..rates_result import Rates
@@ -52,8 +54,8 @@ class RatePlots:
     pyplot figure, and returns its Axes.
     """
 
-    def __init__(self, rates: "Rates", new_figure: Any = style.new_figure) -> None:
-        self._rates, self._units, self._new_figure = rates, rates.units, new_figure
+    def __init__(self, rates: "Rates") -> None:
+        self._rates, self._units = rates, rates.units
 
     def map(self, object: Any = None, *, ax: Axes | None = None, crs: Any = None) -> Axes:
         """Transects coloured by rate, with the stable ones grey and arrows that point outward."""
@@ -61,11 +63,11 @@ class RatePlots:
         lines = lines[lines["object"].isin(transects["object"])]
         dates = lines["time"].drop_duplicates()
         lines = lines[lines["time"].isin(dates[:: -(-len(dates) // MOST_DATES)])]
-        canvas = Canvas.of(lines.geometry, crs)
-        shores, across = canvas.place(lines.geometry), canvas.place(transects.geometry)
+        plane = MapPlane.of(lines.geometry, crs)
+        shores, across = plane.place(lines.geometry), plane.place(transects.geometry)
         everything = np.append(shores, across)
         bounds = shapely.total_bounds(everything)
-        ax = ax or self._new_figure(*map_size(canvas, bounds)).add_subplot()
+        ax = ax or style.new_figure(*map_size(plane, bounds)).add_subplot()
 
         _add_lines(
             ax, simplified(shores, detail_of(shores)), colors=INK, linewidths=0.25, alpha=0.4
@@ -75,16 +77,16 @@ class RatePlots:
         order = np.argsort(np.where(is_muted, 0, np.abs(rate)), kind="stable")
         colours = scale.to_rgba(np.where(is_muted, 0, rate))[order]
         _add_lines(ax, across[order], colors=colours, linewidths=np.clip(60 / len(rate), 0.9, 3))
-        is_tiny = shapely.length(across[order]) < DOT_BELOW * np.max(bounds[2:] - bounds[:2])
+        is_tiny = shapely.length(across[order]) < DOT_BELOW * width_of(bounds)
         middles = shapely.get_coordinates(shapely.centroid(across[order][is_tiny]))
         ax.scatter(middles[:, 0], middles[:, 1], s=9, c=colours[is_tiny], linewidths=0, zorder=3)
         if self._rates.boxes is not None:
-            boxes = canvas.place(self._rates.boxes.geometry)
+            boxes = plane.place(self._rates.boxes.geometry)
             _add_lines(ax, boxes, colors=INK, linewidths=0.8)
             everything = np.append(everything, boxes)
         self._add_arrows(ax, transects, across, bounds)
-        frame_map(ax, canvas, everything, self._units, f"Rate of change, {self._period()}")
-        self._add_bar(ax, scale, f"Rate ({self._units.symbol('speed')}), positive outward")
+        frame_map(ax, plane, everything, self._units, f"Rate of change, {self._period()}")
+        add_colour_bar(ax, scale, f"Rate ({self._units.symbol('speed')}), positive outward", "both")
         keys = [
             Line2D([], [], color=MUTED, linewidth=2, label="stable or unknown"),
             Line2D([], [], color=INK, marker=">", linestyle="", markersize=4, label="outward"),
@@ -97,9 +99,9 @@ class RatePlots:
     def along(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
         """The rate against the distance along the coast, in its confidence band."""
         transects, scale = self._along(object)
-        ax = ax or self._new_figure(style.WIDTH, CHART_HEIGHT).add_subplot()
+        ax = ax or style.new_figure(style.WIDTH, CHART_HEIGHT).add_subplot()
         place, rate = transects["along"].to_numpy() / scale.size, best_rates(transects)
-        margin = transects["lci"].fillna(transects["epr_unc"]).to_numpy(float)
+        margin = rate_margins(transects)
         breaks = _gaps(place)
         x, y, half = (np.insert(each, breaks, np.nan) for each in (place, rate, margin))
         ax.fill_between(x, y - half, y + half, color=FAINT, linewidth=0)
@@ -117,7 +119,7 @@ class RatePlots:
             low, high = min(np.nanmin(fitted), 0) - 4 * usual, max(np.nanmax(fitted), 0) + 4 * usual
             ax.set_ylim(low - (high - low or 1) / 20, high + (high - low or 1) / 20)
         speed = f"Rate ({self._units.symbol('speed')})"
-        style.dress(ax, f"Rate along the coast, {self._period()}", _along_label(scale), speed)
+        style.label_axes(ax, f"Rate along the coast, {self._period()}", _along_label(scale), speed)
         ax.spines[["top", "right"]].set_visible(False)
         keys = [Patch(color=COAST_COLOURS[name], label=name) for name in ("advance", "retreat")]
         keys += [Patch(color=MUTED, label="stable"), Patch(color=FAINT, label=self._interval())]
@@ -129,7 +131,7 @@ class RatePlots:
         rates = self._rates
         transect = rates.fastest if transect is None else transect
         series = rates.series(transect)
-        ax = ax or self._new_figure(style.WIDTH, CHART_HEIGHT).add_subplot()
+        ax = ax or style.new_figure(style.WIDTH, CHART_HEIGHT).add_subplot()
         time = on_axis(series["time"])
         events = rates.events_on(transect)
         for kind, start, end in zip(events["type"], *map(on_axis, _ends(events)), strict=True):
@@ -138,8 +140,8 @@ class RatePlots:
         ax.plot(time, series["fit"], color=INK, linewidth=1)
         ax.plot(time, series["position"], "o", color=INK, markersize=3.5 if len(time) < 80 else 2)
         ax.margins(y=0.1)
-        title = f"{style.plain(called(transect, 'Transect'))}: {rates.describe(transect)}"
-        style.dress_chart(
+        title = f"{style.escaped(called(transect, 'Transect'))}: {rates.describe(transect)}"
+        style.label_chart(
             ax, self._units, title, f"Position outward ({self._units.symbol('length')})"
         )
         keys: list[Any] = []
@@ -155,7 +157,7 @@ class RatePlots:
     def positions(self, object: Any = None, *, ax: Axes | None = None) -> Axes:
         """How far the shore has moved since its first survey, by place and time."""
         (transects, scale), positions = self._along(object), self._rates.positions
-        ax = ax or self._new_figure(style.WIDTH, 1.3 * CHART_HEIGHT).add_subplot()
+        ax = ax or style.new_figure(style.WIDTH, 1.3 * CHART_HEIGHT).add_subplot()
         shown = transects[:: -(-len(transects) // MOST_CELLS)]
         positions = positions[positions["transect"].isin(shown["transect"])]
         positions = positions.dropna(subset="position").assign(time=lambda p: on_axis(p["time"]))
@@ -176,11 +178,11 @@ class RatePlots:
         norm = CenteredNorm(0, rate_limit(moved))
         grid = np.insert(place, at, beside), moments, np.insert(moved, at, np.nan, axis=1)
         colours = ax.pcolormesh(*grid, cmap=MOVE_COLOURS, norm=norm, rasterized=True)
-        self._add_event_frames(ax, transects, scale)
-        title = "Movement since the first survey, with events framed"
-        style.dress(ax, title, _along_label(scale), style.time_label(self._units))
-        style.tell_time(ax.yaxis, self._units)
-        self._add_bar(ax, colours, f"Moved outward ({self._units.symbol('length')})")
+        self._add_event_boxes(ax, transects, scale)
+        title = "Movement since the first survey, with a box round each event"
+        style.label_axes(ax, title, _along_label(scale), style.time_label(self._units))
+        style.format_time_axis(ax.yaxis, self._units)
+        add_colour_bar(ax, colours, f"Moved outward ({self._units.symbol('length')})", "both")
         return ax
 
     def _transects(self, object: Any) -> Any:
@@ -205,10 +207,10 @@ class RatePlots:
         ]
         lines = Polylines.of(across[rows])
         tips, ways = lines.at(np.arange(len(rows)), lines.lengths)
-        clear = DOT_BELOW * np.max(bounds[2:] - bounds[:2])
+        clear = DOT_BELOW * width_of(bounds)
         add_heads(ax, as_xy(tips + clear * ways), as_xy(ways), INK, 0.9)
 
-    def _add_event_frames(self, ax: Axes, transects: pd.DataFrame, scale: Scale) -> None:
+    def _add_event_boxes(self, ax: Axes, transects: pd.DataFrame, scale: Scale) -> None:
         events, place = self._rates.events, transects.set_index("transect")["along"] / scale.size
         events = events[(events["type"] != "immutability") & events["from_tr"].isin(place.index)]
         left, right = (place.reindex(events[name]).to_numpy() for name in ("from_tr", "to_tr"))
@@ -219,12 +221,6 @@ class RatePlots:
             for low, high in spans:
                 look = {"fill": False, "edgecolor": INK, "linewidth": weight}
                 ax.add_patch(Rectangle((low, start), high - low, end - start, **look))
-
-    def _add_bar(self, ax: Axes, scale: ScalarMappable, label: str) -> None:
-        look: dict[str, Any] = {"fraction": 0.04, "pad": 0.02, "aspect": 28, "shrink": 0.85}
-        bar: Any = ax.figure.colorbar(scale, ax=ax, extend="both", **look)
-        style.dress(bar.ax, ylabel=label)
-        bar.outline.set_visible(False)
 
     def _period(self) -> str:
         return period(self._rates.lines["time"])

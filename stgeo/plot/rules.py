@@ -12,33 +12,22 @@ from ..events.quantities import QUANTITIES
 from ..events.thresholds import Limit
 from ..units import Units
 from . import style
+from .dates import on_axis
+from .measures import RULE_MEASURES
 from .selection import Selection
-from .wording import on_axis, scale_for, typeset
+from .wording import scale_for, typeset
 
 # Where a measure passes its threshold by more than this factor, the axis is logarithmic.
 WIDEST_LINEAR = 30
 THRESHOLD_COLOUR = "#CC3311"  # Paul Tol's red, which no event type has
 DASHES = ("-", ":", "-.", (0, (1, 3)), (0, (6, 1)))
-MEASURED = {
-    "directed": "sum in one direction",
-    "absolute": "sum of sizes",
-    "delta": "one step",
-    "rate": "rate",
-    "noise": "one step",
-}
 
 
 def draw_rules(ax: Axes, shown: Selection, key: str) -> None:
     """For one object. Rules in unlike units are drawn as shares of their thresholds."""
     steps, units = shown.steps, shown.units
-    channels = rule_series(
-        steps,
-        shown.result.thresholds,
-        units,
-        steps["object"].iloc[0],
-        key,
-        shown.result.analysis.ends,
-    )
+    result, name = shown.result, steps["object"].iloc[0]
+    channels = rule_series(steps, result.thresholds, units, name, key, result.analysis.ends)
     limits = channels[0].limits
     sizes = {
         rule: np.array([each.table[rule] for each in channels]) for rule in limits or ["noise"]
@@ -51,7 +40,7 @@ def draw_rules(ax: Axes, shown: Selection, key: str) -> None:
     scale = scale_for(largest, kind, units)
     symbol = scale.symbol + (f"/{units.symbol('duration')}" if is_rate else "")
     symbol = "% of threshold" if len(kinds) > 1 else symbol
-    style.dress_chart(ax, units, ylabel=f"{QUANTITIES[key].noun.capitalize()}\n({symbol})")
+    style.label_chart(ax, units, ylabel=f"{QUANTITIES[key].noun.capitalize()}\n({symbol})")
 
     times = np.column_stack([on_axis(steps["t_start"]), on_axis(steps["t_end"])]).ravel()
     keys, levels = [], []
@@ -61,7 +50,7 @@ def draw_rules(ax: Axes, shown: Selection, key: str) -> None:
         for channel, row in zip(channels, rows, strict=True):
             colour = EVENT_COLOURS[channel.types[0]] if len(channels) > 1 else INK
             ax.plot(times, np.repeat(row / unit, 2), color=colour, **look)
-        keys.append(Line2D([], [], color=INK, label=MEASURED[rule], **look))
+        keys.append(Line2D([], [], color=INK, label=RULE_MEASURES[rule], **look))
         if rule in limits:
             levels.append(limits[rule].value / unit)
             words = f"{rule} {_in_words(limits[rule], rule, units)}"

@@ -14,10 +14,11 @@ from ..colours import EVENT_COLOURS, INK
 from ..errors import StgeoError, unknown
 from ..events.quantities import QUANTITIES, Quantity
 from . import style
-from .measures import TITLES, Curve, curves_of, telling_quantities
+from .dates import on_axis
+from .measures import Curve, curves_of, quantities_to_plot
 from .rules import draw_rules
 from .selection import Selection
-from .wording import on_axis, scale_for
+from .wording import scale_for
 
 PANELS = ("measure", "rules")
 PANEL_HEIGHT = 1.55
@@ -52,10 +53,10 @@ def draw_series(
     for key, row in zip(keys, grid, strict=True):
         own = events[events["type"].isin(QUANTITIES[key].types)]
         for panel, axes in zip(panels, row, strict=True):
-            style.span_time(axes, times)
+            style.set_time_limits(axes, times)
             if steps.empty:
-                style.dress_chart(axes, shown.units, TITLES[key])
-                style.remark(axes, "No steps: there is only one outline")
+                style.label_chart(axes, shown.units, QUANTITIES[key].title)
+                style.note_empty(axes, "No steps: there is only one outline")
             elif panel == "rules":
                 draw_rules(axes, shown, key)
             else:
@@ -82,7 +83,7 @@ def _legend_keys(events: pd.DataFrame, keys: list[str], shaded: bool) -> list[An
 def _quantities(shown: Selection, wanted: Any, one: bool) -> list[str]:
     if wanted is None:
         given = list(shown.result.thresholds.to_mapping())
-        return telling_quantities(shown.events, given)[: 1 if one else None]
+        return quantities_to_plot(shown.events, given)[: 1 if one else None]
     keys = [wanted] if isinstance(wanted, str) else list(wanted)
     for key in keys:
         if key not in QUANTITIES:
@@ -105,7 +106,7 @@ def _draw_measure(ax: Axes, shown: Selection, events: pd.DataFrame, key: str) ->
     curves = list(curves_of(steps, key))
     values = np.abs([curve.values for curve in curves])
     scale = scale_for(np.nanmax(values, initial=0), QUANTITIES[key].kind, shown.units)
-    style.dress_chart(ax, shown.units, ylabel=f"{TITLES[key]}\n({scale.symbol})")
+    style.label_chart(ax, shown.units, ylabel=f"{QUANTITIES[key].title}\n({scale.symbol})")
     ends = []
     for curve in curves:
         colour = EVENT_COLOURS[curve.types[0]] if len(curves) > 1 else INK
@@ -113,7 +114,7 @@ def _draw_measure(ax: Axes, shown: Selection, events: pd.DataFrame, key: str) ->
         if count == 1:
             _add_curve(ax, legs, curve.error / scale.size, colour)
         else:
-            ends += _add_crowd(ax, legs, steps, events, curve)
+            ends += _add_object_lines(ax, legs, steps, events, curve)
     sizes = values[values > 0]
     if key == "area" and count > 1 and np.ptp(np.log(sizes)) > np.log(WIDEST_LINEAR):
         ax.set_yscale("log")
@@ -138,7 +139,7 @@ def _add_curve(ax: Axes, legs: np.ndarray, error: np.ndarray, colour: str) -> No
         ax.fill_between(x, y - error, y + error, color=colour, alpha=SHADE, linewidth=0)
 
 
-def _add_crowd(
+def _add_object_lines(
     ax: Axes, legs: np.ndarray, steps: pd.DataFrame, events: pd.DataFrame, curve: Curve
 ) -> list[tuple[Any, np.ndarray]]:
     """A line for each object: grey, and in an event's colour while it lasts. Returns their ends."""
@@ -166,7 +167,7 @@ def _name_lines(ax: Axes, ends: list[tuple[Any, np.ndarray]]) -> None:
         spot[1] = min(spot[1], min(above, default=np.inf) - NAME_ROOM[1])
         placed.append(spot)
         ax.annotate(
-            style.plain(name), tuple(spot), (4, 0), va="center", size=7, color=INK, **beside
+            style.escaped(name), tuple(spot), (4, 0), va="center", size=7, color=INK, **beside
         )
 
 

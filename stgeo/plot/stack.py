@@ -6,7 +6,6 @@ import numpy as np
 import shapely
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.transforms import Bbox
 from shapely.ops import polylabel
 
 from ..colours import FAINT, INK
@@ -14,11 +13,12 @@ from ..errors import StgeoError
 from ..geometry.repair import simple_parts, valid
 from ..measure.fronts.spread import without_slivers
 from . import style
-from .canvas import Canvas, detail_of, simplified
-from .frame import frame_map, map_size
+from .dates import Calendar, on_axis, period
+from .frame import Labels, frame_map, map_size
+from .map_plane import MapPlane, detail_of, simplified
 from .maps import MOST_EACH, add_date_bar, add_polygons, date_scale
 from .selection import Selection, thinned
-from .wording import Calendar, on_axis, period, typeset
+from .wording import typeset
 
 # The losses of this many steps are coloured by their date, and so many of those are named,
 MOST_DATED, MOST_NAMED = 24, 5
@@ -26,7 +26,7 @@ MOST_DATED, MOST_NAMED = 24, 5
 NAMED_SHARE = 0.01
 LOST: dict[str, Any] = {
     "facecolor": "none",
-    "edgecolor": "#33393F66",
+    "edgecolor": f"{INK}66",
     "hatch": "////",
     "linewidth": 0,
 }
@@ -35,7 +35,7 @@ LAST: dict[str, Any] = {"facecolor": FAINT, "edgecolor": "none"}
 
 def draw_stack(shown: Selection, is_named: bool, ax: Axes | None, legend: bool) -> Axes:
     if is_named and len(shown.objects) > 1:
-        raise StgeoError("A stack is of one object. Name one, or none for that which lost most.")
+        raise StgeoError("A stack shows one object. Name one, or none for the one that lost most.")
     analysis = shown.result.analysis.current
     trusted = shown.of(analysis.outlines[~analysis.outlines["suspect"]])
     areas = trusted.groupby("object", sort=False)["area"]
@@ -45,12 +45,12 @@ def draw_stack(shown: Selection, is_named: bool, ax: Axes | None, legend: bool) 
     outlines, shapes = own[is_trusted], valid(frame.shapes[is_trusted])
     sigma = np.nan_to_num(analysis.steps["sigma"][analysis.steps["object"] == name].median())
 
-    canvas = Canvas("local")
-    ax = ax or style.new_figure(*map_size(canvas, shapely.total_bounds(shapes))).add_subplot()
+    plane = MapPlane("local")
+    ax = ax or style.new_figure(*map_size(plane, shapely.total_bounds(shapes))).add_subplot()
     dates, drawn = date_scale(outlines), simplified(shapes, detail_of(shapes))
     colours = dates.to_rgba(on_axis(outlines["time"]))
     lines = outlines.index.get_indexer(thinned(outlines, MOST_EACH, MOST_EACH).index)
-    gone = _wide(shapely.union_all(shapes[lines]) - shapes[-1], 2 * sigma)
+    gone = _without_hairlines(shapely.union_all(shapes[lines]) - shapes[-1], 2 * sigma)
     losses = _losses(shapes, sigma)
     add_polygons(ax, drawn[-1:], **LAST)
     for row, pieces in sorted(losses.items()):
@@ -61,7 +61,7 @@ def draw_stack(shown: Selection, is_named: bool, ax: Axes | None, legend: bool) 
 
     title = f"{style.subject([name])}, {period(outlines['time'])}"
     title += ", laid on its first outline" * bool(frame.moved[is_trusted].any())
-    frame_map(ax, canvas, shapes, shown.units, title)
+    frame_map(ax, plane, shapes, shown.units, title)
     if legend:
         if len(outlines) > 1:
             add_date_bar(ax, dates, shown.units)
@@ -74,8 +74,8 @@ def draw_stack(shown: Selection, is_named: bool, ax: Axes | None, legend: bool) 
     return ax
 
 
-def _wide(ground: shapely.Geometry, sigma: float) -> np.ndarray:
-    """Without the hairs that redrawing leaves along a piece, and between pieces."""
+def _without_hairlines(ground: shapely.Geometry, sigma: float) -> np.ndarray:
+    """The pieces of `ground`, less the thin strips that redrawing leaves along and between them."""
     opened = ground.buffer(-sigma, quad_segs=2).buffer(2 * sigma, quad_segs=2) & ground
     pieces = simple_parts(opened if sigma else ground)
     return without_slivers(pieces[shapely.area(pieces) > 0], sigma)
@@ -85,31 +85,20 @@ def _losses(shapes: np.ndarray, sigma: float) -> dict[int, np.ndarray]:
     """By the outline that first lacked it, ground that never came back. The largest is first."""
     drops = np.diff(shapely.area(shapes))
     rows = np.argsort(drops)[: min(MOST_DATED, (drops < 0).sum())] + 1
-    lost = {row: _wide(shapes[row - 1] - shapes[row] - shapes[-1], sigma) for row in rows}
+    lost = {
+        row: _without_hairlines(shapes[row - 1] - shapes[row] - shapes[-1], sigma) for row in rows
+    }
     by_size = sorted(lost, key=lambda row: -shapely.area(lost[row]).sum())
     return {row: lost[row] for row in by_size if len(lost[row])}
 
 
 def _name_losses(ax: Axes, shown: Selection, outlines: Any, losses: dict[int, np.ndarray]) -> None:
     calendar, least = Calendar.of(outlines["time"]), NAMED_SHARE * outlines["area"].max()
-    look: dict[str, Any] = {"size": style.SMALL_TEXT, "color": INK, "ha": "center", "va": "center"}
-    look["bbox"] = {"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5}
-    ax.figure.figure.draw_without_rendering()
-    taken: list[Bbox] = [each.get_window_extent() for each in ax.artists]
+    labels = Labels(ax, bbox={"facecolor": "white", "edgecolor": "none", "alpha": 0.85, "pad": 1.5})
     for row, pieces in list(losses.items())[:MOST_NAMED]:
         if (area := shapely.area(pieces).sum()) < least:
             break
         largest = max(pieces, key=shapely.area)
         place = polylabel(largest, largest.area**0.5 / 20)
         when = calendar.say(outlines["time"].iloc[row])
-        words = f"{typeset(shown.units.show(area, 'area'))} by\n{when}"
-        text = ax.annotate(
-            words, (place.x, place.y), (0, 0), textcoords="offset points", in_layout=False, **look
-        )
-        box = text.get_window_extent().padded(2)
-        slide = max(ax.bbox.x0 - box.x0, 0) + min(ax.bbox.x1 - box.x1, 0)
-        text.set_x(slide * 72 / ax.figure.dpi)
-        if box.translated(slide, 0).count_overlaps(taken):
-            text.remove()
-        else:
-            taken.append(box.translated(slide, 0))
+        labels.add(f"{typeset(shown.units.show(area, 'area'))} by\n{when}", (place.x, place.y))

@@ -9,18 +9,18 @@ import shapely
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from shapely import affinity
 
 from ..colours import EVENT_COLOURS, FAINT, INK
 from ..errors import StgeoError
-from ..geometry.plane import centroids
+from ..geometry.local import Local, Rigid
 from ..units import Units
 from . import style
-from .canvas import Canvas
+from .dates import Calendar
 from .frame import frame_map, map_size
+from .map_plane import MapPlane
 from .maps import add_heads, add_polygons
 from .selection import Selection
-from .wording import Calendar, typeset
+from .wording import typeset
 
 FIT_COLOUR = EVENT_COLOURS["growth"]
 BEFORE_COLOUR = EVENT_COLOURS["translation"]
@@ -36,17 +36,14 @@ SHORTEST_ARROW = 0.15
 def draw_step(shown: Selection, number: int | None, ax: Axes | None) -> Axes:
     result, step = shown.result, _chosen(shown.steps, number)
     pair = result.analysis.intervals[result.steps.index == step.name]
-    before, after, origins = result.ground.pair(pair.before, pair.after)
-    centre = centroids(before)
-    # The plane is turned so that true north is up, as it is for dx and dy.
-    north = result.ground.to_true_north(centre, origins)[0]
-    before, after = (_moved(each[0], centre[0], north, 0) for each in (before, after))
+    start = Local.of(pair.before, result.ground)
+    shapes = np.append(start.of_others(pair.after, result.ground), start.shapes)
     fit = result.analysis.fit_of(step)
-    shift, linear = fit.travel[0], fit.linear[0]
-    fits = [_moved(before, 0, linear, shift)] if np.isfinite(shift) else []
+    if np.isfinite(shift := fit.travel[0]):
+        shapes = np.append(shapes, Rigid(fit.linear, fit.travel).apply(start.shapes))
 
-    shapes, canvas = np.array([after, before, *fits]), Canvas("local")
-    _, height = map_size(canvas, shapely.total_bounds(shapes))
+    plane = MapPlane("local")
+    _, height = map_size(plane, shapely.total_bounds(shapes))
     ax = ax or style.new_figure(style.WIDTH, min(height, 5)).add_subplot()
     looks: list[dict[str, Any]] = [
         {"label": "after", "facecolor": FAINT, "edgecolor": INK, "linewidth": 0.7},
@@ -63,13 +60,13 @@ def draw_step(shown: Selection, number: int | None, ax: Axes | None) -> Axes:
         ax.add_line(Line2D([0, shift.real], [0, shift.imag], color=INK, linewidth=0.8))
         add_heads(ax, way, way, INK)
 
-    first, last = Calendar.of(result.outlines["time"]).span(step["t_start"], step["t_end"])
-    title = f"{style.subject([step['object']])}, {first} to {last}"
-    frame_map(ax, canvas, shapes, result.units, title)
+    when = Calendar.of(result.outlines["time"]).period(step["t_start"], step["t_end"])
+    title = f"{style.subject([step['object']])}, {when}"
+    frame_map(ax, plane, shapes, result.units, title)
     style.legend_beside(ax, [keys[1], keys[0], *keys[2:]])
     beside: dict[str, Any] = {"xycoords": "axes fraction", "textcoords": "offset points"}
     look = {"size": style.SMALL_TEXT, "color": INK, "linespacing": 1.6, "va": "top"}
-    ax.annotate(_figures(step, result.units), (1, 1), (7, -54), **beside, **look)
+    ax.annotate(_caption(step, result.units), (1, 1), (7, -54), **beside, **look)
     return ax
 
 
@@ -83,14 +80,7 @@ def _chosen(steps: pd.DataFrame, number: int | None) -> pd.Series:
     return steps.iloc[number]
 
 
-def _moved(shape: shapely.Geometry, pivot: complex, linear: complex, to: complex) -> Any:
-    """The shape scaled and turned about `pivot`, which is then carried to `to`."""
-    offset = to - linear * pivot
-    matrix = [linear.real, -linear.imag, linear.imag, linear.real, offset.real, offset.imag]
-    return affinity.affine_transform(shape, matrix)
-
-
-def _figures(step: pd.Series, units: Units) -> str:
+def _caption(step: pd.Series, units: Units) -> str:
     lines = [
         VERDICTS[step["motion"]],
         f"shift {units.show(np.hypot(step['dx'], step['dy']), 'length')}",

@@ -32,10 +32,10 @@ def new_figure(width: float, height: float) -> Figure:
     return pyplot.figure(figsize=(width, height), layout="constrained")
 
 
-def plain(name: Any) -> str:
+def escaped(name: Any) -> str:
     r"""A user's text on one short line, which matplotlib will not take for mathematics.
 
-    >>> print(plain("cost\n$1 to $2"))
+    >>> print(escaped("cost\n$1 to $2"))
     cost \$1 to \$2
     """
     text = " ".join("".join(each if each.isprintable() else " " for each in str(name)).split())
@@ -43,12 +43,12 @@ def plain(name: Any) -> str:
     return text.replace("$", r"\$")
 
 
-def entitle(ax: Axes, title: str) -> None:
+def set_title(ax: Axes, title: str) -> None:
     ax.set_title(title, loc="left", fontsize=TEXT + 1, color=INK)
 
 
-def dress(ax: Axes, title: str = "", xlabel: str = "", ylabel: str = "") -> None:
-    entitle(ax, title)
+def label_axes(ax: Axes, title: str = "", xlabel: str = "", ylabel: str = "") -> None:
+    set_title(ax, title)
     ax.set_xlabel(xlabel, fontsize=TEXT, color=INK)
     ax.set_ylabel(ylabel, fontsize=TEXT, color=INK)
     ax.tick_params(which="both", labelsize=SMALL_TEXT, colors=INK, width=0.6)
@@ -58,10 +58,10 @@ def dress(ax: Axes, title: str = "", xlabel: str = "", ylabel: str = "") -> None
         axis.get_offset_text().set(fontsize=SMALL_TEXT, color=INK)
 
 
-def dress_chart(ax: Axes, units: Units, title: str = "", ylabel: str = "", grid: Any = "y") -> None:
-    """Dress axes that have time along x."""
-    dress(ax, title, time_label(units), ylabel)
-    tell_time(ax.xaxis, units)
+def label_chart(ax: Axes, units: Units, title: str = "", ylabel: str = "", grid: Any = "y") -> None:
+    """For axes that have time along x."""
+    label_axes(ax, title, time_label(units), ylabel)
+    format_time_axis(ax.xaxis, units)
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(axis=grid, color=FAINT, linewidth=0.5)
     ax.set_axisbelow(True)
@@ -71,7 +71,7 @@ def time_label(units: Units) -> str:
     return "Date (UTC)" if units.dated else "Time"
 
 
-def tell_time(axis: Axis, units: Units) -> None:
+def format_time_axis(axis: Axis, units: Units) -> None:
     if not units.dated:
         axis.set_major_locator(ticker.MaxNLocator(6, integer=True))
         axis.set_major_formatter("{x:.10g}")
@@ -89,7 +89,7 @@ def tell_time(axis: Axis, units: Units) -> None:
     )
 
 
-def span_time(ax: Axes, times: np.ndarray, margin: float = 0.02) -> None:
+def set_time_limits(ax: Axes, times: np.ndarray, margin: float = 0.02) -> None:
     pad = margin * np.ptp(times) or 1.0
     ax.set_xlim(times.min() - pad, times.max() + pad)
 
@@ -124,7 +124,7 @@ def legend_below(ax: Axes, handles: list[Any]) -> None:
     add_legend(ax, handles, loc="upper center", bbox_to_anchor=(0.5, 0), borderaxespad=4.2, ncols=2)
 
 
-def remark(ax: Axes, text: str) -> None:
+def note_empty(ax: Axes, text: str) -> None:
     """Say in the middle of the axes why they are empty."""
     backing = {"facecolor": "white", "edgecolor": FAINT, "boxstyle": "round,pad=0.5"}
     centred: dict[str, Any] = {"ha": "center", "va": "center", "transform": ax.transAxes}
@@ -133,7 +133,7 @@ def remark(ax: Axes, text: str) -> None:
 
 def subject(objects: Any) -> str:
     """What a figure shows, for its title."""
-    return plain(called(objects[0])) if len(objects) == 1 else counted(len(objects), "object")
+    return escaped(called(objects[0])) if len(objects) == 1 else counted(len(objects), "object")
 
 
 def line_weight(steps: int) -> float:

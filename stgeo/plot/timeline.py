@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from ..colours import EVENT_COLOURS, FAINT
 from ..notices import counted
 from . import style
+from .dates import on_axis
 from .selection import Selection
-from .wording import on_axis
 
 # With more objects than this, their names and lanes cannot be told apart.
 MOST_BLOCKS = 24
@@ -52,8 +52,8 @@ def draw_timeline(shown: Selection, ax: Axes | None) -> Axes:
 
     title = f"{style.subject(objects)}, {counted(len(events), 'event')}"
     ylabel = "Object" if by_object else "Event type" + (", a row for each object" * crowded)
-    style.dress_chart(ax, shown.units, title, ylabel, grid="x")
-    style.span_time(ax, times)
+    style.label_chart(ax, shown.units, title, ylabel, grid="x")
+    style.set_time_limits(ax, times)
     ax.set_ylim(max(heights.sum(), 1), 0)
     ax.set_yticks(tops + heights / 2, names)
     ax.tick_params(axis="y", length=0)
@@ -62,7 +62,7 @@ def draw_timeline(shown: Selection, ax: Axes | None) -> Axes:
     elif crowded:
         ax.hlines(tops[1:], *ax.get_xlim(), color=FAINT, linewidth=0.8)
     if events.empty:
-        style.remark(ax, "No events")
+        style.note_empty(ax, "No events")
     return ax
 
 
@@ -72,7 +72,7 @@ def _by_object(bars: pd.DataFrame, objects: pd.Index) -> tuple[np.ndarray, np.nd
     heights = types.nunique().reindex(range(len(objects)), fill_value=1).to_numpy() + BLOCK_GAP
     within = types.rank(method="dense").to_numpy() - 1 + BLOCK_GAP / 2
     tops = np.cumsum(heights) - heights
-    return tops[bars["object"]] + within, heights, [style.plain(name) for name in objects]
+    return tops[bars["object"]] + within, heights, [style.escaped(name) for name in objects]
 
 
 def _by_type(bars: pd.DataFrame, objects: pd.Index) -> tuple[np.ndarray, np.ndarray, list[str]]:

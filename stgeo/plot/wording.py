@@ -1,18 +1,18 @@
-"""Times, directions and scaled units as the figures and the report spell them."""
+"""Amounts, directions and names as the figures, the report and the dock write them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
+from ..options import compass_point
 from ..units import Units
+from .dates import Calendar
 
-MS_PER_DAY = 86_400_000
-COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
-MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July"),
-    *("August", "September", "October", "November", "December"),
-)
+# A change by this share or more is written as a factor, since nobody can read 12,517%.
+AS_FACTOR = 2
 
 
 class Scale(NamedTuple):
@@ -50,59 +50,6 @@ def typeset(text: str) -> str:
     return text.replace("m2", "m²").replace("units2", "units²").replace(" deg", "°")
 
 
-def compass(bearing: float) -> str:
-    return COMPASS[round(bearing / 45) % len(COMPASS)]
-
-
-def on_axis(times: Any) -> np.ndarray:
-    """Times as numbers: dates are days since 1970, as matplotlib has them."""
-    times = pd.Series(times)
-    if times.dtype.kind != "M":
-        return times.to_numpy(float)
-    return times.to_numpy("datetime64[ms]").view(np.int64) / MS_PER_DAY
-
-
-class Calendar(NamedTuple):
-    """Spells the times of one run, as finely as they need."""
-
-    grain: str  # number, year, day or minute
-
-    @classmethod
-    def of(cls, times: pd.Series) -> "Calendar":
-        if times.dtype.kind != "M":
-            return cls("number")
-        if (times.dt.day_of_year == 1).all() and times.dt.year.nunique() == times.nunique() > 1:
-            return cls("year")
-        return cls("day" if (times == times.dt.normalize()).all() else "minute")
-
-    def say(self, time: Any, year: bool = True) -> str:
-        if self.grain in ("number", "year"):
-            return f"time {time:.10g}" if self.grain == "number" else str(time.year)
-        day = f"{time.day} {MONTHS[time.month - 1]}" + (f" {time.year}" if year else "")
-        return f"{day}, {time.hour:02}:{time.minute:02} UTC" if self.grain == "minute" else day
-
-    def span(self, start: Any, end: Any) -> tuple[str, str]:
-        """Both ends of an interval, with nothing said twice or too finely.
-
-        >>> Calendar("minute").span(pd.Timestamp("2021-03-03 12:00"), pd.Timestamp("2021-05-09"))
-        ('3 March', '9 May 2021')
-        """
-        if self.grain in ("number", "year"):
-            return self.say(start), self.say(end)
-        if self.grain == "minute" and start.date() == end.date():
-            return f"{start:%H:%M}", f"{end:%H:%M} UTC on {Calendar('day').say(end)}"
-        calendar = Calendar("day") if (end - start).days else self
-        first = calendar.say(start, year=start.year != end.year)
-        if calendar.grain == "day" and (start.year, start.month) == (end.year, end.month):
-            first = str(start.day)
-        return first.removesuffix(" UTC"), calendar.say(end)
-
-
-def period(times: pd.Series) -> str:
-    first, last = Calendar.of(times).span(times.min(), times.max())
-    return f"{first} to {last}" if times.nunique() > 1 else last
-
-
 def called(name: Any, noun: str = "Object") -> str:
     """An id as the subject of a sentence.
 
@@ -110,3 +57,77 @@ def called(name: Any, noun: str = "Object") -> str:
     ('Object 7', 'A68')
     """
     return f"{noun} {name}" if str(name).lstrip("-").isdecimal() else str(name)
+
+
+def joined(items: Sequence[str]) -> str:
+    """A list for a sentence.
+
+    >>> joined(["a", "b", "c"]), joined(["a"])
+    ('a, b and c', 'a')
+    """
+    return f"{', '.join(items[:-1])} and {items[-1]}" if items[1:] else "".join(items)
+
+
+@dataclass(frozen=True)
+class Amounts:
+    """Values in a run's units, typeset.
+
+    >>> amounts = Amounts(Units(metric=True, dated=True))
+    >>> amounts.rate(2.5e6, "area"), amounts.change(0.25), amounts.toward(50)
+    ('2.5 km²/day', '+25%', ' northeast')
+    """
+
+    units: Units
+
+    def show(self, value: float, kind: str) -> str:
+        return typeset(self.units.show(value, kind)).replace("-", "\N{MINUS SIGN}")
+
+    def rate(self, value: float, kind: str) -> str:
+        """A factor changes by a share in each unit of time."""
+        per, longer = self.units.rate_unit
+        return f"{self.show(value * longer, 'share' if kind == 'factor' else kind)}/{per}"
+
+    def duration(self, value: float) -> str:
+        """In the unit that suits it, whatever unit the fields have."""
+        units, day = self._in_days
+        return units.show(value / day, "duration")
+
+    def change(self, share: float) -> str:
+        if share >= AS_FACTOR:
+            return f"\N{MULTIPLICATION SIGN}{share + 1:,.{int(share < 9)}f}"
+        return plus_sign(share) + self.show(share, "share")
+
+    def toward(self, bearing: float) -> str:
+        """With a space before it; nothing where there is no north, or no bearing."""
+        return f" {compass_point(bearing)}" if self.units.metric and np.isfinite(bearing) else ""
+
+    @cached_property
+    def _in_days(self) -> tuple[Units, float]:
+        if not self.units.dated:
+            return self.units, 1.0
+        return replace(self.units, time_unit="day"), self.units.duration("1 day", "duration")
+
+
+def plus_sign(value: float) -> str:
+    return "+" if value > 0 else ""
+
+
+@dataclass(frozen=True)
+class Words(Amounts):
+    """Amounts, and the names and times of one result."""
+
+    calendar: Calendar
+    noun: str
+
+    def name(self, id: Any) -> str:
+        return called(id, self.noun.capitalize())
+
+    def at(self, time: Any) -> str:
+        word = {"number": "at", "year": "in"}.get(self.calendar.grain, "on")
+        return f"{word} {self.calendar.say(time)}"
+
+    def between(self, start: Any, end: Any) -> str:
+        return "between {} and {}".format(*self.calendar.span(start, end))
+
+    def period(self, start: Any, end: Any) -> str:
+        return self.calendar.period(start, end)

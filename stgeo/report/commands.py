@@ -9,14 +9,14 @@ from ..record import plain_options
 
 # What every shell passes on as it is.
 BARE = re.compile(r"[\w/:=+-][\w./:=+-]*", re.ASCII)
-# What one shell or another reads even within double quotes.
-LIVE = re.compile(r'["$`!\n\u201c-\u201e]|%\w+%|\\\\|\\$|^$')
+# What one shell or another interprets even within double quotes.
+SPECIAL = re.compile(r'["$`!\n\u201c-\u201e]|%\w+%|\\\\|\\$|^$')
 
 
 def commands(verb: str, paths: tuple[str, ...], result: Any) -> dict[str, str]:
     """By where they run. Each is one line, since no way of breaking lines suits every shell."""
     words = _words(verb, paths, result)
-    shells = SHELLS if any(map(LIVE.search, words)) else {"Any terminal": '"{}"'.format}
+    shells = SHELLS if any(map(SPECIAL.search, words)) else {"Any terminal": '"{}"'.format}
     lines = {
         shell: " ".join(word if BARE.fullmatch(word) else quote(word) for word in words)
         for shell, quote in shells.items()

@@ -1,5 +1,6 @@
 """What the reports on objects and on coasts share, and the writing of either."""
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,16 +10,16 @@ import pandas as pd
 
 from .. import __version__
 from ..colours import TIME_RAMP
-from ..io.write.writer import write_file
+from ..io.write.writer import check_report, write_file
+from ..plot.dates import on_axis
 from ..plot.selection import frame_times
-from ..plot.wording import on_axis
+from ..plot.wording import Words
 from ..summary import Printed
 from ..templates import render
-from .concerns import Concern, Place
-from .words import Words
+from .places import LocatedNotice, Place
 
 MOST_FRAMES = 1000
-# The summary's rows that say how a run was made, and not what it found, are all but these.
+# The summary's rows that say what a run found. The others are its settings.
 FINDINGS = ("events", "largest", "notice", "rates", "trends")
 
 
@@ -40,7 +41,7 @@ class Page(NamedTuple):
     answers: list[Answer]
     stories: list[str]
     omissions: list[str]
-    concerns: list[Concern]
+    notices: list[LocatedNotice]
     glossary: dict[str, dict[str, str]]
     summary: Printed
     commands: dict[str, str]
@@ -49,7 +50,10 @@ class Page(NamedTuple):
     data: dict[str, Any]
 
 
-def write_page(page: Page, path: str | PathLike[str], overwrite: bool) -> Path:
+def write_report(make: Callable[[], Page], path: str | PathLike[str], overwrite: bool) -> Path:
+    check_report(path, overwrite)
+    page = make()
+
     def leads_to(place: Place) -> dict[str, Any]:
         """The attributes by which the script knows a link."""
         object = page.objects.get_loc(place.object) if place.object in page.objects else None

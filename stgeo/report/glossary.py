@@ -3,21 +3,21 @@
 import pandas as pd
 
 TYPES = {
-    "translation": "It travelled or drifted as a whole. The amount is from start to end, straight.",
+    "translation": "It moved as a whole. The amount is the straight distance from start to end.",
     "rotation": "It rotated about its own centre. Counter-clockwise is positive.",
     "scale": "It swelled or shrank evenly, and kept its shape. The amount is a factor on lengths.",
     "turn": "Its course turned. Clockwise is positive.",
     "growth": "Its area grew, not counting what merged with it.",
     "shrinkage": "Its area shrank, not counting what split from it.",
-    "advance": "Its front moved outward. The amount is the longest way that any part of it went.",
-    "retreat": "Its front moved inward. The amount is the longest way that any part of it went.",
+    "advance": "Its front moved outward. The amount is the farthest that any part of it went.",
+    "retreat": "Its front moved inward. The amount is the farthest that any part of it went.",
     "deformation": "It changed shape. The amount is the share that no motion explains.",
-    "immutability": "It did not change: nothing differed by more than the drawing's precision.",
-    "stop": "It travels at other times, but kept its place, as a grounded iceberg does.",
+    "immutability": "It did not change: nothing differed by more than the outlines' precision.",
+    "stop": "It kept its place, though it travels at other times, as when an iceberg grounds.",
     "appearance": "It was first seen after the data began, and came from no other object.",
     "disappearance": "It was last seen before the data ended, and joined no other object.",
-    "split": "One object broke into several, as in calving. Each of them has a row.",
-    "merge": "Several objects joined into one. Each of them has a row.",
+    "split": "One object broke into several, as in calving. Each of them has a row in the table.",
+    "merge": "Several objects joined into one. Each of them has a row in the table.",
 }
 COAST_TYPES = {
     "advance": "A stretch of coast moved outward, towards the water.",
@@ -34,7 +34,7 @@ RULES = {
 }
 OBJECT_TERMS = {
     "step": "Two consecutive outlines of one object. Whatever happened between them is unseen.",
-    "share": "A change of area over the area at its start.",
+    "share": "A change of area, as a percentage of the area at its start.",
     "peak rate": "The rate in an event's fastest step.",
     "in place": "The step's change is explained without any motion of the whole.",
     "bearing": "A direction in degrees, clockwise from true north.",
@@ -43,7 +43,7 @@ COAST_TERMS = {
     "transect": "A line across the coast, along which each date's position is measured.",
     "rate": "The least-squares slope of position against time (LRR); from two dates, the end-point"
     " rate (EPR). Positive is outward.",
-    "stable": "The interval of the rate holds zero, so its sign is not sure.",
+    "stable": "The rate's confidence interval includes zero, so it is not significant.",
     "net move": "The last position less the first (NSM).",
     "range": "The distance between the innermost and the outermost position (SCE).",
 }
@@ -60,6 +60,6 @@ def glossary(
 
     return {
         "Types of event": used(types, "type"),
-        "Rules, which say why an event was told": used(RULES, "rule"),
+        "Rules, which say why an event was reported": used(RULES, "rule"),
         "Measures": terms,
     }

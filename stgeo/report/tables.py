@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..plot.wording import on_axis, scale_for
-from .words import Words
+from ..plot.dates import on_axis
+from ..plot.wording import Words, scale_for
 
 Column = dict[str, Any]
 
@@ -28,7 +28,9 @@ class Columns:
         return self.plain(title, days, "time", unit=unit, **more)
 
     def duration(self, title: str, values: Any) -> Column:
-        texts = [self.words.lasting(each) if np.isfinite(each) else "" for each in values]
+        distinct, rows = np.unique(values, return_inverse=True)
+        words = [self.words.duration(each) if np.isfinite(each) else "" for each in distinct]
+        texts = [words[row] for row in rows]
         return self.plain(title, rounded(values, 6), "number", texts=texts)
 
     def measure(
@@ -58,7 +60,15 @@ def table(columns: list[Column], sort: str, **rows: Any) -> dict[str, Any]:
 
 
 def rounded(values: Any, figures: int) -> Any:
-    """Numbers to so many figures, in lists as deep as the array; None for what is not finite."""
+    """Numbers to so many figures, in lists as deep as the array; None for what is not finite.
+
+    >>> rounded([[123456.7, 0.000123456], [0, np.nan]], 3)
+    [[123000.0, 0.000123], [0.0, None]]
+    """
     values = np.asarray(values, float)
-    short = [float(f"{each:.{figures}g}") if np.isfinite(each) else None for each in values.flat]
-    return np.array(short, object).reshape(values.shape).tolist()
+    is_finite = np.isfinite(values)
+    sizes = np.where(is_finite & (np.abs(values) > 1e-100), np.abs(values), 1)
+    places = figures - 1 - np.floor(np.log10(sizes))
+    # Powers of ten from 1 up are exact, so each result is the float that prints shortest.
+    up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
+    return np.where(is_finite, np.round(values * up / down) * down / up, np.array(None)).tolist()

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from ..geometry.plane import as_complex, as_xy, bearing_of
 from ..io.log import Undecided
 from ..notices import counted
-from ..options import COMPASS_POINTS
+from ..options import COMPASS_POINTS, compass_point
 from .crossings import TOUCH, find_crossings
 from .plane import Plane
 from .polylines import Polylines, unit
@@ -43,9 +43,7 @@ def compass_bearing(outward: Any) -> float | None:
 
 def compass_word(vector: complex) -> str:
     """The nearest of the eight points to a vector of east + i north."""
-    return COMPASS_POINTS[
-        round(float(np.nan_to_num(bearing_of(np.array(vector)))) / 45) % len(COMPASS_POINTS)
-    ]
+    return compass_point(float(np.nan_to_num(bearing_of(np.array(vector)))))
 
 
 @dataclass(frozen=True)

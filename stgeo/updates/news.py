@@ -11,10 +11,11 @@ import numpy as np
 import pandas as pd
 
 from ..events.quantities import KIND_OF, RESTS
-from ..highlights import VERBS, spelt
+from ..highlights import VERBS
 from ..io.rows import map_text
 from ..io.write.fields import with_times_as_text
 from ..notices import Notice, counted
+from ..timestamps import format_time
 from ..units import Units
 
 NEWS_TABLE = "stgeo_news"
@@ -138,12 +139,12 @@ class Bulletin:
     def _sentence(self, event: Any) -> str:
         text = f"{event.change.capitalize()}: {self._subject(event)} {self._deed(event)}"
         period = " between {} and {}" if event.rule == "lineage" else " from {} to {}"
-        text += period.format(spelt(event.t_start), spelt(event.t_end))
+        text += period.format(format_time(event.t_start), format_time(event.t_end))
         was = []
         if event.change in ("extended", "revised") and event.type in KIND_OF:
             was += [self._size(event.was_amount, event.type)]
         if event.change == "revised" and event.was_end != event.t_end:
-            was += [f"to {spelt(event.was_end)}"]
+            was += [f"to {format_time(event.was_end)}"]
         text += f" (was {' '.join(was)})" * bool(was)
         return text + (", and goes on." if event.ongoing and event.change == "new" else ".")
 

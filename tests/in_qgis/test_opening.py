@@ -75,9 +75,9 @@ def test_glaciers_open_on_their_loss(dock, run, shrinking, project):
     assert (dock.events.object.currentText(), dock.events.chart.plot.key) == ("A", "area")
     table = dock.events.objects_table
     assert [cells(table, row)[:3:2] for row in range(3)] == [
-        ["B", "-80%"],
-        ["C", "-40%"],
-        ["A", "-20%"],
+        ["B", "\N{MINUS SIGN}80%"],
+        ["C", "\N{MINUS SIGN}40%"],
+        ["A", "\N{MINUS SIGN}20%"],
     ]
     table.selectRow(0)
     assert dock.events.object.currentText() == "B"
@@ -90,7 +90,7 @@ def test_amounts_sort_within_their_type(dock, run, icebergs):
     assert [cells(dock.events.table, row)[1:3] for row in range(3)] == [
         ["retreat", "9.88 km"],
         ["rotation", "408°"],
-        ["rotation", "-120°"],
+        ["rotation", "\N{MINUS SIGN}120°"],
     ]
 
 

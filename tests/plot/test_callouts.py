@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 import stgeo
-from stgeo.plot.callouts import OBJECTS, callouts, coast_callouts, most_changed
+from stgeo.plot.callouts import OBJECTS, callouts, coast_callouts
+from stgeo.plot.findings import most_changed
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +20,16 @@ def test_a_drift_tells_travel_spin_stops_and_calving(bergs):
     labels = callouts(bergs)["label"].tolist()
     stop = "SIM-B stopped for 46 days\n15 February to 1 April 2024"
     assert f"{stop}\nand shrank 87.4 km²\n12 to 15 March 2024" in labels
-    assert "SIM-A split: SIM-A2\n19 to 25 March 2024" in labels
+    assert "SIM-A split off SIM-A2\n19 to 25 March 2024" in labels
     assert "SIM-D\nkept its place" in labels
-    assert "SIM-A\n371 km north-east, ↻ 120°" in labels
+    assert "SIM-A\n371 km northeast, ↻ 120°" in labels
     assert most_changed(bergs) == ("SIM-A", "translation")
+
+
+def test_what_has_no_measured_step_is_not_said_to_keep_its_place(drifters):
+    rows = drifters(["often", "seldom"]).drop([5, 6])
+    labels = callouts(stgeo.detect(rows, id="name", max_gap="1 d"))["label"]
+    assert labels.str.fullmatch(r"seldom\n\S+ \S+, 6 March 2021").sum() == 1
 
 
 def test_callouts_follow_the_thresholds(bergs):

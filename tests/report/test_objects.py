@@ -22,7 +22,7 @@ def stories(result):
 def test_icebergs_open_on_their_track_spin_stop_and_calving(opened, icebergs):
     page = opened(icebergs)
     answers = page.answers()
-    assert answers["Longest track"].startswith("389 km SIM-A Net 371 km north-east")
+    assert answers["Longest track"].startswith("389 km SIM-A Net 371 km northeast")
     assert answers["Most rotation"].startswith("408° SIM-C Counter-clockwise")
     assert answers["Longest stop"] == "46 days SIM-B Kept its place, 15 February to 1 April 2024."
     assert answers["Largest piece"].endswith("SIM-A2 Split from SIM-A, 19 to 25 March 2024.")
@@ -39,7 +39,7 @@ def test_a_fire_opens_on_its_fastest_run_which_the_steps_have_too(opened, wildfi
     speed = f"{run['adv_rate'] / 24:.0f}"
     fastest = page.answers()["Fastest advance"]
     assert fastest.startswith(f"{speed} m/hour")
-    assert fastest.endswith("north-east in 12 hours, 06:00 to 18:00 UTC on 11 August 2024.")
+    assert fastest.endswith("northeast in 12 hours, 06:00 to 18:00 UTC on 11 August 2024.")
     page.sort("steps", "Rate of advance")
     first = page.table("steps").iloc[0]
     assert first[["From", "Duration", "Rate of advance"]].tolist() == [
@@ -69,18 +69,18 @@ def test_glaciers_open_on_the_share_that_each_lost_and_speak_in_years(opened, gl
 def test_a_crowd_of_travellers_has_a_typical_speed_and_course(drifters):
     answer = page_of(stgeo.detect(drifters(range(8), days=2), id="name")).answers[0]
     assert answer[:2] == ("Median speed", "4.24 km/day")
-    assert answer.detail.startswith("Mostly north-east.")
+    assert answer.detail.startswith("Mostly northeast.")
 
 
 def test_stories_tell_what_happened_in_the_words_of_the_types(drifters, icebergs, wildfire):
     assert stories(stgeo.detect(drifters(["A68"])))["A68"] == (
-        "A68 travelled 12.7 km north-east between 3 and 6 March 2021 and rotated 60° clockwise."
+        "A68 travelled 12.7 km northeast between 3 and 6 March 2021 and rotated 60° clockwise."
     )
     told = stories(icebergs)
     assert "It split off SIM-A2 between" in told["SIM-A"]
     assert "It stopped for 46 days, between 15 February and 1 April 2024." in told["SIM-B"]
     assert told["SIM-D"].startswith("SIM-D showed no change (immutability) for 135 days")
-    assert "Its front advanced 5.1 km north-east" in stories(wildfire)["SIM-FIRE"]
+    assert "Its front advanced 5.1 km northeast" in stories(wildfire)["SIM-FIRE"]
 
 
 def test_a_kind_lends_its_own_words(drifters):

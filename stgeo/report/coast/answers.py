@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from ...notices import counted
+from ...plot.coast_findings import SIGNS, fastest_first
+from ...plot.wording import Words, joined
 from ...transects.statistics import best_rates
-from ..concerns import Place
 from ..document import Answer
-from ..words import Words, joined
+from ..places import Place
 
 if TYPE_CHECKING:
     from ...rates_result import Rates
 
 PAST = {"retreat": "retreated", "advance": "advanced", "stable": "were stable"}
-SIGNS = {"retreat": -1, "advance": 1}
 
 
 def overview(rates: "Rates") -> str:
@@ -29,18 +29,12 @@ def overview(rates: "Rates") -> str:
     return f"Of {counted(len(transects), 'transect')}, {joined(parts)}."
 
 
-def largest_first(events: pd.DataFrame) -> pd.DataFrame:
-    """By the ground that each swept."""
-    swept = events.assign(swept=events["amount"] * events["length"])
-    return swept.sort_values(["swept", "length"], ascending=False, kind="stable")
-
-
 def story(event: Any, words: Words) -> str:
     return (
         f"From {words.period(event.t_start, event.t_end)},"
         f" {words.show(event.length, 'length')} of coast ({stretch(event)}) {PAST[event.type]} by"
         f" {words.show(event.amount, 'length')} on average, or {words.rate(event.rate, 'length')}."
-    ) + " It had not stopped by its last survey." * event.ongoing
+    ) + " It was still going on at the last survey." * event.ongoing
 
 
 def stretch(event: Any) -> str:
@@ -64,7 +58,7 @@ def answers(rates: "Rates", events: pd.DataFrame, words: Words) -> list[Answer]:
 def _of_one(transect: Any, rates: "Rates", words: Words) -> list[Answer | None]:
     place = Place(words.name(transect.transect), transect.transect)
     spread = f"It ranged over {words.show(transect.sce, 'length')}"
-    found = [
+    found: list[Answer | None] = [
         Answer("Rate", words.rate(transect.rate, "length"), place, _evidence(transect, words)),
         Answer("Net move", words.show(transect.nsm, "length"), place, spread),
     ]
@@ -74,7 +68,7 @@ def _of_one(transect: Any, rates: "Rates", words: Words) -> list[Answer | None]:
         found.append(
             Answer("Change of area", area, place, f"Behind the front, in a box {box} wide")
         )
-    return [*found]
+    return found
 
 
 def _median(transects: pd.DataFrame, words: Words) -> Answer:
@@ -86,19 +80,16 @@ def _median(transects: pd.DataFrame, words: Words) -> Answer:
 
 
 def _fastest(transects: pd.DataFrame, trend: str, words: Words) -> Answer | None:
-    """The extremes of all are mostly those with fewest dates, so only sure trends count, if any."""
-    is_sure = transects["trend"].notna().any()
-    transects = transects[transects["trend"] == trend] if is_sure else transects
-    speeds = SIGNS[trend] * transects["rate"].to_numpy()
-    if not (speeds > 0).any():
+    if (moving := fastest_first(transects, trend)).empty:
         return None
-    best = next(transects.iloc[[speeds.argmax()]].itertuples())
+    best = next(moving.itertuples())
+    is_among_many = len(moving) > 1 and pd.notna(best.trend)
     return Answer(
         f"Fastest long-term {trend}",
-        words.rate(speeds.max(), "length"),
+        words.rate(abs(best.rate), "length"),
         Place(words.name(best.transect), best.transect),
         _evidence(best, words),
-        f"Of the {len(transects):,} whose {trend} is sure" if is_sure and len(speeds) > 1 else "",
+        f"Of the {len(moving):,} with a significant {trend}" * is_among_many,
     )
 
 

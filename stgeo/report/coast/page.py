@@ -1,7 +1,5 @@
 """The page on rates along transects: its words, and what its script draws."""
 
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
@@ -11,18 +9,18 @@ import shapely
 
 from ...colours import COAST_COLOURS, RATE_RAMP
 from ...io.write.styles import rate_limit
-from ...io.write.writer import check_report
 from ...notices import Notice, counted
-from ...plot.wording import Calendar, on_axis, period, scale_for
+from ...plot.coast_findings import largest_first, rate_margins
+from ...plot.dates import Calendar, on_axis, period
+from ...plot.wording import Words, joined, scale_for
 from ...transects.statistics import best_rates
 from ..commands import commands
-from ..concerns import MOST_LISTED, Concern, Place, concern
-from ..document import Page, common_data, omissions, write_page
+from ..document import Page, common_data, omissions
 from ..glossary import COAST_TERMS, COAST_TYPES, glossary
+from ..places import MOST_LISTED, LocatedNotice, Place, located
 from ..shapes import encoded, on_one_plane
 from ..tables import rounded
-from ..words import Words, joined
-from .answers import answers, largest_first, overview, story
+from .answers import answers, overview, story
 from .tables import event_table, transect_table
 
 if TYPE_CHECKING:
@@ -30,13 +28,8 @@ if TYPE_CHECKING:
 
 # Together these keep a page under about 5 MB.
 MOST_TRANSECTS, MOST_POSITIONS, MOST_EVENTS, MOST_VERTICES = 5000, 250_000, 5000, 200_000
-# The events that swept most ground are told in sentences.
+# The largest events are told in sentences.
 EVENTS_TOLD = 4
-
-
-def write_report(rates: "Rates", path: str | PathLike[str], *, overwrite: bool = False) -> Path:
-    check_report(path, overwrite)
-    return write_page(page_of(rates), path, overwrite)
 
 
 def page_of(rates: "Rates") -> Page:
@@ -44,12 +37,12 @@ def page_of(rates: "Rates") -> Page:
     words = Words(rates.units, Calendar.of(lines["time"].drop_duplicates()), "transect")
     transects = _chosen(rates)
     ids = pd.Index(transects["transect"])
-    events = _located(largest_first(rates.events)[:MOST_EVENTS], rates.transects, transects)
+    events = _with_rows(largest_first(rates.events)[:MOST_EVENTS], rates.transects, transects)
     moves = events[events["amount"].notna()]
     sizes = {"transect": summary.transects, "date": summary.dates, "event": len(rates.events)}
     shares = {
         "transects, evenly spread and with the fastest": (len(ids), summary.transects),
-        "events, those that swept most ground": (len(events), len(rates.events)),
+        "events, the largest by area": (len(events), len(rates.events)),
     }
     data = common_data(words, lines, rates.events, COAST_COLOURS) | {
         "objects": [{"name": str(name)} for name in ids],
@@ -70,7 +63,7 @@ def page_of(rates: "Rates") -> Page:
         answers=answers(rates, events, words),
         stories=[story(event, words) for event in moves[:EVENTS_TOLD].itertuples()],
         omissions=omissions(shares),
-        concerns=[_concern(notice, rates, words) for notice in rates.notices],
+        notices=[_located(notice, rates, words) for notice in rates.notices],
         glossary=glossary(rates.events, COAST_TYPES, COAST_TERMS),
         summary=summary,
         commands=commands("rates", rates.run.paths, rates),
@@ -90,7 +83,7 @@ def _chosen(rates: "Rates") -> gpd.GeoDataFrame:
     return transects[kept]
 
 
-def _located(events: pd.DataFrame, every: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
+def _with_rows(events: pd.DataFrame, every: pd.DataFrame, kept: pd.DataFrame) -> pd.DataFrame:
     """With the `first` and `last` row of `kept` in each stretch, and the id in its `middle`."""
     along, places = every.set_index("transect")["along"], kept["along"].dropna().to_numpy()
     start, end = (along.reindex(events[name]).to_numpy(float) for name in ("from_tr", "to_tr"))
@@ -132,7 +125,7 @@ def _coast(rates: "Rates", transects: gpd.GeoDataFrame, words: Words) -> dict[st
             "ends": rounded(np.dstack([shapely.get_x(ends), shapely.get_y(ends)]), 7),
             "along": rounded(transects["along"] / along.size, 7),
             "rate": rounded(rate / speed.size, 4),
-            "margin": rounded(transects["lci"].fillna(transects["epr_unc"]) / speed.size, 3),
+            "margin": rounded(rate_margins(transects) / speed.size, 3),
             "trend": transects["trend"].fillna("").tolist(),
             "why": transects["why"].where(np.isnan(rate), "").fillna("").tolist(),
         },
@@ -145,16 +138,16 @@ def _coast(rates: "Rates", transects: gpd.GeoDataFrame, words: Words) -> dict[st
     }
 
 
-def _concern(notice: Notice, rates: "Rates", words: Words) -> Concern:
+def _located(notice: Notice, rates: "Rates", words: Words) -> LocatedNotice:
     if notice.kind == "side_unknown":  # its features are transects
         ids = rates.transects["transect"]
         ids = ids[ids.astype(str).isin(notice.features)]
         places = [Place(words.name(each), each) for each in ids[:MOST_LISTED]]
-        return Concern(notice.message, places, len(ids) - len(places))
+        return LocatedNotice(notice.message, places, len(ids) - len(places))
     has_coasts = rates.lines["object"].nunique() > 1
 
     def place_of(line: pd.Series) -> Place:
         name = f"The line of {line['object']}" if has_coasts else "The line"
         return Place(f"{name} {words.at(line['time'])}", time=line["time"])
 
-    return concern(notice, rates.lines, place_of)
+    return located(notice, rates.lines, place_of)

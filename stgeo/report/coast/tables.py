@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...plot.wording import on_axis
+from ...plot.coast_findings import rate_margins
+from ...plot.dates import on_axis
+from ...plot.wording import Words
 from ...transects.statistics import best_rates
 from ..tables import Columns, table
-from ..words import Words
 
 
 def event_table(events: pd.DataFrame, transects: pd.DataFrame, words: Words) -> dict[str, Any]:
@@ -27,12 +28,12 @@ def event_table(events: pd.DataFrame, transects: pd.DataFrame, words: Words) -> 
         make.measure("Mean move", events["amount"], "length"),
         make.measure("Largest move", events["largest"], "length", like=events["amount"]),
         make.measure("Rate", events["rate"], "length", rate=True),
-        make.measure("Ground", events["swept"], "area", bars=True),
+        make.measure("Area", events["area"], "area", bars=True),
         make.plain("Rule", events["rule"], "term"),
     ]
     return table(
         columns,
-        "-Ground",
+        "-Area",
         object=pd.Index(transects["transect"]).get_indexer(events["middle"]).tolist(),
         span=events[["first", "last"]].to_numpy().tolist(),
         type=events["type"],
@@ -43,7 +44,6 @@ def event_table(events: pd.DataFrame, transects: pd.DataFrame, words: Words) -> 
 
 def transect_table(transects: pd.DataFrame, words: Words) -> dict[str, Any]:
     make, rate = Columns(words), best_rates(transects)
-    margin = transects["lci"].fillna(transects["epr_unc"])
     speeds: dict[str, Any] = {"kind": "length", "rate": True, "like": rate}
     columns = [
         make.plain("Transect", np.arange(len(transects)), "object"),
@@ -53,7 +53,7 @@ def transect_table(transects: pd.DataFrame, words: Words) -> dict[str, Any]:
         make.measure("Along", transects["along"], "length"),
         make.plain("Trend", transects["trend"].fillna(transects["why"])),
         make.measure("Rate", rate, signed=True, bars=True, **speeds),
-        make.measure("±", margin, **speeds),
+        make.measure("±", rate_margins(transects), **speeds),
         make.measure("End-point rate", transects["epr"], signed=True, **speeds),
         make.measure("Weighted rate", transects["wlr"], signed=True, **speeds),
         make.measure("Net move", transects["nsm"], "length", signed=True),

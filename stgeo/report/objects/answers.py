@@ -9,14 +9,14 @@ import pandas as pd
 
 from ...geometry.plane import bearing_of
 from ...notices import counted
-from ..concerns import Place
+from ...plot.findings import Findings
+from ...plot.wording import joined
 from ..document import Answer
-from ..words import joined
-from .findings import Findings
+from ..places import Place
 
 MOST_ANSWERS, RUNNERS_UP = 5, 2
 # Of fewer objects than this, none is typical.
-CROWD = 8
+FEWEST_FOR_MEDIAN = 8
 # Travellers are taken for rigid bodies, whose spin and stops matter, if this share of them spin.
 SPINNING = 0.15
 # Courses agree if the mean of their unit vectors is this long.
@@ -31,7 +31,7 @@ def answers(found: Findings) -> list[Answer]:
     if found.theme == "drift":
         bodies = [ask.most_rotation, ask.longest_stop, ask.largest_piece, ask.largest_loss]
         sizes = [ask.largest_growth, ask.largest_loss]
-        spinning = found.of_type("rotation")["object"].nunique()
+        spinning = found.objects["rotated"].sum()
         are_rigid = found.kind.rigid
         if are_rigid is None:
             are_rigid = spinning >= SPINNING * found.objects["moved"].sum()
@@ -51,12 +51,12 @@ class Questions:
 
     def __init__(self, found: Findings) -> None:
         self.found, self.words, self.show = found, found.words, found.words.show
-        lives = found.objects.reset_index()
-        self.lives = lives.assign(t_start=lives["first"], t_end=lives["last"])
+        objects = found.objects.reset_index()
+        self.objects = objects.assign(t_start=objects["first"], t_end=objects["last"])
 
     def typical_travel(self) -> Answer | None:
-        travellers = self.lives[self.lives["moved"]]
-        if len(travellers) < CROWD:
+        travellers = self.objects[self.objects["moved"]]
+        if len(travellers) < FEWEST_FOR_MEDIAN:
             return None
         course = np.nanmean(1j * np.exp(-1j * np.radians(travellers["net_bear"].to_numpy())))
         way = self.words.toward(bearing_of(np.array([course]))[0]) * bool(abs(course) > AGREEING)
@@ -67,19 +67,19 @@ class Questions:
         return Answer("Median speed", median, Place(who), detail)
 
     def longest_track(self) -> Answer | None:
-        def detail(life: Any) -> str:
-            net = self.show(life.net_dist, "length") + self.words.toward(life.net_bear)
-            return f"Net {net}, at {self.words.rate(life.mean_speed, 'length')} along the track"
+        def detail(track: Any) -> str:
+            net = self.show(track.net_dist, "length") + self.words.toward(track.net_bear)
+            return f"Net {net}, at {self.words.rate(track.mean_speed, 'length')} along the track"
 
-        paths = self.lives["path"].where(self.lives["moved"])
-        return self._leader("Longest track", self.lives, paths, self._as("length"), detail)
+        paths = self.objects["path"].where(self.objects["moved"])
+        return self._greatest("Longest track", self.objects, paths, self._as("length"), detail)
 
     def top_speed(self) -> Answer | None:
         def detail(step: Any) -> str:
             return self._way(step.distance, step.bearing, step.duration)
 
         steps, say = self.found.peak_steps("translation"), self._as_rate("length")
-        return self._leader("Top speed", steps, steps["peak_rate"], say, detail)
+        return self._greatest("Top speed", steps, steps["peak_rate"], say, detail)
 
     def most_rotation(self) -> Answer | None:
         def detail(event: Any) -> str:
@@ -87,7 +87,7 @@ class Questions:
             return f"{sense}, at {self.words.rate(event.rate, 'angle')}"
 
         spins = self.found.of_type("rotation")
-        return self._leader(
+        return self._greatest(
             "Most rotation", spins, spins["amount"].abs(), self._as("angle"), detail
         )
 
@@ -96,7 +96,7 @@ class Questions:
             return "Still in place when last seen" if stop.ongoing else "Kept its place"
 
         stops = self.found.of_type("stop")
-        return self._leader("Longest stop", stops, stops["duration"], self.words.lasting, detail)
+        return self._greatest("Longest stop", stops, stops["duration"], self.words.duration, detail)
 
     def largest_piece(self) -> Answer | None:
         def detail(piece: Any) -> str:
@@ -106,7 +106,7 @@ class Questions:
         pieces = splits[splits["role"] == "piece"]
         sizes = self.found.outlines[["object", "time", "area"]].rename(columns={"time": "t_end"})
         pieces = pieces[["object", "t_start", "t_end", "parents"]].merge(sizes)
-        return self._leader("Largest piece", pieces, pieces["area"], self._as("area"), detail)
+        return self._greatest("Largest piece", pieces, pieces["area"], self._as("area"), detail)
 
     def first_merge(self) -> Answer | None:
         merges = self.found.of_type("merge").sort_values("t_start", kind="stable")
@@ -119,34 +119,36 @@ class Questions:
 
     def total_area(self) -> Answer | None:
         """Only where no ground can be counted under two names."""
-        lives = self.lives.dropna(subset="change")
-        if len(lives) < 2 or len(self.found.of_type("split", "merge")):
+        objects = self.objects.dropna(subset="change")
+        if len(objects) < 2 or len(self.found.of_type("split", "merge")):
             return None
-        first, last = lives["area_first"].sum(), lives["area_last"].sum()
-        who = counted(len(lives), self.words.noun)
+        first, last = objects["area_first"].sum(), objects["area_last"].sum()
+        who = counted(len(objects), self.words.noun)
         place = Place(
-            f"All {who}" if len(lives) == len(self.lives) else f"{who} seen more than once"
+            f"All {who}" if len(objects) == len(self.objects) else f"{who} seen more than once"
         )
-        when = self.words.period(lives["first"].min(), lives["last"].max())
+        when = self.words.period(objects["first"].min(), objects["last"].max())
         value = self.words.change(last / first - 1)
         return Answer("Change of total area", value, place, f"{self._areas(first, last)}, {when}")
 
     def largest_area(self) -> Answer | None:
-        def detail(life: Any) -> str:
-            return f"Up from {self.show(life.area_first, 'area')}"
+        def detail(track: Any) -> str:
+            return f"Up from {self.show(track.area_first, 'area')}"
 
-        sizes = self.lives["area_last"].where(self.lives["change"] > 0)
-        label = "Largest last area" if len(self.lives) > 1 else "Last area"
-        return self._leader(label, self.lives, sizes, self._as("area"), detail)
+        sizes = self.objects["area_last"].where(self.objects["change"] > 0)
+        label = "Largest last area" if len(self.objects) > 1 else "Last area"
+        return self._greatest(label, self.objects, sizes, self._as("area"), detail)
 
     def largest_share_lost(self) -> Answer | None:
-        def detail(life: Any) -> str:
-            return self._areas(life.area_first, life.area_last)
+        def detail(track: Any) -> str:
+            return self._areas(track.area_first, track.area_last)
 
-        lives = self.lives
+        objects = self.objects
         if self.found.result.thresholds.uses_defaults:  # then a loss with no event is noise
-            lives = lives[lives["object"].isin(self.found.of_type("shrinkage")["object"])]
-        return self._leader("Largest share lost", lives, -lives["share"], self._as("share"), detail)
+            objects = objects[objects["object"].isin(self.found.of_type("shrinkage")["object"])]
+        return self._greatest(
+            "Largest share lost", objects, -objects["share"], self._as("share"), detail
+        )
 
     def largest_loss(self) -> Answer | None:
         return self._largest_change("Largest loss", "shrinkage")
@@ -166,7 +168,7 @@ class Questions:
             return f"{self.found.verbs['advance'].capitalize()} {way}"
 
         steps, say = self.found.peak_steps("advance"), self._as_rate("length")
-        return self._leader("Fastest advance", steps, steps["peak_rate"], say, detail)
+        return self._greatest("Fastest advance", steps, steps["peak_rate"], say, detail)
 
     def longest_front(self, type: str) -> Answer | None:
         def detail(event: Any) -> str:
@@ -174,7 +176,7 @@ class Questions:
             return f"{way} at {self.words.rate(event.amount / event.duration, 'length')}"
 
         moves = self.found.of_type(type)
-        return self._leader(f"Longest {type}", moves, moves["amount"], self._as("length"), detail)
+        return self._greatest(f"Longest {type}", moves, moves["amount"], self._as("length"), detail)
 
     def _largest_change(self, label: str, type: str) -> Answer | None:
         def detail(event: Any) -> str:
@@ -184,17 +186,17 @@ class Questions:
             )
 
         events = self.found.of_type(type)
-        return self._leader(label, events, events["amount"].abs(), self._as("area"), detail)
+        return self._greatest(label, events, events["amount"].abs(), self._as("area"), detail)
 
     def _fastest_change(self, label: str, type: str) -> Answer | None:
         def detail(step: Any) -> str:
-            size, time = self.show(abs(step.d_area), "area"), self.words.lasting(step.duration)
+            size, time = self.show(abs(step.d_area), "area"), self.words.duration(step.duration)
             return f"{self.found.verbs[type].capitalize()} {size} in {time}"
 
         steps = self.found.peak_steps(type)
-        return self._leader(label, steps, steps["peak_rate"], self._as_rate("area"), detail)
+        return self._greatest(label, steps, steps["peak_rate"], self._as_rate("area"), detail)
 
-    def _leader(
+    def _greatest(
         self,
         label: str,
         rows: pd.DataFrame,
@@ -225,7 +227,7 @@ class Questions:
 
     def _way(self, length: float, bearing: float, duration: float) -> str:
         way = self.show(length, "length") + self.words.toward(bearing)
-        return f"{way} in {self.words.lasting(duration)}"
+        return f"{way} in {self.words.duration(duration)}"
 
     def _areas(self, first: float, last: float) -> str:
         return f"From {self.show(first, 'area')} to {self.show(last, 'area')}"

@@ -1,6 +1,7 @@
 """Each measure against time, with a value at each of the page's outlines."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,10 @@ import pandas as pd
 from ...events.defaults import default_kind, default_thresholds
 from ...events.explaining import describe_thresholds
 from ...events.quantities import QUANTITIES
-from ...plot.measures import TITLES, curves_of, telling_quantities
+from ...plot.findings import Findings
+from ...plot.measures import curves_of, quantities_to_plot
 from ...plot.wording import scale_for, typeset
 from ..tables import rounded
-from .findings import Findings
 
 # The quantity that comes first, by theme.
 LEADING = {"drift": "translation", "progression": "area", "retreat": "area"}
@@ -30,7 +31,7 @@ class Charts:
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         always = [LEADING[self.found.theme], "area", *self.given.to_mapping()]
-        keys = telling_quantities(self.found.events, always) if len(self.steps) else []
+        keys = quantities_to_plot(self.found.events, always) if len(self.steps) else []
         for key in sorted(keys, key=self._rank):
             shared = {"types": QUANTITIES[key].types, "always": key in always}
             for chart in self._of(key):
@@ -58,7 +59,7 @@ class Charts:
         if key == "area":
             value = self.found.outlines["area"].mask(self.found.outlines["suspect"]).to_numpy()
         line = curve.types, value[self.kept], np.nan_to_num(error[self.kept])
-        chart = self._chart(TITLES[key], [line], quantity.kind)
+        chart = self._chart(QUANTITIES[key].title, [line], quantity.kind)
         if key == "area" and self.found.theme == "retreat":
             # Objects of unlike sizes compare by the share that each has left.
             first = self.found.outlines["object"].map(self.found.objects["area_first"]).to_numpy()
@@ -95,13 +96,14 @@ class Charts:
             ],
         }
 
+    @cached_property
+    def _defaults(self) -> pd.DataFrame:
+        return default_thresholds(self.steps)
+
     def _limits(self, key: str) -> list[str]:
         """In words: one for all objects, or else each one's own."""
         if not self.given.uses_defaults:
             return [typeset(describe_thresholds(self.steps, self.given, self.units).get(key, ""))]
-        own, kind = (
-            default_thresholds(self.steps)[key].reindex(self.ids),
-            default_kind(QUANTITIES[key]),
-        )
-        show = self.found.words.show
+        own = self._defaults[key].reindex(self.ids)
+        show, kind = self.found.words.show, default_kind(QUANTITIES[key])
         return [f"directed {show(value, kind)}" if np.isfinite(value) else "" for value in own]

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ...plot.canvas import widths
-from ...plot.wording import on_axis, scale_for
+from ...plot.dates import on_axis
+from ...plot.findings import Findings
+from ...plot.map_plane import width_of, widths
+from ...plot.wording import scale_for
 from ..shapes import encoded, on_one_plane
 from ..tables import rounded
-from .findings import Findings
 
 MAP_VERTICES, STACK_VERTICES = 180_000, 120_000
 # A stacked outline fills the frame, and is drawn true to this share of its width.
@@ -35,7 +36,7 @@ def maps(
         "suspect": outlines["suspect"].astype(int).tolist(),
         "centre": rounded(shapely.get_coordinates(shapely.centroid(shapes)), 8),
     }
-    whole = widths(np.array([shapely.box(*shapely.total_bounds(shapes))]))[0]
+    whole = width_of(shapely.total_bounds(shapes))
     are_specks = np.median(widths(shapes)) < SPECK * whole and len(ids) > 1
     return {
         "outlines": columns,

@@ -1,25 +1,25 @@
 """What happened to an object, in plain sentences that use each type of event's own word."""
 
 from collections.abc import Callable
+from math import isclose
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ...layers import ids_in
 from ...notices import counted
-from ...plot.wording import called
-from ..words import joined
-from .findings import Findings
+from ...plot.findings import WINDING, Findings
+from ...plot.wording import joined
 
-# A path this many times its net shift, or spins this many times the net one, are told as well.
-WINDING = 1.25
 # No more splits and merges of one object than this are told one by one.
 MOST_TOLD = 3
 # Events that come within this share of an object's whole travel or growth are told as that.
-ALL_BUT = 0.02
+SAME_WITHIN = 0.02
+# A journey that ends within this share of its length from its start came back.
+BACK_WITHIN = 0.01
 FRONT = "front "
 # What each theme counts, in its order.
-CENSUS = {
+COUNTED = {
     "drift": ("translation", "rotation", "stop", "growth", "shrinkage"),
     "progression": ("growth", "shrinkage", "translation", "rotation", "stop"),
     "retreat": ("shrinkage", "growth", "translation", "rotation", "stop"),
@@ -33,47 +33,56 @@ PAST = {
     "appearance": "appeared",
     "disappearance": "disappeared",
 }
+# Of the events. Rows with all their fields are slow to walk through.
+FIELDS = [
+    *("object", "type", "t_start", "t_end", "duration", "amount", "total", "share"),
+    *("dx", "dy", "bearing", "parents", "children", "role"),
+]
 
 Events = dict[str, list[Any]]
-Tellers = dict[str, Callable[[list[Any]], str]]
+Phrasings = dict[str, Callable[[list[Any]], str]]
 
 
-class Teller:
-    """Tells stories. Each topic's method gives its sentences without their subject."""
+class Narrator:
+    """Writes each object's story. Each topic's method gives its sentences without their subject."""
 
     def __init__(self, found: Findings) -> None:
         self.found, self.words, self.verbs = found, found.words, found.verbs
-        self.show, self.ids = found.words.show, set(map(str, found.objects.index))
+        self.show = found.words.show
 
-    def story(self, life: Any, rows: list[Any]) -> str:
-        """From an object's row of `Findings.objects`, and the rows of its events."""
-        events: Events = {}
-        for row in rows:
-            events.setdefault(row.type, []).append(row)
+    def stories(self, ids: pd.Index) -> list[str]:
+        events: dict[Any, Events] = {name: {} for name in ids}
+        for event in self.found.events[self.found.events["object"].isin(ids)][FIELDS].itertuples():
+            events[event.object].setdefault(event.type, []).append(event)
+        return [
+            self._story(row, events[row.Index]) for row in self.found.objects.loc[ids].itertuples()
+        ]
+
+    def _story(self, track: Any, events: Events) -> str:
         sentences = [
-            *self.arrival(events),
-            *self.motion(events, life),
+            *self.appearance(events),
+            *self.motion(events, track),
             *self.stops(events),
-            *self.size(events, life),
+            *self.size(events, track),
             *self.front(events),
             *self.rest(events),
-            *self.fate(events),
+            *self.lineage(events),
         ]
-        if not sentences and life.outlines == 1:
-            sentences = [f"was seen once, {self.words.at(life.t_start)}"]
-        sentences = sentences or [f"had no event {self.words.between(life.t_start, life.t_last)}"]
-        name = self.words.name(life.Index)
+        if not sentences and track.outlines == 1:
+            sentences = [f"was seen once, {self.words.at(track.t_start)}"]
+        sentences = sentences or [f"had no event {self.words.between(track.t_start, track.t_last)}"]
+        name = self.words.name(track.Index)
         subjects = [(name, f"{name}'s"), *[("It", "Its")] * (len(sentences) - 1)]
         return " ".join(
             f"{subject[sentence.startswith(FRONT)]} {sentence}."
             for subject, sentence in zip(subjects, sentences, strict=True)
         )
 
-    def census(self) -> str:
+    def overview(self) -> str:
         """How many objects each kind of thing happened to."""
         found, verbs = self.found, self.verbs | PAST
         counts = found.events.groupby("type")["object"].nunique()
-        types = dict.fromkeys([*CENSUS[found.theme], *PAST])
+        types = dict.fromkeys([*COUNTED[found.theme], *PAST])
         everyone = {len(found.objects): "all" if len(found.objects) > 2 else "both"}
         clauses = [
             f"{everyone.get(counts[name], f'{counts[name]:,}')} {verbs[name]}"
@@ -84,28 +93,27 @@ class Teller:
         if not clauses:
             return f"Of {whole}, none had an event of travel, rotation or size."
         # "All shrank and 1 grew" would seem to contradict itself.
-        overlap = len(clauses) == 2 and counts.get("growth", 0) + counts.get("shrinkage", 0) > len(
-            found.objects
-        )
+        resized = counts.get("growth", 0) + counts.get("shrinkage", 0)
+        overlap = len(clauses) == 2 and resized > len(found.objects)
         return f"Of {whole}, {joined(clauses)}{', at one time or another' * int(overlap)}."
 
-    def arrival(self, events: Events) -> list[str]:
+    def appearance(self, events: Events) -> list[str]:
         return [f"appeared {self.during([event])}" for event in events.get("appearance", [])]
 
-    def motion(self, events: Events, life: Any) -> list[str]:
-        tellers: Tellers = {
-            "translation": lambda moves: self._drift(moves, life),
+    def motion(self, events: Events, track: Any) -> list[str]:
+        phrasings: Phrasings = {
+            "translation": lambda moves: self._drift(moves, track),
             "rotation": self._spin,
             "turn": lambda turns: f"turned {_times(len(turns))} to a new course",
             "scale": self._scaling,
             "deformation": lambda _: "deformed",
         }
-        return self._joined(events, tellers)
+        return self._joined(events, phrasings)
 
     def stops(self, events: Events) -> list[str]:
         return self._longest(events.get("stop", []), "stopped")
 
-    def size(self, events: Events, life: Any) -> list[str]:
+    def size(self, events: Events, track: Any) -> list[str]:
         def area(changes: list[Any]) -> str:
             size = self.show(abs(sum(each.amount for each in changes)), "area")
             return f"{self.verbs[changes[0].type]} {size}"
@@ -113,12 +121,12 @@ class Teller:
         if not (changes := events.get("growth", []) + events.get("shrinkage", [])):
             return []
         only = changes[0]
-        is_all = len(changes) == 1 and np.isclose(only.amount, life.change, rtol=ALL_BUT, atol=0)
+        is_all = len(changes) == 1 and isclose(only.amount, track.change, rel_tol=SAME_WITHIN)
         if is_all and only.share > -1:
             areas = self._areas(only.amount / only.share, only.share)
             return [f"{PAST[only.type]} {areas} {self.during(changes)}"]
         (sentence,) = self._joined(events, {"growth": area, "shrinkage": area})
-        return [f"{sentence}; in all it went {self._areas(life.area_first, life.share)}"]
+        return [f"{sentence}; in all it went {self._areas(track.area_first, track.share)}"]
 
     def front(self, events: Events) -> list[str]:
         """The longest move each way: moves in different places do not add up."""
@@ -139,11 +147,13 @@ class Teller:
         ]
         return self._longest(rests, "showed no change (immutability)")
 
-    def fate(self, events: Events) -> list[str]:
-        kin = sorted(events.get("split", []) + events.get("merge", []), key=lambda e: e.t_start)
-        sentences = [f"{self.kinship(event)} {self.during([event])}" for event in kin[:MOST_TOLD]]
-        if kin[MOST_TOLD:]:
-            sentences.append(f"split or merged {_times(len(kin) - MOST_TOLD)} more")
+    def lineage(self, events: Events) -> list[str]:
+        links = sorted(events.get("split", []) + events.get("merge", []), key=lambda e: e.t_start)
+        sentences = [
+            f"{self.found.relation(event)} {self.during([event])}" for event in links[:MOST_TOLD]
+        ]
+        if links[MOST_TOLD:]:
+            sentences.append(f"split or merged {_times(len(links) - MOST_TOLD)} more")
         return sentences + [
             f"disappeared {self.during([event])}" for event in events.get("disappearance", [])
         ]
@@ -161,38 +171,26 @@ class Teller:
         longest = max(rests, key=lambda event: event.duration)
         often = f" {_times(len(rests))}, longest" * (len(rests) > 1)
         return [
-            f"{verb}{often} for {self.words.lasting(longest.duration)}, {self.during([longest])}"
+            f"{verb}{often} for {self.words.duration(longest.duration)}, {self.during([longest])}"
         ]
 
-    def _joined(self, events: Events, tellers: Tellers) -> list[str]:
+    def _joined(self, events: Events, phrasings: Phrasings) -> list[str]:
         """One sentence. A clause has no dates of its own where they are the first one's."""
-        present = [name for name in tellers if name in events]
+        present = [name for name in phrasings if name in events]
         clauses: list[str] = []
-        for name in present:
-            when = self.during(events[name])
-            is_told = clauses and when == self.during(events[present[0]])
-            clauses.append(tellers[name](events[name]) + ("" if is_told else f" {when}"))
+        periods = [self.during(events[name]) for name in present]
+        for name, when in zip(present, periods, strict=True):
+            is_told = clauses and when == periods[0]
+            clauses.append(phrasings[name](events[name]) + ("" if is_told else f" {when}"))
         return [joined(clauses)] if clauses else []
 
-    def kinship(self, event: Any) -> str:
-        if event.role == "piece":
-            verb, whole = "merged into", event.children
-            if event.type == "split":
-                verb, whole = "split from", event.parents
-            return f"{verb} {called(whole, self.words.noun)}"
-        pieces = ids_in(event.children if event.type == "split" else event.parents, self.ids)
-        others = [called(each, self.words.noun) for each in pieces if each != str(event.object)]
-        goes_on = len(others) < len(pieces)
-        verbs = {"split": ("split into", "split off"), "merge": ("merged from", "merged with")}
-        return f"{verbs[event.type][goes_on]} {joined(others)}"
-
-    def _drift(self, moves: list[Any], life: Any) -> str:
+    def _drift(self, moves: list[Any], track: Any) -> str:
         shift, path = sum(complex(e.dx, e.dy) for e in moves), sum(e.total for e in moves)
         net, bearing = abs(shift), 90 - np.angle(shift, deg=True)
-        if np.isclose(path, life.path, rtol=ALL_BUT, atol=0):
-            net, bearing = life.net_dist, life.net_bear  # these allow for north, which turns
+        if isclose(path, track.path, rel_tol=SAME_WITHIN):
+            net, bearing = track.net_dist, track.net_bear  # these allow for north, which turns
         verb, length = self.verbs["translation"], self.show(path, "length")
-        if net * 100 < path:
+        if net < BACK_WITHIN * path:
             return f"{verb} {length} and came back"
         way = self.show(net, "length") + self.words.toward(bearing)
         return f"{verb} {way}" + f" by a path of {length}" * bool(path > WINDING * net)

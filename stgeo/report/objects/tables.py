@@ -1,6 +1,7 @@
 """The tables of objects, events and steps. `ids` are the page's objects, in its order."""
 
 from functools import partial
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,18 @@ import pandas as pd
 
 from ...events.quantities import KIND_OF
 from ...geometry.plane import bearing_of
-from ...plot.wording import on_axis
+from ...plot.dates import on_axis
+from ...plot.findings import Findings
 from ...summary import MOTION_WORDS
 from ..tables import Column, Columns, rounded, table
-from .findings import Findings
-from .story import Teller
 
 SORTED_BY = {"drift": "-Track", "progression": "-Change", "retreat": "Share"}
 
 
 def object_table(found: Findings, ids: pd.Index) -> dict[str, Any]:
-    lives, make, theme = found.objects.loc[ids], Columns(found.words), found.theme
-    travellers = lives[lives["moved"]].reindex(ids)
-    spins = lives["net_turn"].where(lives.index.isin(found.of_type("rotation")["object"]))
+    objects, make, theme = found.objects.loc[ids], Columns(found.words), found.theme
+    travellers = objects[objects["moved"]].reindex(ids)
+    spins = objects["net_turn"].where(objects["rotated"])
     travel = [
         make.measure("Track", travellers["path"], "length", bars=theme == "drift"),
         make.measure("Net distance", travellers["net_dist"], "length"),
@@ -28,50 +28,45 @@ def object_table(found: Findings, ids: pd.Index) -> dict[str, Any]:
         make.measure("Mean speed", travellers["mean_speed"], "length", rate=True),
         make.measure("Top speed", travellers["max_speed"], "length", rate=True),
         make.measure("Rotation", spins, "angle", signed=True),
-        make.duration("Stopped", lives["stopped"]),
+        make.duration("Stopped", objects["stopped"]),
     ]
-    area = partial(make.measure, kind="area", like=lives["area_last"])
+    area = partial(make.measure, kind="area", like=objects["area_last"])
     size = [
-        area("First area", lives["area_first"]),
-        area("Last area", lives["area_last"]),
-        area("Change", lives["change"], signed=True, bars=theme == "progression"),
-        make.measure("Share", lives["share"], "share", signed=True, bars=theme == "retreat"),
+        area("First area", objects["area_first"]),
+        area("Last area", objects["area_last"]),
+        area("Change", objects["change"], signed=True, bars=theme == "progression"),
+        make.measure("Share", objects["share"], "share", signed=True, bars=theme == "retreat"),
     ]
     front = "advance" if theme == "progression" else "retreat"
     in_place = [
-        make.measure("Trend", lives["area_trend"], "area", rate=True, signed=True),
-        make.measure(f"Longest {front}", lives[front], "length"),
-        make.measure(f"Fastest {front}", lives[f"{front}_rate"], "length", rate=True),
+        make.measure("Trend", objects["area_trend"], "area", rate=True, signed=True),
+        make.measure(f"Longest {front}", objects[front], "length"),
+        make.measure(f"Fastest {front}", objects[f"{front}_rate"], "length", rate=True),
     ]
     columns = [
         _names(make, np.arange(len(ids))),
-        make.time("First seen", lives["first"]),
-        make.time("Last seen", lives["last"]),
+        make.time("First seen", objects["first"]),
+        make.time("Last seen", objects["last"]),
         *([*travel, *size] if theme == "drift" else [*size, *in_place, travel[0]]),
     ]
     return table(columns, SORTED_BY[theme], object=range(len(ids)))
 
 
-def event_table(teller: Teller, events: pd.DataFrame, ids: pd.Index) -> dict[str, Any]:
-    words, objects = teller.words, ids.get_indexer(events["object"])
+def event_table(found: Findings, events: pd.DataFrame, ids: pd.Index) -> dict[str, Any]:
+    words, objects = found.words, ids.get_indexer(events["object"])
     make = Columns(words)
-    kinds = pd.Series([KIND_OF.get(name, "") for name in events["type"]], dtype=object)
+    kinds = [KIND_OF.get(name) for name in events["type"].tolist()]
 
     def by_type(title: str, values: pd.Series, rate: bool = False) -> Column:
         """Each type has a unit of its own, so the script sorts these within each type."""
-        say, spoken = (
-            (words.rate, kinds.replace("factor", "share")) if rate else (words.show, kinds)
-        )
-        texts = [
-            say(value, kind) if kind and pd.notna(value) else ""
-            for value, kind in zip(values, spoken, strict=True)
-        ]
+        say, pairs = words.rate if rate else words.show, zip(values, kinds, strict=True)
+        texts = [say(value, kind) if kind and isfinite(value) else "" for value, kind in pairs]
         return make.plain(title, rounded(values.abs(), 6), "number", texts=texts, by_type=True)
 
     amounts = by_type("Amount", events["amount"])
-    for row, event in enumerate(events.itertuples()):
-        if pd.notna(event.parents):
-            amounts["texts"][row] = teller.kinship(event)
+    related = np.flatnonzero(events["parents"].notna())
+    for row, event in zip(related, events.iloc[related].itertuples(), strict=True):
+        amounts["texts"][row] = found.relation(event)
     columns = [
         _names(make, objects),
         make.plain("Type", events["type"], "type"),
@@ -99,11 +94,7 @@ def event_table(teller: Teller, events: pd.DataFrame, ids: pd.Index) -> dict[str
 
 def step_table(found: Findings, steps: pd.DataFrame, ids: pd.Index) -> dict[str, Any]:
     """Only what the rules count is given: a blank is a change within the noise, or unknown."""
-    make, objects, types = (
-        Columns(found.words),
-        ids.get_indexer(steps["object"]),
-        found.events["type"],
-    )
+    make, objects = Columns(found.words), ids.get_indexer(steps["object"])
     shift = (steps["trend_dx"] + 1j * steps["trend_dy"]).to_numpy(complex)
     shift = np.where(np.abs(shift) > 0, shift, np.nan)
     change = steps["d_area"].where(steps["trend_area"].abs() > 0)
@@ -125,7 +116,7 @@ def step_table(found: Findings, steps: pd.DataFrame, ids: pd.Index) -> dict[str,
     for name, short in (("advance", "adv"), ("retreat", "ret")):
         moves = steps.where(steps[f"trend_{short}"] > 0)
         leads = found.theme == ("progression" if name == "advance" else "retreat")
-        if leads or (types == name).any():
+        if leads or len(found.of_type(name)):
             columns.append(make.measure(name.capitalize(), moves[name], "length"))
         if leads:
             columns += [

@@ -10,14 +10,14 @@ const GREY = "#a9b0b7";
 const COMPASS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 const LETTER_PX = 6.4; // about the width of a letter in a picture
 
-function filled(node, attributes, children) {
+function setNode(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   for (const child of children) node.append(child);
   return node;
 }
-const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+const html = (tag, attributes = {}, ...children) => setNode(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS(byId("map").namespaceURI, tag), attributes, children.flat());
+  setNode(document.createElementNS(byId("map").namespaceURI, tag), attributes, children.flat());
 const swatch = (type) => html("i", { class: "swatch", style: `background:${data.colours[type]}` });
 const pathThrough = (points) => `M${points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L")}`;
 

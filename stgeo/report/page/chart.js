@@ -106,7 +106,7 @@ function chartOf({ title, note = "", height, x, y, marks, find, cursor, reading 
     const found = find(pixel);
     showTip(found?.tip(), event);
     if (found)
-      filled(ring, { r: 4, cx: clamp(pixel[0], found.left, found.right), cy: (found.top + found.foot) / 2 }, []);
+      setNode(ring, { r: 4, cx: clamp(pixel[0], found.left, found.right), cy: (found.top + found.foot) / 2 }, []);
     return found;
   };
   picture.onpointermove = pointAt;
@@ -124,7 +124,7 @@ function chartOf({ title, note = "", height, x, y, marks, find, cursor, reading 
   chart.follow = () => {
     const pixel = x.to(cursor() ?? NaN);
     const isInside = x.start - 1 <= pixel && pixel <= x.end + 1;
-    filled(line, { transform: `translate(${isInside ? pixel : 0})`, visibility: isInside ? "visible" : "hidden" }, []);
+    setNode(line, { transform: `translate(${isInside ? pixel : 0})`, visibility: isInside ? "visible" : "hidden" }, []);
     said.textContent = reading();
   };
   return chart;

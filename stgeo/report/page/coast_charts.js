@@ -66,7 +66,7 @@ function alongChart(x) {
   );
   const [title, note] = [
     `Rate (${data.units.rate})`,
-    `against ${data.units.along} along the coast, in its ${data.confidence} interval`,
+    `against ${data.units.along} along the coast, with its ${data.confidence} interval`,
   ];
   return chartOf({ title, note, height: HEIGHT.along, x, y, marks, find: nearestOf(targets, 0.3), cursor: alongFocus });
 }
@@ -125,7 +125,7 @@ function placesChart(x) {
   };
   const note = colourKey(PALE_RAMP, moveWords(-data.limits.move), moveWords(data.limits.move));
   return chartOf({
-    title: "Moved since the first survey, with events framed",
+    title: "Movement since the first survey, with a box round each event",
     note,
     height: HEIGHT.places,
     x,

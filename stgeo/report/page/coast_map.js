@@ -107,15 +107,15 @@ const scene = {
   box: () => coastBox,
   span: () => [data.frames[0][0], data.frames.at(-1)[0]],
 
-  draw(lens) {
-    const [earlier, current] = drawLines(lens);
-    const coloured = svg("g", { class: "transects" }, state.view === "rates" ? drawTransects(lens) : []);
-    const frames = boxes.map((box) => svg("path", { class: "line", d: pathOf(box, lens.place) }));
-    return [earlier, coloured, current, ...frames, ...drawFocus(lens)];
+  draw(viewport) {
+    const [earlier, current] = drawLines(viewport);
+    const coloured = svg("g", { class: "transects" }, state.view === "rates" ? drawTransects(viewport) : []);
+    const frames = boxes.map((box) => svg("path", { class: "line", d: pathOf(box, viewport.place) }));
+    return [earlier, coloured, current, ...frames, ...drawFocus(viewport)];
   },
 
   key() {
-    const note = "The dark line is of the chosen date. The arrow points outward.";
+    const note = "The dark line is the chosen date's. The arrow points outward.";
     if (state.view === "dates") return [colourKey(data.ramp, ...this.span().map(stamp)), html("span", {}, note)];
     const limit = withUnit(figure(data.limits.rate), data.units.rate);
     return [

@@ -1,6 +1,6 @@
 // The controls: object, time, the map's view, the filters, links and copy buttons.
 
-const FILM_MS = 10000;
+const ANIMATION_MS = 10000;
 const LONGEST_FRAME_MS = 600;
 const COPIED_MS = 1500;
 
@@ -14,7 +14,7 @@ function setUpObjects() {
   const list = byId("object");
   const options = data.objects.map((each, value) => html("option", { value }, each.name));
   options.sort((a, b) => byName(a.textContent, b.textContent));
-  filled(list, {}, [html("option", { value: "" }, `All ${data.noun}s`), ...options]);
+  setNode(list, {}, [html("option", { value: "" }, `All ${data.noun}s`), ...options]);
   list.hidden = data.objects.length === 1;
   list.onchange = () => choose(list.value === "" ? null : Number(list.value));
   byId("all").onclick = () => choose(null);
@@ -44,7 +44,7 @@ function setUpTime() {
     if (state.frame >= last || state.frame < first) update({ frame: first });
     byId("play").textContent = "Pause";
     const advance = () => (state.frame < last ? update({ frame: state.frame + 1 }) : stop());
-    timer = setInterval(advance, Math.min(FILM_MS / (last - first + 1), LONGEST_FRAME_MS));
+    timer = setInterval(advance, Math.min(ANIMATION_MS / (last - first + 1), LONGEST_FRAME_MS));
   };
 }
 

@@ -7,10 +7,10 @@ const NUDGES = [0, 1, 2, 3, 4, 6, 8].flatMap((steps) => [6 * steps, -6 * steps])
 function charts() {
   const chosen = events.filter(isChosen);
   const x = across(extent([...scene.span(), ...chosen.flatMap((each) => [each.start, each.time])]), timeTicks);
-  const isTold = (chart) =>
+  const isShown = (chart) =>
     chart.alone !== (state.object === null) && (chart.always || chosen.some((each) => chart.types.includes(each.type)));
   const wanted = chosen.filter(isWanted);
-  const [first, ...rest] = data.charts.filter(isTold).map((chart) => lineChart(chart, wanted, x));
+  const [first, ...rest] = data.charts.filter(isShown).map((chart) => lineChart(chart, wanted, x));
   return [...(first ? [first] : []), eventChart(wanted, x), ...rest];
 }
 

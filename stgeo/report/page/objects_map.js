@@ -44,17 +44,17 @@ function shownOf(object) {
   return { object, current, earlier, latest: current ?? earlier.at(-1) };
 }
 
-function shapeOf(outline, lens, look) {
+function shapeOf(outline, viewport, look) {
   const shape = SHAPES[state.view][outline.row];
-  const [[left, top], [right, foot]] = [0, 1].map((end) => lens.place([shape.box[0][end], shape.box[1][1 - end]]));
-  if (right < 0 || left > lens.width || foot < 0 || top > lens.height) return [];
+  const [[left, top], [right, foot]] = [0, 1].map((end) => viewport.place([shape.box[0][end], shape.box[1][1 - end]]));
+  if (right < 0 || left > viewport.width || foot < 0 || top > viewport.height) return [];
   const attributes = { ...look, "data-outline": outline.row };
   if (Math.max(right - left, foot - top) >= DOT_BELOW_PX)
-    return [svg("path", { ...attributes, d: pathOf(shape, lens.place) })];
+    return [svg("path", { ...attributes, d: pathOf(shape, viewport.place) })];
   return [svg("circle", { ...attributes, cx: (left + right) / 2, cy: (top + foot) / 2, r: 3.5 })];
 }
 
-// Its area, but among outlines that are alike, the one that shows when the ground changed is least.
+// Outlines are drawn largest first. Of two that are alike, the one that dates the change lies on top.
 function depthOf({ object, row, area }) {
   const own = outlinesOf[object];
   const way = own.at(-1).area > own[0].area ? 1 : -1;
@@ -63,7 +63,7 @@ function depthOf({ object, row, area }) {
 
 // Earlier outlines lie underneath and show through: smallest on top where they make a progression.
 // The current one lies over them all, and is clear where it would hide how it grew.
-function layersOf(shown, lens, span) {
+function layersOf(shown, viewport, span) {
   const drifts = ({ object }) => state.view === "map" && data.objects[object].moves;
   const colour = (outline) => dateColour(outline.start, span);
   const earlier = shown
@@ -75,7 +75,7 @@ function layersOf(shown, lens, span) {
     .flatMap((each) => {
       const hides = !drifts(each) && each.earlier.some((other) => ALIKE * other.area < each.current.area);
       const doubt = each.current.suspect ? { "stroke-dasharray": "4 3" } : {};
-      return shapeOf(each.current, lens, {
+      return shapeOf(each.current, viewport, {
         fill: hides || each.current.suspect ? "none" : colour(each.current),
         ...doubt,
       });
@@ -84,7 +84,7 @@ function layersOf(shown, lens, span) {
     svg(
       "g",
       { class: "earlier" },
-      earlier.flatMap((each) => shapeOf(each, lens, looks(each))),
+      earlier.flatMap((each) => shapeOf(each, viewport, looks(each))),
     ),
     svg("g", { class: "current" }, current),
   ];
@@ -101,7 +101,7 @@ function trackOf(points) {
   return pathThrough([to, tip]) + pathThrough([toward(tip, -5, 0.5), tip, toward(tip, -5, -0.5)]);
 }
 
-function drawPlaces(lens) {
+function drawPlaces(viewport) {
   const shown = chosenObjects().map(shownOf);
   const neighbours =
     state.object === null ? [] : data.objects.map((_, object) => object !== state.object && shownOf(object).current);
@@ -111,34 +111,34 @@ function drawPlaces(lens) {
       trackOf(
         trustedOf(object)
           .filter(({ start }) => start <= now())
-          .map(({ centre }) => lens.place(centre)),
+          .map(({ centre }) => viewport.place(centre)),
       ),
     );
-  const [earlier, current] = layersOf(shown, lens, scene.span());
+  const [earlier, current] = layersOf(shown, viewport, scene.span());
   const labels = new Labels();
   return [
     svg(
       "g",
       { class: "neighbours" },
-      neighbours.filter(Boolean).flatMap((each) => shapeOf(each, lens, {})),
+      neighbours.filter(Boolean).flatMap((each) => shapeOf(each, viewport, {})),
     ),
     earlier,
     svg("path", { class: "line", d: tracks.join("") }),
     current,
-    ...(data.objects.length > 1 ? namesOf(shown, lens, labels) : []),
-    ...(shown.length <= MOST_MARKED && !state.alone ? marksOf(lens, labels) : []),
+    ...(data.objects.length > 1 ? namesOf(shown, viewport, labels) : []),
+    ...(shown.length <= MOST_MARKED && !state.alone ? marksOf(viewport, labels) : []),
   ];
 }
 
-function namesOf(shown, lens, labels) {
+function namesOf(shown, viewport, labels) {
   const names = [];
   for (const { object, latest } of shown) {
     if (!latest || names.length === MOST_NAMES) continue;
-    const [x, y] = lens.place(leastBy(SHAPES.map[latest.row].paths.flat(), (point) => -point[1]));
+    const [x, y] = viewport.place(leastBy(SHAPES.map[latest.row].paths.flat(), (point) => -point[1]));
     const name = shortened(labelOf(object), 28);
     const half = (LETTER_PX * name.length) / 2;
-    const middle = clamp(x, half + 2, lens.width - half - 2);
-    const isInSight = 0 < x && x < lens.width && 0 < y && y < lens.height;
+    const middle = clamp(x, half + 2, viewport.width - half - 2);
+    const isInSight = 0 < x && x < viewport.width && 0 < y && y < viewport.height;
     if (isInSight && labels.claim(middle - half, y - 10, name))
       names.push(svg("text", { x: middle, y: y - 6, "text-anchor": "middle" }, name));
   }
@@ -146,45 +146,45 @@ function namesOf(shown, lens, labels) {
 }
 
 // Where each stop, split and merge took place.
-function marksOf(lens, labels) {
+function marksOf(viewport, labels) {
   return events
     .filter((event) => isChosen(event) && MARKED_TYPES.includes(event.type) && event.time <= now())
     .filter((event) => !event.piece || state.object !== null)
     .flatMap((event) => {
       const outline =
         trustedOf(event.object).findLast(({ start }) => start <= event.start) ?? trustedOf(event.object)[0];
-      const [cx, cy] = lens.place(outline.centre);
+      const [cx, cy] = viewport.place(outline.centre);
       const words = event.type === "stop" ? `stop, ${eventText(event, "Duration")}` : event.type;
       const label = labels.claim(cx + 8, cy, words) ? [svg("text", { x: cx + 8, y: cy + 4 }, words)] : [];
       return [svg("circle", { class: "mark", cx, cy, r: 4.5, fill: data.colours[event.type] }), ...label];
     });
 }
 
-function drawGallery(lens) {
-  const { count, columns } = gallery(lens);
+function drawGallery(viewport) {
+  const { count, columns } = gallery(viewport);
   return chosenObjects()
     .slice(0, count)
     .flatMap((object) => {
       const box = boxOf(object);
       const [middle, shrink] = [middleOf(box), CELL.picture / Math.max(...box.map(([low, high]) => high - low))];
       const [x, top] = [(object % columns) + 0.5, -Math.floor(object / columns) * CELL.height];
-      const words = Math.min(CELL.height - CELL.picture, 34 / lens.zoom);
+      const words = Math.min(CELL.height - CELL.picture, 34 / viewport.zoom);
       const y = top - (CELL.height - words) / 2;
-      const place = (point) => lens.place([x + (point[0] - middle[0]) * shrink, y + (point[1] - middle[1]) * shrink]);
-      const [[left, upper], [textX, textY]] = [lens.place([x - 0.5, top]), lens.place([x, y - CELL.picture / 2])];
+      const place = (point) => viewport.place([x + (point[0] - middle[0]) * shrink, y + (point[1] - middle[1]) * shrink]);
+      const [[left, upper], [textX, textY]] = [viewport.place([x - 0.5, top]), viewport.place([x, y - CELL.picture / 2])];
       const text = (words, line, look) =>
         svg("text", { x: textX, y: textY + 12 * line, "text-anchor": "middle", ...look }, words);
       return [
         svg("rect", {
           x: left,
           y: upper,
-          width: lens.zoom,
-          height: CELL.height * lens.zoom,
+          width: viewport.zoom,
+          height: CELL.height * viewport.zoom,
           fill: "transparent",
           "data-outline": trustedOf(object).at(-1).row,
         }),
-        ...layersOf([shownOf(object)], { ...lens, place }, scene.span()),
-        text(shortened(labelOf(object), Math.floor(lens.zoom / LETTER_PX)), 1),
+        ...layersOf([shownOf(object)], { ...viewport, place }, scene.span()),
+        text(shortened(labelOf(object), Math.floor(viewport.zoom / LETTER_PX)), 1),
         text(data.objects[object].change, 2, { class: "strong" }),
       ];
     });
@@ -205,12 +205,12 @@ const scene = {
     ];
   },
 
-  draw(lens) {
-    if (state.view === "map") return drawPlaces(lens);
-    return isGallery() ? drawGallery(lens) : layersOf([shownOf(state.object)], lens, this.span());
+  draw(viewport) {
+    if (state.view === "map") return drawPlaces(viewport);
+    return isGallery() ? drawGallery(viewport) : layersOf([shownOf(state.object)], viewport, this.span());
   },
 
-  key(lens) {
+  key(viewport) {
     const [first, last] = this.span();
     const notes = [];
     if (!chosenObjects().some((object) => shownOf(object).current)) {
@@ -223,7 +223,7 @@ const scene = {
       );
     }
     if (isGallery()) {
-      const { count } = gallery(lens);
+      const { count } = gallery(viewport);
       const some = count < data.objects.length ? `The ${count} that changed most, each` : "Each";
       notes.push(`${some} at its own scale, with its change of area.`);
     }
@@ -235,7 +235,7 @@ const scene = {
   pick({ clientX, clientY }) {
     const outline = outlines[document.elementFromPoint(clientX, clientY)?.dataset.outline];
     if (!outline) return null;
-    const doubt = outline.suspect ? "It seems to be another object's, and gave no event." : "";
+    const doubt = outline.suspect ? "This outline seems to be another object's, so it gave no event." : "";
     return {
       object: outline.object,
       tip: [nameOf(outline.object), stamp(outline.start), withUnit(figure(outline.area), data.areaUnit), doubt],

@@ -1,9 +1,9 @@
 // The map's frame: its camera, its gestures and its scale bar. The page's `scene` fills it:
 //   box(size)         the west-east and south-north ranges to fit
 //   fills()           the share of the frame that they then fill
-//   draw(lens)        its nodes
+//   draw(viewport)        its nodes
 //   key(size)         what stands under the map
-//   pick(event, lens) the object under a pointer and the lines of its tip, or null
+//   pick(event, viewport) the object under a pointer and the lines of its tip, or null
 //   span()            the times to play through
 //   hasScale()        whether lengths are true
 //   followsObject     whether the map is fitted anew to each chosen object
@@ -41,7 +41,7 @@ function fitted(size) {
 }
 
 // From the scene's units to pixels. On paper it holds all that the screen does.
-function lensNow() {
+function viewportNow() {
   const size = state.printing ? PRINTED_MAP : screenSize;
   const [x, y, given] = state.camera ?? fitted(size);
   const zoom = given * (state.camera ? Math.min(size.width / screenSize.width, size.height / screenSize.height) : 1);
@@ -50,13 +50,13 @@ function lensNow() {
 }
 
 function drawMap() {
-  const lens = lensNow();
-  byId("map").setAttribute("viewBox", `0 0 ${lens.width} ${lens.height}`);
+  const viewport = viewportNow();
+  byId("map").setAttribute("viewBox", `0 0 ${viewport.width} ${viewport.height}`);
   byId("map").replaceChildren(
-    svg("g", {}, scene.draw(lens)),
-    svg("g", { id: "scale" }, scene.hasScale() ? scaleBar(lens) : []),
+    svg("g", {}, scene.draw(viewport)),
+    svg("g", { id: "scale" }, scene.hasScale() ? scaleBar(viewport) : []),
   );
-  byId("key").replaceChildren(...scene.key(lens));
+  byId("key").replaceChildren(...scene.key(viewport));
 }
 
 function scaleBar({ width, height, zoom }) {
@@ -76,7 +76,7 @@ function pixelOf({ clientX, clientY }) {
 
 // Zooms, and carries what lay at the pixel `from` to the pixel `to`.
 function moveCamera(factor, from = [screenSize.width / 2, screenSize.height / 2], to = from) {
-  const { x, y, zoom, width, height } = lensNow();
+  const { x, y, zoom, width, height } = viewportNow();
   const whole = fitted(screenSize)[2];
   const closer = clamp(zoom * factor, whole * FARTHEST, whole * CLOSEST);
   const shift = (axis, middle) => (from[axis] - middle) / zoom - (to[axis] - middle) / closer;
@@ -99,7 +99,7 @@ function setUpGestures(map) {
   };
   map.onpointermove = (event) => {
     const [from, to] = [pointers.get(event.pointerId), pixelOf(event)];
-    if (!from) return showTip(scene.pick(event, lensNow())?.tip, event);
+    if (!from) return showTip(scene.pick(event, viewportNow())?.tip, event);
     dragged ||= Math.hypot(to[0] - from[0], to[1] - from[1]) > DRAG_PX;
     if (!dragged) return;
     const before = grip();
@@ -112,7 +112,7 @@ function setUpGestures(map) {
   // A click waits to see that it is no half of a double click, which only zooms.
   map.onclick = (event) => {
     clearTimeout(clickTimer);
-    const picked = dragged || event.detail > 1 ? null : scene.pick(event, lensNow());
+    const picked = dragged || event.detail > 1 ? null : scene.pick(event, viewportNow());
     if (!picked) return;
     showTip(picked.tip, event);
     const keepsCamera = state.view !== "stacked";

@@ -1,4 +1,4 @@
-"""The times that outlines are asked for: those that were named, or one at every so often."""
+"""The times that outlines are asked for: those that were named, or a regular series."""
 
 from typing import Any
 
@@ -7,11 +7,12 @@ import pandas as pd
 
 from ..errors import StgeoError
 from ..io.time.parse import TimeReader
+from ..timestamps import ticks_of
 from ..units import DAY, YEAR, Units
 
 MOST_FRAMES = 1_000_000
-# Left to itself, a film has about this many frames to a usual step, and at most so many in all.
-FRAMES_PER_STEP, LONGEST_FILM = 4, 400
+# By default, an animation has about this many frames to a usual step, and at most so many in all.
+FRAMES_PER_STEP, MOST_DEFAULT_FRAMES = 4, 400
 _MONTH = YEAR / 12
 _ROUND_SECONDS = np.concatenate(
     [
@@ -22,20 +23,6 @@ _ROUND_SECONDS = np.concatenate(
         YEAR * np.outer([1, 10, 100], [1, 2, 5]).ravel(),
     ]
 )
-
-
-def ticks_of(times: Any) -> np.ndarray:
-    """Milliseconds since 1970, which a float holds exactly; or the plain numbers themselves."""
-    times = pd.Series(times)
-    if times.dtype.kind != "M":
-        return times.to_numpy(float)
-    return times.to_numpy("datetime64[ms]").astype(np.int64).astype(float)
-
-
-def times_of(ticks: np.ndarray, units: Units) -> pd.Series:
-    if not units.dated:
-        return pd.Series(ticks)
-    return pd.Series(ticks.astype(np.int64).astype("datetime64[ms]")).dt.tz_localize("UTC")
 
 
 def named_ticks(times: Any, units: Units, timezone: str | None) -> np.ndarray:
@@ -63,7 +50,7 @@ def regular_ticks(every: Any, observed: np.ndarray, steps: np.ndarray, units: Un
     first, last = observed.min(), observed.max()
     if every is None:
         usual = np.median(steps) / FRAMES_PER_STEP if len(steps) else 0
-        interval = _rounded(max(usual, (last - first) / LONGEST_FILM), units)
+        interval = _rounded(max(usual, (last - first) / MOST_DEFAULT_FRAMES), units)
     else:
         interval = units.duration(every, "every")
         interval *= 1000 / units.duration("1 s", "every") if units.dated else 1

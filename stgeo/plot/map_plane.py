@@ -19,10 +19,8 @@ MAP_DETAIL, SHAPE_DETAIL = 1 / 4000, 1 / 150
 
 
 @dataclass(frozen=True)
-class Canvas:
-    """Lays layers out for drawing. `kind` is planar, projected, degrees, polar, or local
-    for a plane in ground units about an outline.
-    """
+class MapPlane:
+    """`kind` is planar, projected, degrees, polar, or local for ground units about an outline."""
 
     kind: str
     crs: Any = None
@@ -81,15 +79,19 @@ class Canvas:
         return float(np.linalg.norm(second - first) / step)
 
 
+def width_of(bounds: np.ndarray) -> Any:
+    """The longer side of a box, or of each of several."""
+    return (bounds[..., 2:] - bounds[..., :2]).max(axis=-1)
+
+
 def widths(shapes: np.ndarray) -> np.ndarray:
-    west, south, east, north = shapely.bounds(shapes).T
-    return np.maximum(east - west, north - south)
+    return width_of(shapely.bounds(shapes))
 
 
 def detail_of(shapes: np.ndarray) -> np.ndarray:
     """The distance to which each shape is worth drawing."""
-    bounds = shapely.total_bounds(shapes)
-    return np.minimum((bounds[2:] - bounds[:2]).max() * MAP_DETAIL, widths(shapes) * SHAPE_DETAIL)
+    whole = width_of(shapely.total_bounds(shapes))
+    return np.minimum(whole * MAP_DETAIL, widths(shapes) * SHAPE_DETAIL)
 
 
 def simplified(shapes: np.ndarray, detail: np.ndarray) -> np.ndarray:

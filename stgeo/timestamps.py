@@ -1,0 +1,50 @@
+"""A result's times, which are dates in UTC or plain numbers, as floats and as text."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+MS_PER_DAY = 86_400_000
+
+
+def ticks_of(times: Any) -> np.ndarray:
+    """Milliseconds since 1970, which a float holds exactly; or the plain numbers themselves."""
+    times = pd.Series(times)
+    if times.dtype.kind != "M":
+        return times.to_numpy(float)
+    return times.to_numpy("datetime64[ms]").astype(np.int64).astype(float)
+
+
+def times_of(ticks: np.ndarray, dated: bool) -> pd.Series:
+    if not dated:
+        return pd.Series(ticks)
+    return pd.Series(ticks.astype(np.int64).astype("datetime64[ms]")).dt.tz_localize("UTC")
+
+
+def format_tick(tick: float, dated: bool, *, clock: bool = True) -> str:
+    """With the time of day in UTC, if that is wanted and is not midnight.
+
+    >>> format_tick(90e6, True), format_tick(90e6, True, clock=False), format_tick(2016.125, False)
+    ('1970-01-02 01:00', '1970-01-02', '2016.125')
+    """
+    if not dated:
+        return f"{tick:.12g}"
+    text = np.datetime_as_string(np.datetime64(int(tick), "ms"), "m" if clock else "D")
+    return str(text).removesuffix("T00:00").replace("T", " ")
+
+
+def format_time(time: Any) -> str:
+    """A time for a sentence.
+
+    >>> format_time(pd.Timestamp("2024-05-31 14:00Z")), format_time(pd.Timestamp("2024-05-31"))
+    ('2024-05-31 14:00 UTC', '2024-05-31')
+    """
+    if not isinstance(time, pd.Timestamp):
+        return format_tick(time, False)
+    text = format_tick(time.asm8.astype("datetime64[ms]").astype(np.int64), True)
+    return f"{text} UTC" if " " in text else text
+
+
+def format_period(start: Any, end: Any) -> str:
+    return f"from {format_time(start)} to {format_time(end)}"
