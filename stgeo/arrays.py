@@ -44,7 +44,7 @@ class Arrays:
         for name, values in self._arrays().items():
             parts = (".real", ".imag") if values.dtype.kind == "c" else ("",)
             columns |= {name + part: getattr(values, part[1:], values) for part in parts}
-        return pd.DataFrame(columns)
+        return pd.DataFrame(columns, copy=False)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Self:

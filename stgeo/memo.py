@@ -11,12 +11,15 @@ from itertools import pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 import shapely
 
 from .arrays import Arrays
+from .runner import chunks
 
 A = TypeVar("A", bound=Arrays)
+DIGEST = np.dtype("<i8")
+# Rows whose inputs are laid out as bytes at once.
+DIGESTED_ROWS = 2**14
 
 
 class Done(NamedTuple, Generic[A]):
@@ -48,7 +51,7 @@ class Memo:
         self,
         name: str,
         inputs: Sequence[Any],
-        work: Callable[[np.ndarray], A],
+        work: Callable[[np.ndarray | slice], A],
         labelled: Callable[[A], A] = lambda values: values,
     ) -> A:
         """`work(rows)` for all rows of the `inputs`, of which only the new ones are worked out.
@@ -59,7 +62,7 @@ class Memo:
         keys = self._keys(inputs)
         earlier = self._earlier.get(name)
         if earlier is None or not len(earlier.keys):
-            values = work(np.arange(len(keys)))
+            values = work(slice(None))
         else:
             distinct, first = np.unique(earlier.keys, return_index=True)
             place = np.minimum(np.searchsorted(distinct, keys), len(distinct) - 1)
@@ -74,49 +77,58 @@ class Memo:
         return values
 
     def _keys(self, inputs: Sequence[Any]) -> np.ndarray:
-        table = np.hstack([*self._bytes(inputs)])
-        setting = _digests([self.setting.encode()]).repeat(len(table), axis=0)
-        return _digests(np.hstack([setting, table])).view("<i8")[:, 0].copy()
+        setting, keys = _digests([self.setting.encode()]), [np.empty(0, DIGEST)]
+        for start in range(0, len(inputs[0]), DIGESTED_ROWS):
+            columns = [*self._words([each[start : start + DIGESTED_ROWS] for each in inputs])]
+            columns.append(setting.repeat(len(columns[0])))
+            keys.append(_digests(np.column_stack(columns)))
+        return np.concatenate(keys)
 
-    def _bytes(self, inputs: Sequence[Any]) -> Iterator[np.ndarray]:
-        """Columns of bytes. Numbers count to single precision, so that rounding is no news."""
+    def _words(self, inputs: Sequence[Any]) -> Iterator[np.ndarray]:
+        """Columns of 64 bits. Numbers count to single precision, so that rounding is no news."""
         for values in inputs:
             if isinstance(values, Arrays):
-                yield from self._bytes(list(vars(values).values()))
+                yield from self._words(list(vars(values).values()))
             elif isinstance(values, list):
                 yield _digests(values)
             elif values.dtype == object:
                 yield self._shapes.digests(values)
             else:
                 parts = np.column_stack([values.real, values.imag]).astype("<f4") + np.float32(0)
-                yield np.where(np.isnan(parts), np.float32("nan"), parts).view(np.uint8)
+                yield np.where(np.isnan(parts), np.float32("nan"), parts).view(DIGEST)
 
 
 class _Shapes:
     """The digests of geometries, which every stage asks for again. No file or pickle holds them."""
 
     def __init__(self) -> None:
-        # The geometries are held so that no other takes their ids. One tuple, for other threads.
-        self._known = np.empty(0, object), pd.Index([], np.uint64), _digests([])
+        # In the order of their ids, and held so that no other takes one. A tuple, for threads.
+        self._known = tuple(np.empty(0, kind) for kind in (object, np.uint64, DIGEST))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), ()
 
     def digests(self, shapes: np.ndarray) -> np.ndarray:
-        held, known, digests = self._known
-        ids = np.fromiter(map(id, shapes), np.uint64, len(shapes))
-        new = np.flatnonzero((known.get_indexer(ids) < 0) & ~pd.Index(ids).duplicated())
-        xy = shapely.get_coordinates(shapes[new])
-        edges = np.cumsum([0, *shapely.get_num_coordinates(shapes[new])]).tolist()
-        found = _digests(xy[start:stop] for start, stop in pairwise(edges))
-        known, digests = known.append(pd.Index(ids[new])), np.vstack([digests, found])
-        self._known = np.append(held, shapes[new]), known, digests
-        return digests[known.get_indexer(ids)]
+        ids, known = np.fromiter(map(id, shapes), np.uint64, len(shapes)), self._known
+        distinct, first = np.unique(ids, return_index=True)
+        place = np.searchsorted(known[1], distinct)
+        is_new = np.searchsorted(known[1], distinct, "right") == place
+        if is_new.any():
+            new = shapes[first[is_new]]
+            added = new, distinct[is_new], _digests(_coordinates(new))
+            known = self._known = tuple(map(np.insert, known, [place[is_new]] * 3, added))
+        return known[2][np.searchsorted(known[1], ids)]
+
+
+def _coordinates(shapes: np.ndarray) -> Iterator[np.ndarray]:
+    counts = shapely.get_num_coordinates(shapes)
+    for rows in chunks(counts):
+        xy, edges = shapely.get_coordinates(shapes[rows]), np.cumsum([0, *counts[rows]]).tolist()
+        yield from (xy[start:stop] for start, stop in pairwise(edges))
 
 
 def _digests(rows: Iterable[Any]) -> np.ndarray:
-    joined = b"".join(sha256(row).digest() for row in rows)
-    return np.frombuffer(joined, np.uint8).reshape(-1, sha256().digest_size)
+    return np.frombuffer(b"".join(sha256(row).digest()[: DIGEST.itemsize] for row in rows), DIGEST)
 
 
 def _joined(parts: list[Done]) -> Done:

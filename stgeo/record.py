@@ -73,8 +73,8 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         if isinstance(values, ShapeChange):  # overlays are not saved
             values = replace(values, work=keys)
         table = values.to_frame().assign(key=keys).drop(columns="work", errors="ignore")
-        same = [field for field in ("key", *KEY) if field in table]
-        tables[f"stgeo_{name}"] = table.drop_duplicates(same, keep="last", ignore_index=True)
+        again = table.duplicated([field for field in ("key", *KEY) if field in table], "last")
+        tables[f"stgeo_{name}"] = table[~again] if again.any() else table
     return tables
 
 

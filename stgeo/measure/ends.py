@@ -33,7 +33,7 @@ class Ends:
         """A split or merge is measured from another outline than that of the rows in `starts`."""
         self._intervals, self._steps, self._fits = intervals, steps, fits
         self._starts, self._ground, self._runner = starts, ground, runner
-        self._known = steps[_FIELDS].set_axis(np.arange(len(steps)) * (len(steps) + 1))
+        self._known = steps[:0][_FIELDS]
 
     def regrouped(self, steps: pd.DataFrame) -> np.ndarray:
         """Which steps lead through a split or merge, across which no front can be followed."""
@@ -48,11 +48,14 @@ class Ends:
         first, last = np.searchsorted(
             self._intervals.last, steps["outline"].to_numpy()[[first, last],]
         )
-        keys, known = first * len(self._steps) + last, self._known
+        is_run, known = first < last, self._known
+        keys = (first * len(self._steps) + last)[is_run]
         if len(new := np.setdiff1d(keys, known.index)):
             measured = self._measured(*np.divmod(new, len(self._steps)))
             known = self._known = pd.concat([known, measured.set_axis(new)])
-        return known.loc[keys]
+        table = np.column_stack([self._steps[name].to_numpy()[first] for name in _FIELDS])
+        table[is_run] = known.loc[keys]
+        return pd.DataFrame(table, columns=_FIELDS)
 
     def _measured(self, first: np.ndarray, last: np.ndarray) -> pd.DataFrame:
         spans, counts = self._intervals.spanning(first, last), last - first + 1

@@ -18,6 +18,9 @@ from ..units import Units
 
 MEASURED_FIELDS = ("t_start", "t_end", "area", "perimeter", "parts", "cell", "suspect")
 
+# So little is done to each outline here that a chunk may hold this many.
+ROWS = 4096
+
 A = TypeVar("A", bound=Arrays)
 
 
@@ -49,10 +52,7 @@ def describe_outlines(
     """The layer, and the line from centroid to centroid of the step to each of `ends`."""
     sizes = _each("sizes", _sizes, outlines, ground, runner, "Measuring areas")
     xy = np.column_stack([sizes.x, sizes.y])
-    lines = shapely.linestrings(np.stack([xy[ends - 1], xy[ends]], axis=1))
-    # By way of the ground, a line across the antimeridian stays short.
-    origins = ground.centres(shapely.points(xy[ends]))
-    lines = ground.lift(ground.flatten(lines, origins), origins)
+    lines = [_lines(ground, xy, ends[rows]) for rows in chunks(np.full(len(ends), 2), ROWS)]
 
     times = {"t_start": outlines["time"], "t_end": held_until(outlines, ends, units)}
     layer = outlines.assign(
@@ -64,7 +64,14 @@ def describe_outlines(
         suspect=suspect,
     )
     first = ["object", "time", *MEASURED_FIELDS]
-    return layer[first + [name for name in outlines if name not in first]], lines
+    return layer[first + [name for name in outlines if name not in first]], np.concatenate(lines)
+
+
+def _lines(ground: Ground, xy: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """By way of the ground, so that a line across the antimeridian stays short."""
+    lines = shapely.linestrings(np.stack([xy[ends - 1], xy[ends]], axis=1))
+    origins = ground.centres(shapely.points(xy[ends]))
+    return ground.lift(ground.flatten(lines, origins), origins)
 
 
 def raster_cells(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> np.ndarray:
@@ -86,8 +93,9 @@ def _each(
     shapes = outlines.geometry.to_numpy()
 
     def work(rows: np.ndarray) -> A:
-        cut = chunks(shapely.get_num_coordinates(shapes[rows]), 4096)
-        parts = runner.map(partial(measure, ground), [(shapes[rows][each],) for each in cut], stage)
+        new = shapes[rows]
+        tasks = [(new[each],) for each in chunks(shapely.get_num_coordinates(new), ROWS)]
+        parts = runner.map(partial(measure, ground), tasks, stage)
         return type(parts[0]).concat(parts)
 
     return runner.recall(name, [shapes], work)

@@ -54,6 +54,7 @@ def measure_shapes(
     scaled: Poses,
     sigma: np.ndarray,
     is_loose: np.ndarray,
+    keeps_work: bool = False,
 ) -> ShapeChange:
     """Gain, loss and fronts after the `rigid` pose. Deformation is after `scaled`, if any."""
     targets, sources, origins = ground.pair(intervals.after, intervals.before)
@@ -67,7 +68,8 @@ def measure_shapes(
     laid[rows] = scaled[rows].carry(sources[rows], ground, origins[rows])
     shared[rows] = shared_area(laid[rows], targets[rows])
     union = shapely.area(laid) + shapely.area(targets) - shared
-    return ShapeChange(**spread, deform=np.clip(1 - shared / union, 0, 1), work=overlays.work)
+    work = overlays.work if keeps_work else np.full_like(overlays.work, None)
+    return ShapeChange(**spread, deform=np.clip(1 - shared / union, 0, 1), work=work)
 
 
 def true_bearings(

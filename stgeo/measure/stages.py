@@ -30,6 +30,9 @@ from .shape import Poses, measure_shapes
 from .shape_trends import ShapeTrends
 from .steps import steps_table
 
+# Overlays are kept for `changes` and `fronts`, unless the steps have more vertices than this.
+KEPT_VERTICES = 5_000_000
+
 
 class Measured(NamedTuple):
     outlines: gpd.GeoDataFrame
@@ -86,7 +89,8 @@ def measure(
     turn = linear_part(centroid.rotation)
     body = Poses(np.where(motion.as_body, centroid.travel, slip), np.where(motion.as_body, turn, 1))
     scaled = Poses(centroid.travel, np.where(np.abs(motion.scale - 1) > 0, centroid.linear, np.nan))
-    compare = partial(measure_shapes, ground)
+    is_small = shapely.get_num_coordinates(steps.after).sum() <= KEPT_VERTICES
+    compare = partial(measure_shapes, ground, keeps_work=is_small)
     along = body, scaled, precision.sigma, motion.as_body & np.isnan(measured.scale)
     shapes = steps.measured("shapes", compare, runner, "Comparing", *along)
     trends = ShapeTrends.of(fits, shapes, precision, motion, duration, series)

@@ -23,6 +23,7 @@ from ...runner import chunks
 from ..caught import caught_warnings
 from . import geojson
 from .fields import MILLISECONDS, free_name, spreadsheet_safe, storable, with_times_as_text
+from .gdal_options import gdal_option
 from .interrupts import ctrl_c_held
 
 log = logging.getLogger(__name__)
@@ -46,6 +47,9 @@ CREATION_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 BATCH_ROWS = 8192
+# SQLite's usual page holds one outline of 100 to 250 vertices, and wastes the rest. Larger pages
+# make a large file a fifth smaller and quicker to write, and a small one larger.
+PAGE_BYTES, LARGE_PAGE_BYTES, LARGE_ROWS = 2**12, 2**14, 1000
 
 LINE_LAYERS = ("steps", "tracks", "fronts", "transects", "callouts")
 
@@ -82,7 +86,9 @@ def write_table(path: Path, name: str, table: pd.DataFrame, **options: str) -> N
         crs = CRS(geojson.NO_CRS)  # or the layer would be marked as in degrees
 
     if suffix != ".geojson":
-        _through_gdal(path, name, table, crs, options)
+        page = LARGE_PAGE_BYTES if len(table) > LARGE_ROWS else PAGE_BYTES
+        with gdal_option("OGR_SQLITE_PRAGMA", f"page_size={page}"):
+            _through_gdal(path, name, table, crs, options)
     elif geojson.is_on_earth(crs):
         with geojson.east_first():
             _through_gdal(path, name, geojson.within_a_lap(table), crs, geojson.RFC_7946)
@@ -139,25 +145,27 @@ def _stream(table: pd.DataFrame, path: Path, stop: Event, **settings: Any) -> No
     """Through Arrow, a batch at a time: all the geometry as bytes would triple the memory."""
     import pyarrow as pa
 
-    if not isinstance(table, gpd.GeoDataFrame):
-        pyogrio.write_arrow(pa.Table.from_pandas(table, preserve_index=False), path, **settings)
-        return
-    column, shapes = table.geometry.name, table.geometry.to_numpy()
-    fields = pa.Table.from_pandas(pd.DataFrame(table).drop(columns=column), preserve_index=False)
-    schema = fields.schema.append(pa.field(column, pa.binary()))
+    is_layer, fields = isinstance(table, gpd.GeoDataFrame), pd.DataFrame(table)
+    shapes = table.geometry.to_numpy() if is_layer else np.full(len(table), None)
+
+    def batch(rows: slice) -> Any:
+        part = fields.iloc[rows]
+        columns = {name: pa.array(part[name]) for name in part if part[name].dtype != "geometry"}
+        if is_layer:
+            columns[table.geometry.name] = pa.array(shapely.to_wkb(shapes[rows]), pa.binary())
+        return pa.table(columns)
 
     def batches() -> Iterator[Any]:
         for rows in chunks(shapely.get_num_coordinates(shapes), BATCH_ROWS):
-            if stop.is_set():
-                return
-            wkb = pa.array(shapely.to_wkb(shapes[rows]), pa.binary())
-            yield from fields[rows].append_column(column, wkb).to_batches()
+            if not stop.is_set():
+                yield from batch(rows).to_batches()
 
-    # GDAL knows a CRS best by its code.
-    code = table.crs and table.crs.to_epsg()
-    crs = f"EPSG:{code}" if code else table.crs and table.crs.to_wkt()
-    reader = pa.RecordBatchReader.from_batches(schema, batches())
-    pyogrio.write_arrow(reader, path, geometry_name=column, crs=crs, **settings)
+    if is_layer:
+        code = table.crs and table.crs.to_epsg()  # by which GDAL knows a CRS best
+        crs = f"EPSG:{code}" if code else table.crs and table.crs.to_wkt()
+        settings |= {"geometry_name": table.geometry.name, "crs": crs}
+    reader = pa.RecordBatchReader.from_batches(batch(slice(1)).schema, batches())
+    pyogrio.write_arrow(reader, path, **settings)
 
 
 def are_stretches(layer: pd.DataFrame) -> bool:

@@ -1,8 +1,7 @@
 """GeoJSON as RFC 7946 has it, or where the ground is not the Earth's, with its CRS named."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import geopandas as gpd
@@ -12,6 +11,8 @@ import shapely
 from pyproj import CRS, Transformer
 from pyproj.exceptions import ProjError
 from shapely.affinity import translate
+
+from .gdal_options import gdal_option
 
 # GDAL turns the shapes into degrees, winds their rings and cuts them at the antimeridian. Nine
 # decimals are a tenth of a millimetre, so that tracked outlines measure as they did.
@@ -48,19 +49,11 @@ def within_a_lap(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     return layer.set_geometry(gpd.array.from_shapely(shapes, crs=layer.crs))
 
 
-@contextmanager
-def east_first() -> Iterator[None]:
+def east_first() -> AbstractContextManager[None]:
     """Old versions of pyogrio let GDAL take x for the latitude when it reprojects."""
     if tuple(map(int, pyogrio.__version__.split(".")[:2])) >= (0, 10):
-        yield
-        return
-    option = "OSR_DEFAULT_AXIS_MAPPING_STRATEGY"
-    before = pyogrio.get_gdal_config_option(option)
-    pyogrio.set_gdal_config_options({option: "TRADITIONAL_GIS_ORDER"})
-    try:
-        yield
-    finally:
-        pyogrio.set_gdal_config_options({option: before})
+        return nullcontext()
+    return gdal_option("OSR_DEFAULT_AXIS_MAPPING_STRATEGY", "TRADITIONAL_GIS_ORDER")
 
 
 def name_crs(path: Path, crs: CRS | None) -> None:
