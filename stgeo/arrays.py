@@ -1,8 +1,9 @@
 """The base of the values that travel between stages: typed, immutable, an entry for each row."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -64,6 +65,36 @@ def rows_from(first: np.ndarray, counts: np.ndarray) -> np.ndarray:
     array([ 3,  4, 10, 11, 12])
     """
     return np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+
+
+def ranges(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For groups of these sizes, each member's group and its place in it.
+
+    >>> ranges(np.array([2, 0, 1]))
+    (array([0, 0, 2]), array([0, 1, 0]))
+    """
+    group = np.repeat(np.arange(len(counts)), counts)
+    return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
+
+
+def batches(sizes: np.ndarray, most: int) -> Iterator[slice]:
+    """Runs of consecutive items whose sizes add up to about `most`, so that memory stays bounded.
+
+    >>> [(each.start, each.stop) for each in batches(np.array([3, 3, 9, 1]), 5)]
+    [(0, 2), (2, 3), (3, 4)]
+    """
+    starts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // most, prepend=-1))
+    return (slice(*ends) for ends in pairwise([*starts.tolist(), len(sizes)]))
+
+
+def groups(labels: np.ndarray) -> list[np.ndarray]:
+    """The rows of each label that occurs, from the lowest label up.
+
+    >>> groups(np.array([7, 2, 7]))
+    [array([1]), array([0, 2])]
+    """
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
 
 
 def reduced(by: np.ufunc, values: np.ndarray, first: np.ndarray, last: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from ..geometry.plane import bearing_of, linear_part
 from ..geometry.projection import Ground
 from ..layers import ids_in
 from ..units import Units
+from .regression import regress
 
 
 def track_lines(
@@ -27,7 +28,8 @@ def track_lines(
     # A suspect row may be another object's outline, so it tells nothing of this one's area.
     trusted = ~outlines["suspect"].to_numpy()
     areas = pd.Series(area).where(trusted).groupby(track).agg(["first", "last", "min", "max"])
-    trend, half_width = _regressed(area, elapsed, track, trusted)
+    counts = np.bincount(track[trusted], minlength=len(ids))
+    line = regress(elapsed[trusted], area[trusted], np.ones(counts.sum()), counts, 0.95, fewest=2)
     columns = {
         "object": ids,
         "t_start": time[first],
@@ -38,8 +40,8 @@ def track_lines(
         **_travels(steps, track[steps["outline"].to_numpy()], len(ids)),
         **{f"area_{name}": areas[name].to_numpy() for name in areas},
         "area_share": (areas["last"] / areas["first"]).to_numpy() - 1,
-        "area_trend": trend,
-        "area_ci": half_width,
+        "area_trend": line.slope,
+        "area_ci": line.interval,
         "parents": _parents(events, [str(name) for name in ids]),
     }
     lines = _lines(outlines, steps, track, ground)
@@ -68,23 +70,6 @@ def _travels(steps: pd.DataFrame, track: np.ndarray, count: int) -> dict[str, np
         "net_turn": total["net_turn"].mask((total["path"] > 0) & (total["turns"] == 0)),
     }
     return {name: values.to_numpy() for name, values in fields.items()}
-
-
-def _regressed(
-    area: np.ndarray, time: np.ndarray, track: np.ndarray, counts: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each track's least-squares slope of area, and half the width of its 95% interval."""
-    from scipy.special import stdtrit
-
-    def total(values: np.ndarray | float) -> np.ndarray:
-        return np.bincount(track, values * counts)
-
-    freedom = total(1.0) - 2
-    with np.errstate(divide="ignore", invalid="ignore"):  # one date has no slope, and two no error
-        x, y = (each - (total(each) / total(1.0))[track] for each in (time, area))
-        slope = total(x * y) / total(x * x)
-        error = np.sqrt(total((y - slope[track] * x) ** 2) / freedom / total(x * x))
-        return slope, np.where(freedom > 0, stdtrit(freedom, 0.975) * error, np.nan)
 
 
 def _lines(

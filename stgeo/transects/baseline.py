@@ -6,9 +6,10 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from ..arrays import ranges
 from ..events.groups import bounds, changes
 from ..geometry.plane import as_xy
-from .polylines import Polylines, ranges, unit
+from .polylines import Polylines, unit
 from .positions import Surveys
 from .stretches import Stretches, chains
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..arrays import groups
 from ..errors import StgeoError
 from ..geometry.plane import as_complex, as_xy
 from ..io.read.guides import Guide
@@ -14,7 +15,7 @@ from ..runner import Runner
 from .crossings import TOUCH
 from .layout import Layout
 from .plane import Plane, true_lengths
-from .polylines import Polylines, groups, unit
+from .polylines import Polylines, unit
 from .positions import Positions, Surveys
 
 # Points on the axis of a box with bent sides.

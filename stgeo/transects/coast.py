@@ -4,8 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from ..arrays import groups
 from .layout import Layout
-from .polylines import Polylines, groups
+from .polylines import Polylines
 from .stretches import Stretches, in_order, side_by_side
 
 # A transect with no neighbour stands for this share of its own length of coast.

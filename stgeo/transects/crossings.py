@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from .polylines import Polylines, batches, ranges, unit
+from ..arrays import batches, ranges
+from .polylines import Polylines, unit
 
 # The segments in a run, from the top of the tree down.
 RUNS = (64, 16, 4)

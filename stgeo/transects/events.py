@@ -3,21 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from ..arrays import ranges
 from ..errors import StgeoError
 from ..events.groups import Spans, changes
 from ..events.quantities import FIRING_RULES
 from ..events.rules import Rulebook
 from ..events.thresholds import Thresholds
 from ..measure.changepoints import trend
+from ..measure.regression import regress
 from ..runner import Runner
 from ..units import Units
 from .coast import Coast
 from .joining import REST, TYPES, along_coast
 from .noise import errors_of, grain_of, scatter_of
 from .onsets import sharpened
-from .polylines import ranges
 from .positions import Positions, Surveys
-from .statistics import regress
 
 RULES = (*FIRING_RULES, "duration")
 # The fields of an event that name a survey. A move began between `start` and `begun`, and ended

@@ -5,10 +5,10 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from ..arrays import ranges
 from ..events.channels import REACH
 from ..events.groups import bounds, changes
 from .coast import Coast
-from .polylines import ranges
 from .positions import Positions, Surveys
 from .stretches import Stretches
 

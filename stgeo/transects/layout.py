@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
+from ..arrays import groups
 from ..errors import StgeoError
 from ..geometry.plane import as_xy
 from ..geometry.projection import Ground
@@ -18,7 +19,7 @@ from .baseline import joined, stations_along, stations_on, usual_spacing
 from .casting import Plan, cast_from, cast_from_surveys, extended
 from .outward import Outward
 from .plane import Plane
-from .polylines import Polylines, groups
+from .polylines import Polylines
 from .positions import Surveys
 from .stretches import side_by_side
 

@@ -1,9 +1,7 @@
 """Many lines in a plane as one array of complex points."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -94,33 +92,3 @@ class Polylines:
 def unit(vectors: np.ndarray) -> np.ndarray:
     """Vectors of length 1, or 0 where they have no direction."""
     return vectors / np.maximum(np.abs(vectors), np.finfo(float).tiny ** 0.5)
-
-
-def ranges(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For groups of these sizes, each member's group and its place in it.
-
-    >>> ranges(np.array([2, 0, 1]))
-    (array([0, 0, 2]), array([0, 1, 0]))
-    """
-    group = np.repeat(np.arange(len(counts)), counts)
-    return group, np.arange(len(group)) - (np.cumsum(counts) - counts)[group]
-
-
-def batches(sizes: np.ndarray, most: int) -> Iterator[slice]:
-    """Runs of consecutive items whose sizes add up to about `most`, so that memory stays bounded.
-
-    >>> [(each.start, each.stop) for each in batches(np.array([3, 3, 9, 1]), 5)]
-    [(0, 2), (2, 3), (3, 4)]
-    """
-    starts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) // most, prepend=-1))
-    return (slice(*ends) for ends in pairwise([*starts.tolist(), len(sizes)]))
-
-
-def groups(labels: np.ndarray) -> list[np.ndarray]:
-    """The rows of each label that occurs, from the lowest label up.
-
-    >>> groups(np.array([7, 2, 7]))
-    [array([1]), array([0, 2])]
-    """
-    order = np.argsort(labels, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []

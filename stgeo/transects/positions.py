@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import shapely
 
-from ..arrays import rows_from
+from ..arrays import batches, rows_from
 from ..events.groups import bounds, changes
 from ..runner import Runner
 from .crossings import Crossings, find_crossings
-from .polylines import Polylines, batches
+from .polylines import Polylines
 
 # Vertices of lines, and positions, that are worked on at once.
 AT_ONCE = 250_000

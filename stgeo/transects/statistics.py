@@ -1,57 +1,14 @@
 """Each transect's rates, under the names and definitions of the USGS's DSAS."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
 
+from ..measure.regression import regress
 from .crossings import TOUCH
 from .positions import Positions, Surveys
 
 # The figures that change sign with the outward side.
 SIGNED = ("nsm", "epr", "lrr", "wlr", "trend")
-
-
-class Regression(NamedTuple):
-    """For each series. The line passes through (`mean_time`, `mean`)."""
-
-    slope: np.ndarray
-    r2: np.ndarray
-    error: np.ndarray  # the standard error of the residuals
-    interval: np.ndarray  # the half-width of the slope's confidence interval
-    mean_time: np.ndarray
-    mean: np.ndarray
-    spread: np.ndarray  # the weighted sum of squared times about their mean
-
-
-def regress(
-    time: np.ndarray, position: np.ndarray, weight: np.ndarray, counts: np.ndarray, level: float
-) -> Regression:
-    """Weighted least squares on consecutive series of `counts` points. NaN with fewer than three.
-
-    >>> fit = regress(np.arange(4.0), np.array([0.0, 1, 1, 2]), np.ones(4), np.array([4]), 0.95)
-    >>> np.round([fit.slope, fit.r2, fit.error, fit.interval], 3).ravel()
-    array([0.6  , 0.9  , 0.316, 0.608])
-    """
-    series = np.repeat(np.arange(len(counts)), counts)
-
-    def summed(values: np.ndarray | float) -> np.ndarray:
-        return np.where(counts > 2, np.bincount(series, weight * values, len(counts)), np.nan)
-
-    total = summed(1.0)
-    mean_time, mean = summed(time) / total, summed(position) / total
-    time, position = time - mean_time[series], position - mean[series]
-    spread, variation = summed(time**2), summed(position**2)
-    slope = summed(time * position) / spread
-    unexplained = summed((position - slope[series] * time) ** 2)
-    error = np.sqrt(unexplained / np.maximum(counts - 2, 1))
-    # Where nothing varies, time explains nothing.
-    varies = variation > total * TOUCH**2
-    r2 = np.where(varies, 1 - unexplained / np.where(varies, variation, 1), 0 * variation)
-    sizes, size_of = np.unique(np.maximum(counts - 2, 1), return_inverse=True)
-    student = stdtrit(sizes, (1 + level) / 2)[size_of]
-    return Regression(slope, r2, error, student * error / np.sqrt(spread), mean_time, mean, spread)
 
 
 def rates_of(positions: Positions, surveys: Surveys, confidence: float) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..arrays import rows_from
+from ..arrays import ranges, rows_from
 from ..geometry.plane import as_xy
-from .polylines import Polylines, ranges, unit
+from .polylines import Polylines, unit
 
 # Given transects are neighbours up to this many times the usual distance between them.
 WIDEST_GAP = 6.0

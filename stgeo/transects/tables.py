@@ -12,6 +12,7 @@ from ..events.groups import bounds, changes
 from ..events.thresholds import Thresholds
 from ..geometry.plane import as_xy
 from ..measure.outlines import held_until
+from ..measure.regression import regress
 from ..notices import counted
 from ..runner import Runner
 from ..units import Units
@@ -19,7 +20,6 @@ from .events import RULES, find_events
 from .joining import REST, TYPES, stations_of
 from .measures import Measures, elapsed
 from .polylines import Polylines
-from .statistics import regress
 
 
 def position_table(measures: Measures) -> pd.DataFrame:

@@ -1,0 +1,58 @@
+"""Straight lines through many time series at once, with their confidence intervals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# Values that differ by less than this differ only by rounding.
+LEAST_VARIATION = 1e-6
+
+
+class Regression(NamedTuple):
+    """For each series. The line passes through (`mean_time`, `mean`)."""
+
+    slope: np.ndarray
+    r2: np.ndarray
+    error: np.ndarray  # the standard error of the residuals
+    interval: np.ndarray  # the half-width of the slope's confidence interval
+    mean_time: np.ndarray
+    mean: np.ndarray
+    spread: np.ndarray  # the weighted sum of squared times about their mean
+
+
+def regress(
+    time: np.ndarray,
+    values: np.ndarray,
+    weight: np.ndarray,
+    counts: np.ndarray,
+    level: float,
+    fewest: int = 3,
+) -> Regression:
+    """Weighted least squares on consecutive series of `counts` points.
+
+    A series with under `fewest` points gives NaN, and so do the errors of one with two.
+
+    >>> fit = regress(np.arange(4.0), np.array([0.0, 1, 1, 2]), np.ones(4), np.array([4]), 0.95)
+    >>> np.round([fit.slope, fit.r2, fit.error, fit.interval], 3).ravel()
+    array([0.6  , 0.9  , 0.316, 0.608])
+    """
+    from scipy.special import stdtrit
+
+    series = np.repeat(np.arange(len(counts)), counts)
+
+    def summed(terms: np.ndarray | float) -> np.ndarray:
+        return np.where(counts >= fewest, np.bincount(series, weight * terms, len(counts)), np.nan)
+
+    total = summed(1.0)
+    mean_time, mean = summed(time) / total, summed(values) / total
+    time, values = time - mean_time[series], values - mean[series]
+    spread, variation = summed(time**2), summed(values**2)
+    slope = summed(time * values) / spread
+    unexplained = summed((values - slope[series] * time) ** 2)
+    error = np.sqrt(unexplained / np.where(counts > 2, counts - 2, np.nan))
+    # Where nothing varies, time explains nothing.
+    varies = variation > total * LEAST_VARIATION**2
+    r2 = np.where(varies, 1 - unexplained / np.where(varies, variation, 1), 0 * variation)
+    sizes, size_of = np.unique(np.maximum(counts - 2, 1), return_inverse=True)
+    student = stdtrit(sizes, (1 + level) / 2)[size_of]
+    return Regression(slope, r2, error, student * error / np.sqrt(spread), mean_time, mean, spread)
