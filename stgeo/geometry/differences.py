@@ -28,8 +28,10 @@ def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.n
     outlines = np.stack([first, second])
     noded = shapely.union(*_unshared_lines(outlines))
     faces, pair = shapely.get_parts(shapely.polygonize(noded[:, None]), return_index=True)
-    xy = shapely.get_coordinates(shapely.point_on_surface(faces))
-    in_first, in_second = shapely.contains_xy(outlines[:, pair], *xy.T)
+    inner = _inner_points(faces, weld_distance(first)[pair])
+    in_first, in_second = shapely.contains_xy(
+        outlines[:, pair], shapely.get_x(inner), shapely.get_y(inner)
+    )
     changed = in_first != in_second
     return faces[changed], pair[changed], in_second[changed].astype(int)
 
@@ -39,6 +41,26 @@ def prepared(shapes: np.ndarray) -> np.ndarray:
     copies = shapely.force_2d(shapes)
     shapely.prepare(copies)
     return copies
+
+
+def weld_distance(outlines: np.ndarray) -> np.ndarray:
+    """Far enough from an edge to pass the vertices that `differences` took for one."""
+    bounds = shapely.bounds(outlines)
+    return (bounds[:, 2:] - bounds[:, :2]).max(axis=1) * 2.0 ** (3 - GRID_BITS)
+
+
+def _inner_points(faces: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    """A point in each face, clear of its edges if there is room.
+
+    Where edges all but coincide, a face has a tail of no width, in which GEOS's point may fall.
+    """
+    points = shapely.point_on_surface(faces)
+    rows = np.flatnonzero(shapely.area(faces) > margin * shapely.length(faces))
+    rows = rows[shapely.distance(shapely.boundary(faces[rows]), points[rows]) < margin[rows] / 2]
+    cores = shapely.buffer(faces[rows], -margin[rows] / 2, quad_segs=1)
+    has_room = ~shapely.is_empty(cores)
+    points[rows[has_room]] = shapely.point_on_surface(cores[has_room])
+    return points
 
 
 def _unshared_lines(outlines: np.ndarray) -> np.ndarray:

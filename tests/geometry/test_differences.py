@@ -25,6 +25,14 @@ def test_pieces_agree_with_geos_where_edges_coincide_either_way_round():
     assert own_areas(first, second) == pytest.approx(expected)
 
 
+def test_pieces_agree_with_geos_where_a_union_has_cut_the_shared_edges():
+    walks = np.cumsum(np.random.default_rng(4).normal(size=(2, 60, 9, 2)), axis=2)
+    first, added = shapely.buffer(shapely.linestrings(walks), 0.3, quad_segs=1)
+    second = first | added
+    expected = shapely.area([first - second, second - first]).ravel()
+    assert own_areas(first, second) == pytest.approx(expected, abs=1e-6)
+
+
 def test_outlines_that_abut_keep_their_own_ground():
     assert own_areas([box(0, 0, 2, 1)], [box(2, 0, 5, 1)]).tolist() == [2, 3]
 
