@@ -25,6 +25,14 @@ class Vertices(NamedTuple):
         is_tail = np.diff(ring, append=-1) == 0
         return cls(as_complex(xy), polygon[part][ring], is_tail, inside_left[ring])
 
+    def rows(self, chosen: np.ndarray) -> Self:
+        return type(self)(*(values[chosen] for values in self))
+
+    def within(self, polygons: np.ndarray) -> Self:
+        """Those of the polygons that this mask chooses, which are numbered anew."""
+        kept = self.rows(polygons[self.polygon])
+        return kept._replace(polygon=(np.cumsum(polygons) - 1)[kept.polygon])
+
     def lines(self, chosen: np.ndarray, count: int) -> np.ndarray:
         """For each of `count` polygons, a multiline of the edges from its `chosen` vertices.
 
@@ -37,6 +45,17 @@ class Vertices(NamedTuple):
         opens, used = leaves & ~arrives, leaves | arrives
         lines = shapely.linestrings(as_xy(self.point[used]), indices=np.cumsum(opens[used]) - 1)
         return gathered(lines, self.polygon[opens], count, shapely.MultiLineString())
+
+
+def simplified(polygons: np.ndarray, tolerance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The simplified polygons, and which of their vertices are left."""
+    xy = shapely.get_coordinates(polygons)
+    # GEOS hands back each vertex's height, which here is its row.
+    rows = np.column_stack([xy, np.arange(len(xy))])
+    simple = shapely.simplify(shapely.set_coordinates(shapely.force_3d(polygons), rows), tolerance)
+    is_left = np.zeros(len(xy), bool)
+    is_left[shapely.get_coordinates(simple, include_z=True)[:, 2].astype(int)] = True
+    return simple, is_left
 
 
 def gathered(parts: np.ndarray, row: np.ndarray, count: int, empty: shapely.Geometry) -> np.ndarray:

@@ -1,8 +1,8 @@
 """The ground that each outline of a pair holds beyond the other.
 
 Outlines are valid polygons in one plane, pair by pair. `sigma` is the standard deviation of each
-pair's boundaries. A pair has two moves: its gain, and its loss, which is a gain with the two
-outlines exchanged. Moves are numbered with all the gains first.
+pair's boundaries. A pair has two changes: its gain, and its loss, which is a gain with the two
+outlines exchanged. Changes are numbered with all the gains first.
 """
 
 from collections.abc import Callable
@@ -19,21 +19,21 @@ from ...geometry.differences import differences, prepared
 from ...geometry.vertices import gathered
 from .straight import ROUNDING
 
-# From some moves to a table whose index is the move.
+# From some changes to a table whose index is the change.
 TableOf = Callable[[np.ndarray], pd.DataFrame]
 
 
 @dataclass(frozen=True)
 class Pieces(Arrays):
-    """Polygons of new ground, in the order of their moves."""
+    """Polygons of new ground, in the order of their changes."""
 
     shape: np.ndarray
-    move: np.ndarray
+    change: np.ndarray
     is_spot: np.ndarray  # a whole part that touches nothing old
 
 
 class Overlays:
-    """Pairs of outlines in one plane, with `old`, `new` and `sigma` by move.
+    """Pairs of outlines in one plane, with `old`, `new` and `sigma` by change.
 
     `work` keeps, in a row for each pair, the new ground that has been worked out.
     """
@@ -46,54 +46,54 @@ class Overlays:
         self.sigma, self.count = np.tile(np.asarray(sigma, float), 2), len(self.old) // 2
         self.work = np.full((self.count, 2), None) if work is None else work.copy()
 
-    def new_ground(self, moves: np.ndarray) -> Pieces:
+    def new_ground(self, changes: np.ndarray) -> Pieces:
         ground = self.work.T.flatten()
-        pairs = np.unique(moves[np.equal(ground[moves], None)] % self.count)  # type: ignore
+        pairs = np.unique(changes[np.equal(ground[changes], None)] % self.count)  # type: ignore
         if pairs.size:
             both = np.append(pairs, pairs + self.count)
             ground[both] = _new_ground(self.old[both], self.new[both], self.sigma[both])
             self.work = ground.reshape(2, -1).T
-        kinds = shapely.get_geometry(ground[moves, None], [0, 1])
+        kinds = shapely.get_geometry(ground[changes, None], [0, 1])
         shapes, index = shapely.get_parts(kinds.ravel(), return_index=True)
-        return Pieces(shapes, moves[index // 2], index % 2 == 1)
+        return Pieces(shapes, changes[index // 2], index % 2 == 1)
 
-    def by_pair(self, table_of: TableOf, moves: np.ndarray, *changes: str) -> pd.DataFrame:
-        """The rows of `table_of(moves)` by `pair`, with the name of each move as `change`."""
-        table = where_geos_can(table_of, moves)
+    def by_pair(self, table_of: TableOf, changes: np.ndarray, *names: str) -> pd.DataFrame:
+        """The rows of `table_of(changes)` by `pair`, with the name of each change as `change`."""
+        table = where_geos_can(table_of, changes)
         way, pair = np.divmod(table.index.to_numpy(), max(self.count, 1))
-        named = pd.DataFrame({"pair": pair, "change": np.array(changes)[way]})
+        named = pd.DataFrame({"pair": pair, "change": np.array(names)[way]})
         table = named.join(table.reset_index(drop=True))
         return table.iloc[np.lexsort([table["spot"], way, pair])].reset_index(drop=True)
 
 
-def where_geos_can(table_of: TableOf, moves: np.ndarray) -> pd.DataFrame:
-    """`table_of(moves)`, without the rows of a move on which GEOS fails."""
+def where_geos_can(table_of: TableOf, changes: np.ndarray) -> pd.DataFrame:
+    """`table_of(changes)`, without the rows of a change on which GEOS fails."""
     try:
-        return table_of(moves)
+        return table_of(changes)
     except GEOSException:
-        if len(moves) == 1:
-            return table_of(moves[:0])
-        return pd.concat([where_geos_can(table_of, half) for half in np.array_split(moves, 2)])
+        if len(changes) == 1:
+            return table_of(changes[:0])
+        return pd.concat([where_geos_can(table_of, half) for half in np.array_split(changes, 2)])
 
 
 def spots_of(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """Of each new outline, the parts that lie over `sigma` from the old one."""
-    parts, move = shapely.get_parts(new, return_index=True)
-    gap = np.maximum(sigma, ROUNDING * shapely.length(new))[move]
-    apart = ~shapely.intersects(old[move], parts)
-    apart[apart] = ~shapely.dwithin(old[move[apart]], parts[apart], gap[apart])
-    return gathered(parts[apart], move[apart], len(old), shapely.MultiPolygon())
+    parts, change = shapely.get_parts(new, return_index=True)
+    gap = np.maximum(sigma, ROUNDING * shapely.length(new))[change]
+    apart = ~shapely.intersects(old[change], parts)
+    apart[apart] = ~shapely.dwithin(old[change[apart]], parts[apart], gap[apart])
+    return gathered(parts[apart], change[apart], len(old), shapely.MultiPolygon())
 
 
 def _new_ground(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-    """By move, a collection of two multipolygons: what adjoins the old outline, and the spots."""
+    """By change, a collection of two multipolygons: what adjoins the old outline, and the spots."""
     count, rounding = len(old) // 2, ROUNDING * shapely.length(new)
     spots = spots_of(old, new, sigma)
     pieces, pair, side = differences(new[:count], old[:count])
-    move = side * count + pair
-    adjoins = shapely.area(pieces) > rounding[move] * shapely.length(pieces)
-    doubtful = adjoins & ~shapely.is_empty(spots)[move]
+    change = side * count + pair
+    adjoins = shapely.area(pieces) > rounding[change] * shapely.length(pieces)
+    doubtful = adjoins & ~shapely.is_empty(spots)[change]
     within = shapely.point_on_surface(pieces[doubtful])
-    adjoins[doubtful] = ~shapely.contains(prepared(spots)[move[doubtful]], within)
-    adjoining = gathered(pieces[adjoins], move[adjoins], len(old), shapely.MultiPolygon())
+    adjoins[doubtful] = ~shapely.contains(prepared(spots)[change[doubtful]], within)
+    adjoining = gathered(pieces[adjoins], change[adjoins], len(old), shapely.MultiPolygon())
     return shapely.geometrycollections(np.column_stack([adjoining, spots]))

@@ -1,9 +1,9 @@
-"""The shortest routes from old outlines through the new ground, for many moves at once.
+"""The shortest routes from old outlines through the new ground, for many changes at once.
 
-`old` and `sigma` are by move. Points are complex numbers.
+`old` and `sigma` are by change. Points are complex numbers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,10 +12,10 @@ import shapely
 from ...arrays import Arrays, highest
 from ...geometry.plane import as_complex
 from ...geometry.queries import feet_on, indexed_boundaries, nearest
-from .field import Field, Marks
+from .detours import has_detours, shortest_routes
 from .ground import Pieces
-from .shade import spread_into_shade
-from .summits import pockets, with_peaks
+from .maxima import with_edge_maxima, with_inner_maxima
+from .region import Region, Wanted
 
 
 @dataclass(frozen=True)
@@ -25,19 +25,19 @@ class Routes(Arrays):
     point: np.ndarray
     parent: np.ndarray
     distance: np.ndarray
-    move: np.ndarray
+    change: np.ndarray
 
     @classmethod
-    def straight(cls, feet: np.ndarray, tips: np.ndarray, move: np.ndarray) -> Self:
+    def straight(cls, feet: np.ndarray, tips: np.ndarray, change: np.ndarray) -> Self:
         """The tips come first, in their order."""
         parent = np.append(len(tips) + np.arange(len(tips)), np.full(len(tips), -1))
         distance = np.append(np.abs(tips - feet), np.zeros(len(tips)))
-        return cls(np.append(tips, feet), parent, distance, np.tile(move, 2))
+        return cls(np.append(tips, feet), parent, distance, np.tile(change, 2))
 
     def longest(self, among: np.ndarray | None = None) -> np.ndarray:
-        """The tip of each move's longest route."""
+        """The tip of each change's longest route."""
         among = np.arange(len(self)) if among is None else among
-        return among[highest(self.distance[among], self.move[among])]
+        return among[highest(self.distance[among], self.change[among])]
 
     def corners(self, tips: np.ndarray) -> np.ndarray:
         """A row for each tip, back to its root, which is repeated to fill the row."""
@@ -47,29 +47,36 @@ class Routes(Arrays):
         return self.point[np.column_stack(chain)]
 
 
-def find_routes(old: np.ndarray, sigma: np.ndarray, pieces: Pieces, share: float = 1) -> Routes:
-    """Routes to the rims of `pieces`, and to where fronts met within them.
+def find_routes(old: np.ndarray, sigma: np.ndarray, pieces: Pieces, wanted: Wanted) -> Routes:
+    """Routes to the fronts of `pieces`, and to where fronts met within them.
 
-    Gaps under `sigma` are no obstacle. Routes under `share` of a move's longest may be missing
-    or roundabout.
+    Gaps under `sigma` are no obstacle. Routes that are not `wanted` may be missing or roundabout.
     """
     if not len(pieces):
         return leaps(old, pieces)
-    field = Field(old, sigma, pieces, share)
-    marks, rim = with_peaks(field, *field.rim())
-    marks = Marks.concat([marks, pockets(field, marks)])
-    point, parent, distance, piece = spread_into_shade(field, marks, rim)
-    return Routes(point, parent, distance, field.move[piece])
+    region = Region(old, sigma, pieces, wanted)
+    samples = with_inner_maxima(region, with_edge_maxima(region, region.samples()))
+    is_bent = has_detours(region, samples)
+    seen = samples[~is_bent[samples.piece] & (samples.depth > 0)]
+    straight = Routes.straight(seen.foot, seen.point, region.change[seen.piece])
+
+    longest = region.longest(samples.depth, samples.piece)[1]
+    is_bent &= region.reach >= np.maximum(region.share * longest, region.least)
+    graph = shortest_routes(region, samples, is_bent, longest)
+    distance = np.where(np.isfinite(graph.distance), graph.distance, 0)
+    bent = Routes(graph.point, graph.parent, distance, region.change[graph.piece])
+    parent = np.where(straight.parent < 0, -1, straight.parent + len(bent))
+    return Routes.concat([bent, replace(straight, parent=parent)])
 
 
 def leaps(old: np.ndarray, pieces: Pieces) -> Routes:
     """Straight to the nearest point of each piece, over whatever lies between."""
-    feet, tips = nearest(indexed_boundaries(old, pieces.move)[pieces.move], pieces.shape)
-    return Routes.straight(feet, tips, pieces.move)
+    feet, tips = nearest(indexed_boundaries(old, pieces.change)[pieces.change], pieces.shape)
+    return Routes.straight(feet, tips, pieces.change)
 
 
 def straight_routes(old: np.ndarray, pieces: Pieces) -> Routes:
     """Straight to each corner of the pieces."""
     xy, piece = shapely.get_coordinates(pieces.shape, return_index=True)
-    tips, move = as_complex(xy), pieces.move[piece]
-    return Routes.straight(feet_on(indexed_boundaries(old, move)[move], tips), tips, move)
+    tips, change = as_complex(xy), pieces.change[piece]
+    return Routes.straight(feet_on(indexed_boundaries(old, change)[change], tips), tips, change)

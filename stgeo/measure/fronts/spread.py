@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ...geometry.plane import bearing_of
 from .ground import Overlays, where_geos_can
+from .region import Wanted
 from .routes import find_routes, straight_routes
 from .straight import NOISE_REACH, ROUNDING, survey
 
@@ -49,8 +50,8 @@ def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame
     common, travel, trusted = _quick_look(pairs)
     is_loose = np.tile(np.broadcast_to(is_loose, pairs.count), 2)
     followed = where_geos_can(partial(_followed, pairs, is_loose), np.flatnonzero(~trusted))
-    moves = followed.reindex(np.arange(trusted.size))
-    by_way = {name: values.to_numpy().reshape(2, -1) for name, values in moves.items()}
+    changes = followed.reindex(np.arange(trusted.size))
+    by_way = {name: values.to_numpy().reshape(2, -1) for name, values in changes.items()}
     distance = np.where(trusted, np.abs(travel), by_way["distance"])
     travel = np.where(trusted, travel, by_way["travel"])
     spot_area, spot_rim = np.nan_to_num([by_way["spot_area"], by_way["spot_rim"]])
@@ -78,26 +79,26 @@ def _quick_look(pairs: Overlays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return common, travel, trusted
 
 
-def _followed(pairs: Overlays, is_loose: np.ndarray, moves: np.ndarray) -> pd.DataFrame:
-    """A row for each move: its new ground, and its longest route."""
-    pieces, count = pairs.new_ground(moves), len(is_loose)
+def _followed(pairs: Overlays, is_loose: np.ndarray, changes: np.ndarray) -> pd.DataFrame:
+    """A row for each change: its new ground, and its longest route."""
+    pieces, count = pairs.new_ground(changes), len(is_loose)
     adjoining, spots = pieces[~pieces.is_spot], pieces[pieces.is_spot]
     distance, travel = np.zeros(count), np.zeros(count, complex)
     for routes in (
-        straight_routes(pairs.old, adjoining[is_loose[adjoining.move]]),
-        find_routes(pairs.old, pairs.sigma, adjoining[~is_loose[adjoining.move]]),
+        straight_routes(pairs.old, adjoining[is_loose[adjoining.change]]),
+        find_routes(pairs.old, pairs.sigma, adjoining[~is_loose[adjoining.change]], Wanted()),
     ):
         tips = routes.longest()
-        corners, move = routes.corners(tips), routes.move[tips]
-        distance[move], travel[move] = routes.distance[tips], corners[:, 0] - corners[:, -1]
+        corners, change = routes.corners(tips), routes.change[tips]
+        distance[change], travel[change] = routes.distance[tips], corners[:, 0] - corners[:, -1]
     table = {
         "distance": distance,
         "travel": travel,
-        "area": np.bincount(pieces.move, shapely.area(pieces.shape), count),
-        "spot_area": np.bincount(spots.move, shapely.area(spots.shape), count),
-        "spot_rim": np.bincount(spots.move, shapely.length(spots.shape), count),
+        "area": np.bincount(pieces.change, shapely.area(pieces.shape), count),
+        "spot_area": np.bincount(spots.change, shapely.area(spots.shape), count),
+        "spot_rim": np.bincount(spots.change, shapely.length(spots.shape), count),
     }
-    return pd.DataFrame(table).iloc[moves]
+    return pd.DataFrame(table).iloc[changes]
 
 
 def changed_ground(pairs: Overlays) -> pd.DataFrame:
@@ -114,11 +115,11 @@ def changed_ground(pairs: Overlays) -> pd.DataFrame:
     return pairs.by_pair(partial(_wide_pieces, pairs), np.arange(len(pairs.old)), "gained", "lost")
 
 
-def _wide_pieces(pairs: Overlays, moves: np.ndarray) -> pd.DataFrame:
-    pieces = pairs.new_ground(moves)
-    wide = pieces[is_wide(pieces.shape, pairs.sigma[pieces.move])]
+def _wide_pieces(pairs: Overlays, changes: np.ndarray) -> pd.DataFrame:
+    pieces = pairs.new_ground(changes)
+    wide = pieces[is_wide(pieces.shape, pairs.sigma[pieces.change])]
     table = {"area": shapely.area(wide.shape), "spot": wide.is_spot, "geometry": wide.shape}
-    return pd.DataFrame(table, index=wide.move)
+    return pd.DataFrame(table, index=wide.change)
 
 
 def without_slivers(pieces: np.ndarray, sigma: float) -> np.ndarray:

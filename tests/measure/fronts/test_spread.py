@@ -1,3 +1,6 @@
+import runpy
+from pathlib import Path
+
 import numpy as np
 import pytest
 import shapely
@@ -8,6 +11,7 @@ from stgeo.measure.fronts.arrows import MOST_ARROWS, front_arrows
 from stgeo.measure.fronts.ground import Overlays
 from stgeo.measure.fronts.spread import changed_ground, measure_spread, without_slivers
 
+BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
 SQUARE = box(0, 0, 100, 100)
 DISC = Point(0, 0).buffer(100, 64)
 
@@ -74,6 +78,12 @@ DRAWINGS = {
     "very dense": lambda shape: shapely.segmentize(shape, shape.length / 2500),
     "in UTM, reversed": lambda shape: affinity.translate(shape.reverse(), 512_345.6, 7_654_321.1),
 }
+
+
+@pytest.fixture
+def routed(monkeypatch):
+    """No pair is left to the quick measure."""
+    monkeypatch.setattr(spread, "SURVEY_VERTICES", 0)
 
 
 def step(before, after, sigma=0.0):
@@ -198,6 +208,33 @@ def test_a_front_passes_a_gap_that_is_under_the_precision():
     assert step(SQUARE, after, sigma=0.1).advance == pytest.approx(49 + 32 + 48.5, rel=0.003)
     # Each way round is then about half as long.
     assert step(SQUARE, after, sigma=1).advance == pytest.approx(49 + 16, abs=1)
+
+
+def test_a_front_crosses_a_gap_as_far_along_as_it_is_under_the_precision(routed):
+    # The run leaves the square at a slope of 1 in 20, so that it is within 1 of it for 20.
+    after = SQUARE | shapely.Polygon([(100, 10), (102, 50), (100.5, 5), (100, 5)])
+    assert step(SQUARE, after, sigma=0).advance == pytest.approx(np.hypot(2, 40), rel=0.003)
+    assert step(SQUARE, after, sigma=1).advance == pytest.approx(1 + np.hypot(1, 20), abs=0.5)
+
+
+def test_a_front_crosses_a_gap_beside_a_border_on_the_same_long_edge(routed):
+    # The run's left side leaves the square at (100, 90), and passes the island's corner by 0.5.
+    before = SQUARE | shapely.Polygon([(130, 90.5), (125, 99), (135, 99)])
+    after = before | box(100, 89, 300, 90)
+    assert step(before, after, sigma=0.1).advance == pytest.approx(200, rel=0.003)
+    assert step(before, after, sigma=1).advance == pytest.approx(170, abs=1)
+
+
+def test_fronts_of_ragged_shapes_match_a_plain_visibility_graph(routed):
+    longest_way = runpy.run_path(BENCHMARKS / "geodesic.py")["longest_way"]
+    random = np.random.default_rng(4)
+    walks = np.cumsum(random.normal(size=(2, 40, 9, 2)) * 20, axis=2)
+    walks[1] += walks[0, :, 4:5] - walks[1, :, :1]
+    before, runs = (shapely.buffer(shapely.linestrings(w), 7, quad_segs=1) for w in walks)
+    after, sigma = before | runs, np.resize([0.01, 0.5], 40)
+    advance = measure_spread(Overlays(before, after, sigma)).advance
+    reference = np.array(list(map(longest_way, before, after, sigma)))
+    assert (np.abs(advance - reference) <= np.maximum(sigma, 0.005 * reference)).all()
 
 
 def test_a_front_also_starts_where_cells_touch_at_a_corner():
