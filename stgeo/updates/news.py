@@ -12,7 +12,7 @@ import pandas as pd
 
 from ..events.quantities import KIND_OF, RESTS
 from ..highlights import VERBS
-from ..io.rows import map_text
+from ..io.rows import as_texts
 from ..io.write.fields import with_times_as_text
 from ..notices import Notice, counted
 from ..timestamps import format_time
@@ -71,38 +71,42 @@ class Intake:
 
 def news_between(earlier: gpd.GeoDataFrame, later: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
     """The events that differ, with `change`, and the `was_end` and `was_amount` that they had."""
-    ids = [pd.Index(each["event_id"].to_numpy(object), object) for each in (earlier, later)]
-    rows = ids[0].get_indexer(ids[1])
-    fields = later.columns.intersection(["t_end", "amount", "ongoing", *_PARTIES])
-    before = earlier[fields].reset_index(drop=True).reindex(rows).set_axis(later.index)
-    is_alike = np.isclose(later["amount"], before["amount"], NOTEWORTHY, 0, equal_nan=True)
-    is_alike &= (later["t_end"] == before["t_end"]).to_numpy()
-    for field in fields.intersection(_PARTIES):
-        is_alike &= _texts(later[field]) == _texts(before[field])
-    was_open, is_open = (each["ongoing"].eq(True).to_numpy() for each in (before, later))
+    old, new = (pd.DataFrame(each).reset_index(drop=True) for each in (earlier, later))
+    old_ids, new_ids = (pd.Index(each["event_id"].to_numpy(object), object) for each in (old, new))
+    rows = old_ids.get_indexer(new_ids)
+    fields = new.columns.intersection(["t_end", "amount", "ongoing", *_PARTIES])
+    before = old[fields].reindex(rows).set_axis(new.index)
+    change = _changes(before, new, is_new=rows < 0)
+    parts = [_as_news(new, before, change)[change != ""]]
+    if len(gone := old[~old_ids.isin(new_ids)]):
+        parts = [part for part in (*parts, _as_news(gone, gone, "withdrawn")) if len(part)]
+    news = pd.concat(parts).astype({"object": new["object"].dtype})
+    news = news.sort_values(["object", "t_start"], kind="stable", ignore_index=True)
+    first = ["event_id", "change"]
+    order = [*first, *news.columns.drop([*first, "geometry"]), "geometry"]
+    return gpd.GeoDataFrame(news[order], crs=later.crs)
+
+
+def _changes(before: pd.DataFrame, after: pd.DataFrame, is_new: np.ndarray) -> np.ndarray:
+    """For each event, how it changed, or an empty text."""
+    is_alike = np.isclose(after["amount"], before["amount"], NOTEWORTHY, 0, equal_nan=True)
+    is_alike &= (after["t_end"] == before["t_end"]).to_numpy()
+    for field in before.columns.intersection(_PARTIES):
+        is_alike &= as_texts(after[field]) == as_texts(before[field])
+    was_open, is_open = (each["ongoing"].eq(True).to_numpy() for each in (before, after))
     happened = {
-        "new": rows < 0,
+        "new": is_new,
         "ended": was_open & ~is_open,
-        "extended": (later["t_end"] > before["t_end"]).to_numpy(),
+        "extended": (after["t_end"] > before["t_end"]).to_numpy(),
         "revised": ~is_alike | (is_open & ~was_open),
     }
-    change = np.select(list(happened.values()), list(happened), "")
-    gone = earlier[~ids[0].isin(ids[1])]
-    parts = [_rows(later, before, change)[change != ""], _rows(gone, gone, "withdrawn")]
-    news = pd.concat([part for part in parts if len(part)] or parts[:1])
-    news = news.astype({"object": later["object"].dtype})
-    return news.sort_values(["object", "t_start"], kind="stable").reset_index(drop=True)
+    return np.select(list(happened.values()), list(happened), "")
 
 
-def _texts(values: pd.Series) -> np.ndarray:
-    return map_text(values, str, "").to_numpy()
-
-
-def _rows(events: gpd.GeoDataFrame, before: pd.DataFrame, change: Any) -> gpd.GeoDataFrame:
+def _as_news(events: pd.DataFrame, before: pd.DataFrame, change: Any) -> pd.DataFrame:
+    """A kept field that has the name of one of the news' own gets a trailing underscore."""
     own = {"change": change, "was_end": before["t_end"], "was_amount": before["amount"]}
-    rows = events.rename(columns={name: f"{name}_" for name in own}).assign(**own)
-    first = ["event_id", "change"]
-    return rows[[*first, *rows.columns.drop([*first, "geometry"]), "geometry"]]
+    return events.rename(columns={name: f"{name}_" for name in own}).assign(**own)
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,8 @@ class Bulletin:
         counts = self.news["change"].value_counts()
         told = ", ".join(f"{counts[name]:,} {name}" for name in CHANGES if name in counts)
         lines = self.sentences(MOST_TOLD)
-        lines += [f"And {len(self.news) - MOST_TOLD:,} more."] * (len(self.news) > MOST_TOLD)
+        if len(self.news) > MOST_TOLD:
+            lines.append(f"And {len(self.news) - MOST_TOLD:,} more.")
         lines += [f"Notice: {notice}" for notice in self.notices]
         head = f"{self.intake}. " + (f"Events: {told}." if told else "No event has changed.")
         return "\n  ".join([head, *lines])
@@ -137,7 +142,7 @@ class Bulletin:
         return counts | {"news": rows, "notices": [asdict(notice) for notice in self.notices]}
 
     def _sentence(self, event: Any) -> str:
-        text = f"{event.change.capitalize()}: {self._subject(event)} {self._deed(event)}"
+        text = f"{event.change.capitalize()}: {self._subject(event)} {self._predicate(event)}"
         period = " between {} and {}" if event.rule == "lineage" else " from {} to {}"
         text += period.format(format_time(event.t_start), format_time(event.t_end))
         was = []
@@ -145,7 +150,8 @@ class Bulletin:
             was += [self._size(event.was_amount, event.type)]
         if event.change == "revised" and event.was_end != event.t_end:
             was += [f"to {format_time(event.was_end)}"]
-        text += f" (was {' '.join(was)})" * bool(was)
+        if was:
+            text += f" (was {' '.join(was)})"
         return text + (", and goes on." if event.ongoing and event.change == "new" else ".")
 
     def _subject(self, event: Any) -> str:
@@ -153,7 +159,7 @@ class Bulletin:
             return f"the shore of transects {event.from_tr} to {event.to_tr}"
         return f"object {event.object}" if str(event.object).isdecimal() else str(event.object)
 
-    def _deed(self, event: Any) -> str:
+    def _predicate(self, event: Any) -> str:
         if event.type in _KINSHIP:
             return _kinship(event)
         verb = (_VERBS | self.verbs).get(event.type, f"had {event.type} of")
@@ -212,9 +218,6 @@ class Updatable:
         self.bulletin = Bulletin(intake, news, fresh, self.units, verbs or {})
 
     def _news_table(self) -> dict[str, pd.DataFrame]:
-        news = (
-            vars(self)["bulletin"].news
-            if "bulletin" in vars(self)
-            else self._stored.get(NEWS_TABLE)
-        )
+        bulletin = vars(self).get("bulletin")  # without making an empty one
+        news = bulletin.news if bulletin else self._stored.get(NEWS_TABLE)
         return {} if news is None or news.empty else {NEWS_TABLE: news}

@@ -11,12 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-import geopandas as gpd
 import pandas as pd
+from shapely.errors import ShapelyError
 
-from ...errors import StgeoError, require
+from ...errors import StgeoError
 from ...notices import counted
-from . import gdal, kml, spreadsheets, stfx
+from . import gdal, kml, parquet, spreadsheets, stfx
 from .limits import check_rows
 from .table import HEAD_ROWS, Picker, Table, from_frame
 
@@ -86,7 +86,14 @@ def _refusing() -> Iterator[None]:
         yield
     except UnicodeError as error:
         raise StgeoError("its text cannot be decoded. Name its --encoding") from error
-    except (OSError, ValueError, KeyError, NotImplementedError, zipfile.BadZipFile) as error:
+    except (
+        OSError,
+        ValueError,
+        KeyError,
+        NotImplementedError,
+        ShapelyError,
+        zipfile.BadZipFile,
+    ) as error:
         raise StgeoError(str(error).rstrip(".")) from error
 
 
@@ -221,22 +228,7 @@ def _read_kml(request: _Request) -> Table:
 
 
 def _read_parquet(request: _Request) -> Table:
-    require("pyarrow", "Reading GeoParquet")
-    from pyarrow.parquet import ParquetFile
-
-    path, _, pick, _ = request
-    with ParquetFile(path) as parquet:
-        check_rows(path.name, parquet.metadata.num_rows)
-        described = json.loads((parquet.schema_arrow.metadata or {}).get(b"geo", "{}"))
-        if "primary_column" not in described:
-            raise StgeoError("it is plain Parquet, with no geometry. Save it as GeoParquet")
-        names = [name for name in parquet.schema_arrow.names if name not in described["columns"]]
-        batches = parquet.iter_batches(HEAD_ROWS, columns=names)
-        head = next((batch.to_pandas(ignore_metadata=True) for batch in batches), pd.DataFrame())
-    further = [name for name in described["columns"] if name != described["primary_column"]]
-    columns = [*pick(head.assign(**dict.fromkeys(further))), described["primary_column"]]
-    table = from_frame(gpd.read_parquet(path, columns=columns), list)
-    return replace(table, all_fields=names + further)
+    return parquet.read_parquet(request.path, request.pick)
 
 
 class Format(NamedTuple):

@@ -19,6 +19,8 @@ from .limits import UNDECODED, check_rows
 Picker = Callable[[pd.DataFrame], list[str]]
 
 HEAD_ROWS = 200
+# Shapes are decoded so many at a time, so that all are never held twice.
+DECODED_ROWS = 4096
 # Closing an unclosed ring needs shapely 2.1; before it, such a row is reported as undecodable.
 ON_INVALID = "ignore" if shapely.__version__.startswith("2.0.") else "fix"
 
@@ -81,10 +83,9 @@ def from_frame(frame: gpd.GeoDataFrame, pick: Picker) -> Table:
 
 
 def decoded_wkb(wkb: np.ndarray) -> np.ndarray:
-    """Decodes in place and in blocks, so that bytes and geometries are never both held whole."""
-    block = 4096
-    for start in range(0, len(wkb), block):
-        cells = wkb[start : start + block]
+    """Decodes in place, so that the shapes take the memory that the bytes leave."""
+    for start in range(0, len(wkb), DECODED_ROWS):
+        cells = wkb[start : start + DECODED_ROWS]
         geometry = shapely.from_wkb(cells, on_invalid=ON_INVALID)
         geometry[shapely.is_missing(geometry) & pd.notna(cells)] = UNDECODED
         cells[:] = geometry

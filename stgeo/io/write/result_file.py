@@ -113,8 +113,8 @@ def description_in(database: sqlite3.Connection, schema: str = "main") -> dict[s
 
 def _check_filled(path: Path, name: str, layer: pd.DataFrame) -> None:
     for field in layer.columns.intersection(NEVER_NULL.get(name, ())):
-        values = layer[field].to_numpy()
-        blank = pd.isna(values) | (field == "geometry" and shapely.is_empty(values))
+        values = layer[field].array
+        blank = values.isna() | (field == "geometry" and shapely.is_empty(values))
         if blank.any():
             raise StgeoError(
                 f"Cannot load {path}. Row {blank.argmax() + 1} of its layer {name} has lost its "

@@ -36,6 +36,15 @@ def test_every_format_gives_the_same_outlines(read, layer, tmp_path, suffix):
     assert outlines.geom_equals(expected).all()
 
 
+def test_geoparquet_in_batches_keeps_its_index_and_crs(read, layer, tmp_path, monkeypatch):
+    monkeypatch.setattr("stgeo.io.read.parquet.DECODED_ROWS", 2)
+    frame = layer(date=["2024-01-01", *DAYS])[1:]
+    for given in (frame, frame.set_axis([7, 3, 5]), frame.set_index("date")):
+        given.to_parquet(tmp_path / "a.parquet")
+        pd.testing.assert_frame_equal(read(tmp_path / "a.parquet").outlines, read(given).outlines)
+        assert read(tmp_path / "a.parquet").outlines.crs == frame.crs
+
+
 def test_a_folder_glob_list_or_zip_gives_the_same_series(read, days, folder, tmp_path, monkeypatch):
     archive = shutil.make_archive(tmp_path / "all", "zip", tmp_path, folder.name)
     monkeypatch.chdir(folder)

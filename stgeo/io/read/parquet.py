@@ -1,0 +1,55 @@
+"""GeoParquet, through pyarrow, which is imported only when such a file is read."""
+
+import json
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import geopandas as gpd
+import pandas as pd
+
+from ...errors import StgeoError, require
+from .limits import check_rows
+from .table import DECODED_ROWS, HEAD_ROWS, Picker, Table, from_frame
+
+# Without a buffer, pyarrow reads a whole column of a row group at once.
+_BUFFER_BYTES = 2**20
+
+
+def read_parquet(path: Path, pick: Picker) -> Table:
+    require("pyarrow", "Reading GeoParquet")
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path, buffer_size=_BUFFER_BYTES, pre_buffer=False) as file:
+        check_rows(path.name, file.metadata.num_rows)
+        described = json.loads((file.schema_arrow.metadata or {}).get(b"geo", "{}"))
+        if not (primary := described.get("primary_column")):
+            raise StgeoError("it is plain Parquet, with no geometry. Save it as GeoParquet")
+        plain = [name for name in file.schema_arrow.names if name not in described["columns"]]
+        further = [name for name in described["columns"] if name != primary]
+        batches = file.iter_batches(HEAD_ROWS, columns=plain)
+        head = next((batch.to_pandas(ignore_metadata=True) for batch in batches), pd.DataFrame())
+        picked = pick(head.assign(**dict.fromkeys(further)))
+        fields = file.read([name for name in picked if name in plain], use_pandas_metadata=True)
+        shapes = _shapes(file, [primary, *(name for name in picked if name in further)], described)
+    columns = {name: values.array for name, values in shapes.items()}
+    frame = gpd.GeoDataFrame(fields.to_pandas().assign(**columns), geometry=primary)
+    return replace(from_frame(frame, list), all_fields=plain + further)
+
+
+def _shapes(file: Any, columns: list[str], described: dict[str, Any]) -> pd.DataFrame:
+    """A batch at a time, since `gpd.read_parquet` takes three times the memory of the shapes.
+
+    Each batch goes through Feather, so that geopandas knows its encoding and its CRS.
+    """
+    import pyarrow as pa
+
+    def decoded(batch: Any) -> gpd.GeoDataFrame:
+        batch, feather = batch.replace_schema_metadata({"geo": json.dumps(described)}), BytesIO()
+        with pa.ipc.new_file(feather, batch.schema) as writer:
+            writer.write(batch)
+        return gpd.read_feather(BytesIO(feather.getvalue()))
+
+    batches = [*map(decoded, file.iter_batches(DECODED_ROWS, columns=columns))]
+    return pd.concat(batches) if batches else decoded(file.read(columns))
