@@ -1,7 +1,7 @@
 """The map itself: its view, its marks and the Temporal Controller."""
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     Qgis,
@@ -18,6 +18,9 @@ from qgis.core import (
 from qgis.gui import QgsRubberBand
 from qgis.PyQt.QtCore import QDateTime, Qt, QTimeZone
 from qgis.PyQt.QtGui import QColor
+
+if TYPE_CHECKING:
+    from .times import Period
 
 # Marks a layer as a result, which is then not offered as input.
 RESULT_PROPERTY = "stgeo/layer"
@@ -40,6 +43,11 @@ def open_layer(source: str, name: str) -> Any:
     options = QgsVectorLayer.LayerOptions()
     options.skipCrsValidation = True
     return QgsVectorLayer(source, name, "ogr", options)
+
+
+def style_as_result(layer: Any, name: str) -> None:
+    layer.loadDefaultStyle()
+    layer.setCustomProperty(RESULT_PROPERTY, name)
 
 
 class Mark:
@@ -75,7 +83,7 @@ def keep_labels_whole() -> None:
     QgsProject.instance().setLabelingEngineSettings(settings)
 
 
-def undistort(canvas: Any, layer: Any) -> None:
+def use_utm_if_local(canvas: Any, layer: Any) -> None:
     """A map in degrees stretches shapes and their turns, so project it, if the data are local."""
     extent = layer.extent()
     is_in_degrees = canvas.mapSettings().destinationCrs().isGeographic()
@@ -88,29 +96,33 @@ def undistort(canvas: Any, layer: Any) -> None:
 
 
 def zoom(canvas: Any, bounds: Any, crs: Any) -> None:
-    view, extent = canvas.mapSettings().destinationCrs(), QgsRectangle(*bounds)
+    view = canvas.mapSettings().destinationCrs()
+    to_view = QgsCoordinateTransform(crs, view, QgsProject.instance())
     try:
-        extent = QgsCoordinateTransform(crs, view, QgsProject.instance()).transformBoundingBox(
-            extent
-        )
+        extent = to_view.transformBoundingBox(QgsRectangle(*bounds))
     except QgsCsException:
         return  # the place does not exist in the map's projection
     canvas.setExtent(extent.scaled(MARGIN))
     canvas.refresh()
 
 
-def prepare_to_play(canvas: Any, first: float, last: float, step: float) -> None:
-    """Show all times, and set the Temporal Controller to a period, in milliseconds since 1970."""
-    period = QgsDateTimeRange(_moment(first), _moment(last))
-    QgsProject.instance().timeSettings().setTemporalRange(period)
+def prepare_to_play(canvas: Any, period: "Period | None", *, rewind: bool = False) -> None:
+    """Set the Temporal Controller to a period. Show all times, or with `rewind` the first frame."""
+    if period is None:
+        return
+    first, last, step = period
+    extents = QgsDateTimeRange(_moment(first), _moment(last))
+    QgsProject.instance().timeSettings().setTemporalRange(extents)
     controller = canvas.temporalController()
     controller.pause()
-    # By way of frames, since the map lets go of its last one only when the mode changes.
+    # Animated first, since the map drops its last frame only when the mode changes.
     controller.setNavigationMode(Qgis.TemporalNavigationMode.Animated)
-    controller.setTemporalExtents(period)
+    controller.setTemporalExtents(extents)
     controller.setFrameDuration(_round_interval(max(step, (last - first) / MOST_FRAMES) / 1000))
     controller.rewindToStart()
     controller.setNavigationMode(Qgis.TemporalNavigationMode.Disabled)
+    if rewind:
+        show_moment(canvas, first)
 
 
 def restore_all_times(canvas: Any) -> None:

@@ -59,14 +59,14 @@ def draw(result: Any, wanted: Iterable[str], folder: Path, progress: Progress) -
         slow = SLOW_LAYERS if map_of(result) == "progression" else ()
         names = [name for name in LAYERS if name in (*wanted, *result.analysis.kind.layers, *slow)]
     whole = folder / "result.gpkg"
-    prepare(result, names, progress)
+    _prepare(result, names, progress)
     result.write(whole, layers=names)
     # Transects are there to be edited, which must not touch the result that they came from.
-    own = _beside(result, ["transects"] * is_rates(result) + _for_the_map(result), folder)
+    own = _write_extra(result, ["transects"] * is_rates(result) + _for_the_map(result), folder)
     return Drawing(result, dict.fromkeys(names, whole) | own)
 
 
-def prepare(result: Any, names: Iterable[str], progress: Progress) -> None:
+def _prepare(result: Any, names: Iterable[str], progress: Progress) -> None:
     """Make the layers that take time, and say so."""
     stages = {f"Drawing the {name}": name for name in SLOW_LAYERS if name in names}
     for number, stage in enumerate([*stages, "Writing the layers"]):
@@ -82,19 +82,19 @@ def layers_in(file: Path) -> list[str]:
 
 
 def draw_saved(result: Any, file: Path, folder: Path) -> Drawing:
-    own = _beside(result, _for_the_map(result), folder)
+    own = _write_extra(result, _for_the_map(result), folder)
     return Drawing(result, dict.fromkeys(layers_in(file), file) | own)
 
 
 def redraw(result: Any, folder: Path) -> Drawing:
     """Only the layers that follow from the thresholds."""
-    return Drawing(result, _beside(result, [*_tuned(result), "callouts"], folder))
+    return Drawing(result, _write_extra(result, [*_tuned(result), "callouts"], folder))
 
 
 def refresh(result: Any, folder: Path, is_tuned: bool) -> Drawing:
     """The layers that the result's own file lacks, or has under other thresholds."""
     return Drawing(
-        result, _beside(result, _tuned(result) * is_tuned + _for_the_map(result), folder)
+        result, _write_extra(result, _tuned(result) * is_tuned + _for_the_map(result), folder)
     )
 
 
@@ -103,15 +103,15 @@ def _tuned(result: Any) -> list[str]:
 
 
 def _for_the_map(result: Any) -> list[str]:
-    """The map's layers that are none of a result's."""
+    """The layers that belong to the map alone, and not to the result."""
     return [name for name in MAPS[map_of(result)] if name not in LAYERS | RATE_LAYERS]
 
 
-def _beside(result: Any, names: list[str], folder: Path) -> dict[str, Path]:
+def _write_extra(result: Any, names: list[str], folder: Path) -> dict[str, Path]:
     """These layers in a file of their own."""
     words = frontend.coast_callouts if is_rates(result) else frontend.callouts
     makers: dict[str, Any] = {"callouts": words, "given_back": frontend.given_back}
     layers = {name: makers.get(name, attrgetter(name))(result) for name in names}
     record = {"options": {"time_unit": result.units.time_unit}}  # for the legends
-    (file,) = frontend.write_layers(folder / "beside.gpkg", layers, record)
+    (file,) = frontend.write_layers(folder / "extra.gpkg", layers, record)
     return dict.fromkeys(layers, file)

@@ -1,4 +1,4 @@
-"""The `encoding` option, for a layer that QGIS has opened in another."""
+"""The `encoding` option, for a layer that QGIS has opened in another encoding."""
 
 import codecs
 from contextlib import suppress
@@ -12,7 +12,7 @@ from . import stgeo
 _DELIMITED = "delimitedtext"
 
 
-class Reopened:
+class Recoder:
     """Made in the layer's own thread, and then used in any. The user's layer is left as it is."""
 
     def __init__(self, layer: Any, encoding: str | None) -> None:
@@ -25,14 +25,14 @@ class Reopened:
             )
         self.source, self.provider = layer.source(), layer.providerType()
 
-    def mend(self, features: Any) -> None:
-        """Give these `Features` their text and their fields' names in the encoding."""
+    def recode(self, features: Any) -> None:
+        """Give these `Features` their text and their fields' names, read again in the encoding."""
         if not self.encoding:
             return
         layer = QgsVectorLayer(self._uri(), "", self.provider)
         layer.setProviderEncoding(self.encoding)
         layer.setSubsetString("")
-        features.names[: layer.fields().count()] = layer.fields().names()
+        features.fields[: layer.fields().count()] = layer.fields().names()
         rows = dict(zip(features.ids, features.rows, strict=True))
         request = QgsFeatureRequest().setFlags(Qgis.FeatureRequestFlag.NoGeometry)
         for feature in layer.getFeatures(request):

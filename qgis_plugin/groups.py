@@ -1,4 +1,4 @@
-"""A result's layers in the project. They carry all that is needed to take the result up again."""
+"""A result's layers in the project. They carry all that is needed to open the result again."""
 
 import json
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from qgis.core import QgsProject
 from . import storage
 from .canvas import RESULT_PROPERTY, layer_source, open_layer
 
+TITLE_PREFIX = "stgeo: "
 # From the top down.
 DRAWING_ORDER = (
     *("callouts", "fronts", "steps", "tracks", "events", "timeline", "changes"),
@@ -38,13 +39,13 @@ class Group:
 
     @classmethod
     def add(cls, title: str, files: Mapping[str, Path], shown: tuple[str, ...]) -> "Group":
-        group, project, files = cls(), QgsProject.instance(), _kept(files)
+        group, project, files = cls(), QgsProject.instance(), _attach_scratch(files)
         node = project.layerTreeRoot().insertGroup(0, title)
         for name in sorted(files, key=DRAWING_ORDER.index):
             layer = open_layer(layer_source(files[name], name), name)
-            group.enrol(layer, name)
+            group.register(layer, name)
             node.addLayer(project.addMapLayer(layer, addToLegend=False))
-            present(layer, name in shown)
+            set_shown(layer, name in shown)
         return group
 
     @classmethod
@@ -72,9 +73,9 @@ class Group:
         return next((storage.file_of(layer) for layer in own if layer.isValid()), None)
 
     @property
-    def is_the_projects(self) -> bool:
+    def belongs_to_project(self) -> bool:
         """Whether the project alone holds the result."""
-        return self.file is not None and storage.is_the_projects(self.file)
+        return self.file is not None and storage.belongs_to_project(self.file)
 
     @property
     def is_edited(self) -> bool:
@@ -86,10 +87,10 @@ class Group:
         found = (layer.customProperty(_THRESHOLDS) for layer in self.layers.values())
         return json.loads(next(filter(None, found), "null"))
 
-    def enrol(self, layer: Any, name: str) -> None:
+    def register(self, layer: Any, name: str) -> None:
         for key, value in {RESULT_PROPERTY: name, _KEY: self.key, _ID: layer.id()}.items():
             layer.setCustomProperty(key, value)
-        _dress(layer)
+        _apply_saved_style(layer)
 
     def watch_edits(self) -> None:
         for layer in self.layers.values():
@@ -99,7 +100,7 @@ class Group:
         self, files: Mapping[str, Path], thresholds: dict[str, Any] | None, are_new: bool = False
     ) -> None:
         """Show layers from other files. The user's symbols stay; edits too, unless `are_new`."""
-        files = _kept(files)
+        files = _attach_scratch(files)
         for name, layer in self.layers.items():
             layer.setCustomProperty(
                 _THRESHOLDS, "" if thresholds is None else json.dumps(thresholds)
@@ -108,13 +109,13 @@ class Group:
                 is_ours = layer.customProperty(_SYMBOLS) == _digest(layer)
                 storage.move(layer, files[name])
                 if is_ours and (are_new or name in ("events", "timeline")):  # legends follow rows
-                    _dress(layer)
+                    _apply_saved_style(layer)
         storage.drop_unused()
         QgsProject.instance().setDirty()
 
     def hide(self) -> None:
         for layer in self.layers.values():
-            present(layer, False)
+            set_shown(layer, False)
 
     def remove(self) -> None:
         node = self._node
@@ -129,13 +130,13 @@ class Group:
         return next((node.parent() for node in nodes if node is not None), None)
 
 
-def present(layer: Any, is_shown: bool) -> None:
+def set_shown(layer: Any, is_shown: bool) -> None:
     if (node := QgsProject.instance().layerTreeRoot().findLayer(layer)) is not None:
         node.setItemVisibilityChecked(is_shown)
         node.setExpanded(is_shown and layer.customProperty(RESULT_PROPERTY) in EXPANDED)
 
 
-def _kept(files: Mapping[str, Path]) -> dict[str, Path]:
+def _attach_scratch(files: Mapping[str, Path]) -> dict[str, Path]:
     """With every file that would go when QGIS closes copied into the project."""
     scratch = filter(storage.is_scratch, set(files.values()))
     moved = {file: storage.attach(file) for file in scratch}
@@ -150,7 +151,7 @@ def _is_edited(layer: Any) -> bool:
     return layer.isModified() or bool(layer.customProperty(_EDITED))
 
 
-def _dress(layer: Any) -> None:
+def _apply_saved_style(layer: Any) -> None:
     """Give a layer the style that its file holds."""
     layer.loadDefaultStyle()
     layer.setCustomProperty(_SYMBOLS, _digest(layer))

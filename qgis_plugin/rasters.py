@@ -8,7 +8,8 @@ from typing import Any
 from qgis.core import QgsProviderRegistry
 
 from . import stgeo
-from .inputs import crs_text
+from .features import crs_text
+from .raster_files import use_qgis_gdal
 from .stgeo import frontend
 from .stgeo.frontend import counted, is_raster
 
@@ -18,7 +19,7 @@ _VARIABLE = re.compile(r'(?i)netcdf:"?(?P<path>.+?)"?:/?(?P<layerName>[^:]+)')
 
 @dataclass(frozen=True)
 class Rasters:
-    """Files or a folder, with the options that their layers imply. Any thread may use them."""
+    """An `Input` of files or a folder, with the options that their layers imply."""
 
     name: str
     paths: list[Path]
@@ -40,14 +41,15 @@ class Rasters:
         name = layers[0].name() if len(layers) == 1 else counted(len(layers), "raster")
         return cls(name, [Path(each["path"]) for each in parts], implied)
 
-    def run(self, function: Any, **keywords: Any) -> Any:
-        """`function` is `stgeo.detect` or its like."""
+    def pass_to(self, function: Any, **keywords: Any) -> Any:
+        use_qgis_gdal()
         files = [file for path in self.paths for file in _files_of(path)]
         given = {name: value for name, value in keywords.items() if value is not None}
-        found = function(files, **self.implied | given)
-        if choices := getattr(found, "choices", None):
-            choices["input"] = f"{self.name} ({choices['input'].rpartition('(')[2]}"
-        return found
+        return function(files, **self.implied | given)
+
+    def describe(self, as_read: str) -> str:
+        """With the number of scenes, which the library puts in brackets."""
+        return f"{self.name} ({as_read.rpartition('(')[2]}"
 
 
 def _parts_of(layer: Any) -> dict[str, Any]:
@@ -56,7 +58,7 @@ def _parts_of(layer: Any) -> dict[str, Any]:
         parts |= variable.groupdict()
     path = Path(parts.get("path") or "")
     if layer.providerType() != "gdal" or not (is_raster(path) and path.is_file()):
-        raise stgeo.StgeoError(f"{layer.name()} is no GeoTIFF or NetCDF file. Export it as one.")
+        raise stgeo.StgeoError(f"{layer.name()} is not a GeoTIFF or NetCDF file. Export it as one.")
     provider = layer.dataProvider()
     if any(provider.userNoDataValues(band + 1) for band in range(layer.bandCount())):
         raise stgeo.StgeoError(

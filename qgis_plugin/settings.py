@@ -5,6 +5,7 @@ from .stgeo.frontend import DETECTING, GUIDE_OPTIONS, RATE_SETTINGS, settings
 # Shown first; the rest are advanced.
 MAIN = ("time", "id", "kind", "method", "model")
 
+GEOPACKAGES = "GeoPackage (*.gpkg)"
 THRESHOLD_FILES = "Thresholds (*.toml *.json)"
 
 SETTINGS = settings(*DETECTING, without=("layer",))  # QGIS has opened the layer already

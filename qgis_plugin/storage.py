@@ -32,7 +32,7 @@ def attach(file: Path) -> Path:
     return Path(shutil.copyfile(file, QgsProject.instance().createAttachedFile(FILE)))
 
 
-def is_the_projects(file: Path) -> bool:
+def belongs_to_project(file: Path) -> bool:
     """Whether stgeo keeps the file for a project, as against one that the user named."""
     return file.name.endswith(FILE) and (file.parent.name.endswith(FOLDER) or file in _attached())
 
@@ -59,13 +59,13 @@ def before_saving() -> None:
     """What cannot be moved beside the project stays attached, and is as safe."""
     folder = _folder()
     for file, layers in _layers_by_file().items():
-        if is_the_projects(file) and file.is_file() and file.parent != folder:
+        if belongs_to_project(file) and file.is_file() and file.parent != folder:
             _checkpoint(file)
             free = [layer for layer in layers if not layer.isEditable()]
             with suppress(OSError):
                 if folder and free:
                     folder.mkdir(exist_ok=True)
-                    copy = shutil.copyfile(file, _vacant(folder))
+                    copy = shutil.copyfile(file, _new_file_in(folder))
                     for layer in free:
                         move(layer, copy)
     drop_unused()
@@ -92,7 +92,7 @@ def _folder() -> Path | None:
     return file.with_name(file.stem + FOLDER)
 
 
-def _vacant(folder: Path) -> Path:
+def _new_file_in(folder: Path) -> Path:
     return folder / f"{uuid4().hex[:8]}{FILE}"
 
 

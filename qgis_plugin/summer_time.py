@@ -13,7 +13,7 @@ from qgis.core import QgsProviderRegistry
 from qgis.PyQt.QtCore import QDateTime, Qt
 
 # No clock is put forward by more.
-LONGEST_LEAP_SECONDS = 2 * 3600
+LARGEST_CHANGE_SECONDS = 2 * 3600
 
 
 class StoredTimes:
@@ -25,11 +25,13 @@ class StoredTimes:
             QgsProviderRegistry.instance().decodeUri("ogr", layer.source()) if is_file else {}
         )
 
-    def unmoved(self, value: Any, feature: int, field: str) -> Any:
+    def as_stored(self, value: Any, feature: int, field: str) -> Any:
         """The value, or as ISO text the time in the file that Qt has moved to it."""
-        if not (self._uri and isinstance(value, QDateTime) and (leap := _leap_before(value))):
+        if not (isinstance(value, QDateTime) and self._uri):
             return value
-        skipped = value.toPyDateTime() - timedelta(seconds=leap)
+        if not (change := _clock_change_before(value)):
+            return value
+        skipped = value.toPyDateTime() - timedelta(seconds=change)
         # An unsaved edit differs from the file in some other way, and stands.
         is_moved = self._stored(feature, field) == skipped.replace(microsecond=0)
         return skipped.isoformat(timespec="milliseconds") if is_moved else value
@@ -49,8 +51,8 @@ class StoredTimes:
         return datetime(year, month, day, hour, minute, int(second))
 
 
-def _leap_before(value: Any) -> int:
+def _clock_change_before(value: Any) -> int:
     """The seconds by which the clock has just been put forward, for a time with no zone."""
     if value.timeSpec() != Qt.TimeSpec.LocalTime or not value.isValid():
         return 0
-    return max(value.offsetFromUtc() - value.addSecs(-LONGEST_LEAP_SECONDS).offsetFromUtc(), 0)
+    return max(value.offsetFromUtc() - value.addSecs(-LARGEST_CHANGE_SECONDS).offsetFromUtc(), 0)

@@ -1,6 +1,5 @@
-"""Updating a result's file while the project shows it, and the layers that are made from one."""
+"""Updating a result's file while the project shows it."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +18,6 @@ class _Notifier(QObject):
 notifier = _Notifier()
 
 
-def updated(update: Callable[..., Any], source: Any, **keywords: Any) -> Any:
-    """`update` with features or rasters. In a list, the result keeps the name of its own input."""
-    return source.run(lambda given, **more: [update(given, **more)], **keywords)[0]
-
-
 def edited_layers(file: Path) -> list[str]:
     return [layer.name() for layer in _result_layers(file) if layer.isModified()]
 
@@ -34,15 +28,15 @@ def refuse_edits(names: list[str]) -> None:
         raise stgeo.StgeoError(f"The layer {names[0]} has unsaved edits. Save or discard them.")
 
 
-def show_revised(file: Path, beside: dict[str, Path]) -> list[Group]:
-    """Have the project show the file as it now is. `beside` has the layers that it lacks."""
+def show_revised(file: Path, extra: dict[str, Path]) -> list[Group]:
+    """Have the project show the file as it now is. `extra` has the layers that it lacks."""
     names = frontend.own_layers(file)
-    groups = [group for group in Group.in_project() if group.file and _is(group.file, file)]
+    groups = [group for group in Group.in_project() if group.file and _are_same(group.file, file)]
     for layer in _result_layers(file):
         layer.reload()
         layer.triggerRepaint()
     for group in groups:
-        group.point_at(dict.fromkeys(names, file) | beside, None, are_new=True)
+        group.point_at(dict.fromkeys(names, file) | extra, None, are_new=True)
     return groups
 
 
@@ -52,10 +46,10 @@ def _result_layers(file: Path) -> list[Any]:
         layer
         for layer in QgsProject.instance().mapLayers().values()
         if layer.providerType() == "ogr"
-        and _is(storage.file_of(layer), file)
+        and _are_same(storage.file_of(layer), file)
         and registry.decodeUri("ogr", layer.source())["layerName"] in names
     ]
 
 
-def _is(file: Path, other: Path) -> bool:
+def _are_same(file: Path, other: Path) -> bool:
     return file.resolve() == other.resolve()

@@ -1,6 +1,7 @@
 """The dock's Add button: new outlines to the result, and layers that are drawn from it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,15 @@ from qgis.PyQt.QtWidgets import QInputDialog, QMenu, QToolButton
 from .. import canvas, drawing, stgeo, storage, times, updating
 from ..background import Job, Progress, in_python_thread
 from ..drawing import Drawing
+from ..groups import TITLE_PREFIX
+from ..inputs import Input
 from ..stgeo.frontend import FRAMES_LAYER, STACK_LAYER
 from .session import Session
-
-# The Input tab's source: its name, the ids of its layers, and how to read it in a job.
-Source = tuple[str, list[str], Callable[[Job], Any]]
+from .source import Source
 
 
 class AddButton(QToolButton):
-    def __init__(self, session: Session, source: Callable[[], Source | None]) -> None:
+    def __init__(self, session: Session, source: Callable[[], Source]) -> None:
         super().__init__(text="Add", toolTip="Add new input to this result, or a layer to the map.")
         self._session, self._source = session, source
         self.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
@@ -27,57 +28,57 @@ class AddButton(QToolButton):
         self.menu().aboutToShow.connect(self._list)
 
     def _list(self) -> None:
-        menu, session, source = self.menu(), self._session, None
+        menu, session, name = self.menu(), self._session, "Input"
         menu.clear()
-        with session.reporting():
-            source = self._source()
+        with suppress(stgeo.StgeoError):  # it is reported if the action is chosen
+            name = self._source().name
         file = _users_file(session)
-        what = f"New {session.dated_layer} from “{source[0] if source else 'Input'}”"
-        what += f", saved into {file.name}" if file else ""
-        update = menu.addAction(what.replace("&", "&&"), lambda: self._update(source))
-        update.setEnabled(source is not None)
+        what = f"New {session.dated_layer} from “{name}”" + (
+            f", saved into {file.name}" if file else ""
+        )
+        menu.addAction(what.replace("&", "&&"), self._update)
         if not drawing.is_rates(session.result):
             menu.addSeparator()
             menu.addAction("Outlines between the dates…", self._add_frames)
             menu.addAction("Outlines stacked on the first", self._add_stack)
 
-    def _update(self, source: Any) -> None:
-        session, (_, keys, read) = self._session, source
-        if file := _users_file(session):
-            with session.reporting():
-                updating.refuse_edits(updating.edited_layers(file))
-                self._update_file(file, read)
-            return
-        earlier, name = (
-            session.result,
-            session.group.title.removeprefix("stgeo: ") if session.group else "",
-        )
+    def _update(self) -> None:
+        with self._session.reporting():
+            if file := _users_file(self._session):
+                self._update_file(file, self._source())
+            else:
+                self._update_in_project(self._source())
 
-        def measure(given: Any, progress: Progress) -> Any:
-            return updating.updated(earlier.update, given, progress=progress)
+    def _update_in_project(self, source: Source) -> None:
+        session, earlier = self._session, self._session.result
+        title = session.group.title.removeprefix(TITLE_PREFIX) if session.group else ""
 
-        session.run("Updating", name, keys, read, measure, session.layer_names)
+        def update(given: Input, progress: Progress) -> Any:
+            return given.pass_to(earlier.update, progress=progress)
 
-    def _update_file(self, file: Path, read: Callable[[Job], Any]) -> None:
+        session.run("Updating", title or source.name, source, update, session.layer_names)
+
+    def _update_file(self, file: Path, source: Source) -> None:
+        updating.refuse_edits(updating.edited_layers(file))
         session, folder = self._session, storage.scratch_folder()
 
-        def update(given: Any, progress: Progress) -> Drawing:
-            result = updating.updated(partial(stgeo.update, file), given, progress=progress)
+        def update(given: Input, progress: Progress) -> Drawing:
+            result = given.pass_to(partial(stgeo.update, file), progress=progress)
             return drawing.refresh(result, folder, is_tuned=False)
+
+        def work(job: Job) -> Drawing:
+            return in_python_thread(partial(update, source.read(job)), job)
 
         def show(drawn: Drawing) -> None:
             updating.show_revised(file, drawn.files)
             if session.group:
                 session.take(drawn.result, session.group, session.layer_names)
-            if drawn.period:
-                canvas.prepare_to_play(session.iface.mapCanvas(), *drawn.period)
+            canvas.prepare_to_play(session.iface.mapCanvas(), drawn.period)
 
-        session.start(
-            "Updating", lambda job: in_python_thread(partial(update, read(job)), job), show, folder
-        )
+        session.start("Updating", work, show, folder)
 
     def _add_frames(self) -> None:
-        question = "Draw the outlines every (such as 6 h; blank suits the data):"
+        question = "Time between outlines, such as 6 h. Leave it blank to have it chosen:"
         every, is_given = QInputDialog.getText(self, "stgeo", question)
         if is_given:
             at = partial(self._session.result.at, every=every.strip() or None)
@@ -97,19 +98,16 @@ class AddButton(QToolButton):
 
         def show(period: Any) -> None:
             layer = canvas.open_layer(canvas.layer_source(storage.attach(file), name), name)
-            layer.loadDefaultStyle()
-            layer.setCustomProperty(canvas.RESULT_PROPERTY, name)
+            canvas.style_as_result(layer, name)
             project = QgsProject.instance()
             project.layerTreeRoot().insertLayer(0, project.addMapLayer(layer, addToLegend=False))
             if session.group:
                 session.group.hide()  # its outlines would lie under these, where they were seen
-            if period:
-                canvas.prepare_to_play(session.iface.mapCanvas(), *period)
-                canvas.show_moment(session.iface.mapCanvas(), period[0])
+            canvas.prepare_to_play(session.iface.mapCanvas(), period, rewind=True)
 
         session.start("Drawing outlines", partial(in_python_thread, write), show, file.parent)
 
 
 def _users_file(session: Session) -> Path | None:
     group = session.group
-    return None if group is None or group.is_the_projects else group.file
+    return None if group is None or group.belongs_to_project else group.file

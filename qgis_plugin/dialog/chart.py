@@ -41,12 +41,15 @@ class Plot:
 
     @property
     def span(self) -> tuple[float, float]:
-        told = self.steps.dropna(subset="trend_area")  # a suspect outline may lie weeks apart
-        both = np.hstack([_bounds(told if len(told) else self.steps), _bounds(self.events)])
+        measured = self.steps.dropna(subset="trend_area")  # a suspect outline may lie weeks apart
+        both = np.hstack([_bounds(measured if len(measured) else self.steps), _bounds(self.events)])
         return both.min(), both.max()
 
     def shown(self, value: float, kind: str) -> str:
         return typeset(self.units.show(value + (kind == "factor"), kind))
+
+    def draw(self, painter: Any, area: Any, ink: Any, frame: tuple[float, float] | None) -> None:
+        _StepsPainter(painter, self, area, ink).draw(frame)
 
     def at(self, time: float) -> str:
         """The step that holds a time, in words."""
@@ -59,20 +62,19 @@ class Plot:
 
 
 class Chart(QWidget):
-    """Two lanes, and a strip for each type of event. Its plot can say what it has `at` a time."""
+    """Shows a plot, which has a `span`, can `draw` itself and say what it has `at` a time."""
 
-    sought = pyqtSignal(float)  # the time under a click or a drag
-    drawing: "type[Drawing] | None" = None  # for another kind of plot
+    time_clicked = pyqtSignal(float)  # the time under a click or a drag
 
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumHeight(130)
         self.plot: Any = None
-        self._excuse = ""
+        self._message = ""
         self._frame: tuple[float, float] | None = None
 
-    def show_plot(self, plot: Any, excuse: str = "") -> None:
-        self.plot, self._excuse = plot, excuse
+    def show_plot(self, plot: Any, message: str = "") -> None:
+        self.plot, self._message = plot, message
         self.update()
 
     def show_frame(self, frame: tuple[float, float] | None) -> None:
@@ -81,7 +83,7 @@ class Chart(QWidget):
 
     def mousePressEvent(self, event: Any) -> None:
         if self.plot is not None:
-            self.sought.emit(self._time_under(event))
+            self.time_clicked.emit(self._time_under(event))
 
     mouseMoveEvent = mousePressEvent
 
@@ -100,16 +102,16 @@ class Chart(QWidget):
             painter.fillRect(self.rect(), self.palette().base())
             area = QRectF(self.rect()).adjusted(MARGIN, 2, -MARGIN, -2)
             if self.plot is None:
-                painter.drawText(area, _CENTRED, self._excuse)
+                painter.drawText(area, _CENTRED, self._message)
             else:
                 ink = self.palette().text().color()
-                (self.drawing or _StepsDrawing)(painter, self.plot, area, ink).draw(self._frame)
+                self.plot.draw(painter, area, ink, self._frame)
 
 
 _CENTRED = int(Qt.AlignmentFlag.AlignCenter) | int(Qt.TextFlag.TextWordWrap)
 
 
-class Drawing:
+class Painter:
     """What every chart against time has. Its plot has a `span` and `units`."""
 
     def __init__(self, painter: Any, plot: Any, area: Any, ink: Any) -> None:
@@ -120,17 +122,14 @@ class Drawing:
         self.line = painter.fontMetrics().height()
         self.span: tuple[float, float] = plot.span
 
-    def draw(self, frame: tuple[float, float] | None) -> None:
-        raise NotImplementedError
-
     def _frame(self, frame: tuple[float, float] | None) -> None:
         area = self.area
         if frame is not None and frame[0] < self.span[1] and frame[1] > self.span[0]:
             left, right = self._x(np.array(frame))
-            top, veil = area.top() + self.line, QColor(self.ink)
-            veil.setAlphaF(SHADE)
+            top, shade = area.top() + self.line, QColor(self.ink)
+            shade.setAlphaF(SHADE)
             box = QRectF(left, top, max(right - left, 1), area.bottom() - self.line - top)
-            self.painter.fillRect(box, veil)
+            self.painter.fillRect(box, shade)
 
     def _time_axis(self) -> None:
         axis = QRectF(self.area)
@@ -152,7 +151,9 @@ class Drawing:
         return np.interp(moments, self.span, (self.area.left(), self.area.right()))
 
 
-class _StepsDrawing(Drawing):
+class _StepsPainter(Painter):
+    """Two lanes, and a strip for each type of event."""
+
     def draw(self, frame: tuple[float, float] | None) -> None:
         self.start, self.end = self._x(_bounds(self.plot.series[0].table))
         self.event_edges = self._x(_bounds(self.plot.events)).T

@@ -26,15 +26,17 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from .. import messages, stgeo
+from .. import inputs, messages, stgeo
 from ..groups import Group
+from ..settings import GEOPACKAGES
 from ..stgeo.frontend import FORMATS, check_destination, check_report, counted
 from . import files
-from .additions import AddButton, Source
+from .additions import AddButton
 from .events_page import EventsPage
-from .input_page import InputPage
+from .outlines_page import OutlinesPage
 from .player import Player
 from .session import Session
+from .source import Source
 from .time_chooser import WhichTime
 
 NARROWEST = 400
@@ -42,19 +44,19 @@ NARROWEST = 400
 
 class Dock(QgsDockWidget):
     title, entry, tab_titles = "stgeo", "settings", ("Input", "Events")
-    session_type = Session
+    dated_layer = "outlines"
 
     def __init__(self, iface: Any) -> None:
         super().__init__(self.title, iface.mainWindow())
         self.setObjectName(self.title)
-        self.iface, self.session = iface, self.session_type(iface, self)
+        self.iface, self.session = iface, Session(iface, self, self.dated_layer)
         (self.input, self.events), self.summary = self._pages(), QTextBrowser()
         self.tabs, self.progress = QTabWidget(), QProgressBar()
         self.status = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
         self.sample = self._sample_button()
         self.open = self._open_button()
         self.export = self._export_button()
-        self.add = AddButton(self.session, self._source)
+        self.add = AddButton(self.session, self.input.source)
         self.player, self.run = Player(iface.mapCanvas()), QPushButton()
         self._lay_out()
 
@@ -64,19 +66,19 @@ class Dock(QgsDockWidget):
         self.session.retuned.connect(self._show_summary)
         self.session.failed.connect(self._show_error)
         self.events.mistyped.connect(self._show_typo)
-        self.events.chart.sought.connect(self.player.seek)
+        self.events.chart.time_clicked.connect(self.player.seek)
         for signal in (self.player.play.clicked, self.player.timed.clicked, self.closed):
             signal.connect(self.session.mark.clear)
         self.player.frame_changed.connect(self.events.chart.show_frame)
         project = QgsProject.instance()
-        project.writeProject.connect(self._remember)
-        project.readProject.connect(self._recall)
-        project.cleared.connect(self._recall)
+        project.writeProject.connect(self._save_settings)
+        project.readProject.connect(self._load_settings)
+        project.cleared.connect(self._load_settings)
         self._show_job()
-        self._recall()
+        self._load_settings()
 
     def _pages(self) -> tuple[Any, Any]:
-        return InputPage(), EventsPage(self.session)
+        return OutlinesPage(), EventsPage(self.session)
 
     def _samples(self) -> list[Path]:
         return files.samples()
@@ -118,7 +120,7 @@ class Dock(QgsDockWidget):
 
     def _open_button(self) -> Any:
         button = QToolButton(text="Open…")
-        button.setToolTip("Tune a saved GeoPackage, or by the arrow a result in this project.")
+        button.setToolTip("Open a saved GeoPackage. The arrow lists this project's results.")
         button.setPopupMode(QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         button.setMenu(QMenu(button))
         button.menu().aboutToShow.connect(self._list_results)
@@ -151,40 +153,26 @@ class Dock(QgsDockWidget):
     def _run(self) -> None:
         with self.session.reporting():
             keywords = self.input.options() | {"thresholds": self.events.grid.thresholds()}
-            if rasters := self.input.rasters.rasters():
-                self._remember()
-                self.session.detect_in(rasters, keywords, self.input.layer_names())
-                return
-            layer, selected = self.input.layer.currentLayer(), self.input.selected.isChecked()
-            if layer is None or not layer.isValid():
-                raise stgeo.StgeoError("Choose outlines or rasters, or press Sample.")
-            if selected and not layer.selectedFeatureCount():
-                raise stgeo.StgeoError("No feature is selected. Select some, or untick the box.")
-            self._remember()
-            self.session.detect(layer, selected, keywords, self.input.layer_names())
+            source = self.input.source()
+            self._save_settings()
+            self._measure(source, keywords)
 
-    def _source(self) -> Source | None:
-        """What the Input tab has chosen, for an update."""
-        if rasters := self.input.rasters.rasters():
-            return rasters.name, [], lambda _: rasters
-        return self._layer_source(self.input.layer.currentLayer())
-
-    def _layer_source(self, layer: Any) -> Source | None:
-        if layer is None or not layer.isValid():
-            return None
-        read = self.session.reader_of(layer, self.input.selected.isChecked(), {})
-        return layer.name(), [layer.id()], read
+    def _measure(self, source: Source, keywords: dict[str, Any]) -> None:
+        measure, names = partial(inputs.detect, **keywords), self.input.layer_names()
+        self.session.run("Detecting events", source.name, source, measure, names)
 
     def _try_sample(self, sample: Path) -> None:
-        if sample == files.SCENES:
-            self.input.restore({"rasters": {"folder": str(sample)}, "options": {"inside": ">50"}})
-        else:
-            self.input.restore({"layer": files.add_sample(sample).id()})
+        self.input.restore(self._sample_state(sample))
         self.events.grid.set_thresholds(stgeo.Thresholds())
         self._run()
 
+    def _sample_state(self, sample: Path) -> dict[str, Any]:
+        if sample == files.SCENES:
+            return {"rasters": {"folder": str(sample)}, "options": {"inside": ">50"}}
+        return {"layer": files.add_sample(sample).id()}
+
     def _open(self) -> None:
-        name, _ = QFileDialog.getOpenFileName(self, "Open a result", "", "GeoPackage (*.gpkg)")
+        name, _ = QFileDialog.getOpenFileName(self, "Open a result", "", GEOPACKAGES)
         if name:
             self.session.open(Path(name))
 
@@ -242,11 +230,11 @@ class Dock(QgsDockWidget):
             return
         summary = result.summary()
         news = str(result.bulletin).splitlines() if result.bulletin.intake else []
-        told = "".join(f"<p>{escape(line)}</p>" for line in news) + "<hr>" * bool(news)
-        self.summary.setHtml(told + summary.to_html())
+        paragraphs = "".join(f"<p>{escape(line)}</p>" for line in news) + "<hr>" * bool(news)
+        self.summary.setHtml(paragraphs + summary.to_html())
         parts = [counted(len(result.events), "event")]
         parts += [f"{result.bulletin.intake}: see Summary"] * bool(news)
-        parts += ["automatic thresholds" if summary.default_thresholds else "blank rows are off"]
+        parts += ["automatic thresholds" if summary.default_thresholds else "your thresholds only"]
         parts += [f"{counted(len(result.notices), 'notice')}"] * bool(result.notices)
         self.status.setText("; ".join(parts) + ".")
 
@@ -260,21 +248,21 @@ class Dock(QgsDockWidget):
         self.status.setText(messages.explain(error))
 
     def _show_typo(self, error: BaseException | None) -> None:
-        """Half-typed thresholds are no matter for the message bar."""
+        """A half-typed threshold is not worth a warning in the message bar."""
         if error is None:
             self._show_summary()
-            self._remember()
+            self._save_settings()
         else:
             self.status.setText(messages.explain(error))
 
-    def _remember(self) -> None:
+    def _save_settings(self) -> None:
         group = self.session.group
         state = self.input.state() | {"result": group and group.key}
         with suppress(stgeo.StgeoError):
             state["thresholds"] = self.events.grid.thresholds().to_mapping()
         QgsProject.instance().writeEntry("stgeo", self.entry, json.dumps(state))
 
-    def _recall(self) -> None:
+    def _load_settings(self) -> None:
         self.session.forget()
         # Settings from another version of the plugin may not fit, and are not worth an error.
         with suppress(stgeo.StgeoError, ValueError, TypeError, AttributeError):

@@ -1,5 +1,6 @@
 """A widget for each kind of option. Its `value` is what the library takes; None is the default."""
 
+from html import escape
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
@@ -82,7 +83,7 @@ class Field(Choice):
             self.setItemData(row, bold, Qt.ItemDataRole.FontRole)
 
 
-class Several(QgsCheckableComboBox):
+class MultipleChoice(QgsCheckableComboBox):
     def offer(self, names: list[str]) -> None:
         chosen = self.value()
         self.clear()
@@ -129,21 +130,29 @@ class Count(QSpinBox):
 _BY_KIND = {
     "crs": Crs,
     "field": Field,
-    "fields": Several,
+    "fields": MultipleChoice,
     "flag": Flag,
     "file": File,
     "count": Count,
 }
 
 
-def editor_of(setting: Setting) -> Any:
-    editor: Any
-    if setting.choices:
-        editor = Choice({choice: choice for choice in setting.choices})
-    elif setting.kind == "flag" and setting.default is None:
-        editor = Choice({AUTOMATIC: None, "Yes": True, "No": False})
-    else:
-        editor = _BY_KIND.get(setting.kind, Text)()
+def editor_of(setting: Setting, editor: Any = None) -> Any:
+    """With its default and its help. Unless one is given, it is of the usual type."""
+    editor = _usual_editor(setting) if editor is None else editor
     editor.set_value(setting.default)
-    editor.setToolTip(f"<p>{setting.help}</p>")
+    editor.setToolTip(tooltip(setting.help))
     return editor
+
+
+def tooltip(text: str) -> str:
+    """As HTML, which Qt wraps."""
+    return f"<p>{escape(text)}</p>"
+
+
+def _usual_editor(setting: Setting) -> Any:
+    if setting.choices:
+        return Choice({choice: choice for choice in setting.choices})
+    if setting.kind == "flag" and setting.default is None:
+        return Choice({AUTOMATIC: None, "Yes": True, "No": False})
+    return _BY_KIND.get(setting.kind, Text)()

@@ -5,15 +5,11 @@ from typing import Any
 
 import shapely
 from qgis.core import QgsApplication
-from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QFileDialog,
     QHBoxLayout,
-    QSplitter,
     QTabWidget,
     QToolButton,
-    QVBoxLayout,
-    QWidget,
 )
 
 from .. import canvas, drawing, stgeo
@@ -27,31 +23,25 @@ from ..stgeo.frontend import (
     most_changed,
     rule_series,
     suggested_thresholds,
-    ticks_of,
     write_file,
 )
-from .chart import Chart, Plot
+from .chart import Plot
 from .editors import Choice
+from .result_page import MARGIN, ResultPage
 from .session import Session
 from .tables import EVENTS, OBJECTS, Table
 from .thresholds_grid import ThresholdsGrid
 
-# Joins a burst of keystrokes, and is too short to feel like waiting.
-TYPING_PAUSE_MS = 100
 # With more objects than this, their table says more at a glance than that of their events.
 FEW_OBJECTS = 8
-MARGIN = 3
 
 
-class EventsPage(QWidget):
-    mistyped = pyqtSignal(object)
-
+class EventsPage(ResultPage):
     def __init__(self, session: Session) -> None:
-        super().__init__()
-        self.session, self._rule = session, "directed"
+        super().__init__(session, ThresholdsGrid(), EVENT_COLOURS)
+        self._rule = "directed"
         self._objects: list[Any] = []
-        self.grid, self.chart = ThresholdsGrid(), Chart()
-        self.table, self.objects_table, self.tables = Table(), Table(), QTabWidget()
+        self.objects_table, self.tables = Table(), QTabWidget()
         self.tuning = self._button("Thresholds", "Show the thresholds, and tune them by eye.")
         self.tuning.setCheckable(True)
         self.object = Choice({})
@@ -66,9 +56,6 @@ class EventsPage(QWidget):
         )
         self._lay_out()
 
-        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
-        self._pause.timeout.connect(self.apply)
-        self.grid.edited.connect(self._pause.start)
         self.grid.entered.connect(lambda: self.tuning.setChecked(True))
         self.grid.entered.connect(self._plot_rule)
         self.tuning.toggled.connect(self.grid.setVisible)
@@ -89,9 +76,6 @@ class EventsPage(QWidget):
         self.grid.set_thresholds(thresholds)
         self.apply()
 
-    def apply(self) -> None:
-        apply_typed(self)
-
     def _lay_out(self) -> None:
         choices, buttons = QHBoxLayout(), QHBoxLayout()
         choices.addWidget(self.object, 3)
@@ -105,16 +89,7 @@ class EventsPage(QWidget):
         self.tables.setDocumentMode(True)
         self.tables.addTab(self.table, "Events")
         self.tables.addTab(self.objects_table, "Objects")
-        views = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        for view in (self.chart, self.tables):
-            views.addWidget(view)
-        views.setSizes([900, 1100])
-        column = QVBoxLayout(self)
-        column.setContentsMargins(*[MARGIN] * 4)
-        column.setSpacing(3)
-        column.addLayout(choices)
-        column.addWidget(views, 1)
-        column.addWidget(self.grid)
+        self._arrange(choices, self.tables, [900, 1100])
 
     def _button(self, text: str, help: str, icon: str | None = None) -> Any:
         button = QToolButton(text=text, toolTip=help)
@@ -181,18 +156,18 @@ class EventsPage(QWidget):
         self.chart.show_plot(Plot(key, steps, series, rule, events, result.units))
 
     def _suggested(self) -> Any:
-        """Without what gives no event by default."""
+        """The plotted object's defaults, for the quantities that give events by default."""
         result, name = self.session.result, self._objects[self.object.currentIndex()]
         kind = result.analysis.kind
-        unsought = {*kind.ignores, *["stop"] * (kind.moves is False)}
+        ignored = {*kind.ignores, *["stop"] * (kind.moves is False)}
         if drawing.map_of(result) != "drift":  # it would only restate gain and loss
-            unsought.add("deformation")
+            ignored.add("deformation")
         limits = suggested_thresholds(result.steps, name).to_mapping()
         if result.units.symbol("duration") == "day":  # 45 years, not 16000
             limits |= {
                 key: result.units.show(limits[key], "duration") for key in RESTS if key in limits
             }
-        return stgeo.Thresholds.of({key: limits[key] for key in limits.keys() - unsought})
+        return stgeo.Thresholds.of({key: limits[key] for key in limits.keys() - ignored})
 
     def _visit(self, events: Any) -> None:
         outlines, event = self.session.result.outlines, events.iloc[0]
@@ -203,7 +178,7 @@ class EventsPage(QWidget):
         own = outlines[outlines["object"] == event["object"]]
         during = own.geometry[own["time"].between(event["t_start"], event["t_end"])]
         bounds = shapely.total_bounds([*during, event["geometry"]])
-        visit(self.session, events, bounds, EVENT_COLOURS)
+        self._go_to(events, bounds)
 
     def _visit_object(self, tracks: Any) -> None:
         outlines, name = self.session.result.outlines, tracks["object"].iloc[0]
@@ -230,25 +205,3 @@ class EventsPage(QWidget):
             if name:
                 text = thresholds.to_text(Path(name).suffix)
                 write_file(name, text.encode(), overwrite=True)  # the file dialog has asked
-
-
-def visit(session: Session, events: Any, bounds: Any, colours: dict[str, str]) -> None:
-    """Take the map to the place and the start of the one event in `events`, and dash its end."""
-    map_canvas, crs = session.iface.mapCanvas(), canvas.crs_of(session.result.events)
-    canvas.zoom(map_canvas, bounds, crs)
-    session.mark.show(events["geometry"].iloc[0], crs, colours[events["type"].iloc[0]])
-    if session.result.units.dated:
-        canvas.show_moment(map_canvas, ticks_of(events["t_start"])[0])
-
-
-def apply_typed(page: Any) -> None:
-    """Find the events under the thresholds in a page's grid, or say what is mistyped."""
-    try:
-        thresholds = page.grid.thresholds()
-        if page.session.result is not None:
-            thresholds.check(page.session.result.units)
-    except stgeo.StgeoError as fault:
-        page.mistyped.emit(fault)
-    else:
-        page.mistyped.emit(None)
-        page.session.retune(thresholds)

@@ -1,144 +1,24 @@
-"""The first tab: which outlines, and how to read and measure them."""
+"""What the first tab of both docks has: a layer or files, and an editor for each option."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from qgis.core import Qgis, QgsFeatureRequest, QgsProject
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapLayerComboBox
-from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QHBoxLayout, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QCheckBox, QFormLayout, QVBoxLayout, QWidget
 
+from .. import stgeo
 from ..canvas import RESULT_PROPERTY
-from ..inputs import Features
-from ..installation import why_unavailable
-from ..settings import MAIN, SETTINGS
-from ..stgeo.frontend import (
-    DEFAULT_LAYERS,
-    LAYERS,
-    METHODS,
-    RASTER_OPTIONS,
-    propose_fields,
-    settings,
-)
-from ..summer_time import StoredTimes
-from .editors import Field, Several, editor_of
-from .raster_chooser import RasterChooser
+from ..features import Reader
+from ..stgeo.frontend import Setting, propose_fields
+from .editors import Field, MultipleChoice, editor_of
+from .source import Source
 from .time_chooser import TimeChooser, rivals_in
 
-GROUP_TITLES = {
-    "read": "Reading",
-    "track": "Tracking",
-    "fit": "Measuring",
-    "measure": "Measuring",
-    "run": "Computing",
-}
-
+GROUP_TITLES = {"read": "Reading", "track": "Tracking", "run": "Computing"}
+GROUP_TITLES |= dict.fromkeys(("fit", "measure", "transects"), "Measuring")
 # Enough features to tell what each field holds.
 SAMPLE_SIZE = 500
-# What rasters offer in the place of fields.
-RASTER_FIELDS = {"time": ["filename", "band"], "id": ["label"]}
-
-
-class InputPage(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.layer = QgsMapLayerComboBox()
-        kinds = Qgis.LayerFilter.PolygonLayer | Qgis.LayerFilter.LineLayer
-        self.layer.setFilters(Qgis.LayerFilters(kinds))
-        self.layer.setToolTip("Polygons or closed lines. Filters and unsaved edits count.")
-        self.selected = QCheckBox("Selected features only")
-        self.rasters = RasterChooser()
-        self.editors = {setting.name: editor_of(setting) for setting in SETTINGS}
-        self.time_chooser = TimeChooser(self.editors["time"])
-        self.extras = {name: QCheckBox(name) for name in LAYERS if name not in DEFAULT_LAYERS}
-        self._lay_out()
-
-        for method in METHODS:
-            self.editors["method"].forbid(method, why_unavailable(method))
-        self.editors["method"].currentIndexChanged.connect(self._offer_models)
-        self.layer.layerChanged.connect(self._offer_fields)
-        self.rasters.changed.connect(self._offer_fields)
-        QgsProject.instance().layersAdded.connect(self._hide_results)
-        self._hide_results()
-        self._offer_models()
-        self._offer_fields()
-
-    def options(self) -> dict[str, Any]:
-        unused = () if self.rasters.is_used else RASTER_OPTIONS
-        return {name: editor.value() for name, editor in self.editors.items() if name not in unused}
-
-    def layer_names(self) -> list[str]:
-        return [*DEFAULT_LAYERS, *(name for name, box in self.extras.items() if box.isChecked())]
-
-    def state(self) -> dict[str, Any]:
-        layer = self.layer.currentLayer()
-        return {
-            "layer": layer.id() if layer is not None else "",
-            "selected": self.selected.isChecked(),
-            "rasters": self.rasters.state(),
-            "options": self.options(),
-            "layers": self.layer_names(),
-        }
-
-    def restore(self, state: dict[str, Any]) -> None:
-        if (layer := QgsProject.instance().mapLayer(state.get("layer", ""))) is not None:
-            self.layer.setLayer(layer)
-        self.selected.setChecked(state.get("selected", False))
-        self.rasters.restore(state.get("rasters", {}))
-        for setting in SETTINGS:
-            value = state.get("options", {}).get(setting.name, setting.default)
-            self.editors[setting.name].set_value(value)
-        for name, box in self.extras.items():
-            box.setChecked(name in state.get("layers", ()))
-
-    def _lay_out(self) -> None:
-        column, main = QVBoxLayout(self), QFormLayout()
-        column.addLayout(main)
-        main.addRow("Outlines", self.layer)
-        main.addRow("", self.selected)
-        main.addRow(self.rasters)
-        forms: dict[str, Any] = {"Rasters": self.rasters.form}
-        places = {name: place for place, name in enumerate(MAIN)}
-        for setting in sorted(SETTINGS, key=lambda each: places.get(each.name, len(MAIN))):
-            title = GROUP_TITLES.get(setting.group, setting.group.capitalize())
-            title = "Rasters" if setting.name in RASTER_OPTIONS else title
-            if setting.name not in MAIN and title not in forms:
-                box = QgsCollapsibleGroupBoxBasic(title)
-                forms[title] = QFormLayout(box)
-                column.addWidget(box)
-            form = main if setting.name in MAIN else forms[title]
-            form.addRow(setting.label, self.editors[setting.name])
-            if setting.name == "time":
-                form.addRow(self.time_chooser)
-        for form in forms.values():
-            form.parentWidget().setCollapsed(True)
-        extras = QHBoxLayout()
-        for name, box in self.extras.items():
-            box.setToolTip(LAYERS[name])
-            extras.addWidget(box)
-        extras.addStretch()
-        main.addRow("Also draw", extras)
-        column.addStretch()
-
-    def _hide_results(self) -> None:
-        layers = QgsProject.instance().mapLayers().values()
-        self.layer.setExceptedLayerList([x for x in layers if x.customProperty(RESULT_PROPERTY)])
-
-    def _offer_models(self) -> None:
-        method, models = self.editors["method"].value(), self.editors["model"]
-        for model in settings("model")[0].choices:
-            models.forbid(model, None if model in METHODS[method].models else f"not in {method}")
-
-    def _offer_fields(self) -> None:
-        for widget in (self.layer, self.selected):
-            widget.setEnabled(not self.rasters.is_used)
-        found = LikelyFields.of(None if self.rasters.is_used else self.layer.currentLayer())
-        for name, editor in self.editors.items():
-            if isinstance(editor, Field):
-                extra = {"None: all features are one object": False} if name == "id" else {}
-                names = RASTER_FIELDS[name] if self.rasters.is_used else found.names
-                editor.offer_fields(names, found.likely.get(name, []), extra)
-            elif isinstance(editor, Several):
-                editor.offer(found.names)
-        self.time_chooser.offer(found.rivals, found.sampled)
 
 
 class LikelyFields(NamedTuple):
@@ -153,9 +33,110 @@ class LikelyFields(NamedTuple):
             return cls([], {}, [], None)
         request = QgsFeatureRequest().setLimit(SAMPLE_SIZE)
         rows = layer.getFeatures(request.setFlags(Qgis.FeatureRequestFlag.NoGeometry))
-        table = Features.read(rows, layer.fields(), layer.crs(), StoredTimes(None)).table()
+        table = Reader(layer).read(rows).table()
         rivals, sampled = rivals_in(table), SAMPLE_SIZE if len(table) == SAMPLE_SIZE else None
         # In a layer that was seen whole, a field that never repeats only numbers the rows.
         ids = [name for name in propose_fields(table).id if sampled or not table[name].is_unique]
         likely = {"time": [choice.field for choice in rivals], "id": ids}
         return cls(layer.fields().names(), likely, rivals, sampled)
+
+
+class InputPage(QWidget):
+    nothing_chosen: str  # the refusal to run
+
+    def __init__(self, settings: list[Setting], own_editors: dict[str, Any]) -> None:
+        super().__init__()
+        self._settings = settings
+        self.layer, self.selected = QgsMapLayerComboBox(), QCheckBox("Selected features only")
+        kinds = Qgis.LayerFilter.PolygonLayer | Qgis.LayerFilter.LineLayer
+        self.layer.setFilters(Qgis.LayerFilters(kinds))
+        self.editors = {each.name: editor_of(each, own_editors.get(each.name)) for each in settings}
+        self.time_chooser = TimeChooser(self.editors["time"])
+        self.form, self._group_forms = QFormLayout(), dict[str, Any]()
+        column = QVBoxLayout(self)
+        column.addLayout(self.form)
+        column.addStretch()
+
+    @property
+    def uses_files(self) -> bool:
+        """Whether any are chosen, in place of the layer."""
+        raise NotImplementedError
+
+    def chosen_files(self) -> Any:
+        raise NotImplementedError
+
+    def options(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def source(self) -> Source:
+        if self.uses_files:
+            return Source.of_files(self.chosen_files())
+        layer = self.layer.currentLayer()
+        if layer is None or not layer.isValid():
+            raise stgeo.StgeoError(self.nothing_chosen)
+        return Source.of_layer(layer, self.selected.isChecked(), self.editors["encoding"].value())
+
+    def state(self) -> dict[str, Any]:
+        selected = self.selected.isChecked()
+        return {"layer": layer_id(self.layer), "selected": selected, "options": self.options()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        choose_layer(self.layer, state.get("layer", ""))
+        self.selected.setChecked(state.get("selected", False))
+        for setting in self._settings:
+            value = state.get("options", {}).get(setting.name, setting.default)
+            self.editors[setting.name].set_value(value)
+
+    def _add_editors(self, settings: Iterable[Setting], form: Any = None) -> None:
+        """To a form, or else each to the folded box of its group."""
+        for setting in settings:
+            own = self._group_form(GROUP_TITLES[setting.group]) if form is None else form
+            own.addRow(setting.label, self.editors[setting.name])
+            if setting.name == "time":
+                own.addRow(self.time_chooser)
+
+    def _group_form(self, title: str) -> Any:
+        if title not in self._group_forms:
+            self._group_forms[title] = QFormLayout(box := QgsCollapsibleGroupBoxBasic(title))
+            self.layout().insertWidget(len(self._group_forms), box)
+        return self._group_forms[title]
+
+    def _follow_project(self) -> None:
+        """Once the page is laid out."""
+        for form in self._group_forms.values():
+            form.parentWidget().setCollapsed(True)
+        self.layer.layerChanged.connect(self._offer_fields)
+        QgsProject.instance().layersAdded.connect(self._hide_results)
+        self._hide_results()
+        self._offer_fields()
+
+    def _hide_results(self) -> None:
+        self.layer.setExceptedLayerList(result_layers())
+
+    def _offer_fields(self) -> None:
+        for widget in (self.layer, self.selected):
+            widget.setEnabled(not self.uses_files)
+        found = LikelyFields.of(None if self.uses_files else self.layer.currentLayer())
+        for name, editor in self.editors.items():
+            if isinstance(editor, Field):
+                self._offer_field(name, found)
+            elif isinstance(editor, MultipleChoice):
+                editor.offer(found.names)
+        self.time_chooser.offer(found.rivals, found.sampled)
+
+    def _offer_field(self, option: str, found: LikelyFields) -> None:
+        raise NotImplementedError
+
+
+def result_layers(but: tuple[str, ...] = ()) -> list[Any]:
+    layers = QgsProject.instance().mapLayers().values()
+    return [each for each in layers if each.customProperty(RESULT_PROPERTY) not in (None, *but)]
+
+
+def layer_id(box: Any) -> str:
+    return "" if box.currentLayer() is None else box.currentLayer().id()
+
+
+def choose_layer(box: Any, id: str) -> None:
+    if (layer := QgsProject.instance().mapLayer(id)) is not None:
+        box.setLayer(layer)

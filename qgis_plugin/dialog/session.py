@@ -1,4 +1,4 @@
-"""The dialog's state, without its widgets: one result, its layers, and the job in hand."""
+"""The dialog's state, without its widgets: one result, its layers, and the current job."""
 
 import shutil
 from collections.abc import Callable, Iterator
@@ -7,18 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsApplication, QgsFeatureRequest, QgsProject, QgsVectorLayerFeatureSource
+from qgis.core import QgsApplication, QgsProject
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from .. import canvas, drawing, messages, stgeo, storage, updating
 from ..background import Job, Progress, in_python_thread
 from ..drawing import Drawing
-from ..encoding import Reopened
-from ..groups import Group, note_edits
-from ..inputs import Features, load_result
-from ..rasters import Rasters
+from ..groups import TITLE_PREFIX, Group, note_edits
+from ..inputs import Input, load_result
 from ..stgeo.frontend import LAYERS, RATE_LAYERS
-from ..summer_time import StoredTimes
+from .source import Source
 from .time_chooser import asking_which_time
 
 RETUNING = "Finding events"
@@ -32,17 +30,17 @@ class Session(QObject):
     retuned = pyqtSignal()  # the same measures under other thresholds
     failed = pyqtSignal(object)
 
-    dated_layer = "outlines"
-
-    def __init__(self, iface: Any, parent: Any) -> None:
+    def __init__(self, iface: Any, parent: Any, dated_layer: str) -> None:
+        """`dated_layer` is the one that its results have: outlines, or for rates, lines."""
         super().__init__(parent)
+        self.dated_layer = dated_layer
         self.iface, self.mark = iface, canvas.Mark(iface.mapCanvas())
         self.result: Any = None
         self.group: Group | None = None
         self.layer_names: list[str] = []
         self.job: Job | None = None
         self._running: set[Job] = set()  # cancelled ones too, until they stop
-        self._wanted: Any = None  # thresholds that wait for the job in hand
+        self._wanted: Any = None  # thresholds that wait for the current job
         self.measured.connect(self.mark.clear)
         self.retuned.connect(self.mark.clear)
         updating.notifier.revised.connect(self._follow_revision)
@@ -65,64 +63,32 @@ class Session(QObject):
         except stgeo.StgeoError as error:
             self.failed.emit(error)
 
-    def reader_of(self, layer: Any, selected: bool, keywords: dict) -> Callable[[Job], Features]:
-        """Reads a snapshot of the layer, with its filter and unsaved edits, in any thread."""
-        source, fields, crs = QgsVectorLayerFeatureSource(layer), layer.fields(), layer.crs()
-        request = QgsFeatureRequest()
-        stored, text = StoredTimes(layer), Reopened(layer, keywords.get("encoding"))
-        if selected:
-            request.setFilterFids(layer.selectedFeatureIds())
-
-        def read(job: Job) -> Features:
-            features = Features.read(source.getFeatures(request), fields, crs, stored, job)
-            text.mend(features)
-            return features
-
-        return read
-
-    def detect(self, layer: Any, selected: bool, keywords: dict, names: list[str]) -> None:
-        read, title = self.reader_of(layer, selected, keywords), layer.name()
-
-        def measure(features: Features, progress: Progress) -> Any:
-            return features.detect(title, progress=progress, **keywords)
-
-        self.run("Detecting events", title, [layer.id()], read, measure, names)
-
-    def detect_in(self, rasters: Rasters, keywords: dict, names: list[str]) -> None:
-        """Their layers stay on the map, as the ground that the outlines lie on."""
-
-        def measure(rasters: Rasters, progress: Progress) -> Any:
-            return rasters.run(stgeo.detect, progress=progress, **keywords)
-
-        self.run("Detecting events", rasters.name, [], lambda _: rasters, measure, names)
-
     def run(
         self,
         activity: str,
         name: str,
-        input_keys: list[str],
-        read: Callable[[Job], Any],
-        measure: Callable[[Any, Progress], Any],
+        source: Source,
+        measure: Callable[..., Any],
         layer_names: list[str],
         uses_edits: bool = False,
     ) -> None:
-        """Show the result of `measure(read(job), progress)`, in place of its input layers."""
+        """Show the result of `measure(input, progress=...)`, in place of the source's layers."""
         folder = storage.scratch_folder()
 
-        def analyse(source: Any, progress: Progress) -> Drawing:
-            with asking_which_time(source):
-                result = measure(source, drawing.while_measuring(progress))
+        def analyse(given: Input, progress: Progress) -> Drawing:
+            with asking_which_time(given):
+                result = measure(given, progress=drawing.while_measuring(progress))
             return drawing.draw(result, layer_names, folder, progress)
 
         def show(drawn: Drawing) -> None:
             # The input, which has all its dates at once, would hide the map.
             project = QgsProject.instance()
-            for node in filter(None, map(project.layerTreeRoot().findLayer, input_keys)):
+            for node in filter(None, map(project.layerTreeRoot().findLayer, source.layer_ids)):
                 node.setItemVisibilityChecked(False)
-            self._show(drawn, name, project.mapLayers().keys() <= {*input_keys}, uses_edits)
+            self._show(drawn, name, project.mapLayers().keys() <= {*source.layer_ids}, uses_edits)
 
         def work(job: Job) -> Drawing:
-            return in_python_thread(partial(analyse, read(job)), job)
+            return in_python_thread(partial(analyse, source.read(job)), job)
 
         self.start(activity, work, show, folder)
 
@@ -140,16 +106,16 @@ class Session(QObject):
         return [group for group in Group.in_project() if self.dated_layer in group.layers]
 
     def resume(self, group: Group) -> None:
-        """Take up a result whose layers are in the project already, as it was last tuned."""
+        """Open a result whose layers are in the project already, as it was last tuned."""
         file, tuned, folder = group.file, group.thresholds, storage.scratch_folder()
         if file is None:
             return
-        is_the_projects = group.is_the_projects
+        belongs_to_project = group.belongs_to_project
 
         def work() -> Drawing:
             saved = self._load(file)
             result = saved if tuned is None else saved.rethreshold(tuned)
-            if is_the_projects:
+            if belongs_to_project:
                 return Drawing(result, {})
             # A file of the user's may have been written anew since the project was saved.
             return drawing.refresh(result, folder, is_tuned=tuned is not None)
@@ -166,7 +132,7 @@ class Session(QObject):
         self._call("Opening the result", work, show, folder)
 
     def retune(self, thresholds: Any) -> None:
-        """Find the events anew, at once or when the job in hand ends. The last request wins."""
+        """Find the events anew, at once or when the current job ends. The last request wins."""
         self._wanted = thresholds if self.job else None
         if self.job or self.result is None or thresholds == self.result.thresholds:
             return
@@ -234,12 +200,12 @@ class Session(QObject):
 
         If it `is_alone` in the project, with no other layers to suit, the map is set up for it.
         """
-        title, earlier, map_canvas = f"stgeo: {name}", self.group, self.iface.mapCanvas()
+        title, earlier, map_canvas = TITLE_PREFIX + name, self.group, self.iface.mapCanvas()
         again = earlier is not None and earlier.title == title
         is_edited = earlier is not None and earlier.is_edited
         if earlier is not None and again:
-            is_spent = earlier.is_the_projects and (uses_edits or not is_edited)
-            (earlier.remove if is_spent else earlier.hide)()
+            is_replaced = earlier.belongs_to_project and (uses_edits or not is_edited)
+            (earlier.remove if is_replaced else earlier.hide)()
         group = Group.add(title, drawn.files, drawn.shown)
         if uses_edits and is_edited:
             note_edits(group.layers["transects"].id())
@@ -249,11 +215,10 @@ class Session(QObject):
         if not again:
             dated = group.layers[self.dated_layer]
             if is_alone:
-                canvas.undistort(map_canvas, dated)
+                canvas.use_utm_if_local(map_canvas, dated)
                 canvas.keep_labels_whole()
             canvas.zoom(map_canvas, drawn.bounds, dated.crs())
-        if drawn.period:
-            canvas.prepare_to_play(map_canvas, *drawn.period)
+        canvas.prepare_to_play(map_canvas, drawn.period)
 
     def take(self, result: Any, group: Group, layer_names: list[str]) -> None:
         self.result, self.group, self.layer_names = result, group, layer_names

@@ -7,7 +7,7 @@ from qgis.PyQt.QtWidgets import QGridLayout, QLabel, QWidget
 
 from .. import stgeo
 from ..stgeo.frontend import EVENT_COLOURS, QUANTITIES, RESTS, RULES, settings, typeset
-from .editors import Choice, Text
+from .editors import Text, editor_of, tooltip
 
 WRONG = "QLineEdit { background: #FFD9D0; color: black }"
 SMALLEST_CELL = 48
@@ -41,8 +41,7 @@ class ThresholdsGrid(QWidget):
 
         (extent,) = settings("extent")
         self.rests = {key: self._cell(help) for key, help in RESTS.items()}
-        self.extent = Choice({choice: choice for choice in extent.choices})
-        self.extent.setToolTip(extent.help)
+        self.extent = editor_of(extent)
         self.extent.activated.connect(lambda: self.edited.emit())
         last = len(QUANTITIES) + 1
         for row, (key, cell) in enumerate(self.rests.items(), last):
@@ -108,7 +107,7 @@ class ThresholdsGrid(QWidget):
         return False
 
     def _cell(self, help: str) -> Text:
-        cell = Text(toolTip=f"<p>{help}</p>", minimumWidth=SMALLEST_CELL)
+        cell = Text(toolTip=tooltip(help), minimumWidth=SMALLEST_CELL)
         cell.setMaximumHeight(cell.fontMetrics().height() + 6)
         cell.textEdited.connect(lambda: self.edited.emit())
         cell.installEventFilter(self)

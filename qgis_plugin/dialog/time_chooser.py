@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from html import escape
 from typing import Any
 
 import pandas as pd
@@ -10,8 +9,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLabel, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from .. import stgeo
-from ..inputs import Features
+from ..features import Features
 from ..stgeo.frontend import MS_PER_DAY, Undecided, format_tick, ticks_of, time_choices
+from .editors import tooltip
 
 MOST_ROWS = 10
 
@@ -73,7 +73,7 @@ class TimeChooser(QWidget):
         self._editor.setItemText(0, "Choose below")
         for choice in rivals:
             cells = [choice.field, f"{choice.dates:,}", *_range_of(choice)]
-            QTreeWidgetItem(self.list, cells).setToolTip(0, escape(choice.field))
+            QTreeWidgetItem(self.list, cells).setToolTip(0, tooltip(choice.field))
             if self._editor.findData(choice.field) < 0:  # several fields together
                 self._editor.addItem(choice.field, choice.field)
         rows = min(len(rivals), MOST_ROWS) * self.list.sizeHintForRow(0)

@@ -8,7 +8,7 @@ import pandas as pd
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from ..dialog.chart import SHADE, STRIP_HEIGHT, Chart, Drawing
+from ..dialog.chart import SHADE, STRIP_HEIGHT, Painter
 from ..stgeo.frontend import COAST_COLOURS, format_tick, ticks_of
 
 # In pixels: the radius of a dot among few, and among many.
@@ -27,6 +27,9 @@ class Series:
         moments = ticks_of(self.table["time"])
         return moments.min(), max(moments.max(), moments.min() + 1e-3)
 
+    def draw(self, painter: Any, area: Any, ink: Any, frame: tuple[float, float] | None) -> None:
+        _SeriesPainter(painter, self, area, ink).draw(frame)
+
     def at(self, time: float) -> str:
         """The position nearest to a time, in words."""
         moments = ticks_of(self.table["time"])
@@ -35,7 +38,7 @@ class Series:
         return f"{format_tick(moments[row], self.units.dated)}: {position} along the transect"
 
 
-class _SeriesDrawing(Drawing):
+class _SeriesPainter(Painter):
     def draw(self, frame: tuple[float, float] | None) -> None:
         painter, plot, area = self.painter, self.plot, self.area
         values = plot.table[["position", "fit", "low", "high"]].to_numpy().T
@@ -44,8 +47,8 @@ class _SeriesDrawing(Drawing):
         top, bottom = area.top() + self.line + 2 * DOTS[0], strip - 2 * DOTS[0]
         x = self._x(ticks_of(plot.table["time"]))
         position, fit, lower, upper = bottom - (values - low) / (high - low or 1) * (bottom - top)
-        has_fit, veil = np.isfinite(fit).all(), QColor(self.ink)
-        veil.setAlphaF(SHADE / 1.5)
+        has_fit, shade = np.isfinite(fit).all(), QColor(self.ink)
+        shade.setAlphaF(SHADE / 1.5)
 
         band = f", {100 * plot.confidence:g}% band" * bool(has_fit)
         self._text(area, f"position, up is outward{band}", Qt.AlignmentFlag.AlignLeft)
@@ -61,7 +64,7 @@ class _SeriesDrawing(Drawing):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(Qt.PenStyle.NoPen)
         if has_fit:
-            painter.setBrush(veil)
+            painter.setBrush(shade)
             painter.drawPolygon(_points(np.append(x, x[::-1]), np.append(lower, upper[::-1])))
         painter.setBrush(self.ink)
         radius = DOTS[len(x) > 60]
@@ -70,10 +73,6 @@ class _SeriesDrawing(Drawing):
         if has_fit:
             painter.setPen(QPen(self.ink, 1))
             painter.drawPolyline(_points(x, fit))
-
-
-class SeriesChart(Chart):
-    drawing = _SeriesDrawing
 
 
 def _points(x: np.ndarray, y: np.ndarray) -> Any:

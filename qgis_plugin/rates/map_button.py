@@ -13,14 +13,14 @@ class MapButton(QToolButton):
         self._canvas, self.tool = map_canvas, QgsMapToolEmitPoint(map_canvas)
         # Left to the canvas, the tool would outlive the plugin.
         self.tool.setParent(self)
-        self.tool.deactivated.connect(self._rise)
+        self.tool.deactivated.connect(self._release)
         self.toggled.connect(self._use)
 
     def _use(self, is_down: bool) -> None:
         if is_down != (self._canvas.mapTool() is self.tool):
             (self._canvas.setMapTool if is_down else self._canvas.unsetMapTool)(self.tool)
 
-    def _rise(self) -> None:
+    def _release(self) -> None:
         self.blockSignals(True)
         self.setChecked(False)
         self.blockSignals(False)

@@ -5,24 +5,22 @@ from typing import Any
 import numpy as np
 import shapely
 from qgis.core import Qgis, QgsExpression
-from qgis.PyQt.QtCore import Qt, QTimer, pyqtSignal
+from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import (
     QFormLayout,
     QHBoxLayout,
     QLabel,
-    QSplitter,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from .. import stgeo
 from ..dialog.editors import editor_of
-from ..dialog.events_page import TYPING_PAUSE_MS, apply_typed, visit
-from ..dialog.tables import STRETCHES, Table
+from ..dialog.result_page import ResultPage
+from ..dialog.tables import STRETCHES
 from ..stgeo.frontend import COAST_COLOURS, RATE_THRESHOLDS
-from .chart import Series, SeriesChart
+from .chart import Series
 from .map_button import MapButton
 
 
@@ -52,28 +50,23 @@ class ThresholdsForm(QWidget):
         self._extent = {"extent": thresholds.extent}
 
 
-class TransectsPage(QWidget):
-    mistyped = pyqtSignal(object)
-    fed_back = pyqtSignal()
+class TransectsPage(ResultPage):
+    edits_chosen = pyqtSignal()
 
     def __init__(self, session: Any) -> None:
-        super().__init__()
-        self.session, self._canvas = session, session.iface.mapCanvas()
+        super().__init__(session, ThresholdsForm(), COAST_COLOURS)
         self.transect: Any = None
-        self._is_fed_back = False
-        self.grid, self.chart = ThresholdsForm(), SeriesChart()
-        self.table = Table(COAST_COLOURS)
+        self._uses_edits = False
         self.caption = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-        self.pick = MapButton(self._canvas, "/mActionIdentify.svg", "Click a transect to plot it.")
+        self.pick = MapButton(
+            session.iface.mapCanvas(), "/mActionIdentify.svg", "Click a transect to plot it."
+        )
         self.again = QToolButton(text="Use edits")
         self.again.setToolTip("Measure again on the layer of transects, as you have edited it.")
         self._lay_out()
 
-        self._pause = QTimer(self, singleShot=True, interval=TYPING_PAUSE_MS)
-        self._pause.timeout.connect(self.apply)
-        self.grid.edited.connect(self._pause.start)
         self.pick.tool.canvasClicked.connect(self._pick)
-        self.again.clicked.connect(self._feed_back)
+        self.again.clicked.connect(self._use_edits)
         self.table.chosen.connect(self._visit)
         session.measured.connect(self._show_measures)
         session.retuned.connect(self._show_events)
@@ -84,33 +77,21 @@ class TransectsPage(QWidget):
         """The result's transects on the map, unless they have been removed."""
         return self.session.group.layers.get("transects") if self.session.group else None
 
-    def apply(self) -> None:
-        apply_typed(self)
-
     def _lay_out(self) -> None:
         bar = QHBoxLayout()
         bar.addWidget(self.pick)
         bar.addWidget(self.caption, 1)
         bar.addWidget(self.again)
-        views = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        for view in (self.chart, self.table):
-            views.addWidget(view)
-        views.setSizes([1100, 900])
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 3, 6, 3)
-        column.setSpacing(4)
-        column.addLayout(bar)
-        column.addWidget(views, 1)
-        column.addWidget(self.grid)
+        self._arrange(bar, self.table, [1100, 900])
 
     def _show_measures(self) -> None:
         result, layer = self.session.result, self.layer
         self.pick.setEnabled(result is not None)
         self.again.setEnabled(layer is not None and result.boxes is None)
-        # Transects that are fed back keep their names, and the user is looking at one of them.
-        stays = self._is_fed_back and result and self.transect in set(result.transects["transect"])
+        # Edited transects keep their names, and the user is looking at one of them.
+        stays = self._uses_edits and result and self.transect in set(result.transects["transect"])
         self.transect = self.transect if stays else result and result.fastest
-        self._is_fed_back = False
+        self._uses_edits = False
         if layer is not None:
             layer.selectionChanged.connect(self._follow_selection)
             selection = layer.selectionProperties()  # QGIS's yellow is lost on a thin line
@@ -121,9 +102,9 @@ class TransectsPage(QWidget):
             self.grid.set_thresholds(result.thresholds)
         self._show_events()
 
-    def _feed_back(self) -> None:
-        self._is_fed_back = True
-        self.fed_back.emit()
+    def _use_edits(self) -> None:
+        self._uses_edits = True
+        self.edits_chosen.emit()
 
     def _show_events(self) -> None:
         result = self.session.result
@@ -161,7 +142,7 @@ class TransectsPage(QWidget):
     def _follow_selection(self) -> None:
         """QGIS's own tools and the attribute table choose a transect too."""
         layer, result = self.layer, self.session.result
-        if layer is not None and layer.selectedFeatureCount() == 1:
+        if result is not None and layer is not None and layer.selectedFeatureCount() == 1:
             name = layer.selectedFeatures()[0]["transect"]
             if name != self.transect and name in result.transects["transect"].tolist():
                 self.transect = name
@@ -174,4 +155,4 @@ class TransectsPage(QWidget):
         row = np.argmin(shapely.distance(result.transects.geometry.to_numpy(), middle))
         self._select(result.transects["transect"].tolist()[row])
         bounds = shapely.total_bounds([shape, result.transects.geometry.iloc[row]])
-        visit(self.session, events, bounds, COAST_COLOURS)
+        self._go_to(events, bounds)

@@ -1,6 +1,7 @@
 """Loading an algorithm's layers into the project, as the dialog would show them."""
 
-from pathlib import Path
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 from qgis.core import (
@@ -12,51 +13,66 @@ from qgis.utils import iface
 
 from .. import canvas, groups, storage
 
-# Processing calls these after the algorithm is gone, and keeps no Python reference itself.
-_waiting: set["Finisher"] = set()
 
-
-class Arrival:
-    """One result's layers, which Processing hands over one at a time."""
-
-    def __init__(self, drawing: Any) -> None:
-        self.files, self.shown, self.period = drawing.files, drawing.shown, drawing.period
-        self._group, self._attached = groups.Group(), dict[Path, Path]()
-
-    def receive(self, layer: Any, name: str) -> None:
-        self._group.enrol(layer, name)
-        groups.present(layer, name in self.shown)
-        if storage.is_scratch(file := self.files[name]):
-            if file not in self._attached:
-                self._attached[file] = storage.attach(file)
-            storage.move(layer, self._attached[file])
-        if self.period and iface and iface.mapCanvas().temporalController():
-            canvas.prepare_to_play(iface.mapCanvas(), *self.period)
-
-
-class Finisher(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, arrival: Arrival, name: str) -> None:
+class _PostProcessor(QgsProcessingLayerPostProcessorInterface):
+    def __init__(self, finish: Callable[[Any], None]) -> None:
         super().__init__()
-        self.arrival, self.name = arrival, name
-        _waiting.add(self)
+        self._finish = finish
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
-        self.arrival.receive(layer, self.name)
+        self._finish(layer)
 
 
-def load_later(context: Any, source: str, name: str) -> Any:
+# By source. Processing calls them after the algorithm is gone, and keeps no Python reference.
+_post_processors: dict[str, _PostProcessor] = {}
+
+
+def load_layer(context: Any, source: str, name: str, period: Any = None) -> None:
+    """One styled layer, which is played from its first frame if it has a period."""
+
+    def finish(layer: Any) -> None:
+        canvas.style_as_result(layer, name)
+        _prepare_to_play(period, rewind=True)
+
+    _load_later(context, source, name, finish)
+
+
+def load_input(context: Any, source: str, name: str) -> None:
+    """A layer that is there to be edited and run on."""
+    _load_later(context, source, name, lambda _: None)
+
+
+def load_result(context: Any, title: str, drawing: Any) -> None:
+    # Not the drawing itself, which would keep its whole result in memory.
+    files, shown, period = drawing.files, drawing.shown, drawing.period
+    group, attach_once = groups.Group(), cache(storage.attach)
+
+    def finish(name: str, layer: Any) -> None:
+        group.register(layer, name)
+        groups.set_shown(layer, name in shown)
+        if storage.is_scratch(files[name]):
+            storage.move(layer, attach_once(files[name]))
+        _prepare_to_play(period, rewind=False)
+
+    for name, file in files.items():
+        details = _load_later(context, canvas.layer_source(file, name), name, partial(finish, name))
+        details.groupName = groups.TITLE_PREFIX + title
+        details.layerSortKey = len(groups.DRAWING_ORDER) - groups.DRAWING_ORDER.index(name)
+
+
+def _load_later(context: Any, source: str, name: str, finish: Callable[[Any], None]) -> Any:
     details = QgsProcessingContext.LayerDetails(
         name, context.project(), name.upper(), QgsProcessingUtils.LayerHint.Vector
     )
     details.forceName = True
     context.addLayerToLoadOnCompletion(source, details)
-    return context.layerToLoadOnCompletionDetails(source)
+    details = context.layerToLoadOnCompletionDetails(source)
+    _post_processors[source] = _PostProcessor(finish)
+    details.setPostProcessor(_post_processors[source])
+    return details
 
 
-def load_result_later(context: Any, title: str, drawing: Any) -> None:
-    arrival = Arrival(drawing)
-    for name, file in drawing.files.items():
-        details = load_later(context, canvas.layer_source(file, name), name)
-        details.groupName = f"stgeo: {title}"
-        details.layerSortKey = len(groups.DRAWING_ORDER) - groups.DRAWING_ORDER.index(name)
-        details.setPostProcessor(Finisher(arrival, name))
+def _prepare_to_play(period: Any, rewind: bool) -> None:
+    """qgis_process has no map."""
+    if iface and iface.mapCanvas().temporalController():
+        canvas.prepare_to_play(iface.mapCanvas(), period, rewind=rewind)

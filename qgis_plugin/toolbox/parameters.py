@@ -16,7 +16,7 @@ from qgis.core import (
 )
 
 from ..installation import why_unavailable
-from ..settings import MAIN, THRESHOLD_FILES
+from ..settings import GEOPACKAGES, MAIN, THRESHOLD_FILES
 from ..stgeo.frontend import RASTER_OPTIONS, RULES, Setting, settings
 
 _RULES_HELP = (
@@ -38,6 +38,20 @@ def flag(name: str, label: str, help: str, *, default: bool = False, advanced: b
     return described(QgsProcessingParameterBoolean(name, label, default), help, advanced=advanced)
 
 
+def text(name: str, label: str, help: str) -> Any:
+    return described(QgsProcessingParameterString(name, label, optional=True), help)
+
+
+def folder(label: str, help: str) -> Any:
+    behaviour = Qgis.ProcessingFileParameterBehavior.Folder
+    return described(QgsProcessingParameterFile("FOLDER", label, behaviour, optional=True), help)
+
+
+def saved_result(name: str) -> Any:
+    saved = QgsProcessingParameterFile(name, "Saved result", fileFilter=GEOPACKAGES)
+    return described(saved, "A GeoPackage from this plugin or the command line.")
+
+
 def outlines() -> Iterator[Any]:
     types = [Qgis.ProcessingSourceType.VectorPolygon, Qgis.ProcessingSourceType.VectorLine]
     yield described(
@@ -45,13 +59,7 @@ def outlines() -> Iterator[Any]:
         "Polygons or closed lines, each with its time. Leave it empty for rasters.",
     )
     yield raster_layers()
-    folder = QgsProcessingParameterFile(
-        "FOLDER",
-        "Or a folder of rasters",
-        Qgis.ProcessingFileParameterBehavior.Folder,
-        optional=True,
-    )
-    yield described(folder, "GeoTIFF or NetCDF files, in place of Outlines.")
+    yield folder("Or a folder of rasters", "GeoTIFF or NetCDF files, in place of Outlines.")
 
 
 def raster_layers() -> Any:
@@ -66,7 +74,7 @@ def thresholds(offered: list[Setting]) -> Iterator[Any]:
         QgsProcessingParameterFile(
             "THRESHOLDS", "Thresholds file", optional=True, fileFilter=THRESHOLD_FILES
         ),
-        "A file from the dialog or the command line. Thresholds typed here are laid over it. "
+        "A file from the dialog or the command line. Thresholds typed here override it. "
         "With none at all, each object gets its own from its size and precision.",
     )
     yield from map(parameter_of, offered)

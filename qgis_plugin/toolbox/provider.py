@@ -6,9 +6,9 @@ from qgis.core import QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..installation import ICON
-from .algorithms import Detect, Events, Track
+from .outlines import Detect, Track
 from .rates import Rates
-from .saved import At, Stack, Update
+from .saved import At, Events, Stack, Update
 
 
 class Provider(QgsProcessingProvider):
@@ -22,5 +22,5 @@ class Provider(QgsProcessingProvider):
         return QIcon(str(ICON))
 
     def loadAlgorithms(self) -> None:
-        for algorithm in (Detect, Events, Rates, Track, Update, At, Stack):
+        for algorithm in (Detect, Events, Rates, Track, Update, At, Events, Stack):
             self.addAlgorithm(algorithm())

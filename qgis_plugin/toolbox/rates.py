@@ -1,15 +1,15 @@
 """Rates along transects, as an algorithm."""
 
+from functools import partial
 from typing import Any
 
-from qgis.core import Qgis, QgsProcessingParameterFeatureSource, QgsProcessingParameterFile
+from qgis.core import Qgis, QgsProcessingParameterFeatureSource
 
 from .. import stgeo
-from ..background import Progress
 from ..settings import RATE_MAIN, RATE_OPTIONS
 from ..stgeo.frontend import GUIDE_OPTIONS, RATE_LAYERS, RATE_SETTINGS, RATE_THRESHOLDS
 from . import parameters
-from .algorithms import ResultAlgorithm
+from .base import ResultAlgorithm
 from .parameters import described
 
 _Type = Qgis.ProcessingSourceType
@@ -32,10 +32,8 @@ class Rates(ResultAlgorithm):
     def initAlgorithm(self, config: Any = None) -> None:
         help = "Lines or polygons, each with its time."
         self._add_source("INPUT", "Lines", help, _Type.VectorLine, _Type.VectorPolygon)
-        folder = QgsProcessingParameterFile(
-            "FOLDER", "Or a folder", Qgis.ProcessingFileParameterBehavior.Folder, optional=True
-        )
-        self.addParameter(described(folder, "Of several files, or one a date, in place of Lines."))
+        help = "Of several files, or one for each date, in place of Lines."
+        self.addParameter(parameters.folder("Or a folder", help))
         self.addParameter(parameters.raster_layers())
         for setting in RATE_SETTINGS:
             if setting.name in GUIDE_OPTIONS:
@@ -49,31 +47,21 @@ class Rates(ResultAlgorithm):
         self.add_result()
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
-        from ..inputs import rates_of
+        from ..inputs import Files, rates
 
         options = parameters.values_of(RATE_OPTIONS, self, given, context)
-        layers = {}
-        for option, name in {"lines": "INPUT", "outward": "WATER"}.items() | {
-            (option, _name(option)) for option in GUIDE_OPTIONS
-        }:
-            if given.get(name):
-                features = self.features(given, context, feedback, name)
-                layers[option] = self.parameterAsSource(given, name, context).sourceName(), features
+        names = {"lines": "INPUT", "outward": "WATER"} | {key: _name(key) for key in GUIDE_OPTIONS}
+        layers = {
+            option: self.features(given, context, feedback, name)
+            for option, name in names.items()
+            if given.get(name)
+        }
         folder = self.parameterAsFile(given, "FOLDER", context)
-        rasters = self.rasters(given, context)
-        if bool(folder) + bool(rasters) + ("lines" in layers) != 1:
+        files = folder and Files(folder, [folder])
+        chosen = [*filter(None, (layers.pop("lines", None), files, self.rasters(given, context)))]
+        if len(chosen) != 1:
             raise stgeo.StgeoError("Give a layer of lines or a folder or rasters, and only one.")
-        if rasters:
-            title, lines, options = rasters.name, rasters.paths, rasters.implied | options
-        else:
-            title, lines = (folder, [folder]) if folder else layers.pop("lines")
-
-        def rates(thresholds: Any, progress: Progress) -> Any:
-            return rates_of(
-                lines, title, layers, thresholds=thresholds, progress=progress, **options
-            )
-
-        return self.deliver(rates, given, context, feedback)
+        return self.deliver(partial(rates, chosen[0], layers, **options), given, context, feedback)
 
     def _add_source(self, name: str, label: str, help: str, *types: Any) -> None:
         source = QgsProcessingParameterFeatureSource(name, label, list(types), optional=True)

@@ -1,38 +1,51 @@
-"""The algorithms that work on a saved result: updates, any date, and the body's own frame."""
+"""The algorithms that work on a saved result: new thresholds, updates, any date, and stacks."""
 
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 from qgis.core import (
-    QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputFile,
     QgsProcessingOutputNumber,
     QgsProcessingOutputString,
     QgsProcessingOutputVectorLayer,
-    QgsProcessingParameterFile,
-    QgsProcessingParameterString,
 )
-from qgis.utils import iface
 
 from .. import canvas, stgeo, storage, updating
 from ..background import Progress, in_python_thread
 from ..stgeo import frontend
 from ..stgeo.frontend import FRAMES_LAYER, STACK_LAYER, settings
 from . import outputs, parameters
-from .algorithms import GEOPACKAGE, Algorithm
+from .base import Algorithm, ResultAlgorithm
 from .parameters import described, flag
 
 READING = settings("read", "run", without=("layer", "keep"))
 
 
-def _saved_result(name: str) -> Any:
-    saved = QgsProcessingParameterFile(name, "Saved result", fileFilter=GEOPACKAGE)
-    return described(saved, "A GeoPackage from this plugin or the command line.")
+class Events(ResultAlgorithm):
+    """Finds the events of a saved result anew, under other thresholds.
 
+    Nothing is registered again, so it is quick. The layers are those of the saved result unless
+    you choose others.
+    """
 
-def _text(name: str, label: str, help: str) -> Any:
-    return described(QgsProcessingParameterString(name, label, optional=True), help)
+    title = "Events under new thresholds"
+
+    def initAlgorithm(self, config: Any = None) -> None:
+        self.addParameter(parameters.saved_result("INPUT"))
+        self.add_result()
+
+    def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
+        from ..inputs import load_result
+
+        path = Path(self.parameterAsFile(given, "INPUT", context))
+        output, _ = self.destination(given, context)
+        frontend.check_in_place(path, output, self.layers(given, context))
+
+        def rethreshold(thresholds: Any, progress: Progress) -> Any:
+            return load_result(path).rethreshold(thresholds)
+
+        return self.deliver(rethreshold, given, context, feedback)
 
 
 class Update(Algorithm):
@@ -46,7 +59,7 @@ class Update(Algorithm):
     title = "Update a result"
 
     def initAlgorithm(self, config: Any = None) -> None:
-        self.addParameter(_saved_result("RESULT"))
+        self.addParameter(parameters.saved_result("RESULT"))
         for parameter in parameters.outlines():
             self.addParameter(parameter)
         for setting in READING:
@@ -63,7 +76,7 @@ class Update(Algorithm):
         self._path = Path(self.parameterAsFile(given, "RESULT", context))
         self._has_project = context.project() is not None
         self._edited = updating.edited_layers(self._path)
-        self._beside: dict[str, Path] | None = None
+        self._extra: dict[str, Path] | None = None
         return True
 
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
@@ -76,10 +89,9 @@ class Update(Algorithm):
         source, folder = self.outlines(given, context, feedback), storage.scratch_folder()
 
         def work(progress: Progress) -> Any:
-            update = partial(stgeo.update, self._path)
-            result = updating.updated(update, source, progress=progress, **options)
+            result = source.pass_to(partial(stgeo.update, self._path), progress=progress, **options)
             if self._has_project and result.bulletin.intake.changes_anything:
-                self._beside = drawing.refresh(result, folder, is_tuned=False).files
+                self._extra = drawing.refresh(result, folder, is_tuned=False).files
             return result.bulletin
 
         bulletin = in_python_thread(work, feedback)
@@ -87,26 +99,10 @@ class Update(Algorithm):
         return {"OUTPUT": str(self._path), "NEWS": str(bulletin), "NEWS_COUNT": len(bulletin.news)}
 
     def postProcessAlgorithm(self, context: Any, feedback: Any) -> dict[str, Any]:
-        if self._beside is not None:
-            for group in updating.show_revised(self._path, self._beside):
+        if self._extra is not None:
+            for group in updating.show_revised(self._path, self._extra):
                 updating.notifier.revised.emit(group.key)
         return {}
-
-
-class _Styler(QgsProcessingLayerPostProcessorInterface):
-    # Processing calls it after the algorithm is gone, and keeps no Python reference itself.
-    latest: ClassVar[dict[str, "_Styler"]] = {}
-
-    def __init__(self, source: str, period: tuple[float, float, float] | None) -> None:
-        super().__init__()
-        self.period, self.latest[source] = period, self
-
-    def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
-        layer.loadDefaultStyle()
-        layer.setCustomProperty(canvas.RESULT_PROPERTY, layer.name())
-        if self.period and iface and iface.mapCanvas().temporalController():
-            canvas.prepare_to_play(iface.mapCanvas(), *self.period)
-            canvas.show_moment(iface.mapCanvas(), self.period[0])
 
 
 class _LoneLayer(Algorithm):
@@ -115,9 +111,11 @@ class _LoneLayer(Algorithm):
     layer: str
 
     def initAlgorithm(self, config: Any = None) -> None:
-        self.addParameter(_saved_result("INPUT"))
+        self.addParameter(parameters.saved_result("INPUT"))
         self.add_own_parameters()
-        self.addParameter(_text("OBJECT", "Object", "One object's id. All of them if blank."))
+        self.addParameter(
+            parameters.text("OBJECT", "Object", "One object's id. All of them if blank.")
+        )
         self.add_destination(self.layer.capitalize())
         self.addOutput(QgsProcessingOutputVectorLayer(self.layer.upper(), self.layer.capitalize()))
 
@@ -131,10 +129,8 @@ class _LoneLayer(Algorithm):
     def work(self, given: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
         from ..inputs import load_result
 
-        saved, (path, overwrite) = (
-            self.parameterAsFile(given, "INPUT", context),
-            self.destination(given, context),
-        )
+        saved = self.parameterAsFile(given, "INPUT", context)
+        path, overwrite = self.destination(given, context)
         frontend.check_destination(path, [self.layer], overwrite)
         texts = {
             each.name(): self.parameterAsString(given, each.name(), context).strip() or None
@@ -150,13 +146,12 @@ class _LoneLayer(Algorithm):
 
         period, source = in_python_thread(work, feedback), canvas.layer_source(path, self.layer)
         if self.loads(given, context):
-            details = outputs.load_later(context, source, self.layer)
-            details.setPostProcessor(_Styler(source, period))
+            outputs.load_layer(context, source, self.layer, period)
         return {"OUTPUT": str(path), self.layer.upper(): source}
 
 
 class At(_LoneLayer):
-    """Draws each object at given times, or as the frames of a film for the Temporal Controller.
+    """Draws each object at given times, or as frames for the Temporal Controller to play.
 
     A body is carried along the ground at a steady spin, and a front moves through the ground that
     it gained. Observed outlines have a solid edge, and drawn ones a dashed edge.
@@ -166,9 +161,9 @@ class At(_LoneLayer):
 
     def add_own_parameters(self) -> None:
         help = "Such as '6 h' or '1 year'. With no times either, it is chosen from the data."
-        self.addParameter(_text("EVERY", "Every", help))
+        self.addParameter(parameters.text("EVERY", "Every", help))
         help = "Such as 2024-03-01 or 2024-03-01T12:00Z, with ; between several."
-        self.addParameter(_text("TIMES", "Or at these times", help))
+        self.addParameter(parameters.text("TIMES", "Or at these times", help))
 
     def make(self, result: Any, texts: dict[str, Any], progress: Progress) -> tuple[Any, Any]:
         from ..times import period_of

@@ -155,6 +155,18 @@ def run(dock, settle):
 
 
 @pytest.fixture
+def add(settle):
+    """Choose from a dock's Add menu."""
+
+    def choose(dock, words):
+        dock.add.menu().aboutToShow.emit()
+        next(action for action in dock.add.menu().actions() if words in action.text()).trigger()
+        settle()
+
+    return choose
+
+
+@pytest.fixture
 def choose_file(monkeypatch):
     def choose(path):
         for question in ("getSaveFileName", "getOpenFileName"):

@@ -256,7 +256,7 @@ def test_export_writes_every_format_and_asks_before_replacing(
     assert not warnings()
     names = [f"out_changes.{suffix}" for suffix in ("shp", "geojson", "fgb", "parquet", "csv")]
     assert {*names, "out.gpkg", "out.html"} <= {file.name for file in tmp_path.iterdir()}
-    assert not dock.session.group.is_the_projects
+    assert not dock.session.group.belongs_to_project
 
     dock.events.use(library.Thresholds(rotation=50))
     settle()

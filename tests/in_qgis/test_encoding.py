@@ -31,13 +31,10 @@ def garbled(request, project, tmp_path):
     assert next(layer.getFeatures())["name"] != NAMES[0]
 
 
-def test_the_dialog_takes_an_encoding_and_a_condition(dock, settle, garbled):
-    dock.input.layer.setLayer(garbled)
-    for name, value in OPTIONS.items():
-        dock.input.editors[name].set_value(value)
-    dock.run.click()
-    settle()
-    assert dock.session.result.outlines["object"].tolist() == NAMES[:2]
+def test_the_dialog_takes_an_encoding_and_a_condition(dock, run, add, garbled):
+    assert run(garbled, **OPTIONS).outlines["object"].tolist() == NAMES[:2]
+    add(dock, "New outlines")
+    assert "2 outlines known already" in dock.status.text()
 
 
 def test_processing_takes_an_encoding_and_a_condition(garbled, library, tmp_path):

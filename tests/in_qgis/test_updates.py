@@ -26,13 +26,13 @@ def today(project, fire):
 
 
 @pytest.fixture
-def add(dock, settle):
-    def choose(words):
-        dock.add.menu().aboutToShow.emit()
-        next(action for action in dock.add.menu().actions() if words in action.text()).trigger()
-        settle()
-
-    return choose
+def surveys(sample_data, tmp_path, project):
+    """Layers of a coast's lines: all but the last, and the last."""
+    lines = gpd.read_file(sample_data / "coast.gpkg")
+    parts = {"earlier": lines[:-1], "latest": lines[-1:]}
+    for name, rows in parts.items():
+        rows.to_file(tmp_path / f"{name}.fgb")
+    return [project.addMapLayer(QgsVectorLayer(str(tmp_path / f"{x}.fgb"), x)) for x in parts]
 
 
 def test_the_command_updates_a_file_while_qgis_shows_it_and_edits_another_layer(fire, project):
@@ -70,7 +70,7 @@ def test_the_panel_updates_a_saved_result_in_its_file(fire, today, dock, settle,
     dock.session.open(fire)
     settle()
     dock.input.layer.setLayer(today)
-    add("from “today”, saved into fire.gpkg")
+    add(dock, "from “today”, saved into fire.gpkg")
     assert "1 outline added" in dock.status.text()
     assert "Extended: SIM-FIRE" in dock.summary.toPlainText()
     assert len(drawn(dock.session.group.layers["outlines"])) == 5
@@ -80,10 +80,31 @@ def test_the_panel_updates_a_saved_result_in_its_file(fire, today, dock, settle,
 def test_the_panel_updates_the_projects_own_result(fire, today, dock, run, add, project):
     run(project.addMapLayer(QgsVectorLayer(str(fire.with_name("earlier.gpkg")), "earlier")))
     dock.input.layer.setLayer(today)
-    add("from “today”")
+    add(dock, "from “today”")
     assert dock.session.result.choices["input"] == "earlier"
     (outlines,) = project.mapLayersByName("outlines")
     assert outlines.featureCount() == 5
+
+
+@pytest.mark.parametrize("kept", ["in the project", "in a file"])
+@pytest.mark.parametrize("chosen", ["layer", "files"])
+def test_the_rates_panel_adds_a_survey(
+    panel, measured, add, surveys, library, tmp_path, kept, chosen
+):
+    earlier, latest = surveys
+    panel.input.restore({"layer": earlier.id(), "options": {"outward": "east"}})
+    first = measured(panel.run.click)
+    if kept == "in a file":
+        measured(lambda: panel.session.open(first.write(tmp_path / "rates.gpkg")[0]))
+    panel.input.restore({"layer": latest.id()} if chosen == "layer" else {"files": latest.source()})
+    add(panel, "New lines from")
+    assert "1 survey added" in panel.status.text()
+    fresh = library.rates([each.source() for each in surveys], outward="east")
+    layers = panel.session.group.layers
+    assert layers["lines"].featureCount() == len(fresh.lines) == len(first.lines) + 1
+    rates = [each["lrr"] for each in layers["transects"].getFeatures()]
+    assert rates == pytest.approx(fresh.transects["lrr"].tolist())
+    assert panel.events.chart.plot.table["time"].max() == fresh.lines["time"].max()
 
 
 def test_frames_play_one_at_a_time(fire, project, drawn, iface, monkeypatch):
@@ -108,9 +129,9 @@ def test_the_panel_adds_frames_and_a_stack(fire, dock, settle, add, project, ifa
     dock.session.open(fire)
     settle()
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("2 h", True))
-    add("between the dates")
+    add(dock, "between the dates")
     assert project.mapLayersByName("frames")[0].featureCount() == 19
     assert iface.controller.frameDuration().hours() == 2
     assert iface.controller.navigationMode() == Qgis.TemporalNavigationMode.Animated
-    add("stacked")
+    add(dock, "stacked")
     assert project.mapLayersByName("stack")[0].featureCount() == 4
