@@ -7,8 +7,8 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 FLOORS = [
     "errors colours methods kinds arrays lazy templates timestamps",
-    "notices units layers options runner memo",
-    "keywords geometry",
+    "notices units layers options runner",
+    "memo keywords geometry",
     "registration io detections",
     "lineage measure",
     "tracking events",

@@ -10,16 +10,15 @@ from typing import Self
 import numpy as np
 import shapely
 
+from .nearest import meeting_discs, nearest_index
 from .rings import Rings
 
 # No edge is longer than the perimeter over this, so that answers do not depend on the vertices.
 FEWEST_EDGES = 112
 # One outline is moved by this share of its perimeter, askew, so that no edges coincide.
 NUDGE = 1e-11 * np.exp(1j)
-# Distance tables are made in blocks that stay in cache.
-BLOCK_CELLS = 2**18
-# Covers the float32 rounding of squared distances, in squared perimeters.
-TABLE_ROUNDING = 1e-6
+# A pair is padded to a multiple of this many vertices, and joins the others of that size.
+PADDING = 16
 
 
 def cross(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -72,15 +71,15 @@ class Rims:
     def largest(self, values: np.ndarray) -> np.ndarray:
         return np.maximum.reduceat(values, self.starts)
 
-    def padded(self, outlines: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def padded(self, outlines: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
         """The outlines' vertex indices in rows of one length, and which of them are real."""
         sizes = self.sizes[outlines, None]
-        column = np.arange(sizes.max())
+        column = np.arange(width)
         return self.starts[outlines, None] + np.minimum(column, sizes - 1), column < sizes
 
     def contain(self, points: np.ndarray, outlines: np.ndarray) -> np.ndarray:
         """Whether each point lies in its outline, by the parity of a ray's crossings."""
-        index, real = self.padded(outlines)
+        index, real = self.padded(outlines, self.sizes.max())
         tail = self.point[index] - points[:, None]
         head = self.point[self.ahead[index]] - points[:, None]
         rising = head.imag > 0
@@ -111,26 +110,22 @@ def overlay(first: Rims, second: Rims) -> tuple[Side, Side]:
 
 def _neighbours(first: Rims, second: Rims) -> tuple[np.ndarray, ...]:
     """Each vertex's nearest on the other side, then the pairs of edges close enough to cross."""
-    left, right = _distance_factors(first.point, second.point)
+    to_second, to_first = np.empty(len(first.point), int), np.empty(len(second.point), int)
     # Two edges can cross only if the discs that have them as diameters meet.
-    near_left, near_right = _distance_factors(
-        *(rims.point + rims.edge / 2 for rims in (first, second)),
-        *(np.abs(rims.edge) / 2 for rims in (first, second)),
-    )
-    to_second, to_first = np.empty(len(left), int), np.empty(len(right), int)
+    discs = [(rims.point + rims.edge / 2, np.abs(rims.edge) / 2) for rims in (first, second)]
     ones, others = [], []
-    cells = np.maximum(first.sizes, second.sizes) ** 2
-    order = np.argsort(cells)
-    breaks = np.flatnonzero(np.diff(np.cumsum(cells[order]) // BLOCK_CELLS)) + 1
-    for block in np.split(order, breaks):
-        (rows, real_rows), (columns, real_columns) = first.padded(block), second.padded(block)
-        down, across = left.take(rows, axis=0), right.take(columns, axis=0)
-        # A second product is cheaper than a search down the columns of the first.
-        to_first[columns] = first.starts[block, None] + _products(across, down).argmin(axis=2)
-        to_second[rows] = second.starts[block, None] + _products(down, across).argmin(axis=2)
-        table = _products(near_left.take(rows, axis=0), near_right.take(columns, axis=0))
-        row, column = np.divmod(np.flatnonzero(table <= TABLE_ROUNDING), table.shape[2])
-        column += row // table.shape[1] * table.shape[2]
+    widths = -(-np.maximum(first.sizes, second.sizes) // PADDING) * PADDING
+    for width in np.unique(widths):
+        block = np.flatnonzero(widths == width)
+        (rows, real_rows), (columns, real_columns) = (
+            rims.padded(block, width) for rims in (first, second)
+        )
+        these, those = first.point.take(rows), second.point.take(columns)
+        to_second[rows] = second.starts[block, None] + nearest_index(these, those)
+        to_first[columns] = first.starts[block, None] + nearest_index(those, these)
+        row, column = meeting_discs(
+            *(each.take(rows) for each in discs[0]), *(each.take(columns) for each in discs[1])
+        )
         real = real_rows.take(row) & real_columns.take(column)
         ones.append(rows.take(row[real]))
         others.append(columns.take(column[real]))
@@ -138,19 +133,6 @@ def _neighbours(first: Rims, second: Rims) -> tuple[np.ndarray, ...]:
     to_second = np.minimum(to_second, (second.starts + second.sizes - 1)[first.outline])
     to_first = np.minimum(to_first, (first.starts + first.sizes - 1)[second.outline])
     return to_second, to_first, np.concatenate(ones), np.concatenate(others)
-
-
-def _distance_factors(
-    p: np.ndarray, q: np.ndarray, r: np.ndarray | float = 0, s: np.ndarray | float = 0
-) -> tuple[np.ndarray, np.ndarray]:
-    """Rows whose dot products are |p - q|^2 - (r + s)^2, for discs of the radii r and s."""
-    left = np.broadcast_arrays(p.real, p.imag, r, dot(p, p) - r * r, 1)
-    right = np.broadcast_arrays(-2 * q.real, -2 * q.imag, -2 * s, 1, dot(q, q) - s * s)
-    return np.stack(left, axis=1, dtype=np.float32), np.stack(right, axis=1, dtype=np.float32)
-
-
-def _products(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return rows @ np.ascontiguousarray(columns.transpose(0, 2, 1))
 
 
 def _crossings(

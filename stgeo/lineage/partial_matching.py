@@ -10,9 +10,10 @@ import numpy as np
 import shapely
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..geometry.nearest import nearest_index
 from ..geometry.plane import as_complex, as_xy
 from ..registration import residuals
-from ..registration.boundaries import Boundaries, nearest_index
+from ..registration.boundaries import Boundaries
 
 PIECE_SAMPLES, ROOM_SAMPLES = 64, 1024
 # Of the piece's samples: a stretch is about a third of its boundary, and one starts every few.

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .boundaries import SAMPLES, Pairs, nearest_index
+from ..geometry.nearest import nearest_index
+from .boundaries import SAMPLES, Pairs
 from .gaussians import DOUBLE, ROUGH, SINGLE, Precision
 from .normalising import chained, inverse, normalising
 from .point_sets import PointSets, fit_point_sets, joined

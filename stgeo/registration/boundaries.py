@@ -15,6 +15,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from ..arrays import rows_from
+from ..geometry.nearest import nearest_index
 from ..geometry.plane import as_xy, centroids
 from ..geometry.rings import Rings
 from . import residuals
@@ -32,8 +33,6 @@ TREE_PLACES = 2048
 # A perimeter has so many ticks. Arcs in whole ticks add up exactly, so that no outline's arcs
 # depend on its row in the batch.
 TICKS = 2.0**40
-# Distances held at once by `nearest_index`, so that they stay in the processor's cache.
-CACHED_DISTANCES = 100_000
 
 Rows = np.ndarray | slice
 ALL = slice(None)
@@ -114,7 +113,8 @@ class Boundaries:
 
     def sample(self, count: int) -> Samples:
         arcs = np.arange(len(self))[:, None] + (np.arange(count) + 0.5) / count
-        segments = self._segments_at(arcs)
+        firsts = np.append(np.ceil(self.arc * count - 0.5).astype(int), arcs.size)
+        segments = np.arange(len(self.arc)).repeat(np.diff(firsts)).reshape(arcs.shape)
         along = (arcs - self.arc[segments]) * self.perimeter[:, None]
         return Samples(self.start[segments] + along * self.tangent[segments], segments, arcs)
 
@@ -161,7 +161,8 @@ class Boundaries:
         span = self.ring_arc.take(ring + 1) - low - 1e-12
         way = along.ravel().take(leaves) / self.perimeter.take(self.row.take(left))
         lap = (self.arc.take(left) - low + way) / span
-        reached.put(leaves, self._segments_at(low + _on_ticks((lap - np.floor(lap)) * span)))
+        arcs = low + _on_ticks((lap - np.floor(lap)) * span)
+        reached.put(leaves, np.searchsorted(self.arc, arcs, side="right") - 1)
         return reached
 
     def depth(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -179,9 +180,6 @@ class Boundaries:
         ahead, behind = _following(self.ring), np.empty(len(self.ring), int)
         behind[ahead] = np.arange(len(ahead))
         return ahead, behind
-
-    def _segments_at(self, arcs: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.arc, arcs, side="right") - 1
 
     def _finder(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
         """From points to the segments with the nearest middles, the long ones cut up."""
@@ -233,24 +231,6 @@ class Pairs:
     def offset(self) -> np.ndarray:
         """From the source's centroid to the target's: "did not move" is a shift of `-offset`."""
         return (self.targets.centroid - self.sources.centroid) / self.sources.unit
-
-
-def nearest_index(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each of `points[i]`, the index of the nearest of `others[i]`, by one matrix product.
-
-    >>> nearest_index(np.array([[0.9 + 0j, 0.2j]]), np.array([[0j, 1 + 0j]]))
-    array([[1, 0]])
-    """
-    left = np.ones((*points.shape, 3), np.float32)
-    left[..., 0], left[..., 1] = points.real, points.imag
-    half_square = (others.real**2 + others.imag**2) / 2
-    right = np.stack([others.real, others.imag, -half_square], axis=1, dtype=np.float32)
-    index = np.empty(points.shape, np.intp)
-    batch = max(1, CACHED_DISTANCES // (points.shape[1] * others.shape[1]))
-    for start in range(0, len(points), batch):
-        rows = slice(start, start + batch)
-        np.argmax(left[rows] @ right[rows], axis=2, out=index[rows])
-    return index
 
 
 def _on_ticks(shares: np.ndarray) -> np.ndarray:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..geometry.nearest import nearest_index
 from . import residuals
-from .boundaries import SAMPLES, Pairs, nearest_index
+from .boundaries import SAMPLES, Pairs
 from .transforms import Transforms
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .boundaries import CACHED_DISTANCES
+from ..geometry.nearest import CACHED_DISTANCES
 
 # Smaller Gaussians count for nothing, and their products would be slow subnormal numbers.
 LEAST_EXPONENT = -50.0

@@ -22,7 +22,8 @@ def jacobian(points: np.ndarray, normals: np.ndarray, model: str) -> np.ndarray:
     if model == "affine":
         mirrored = normals * points
         columns += [mirrored.real, mirrored.imag]
-    return np.stack(columns[: FREEDOM[model]], axis=-1)
+    # Each column lies together in memory, so that NumPy's inner loops are long.
+    return np.stack(columns[: FREEDOM[model]], axis=-2).swapaxes(-1, -2)
 
 
 def noise(distances: np.ndarray) -> np.ndarray:

@@ -1,0 +1,72 @@
+"""Nearest neighbours among a few hundred points, for many such sets at once.
+
+A table of squared distances is one matrix product in single precision, which beats any tree at
+this size. Points are complex numbers, of about unit size.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+# Distances held at once, so that they stay in the processor's cache.
+CACHED_DISTANCES = 100_000
+# Among up to this many others, NumPy's argmin spends most of its time starting anew for each point.
+FEW = 2**7
+# Covers the rounding of squared distances between points within a unit of the origin.
+ROUNDING = 1e-6
+
+
+def nearest_index(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """For each of `points[i]`, the index of the nearest of `others[i]`.
+
+    >>> nearest_index(np.array([[0.9 + 0j, 0.2j]]), np.array([[0j, 1 + 0j]]))
+    array([[1, 0]])
+    """
+    index = np.empty(points.shape, np.intp)
+    if others.shape[1] > FEW:
+        for sets, table in _tables(points, others):
+            table.argmin(axis=2, out=index[sets])
+        return index
+    # With its row in the last bits of each distance, a plain minimum finds that row.
+    rows = np.indices((others.shape[1], points.shape[1]), np.int32)[0]
+    for sets, table in _tables(others, points):
+        bits = table.view(np.int32)
+        bits &= -FEW
+        bits |= rows
+        index[sets] = bits.min(axis=1)
+    return index & (FEW - 1)
+
+
+def meeting_discs(
+    centres: np.ndarray, radii: np.ndarray, others: np.ndarray, their_radii: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Which discs of `centres[i]` touch which of `others[i]`, as flat indices into both.
+
+    >>> meeting_discs(np.array([[0j, 5j]]), np.ones((1, 2)), np.array([[4j]]), np.ones((1, 1)))
+    (array([1]), array([0]))
+    """
+    count, width = centres.shape[1], others.shape[1]
+    cells = [
+        np.flatnonzero(table <= ROUNDING) + sets.start * count * width
+        for sets, table in _tables(centres, others, radii, their_radii)
+    ]
+    disc, column = np.divmod(np.concatenate(cells), width)
+    return disc, disc // count * width + column
+
+
+def _tables(
+    p: np.ndarray, q: np.ndarray, r: np.ndarray | None = None, s: np.ndarray | None = None
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """|p - q|^2 for some sets at a time, with a row for each p. With radii, less (r + s)^2."""
+    left, right = (np.ones((len(p), 4 if r is None else 5, z.shape[1]), np.float32) for z in (p, q))
+    left[:, 0], left[:, 1], right[:, 0], right[:, 1] = p.real, p.imag, q.real, q.imag
+    left[:, 2], right[:, 3] = (each[:, 0] ** 2 + each[:, 1] ** 2 for each in (left, right))
+    left[:, :2] *= -2
+    if r is not None and s is not None:
+        left[:, 2] -= r * r
+        right[:, 3] -= s * s
+        left[:, 4], right[:, 4] = -2 * r, s
+    batch = max(1, CACHED_DISTANCES // (p.shape[1] * q.shape[1]))
+    for start in range(0, len(p), batch):
+        sets = slice(start, start + batch)
+        yield sets, left[sets].swapaxes(1, 2) @ right[sets]
