@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..geometry.tracing import Rings, trace_field, trace_mask
+from ..geometry.tracing import Contours, trace_field, trace_mask
 from .rasters import BLUR, field_of, mask_of
 from .shapes import redrawn
 
@@ -125,7 +125,7 @@ def staircase(ring: np.ndarray, cell: float, origin: np.ndarray) -> shapely.Geom
     return _valid(_on_map(patches, cell, corner * cell + origin))
 
 
-def _on_map(patches: Rings, cell: float, origin: np.ndarray) -> shapely.Geometry:
+def _on_map(patches: Contours, cell: float, origin: np.ndarray) -> shapely.Geometry:
     parts = shapely.transform(patches.polygons(), lambda xy: xy * cell + origin)
     return parts[0] if len(parts) == 1 else shapely.MultiPolygon(list(parts))
 

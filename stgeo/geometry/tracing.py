@@ -21,7 +21,7 @@ PINCH = 1e-4
 DEPTH_RANGE = 1e4
 
 
-class Rings(NamedTuple):
+class Contours(NamedTuple):
     """Closed rings end to end, without their repeated vertex. Each shell comes before its holes."""
 
     xy: np.ndarray
@@ -79,7 +79,7 @@ class Rings(NamedTuple):
         return np.bincount(np.cumsum(self.is_shell) - 1, self.is_cut) > 0
 
 
-def trace_mask(inside: np.ndarray, hidden: np.ndarray) -> Rings:
+def trace_mask(inside: np.ndarray, hidden: np.ndarray) -> Contours:
     """The patches of a mask, along the sides of their cells.
 
     >>> mask = np.array([[0, 0, 0, 1], [0, 1, 1, 0], [0, 0, 0, 0]], bool)
@@ -91,7 +91,7 @@ def trace_mask(inside: np.ndarray, hidden: np.ndarray) -> Rings:
     return _staircases(_cut(_joined(windows), hidden), inside)
 
 
-def trace_labels(labels: np.ndarray, hidden: np.ndarray) -> Rings:
+def trace_labels(labels: np.ndarray, hidden: np.ndarray) -> Contours:
     """The patches of each label, of which 0 is none. Labels are small whole numbers."""
     from scipy.ndimage import find_objects
 
@@ -103,7 +103,7 @@ def trace_labels(labels: np.ndarray, hidden: np.ndarray) -> Rings:
     return _staircases(_cut(_joined(windows), hidden), labels)
 
 
-def trace_field(depth: np.ndarray, hidden: np.ndarray) -> Rings:
+def trace_field(depth: np.ndarray, hidden: np.ndarray) -> Contours:
     """Where `depth` is over 0, interpolated between cells' centres, and up to what is hidden.
 
     >>> ramp = np.array([[0.75, -0.25], [0.75, -0.25]])
@@ -137,7 +137,7 @@ def _box_of(inside: np.ndarray, margin: int = 0) -> list[tuple[slice, ...]]:
 
 def _marched(
     values: np.ndarray, level: float, box: tuple[slice, ...], border: int, label: int = 1
-) -> Rings:
+) -> Contours:
     """The rings around what is over `level`, in a window that a `border` of that value closes."""
     from contourpy import contour_generator
 
@@ -150,12 +150,12 @@ def _marched(
     xy = np.delete(points, offsets[1:] - 1, axis=0) + np.array([box[1].start, box[0].start]) - 1
     is_shell, is_cut = np.zeros((2, len(counts)), bool)
     is_shell[shells[:-1]] = True
-    return Rings(xy, counts, is_shell, is_cut, np.full(len(counts), label))
+    return Contours(xy, counts, is_shell, is_cut, np.full(len(counts), label))
 
 
-def _joined(windows: list[Rings]) -> Rings:
-    none = Rings(np.empty((0, 2)), *(np.empty(0, kind) for kind in (int, bool, bool, int)))
-    return Rings(*map(np.concatenate, zip(none, *windows, strict=True)))
+def _joined(windows: list[Contours]) -> Contours:
+    none = Contours(np.empty((0, 2)), *(np.empty(0, kind) for kind in (int, bool, bool, int)))
+    return Contours(*map(np.concatenate, zip(none, *windows, strict=True)))
 
 
 def _cells_beside(xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -172,12 +172,12 @@ def _at(array: np.ndarray, cells: np.ndarray, beyond: int) -> np.ndarray:
     return np.where((held[0] == row) & (held[1] == column), array[held], beyond)
 
 
-def _cut(rings: Rings, hidden: np.ndarray) -> Rings:
+def _cut(rings: Contours, hidden: np.ndarray) -> Contours:
     near, far = _cells_beside(rings.xy)
     return rings._replace(is_cut=rings.total(_at(hidden, near, True) | _at(hidden, far, True)) > 0)
 
 
-def _staircases(rings: Rings, labels: np.ndarray) -> Rings:
+def _staircases(rings: Contours, labels: np.ndarray) -> Contours:
     """A mask's contour passes through the middles of its cells' sides. This finds their corners."""
     following = rings.following
     middle = (rings.xy + rings.xy[following]) / 2

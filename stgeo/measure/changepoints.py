@@ -54,7 +54,7 @@ def trend(
 
 
 def _widened(errors: np.ndarray, changes: np.ndarray, series: np.ndarray) -> np.ndarray:
-    """Errors raised to the jitter that a long series shows, as smooth slips of the pen cause."""
+    """Errors raised to the jitter that a long series shows, which smooth drawing errors cause."""
     by_series = pd.Series(errors).groupby(series)
     is_long = by_series.transform("size").to_numpy() >= LONG_SERIES
     # An error that came out small by luck would make a slip sure.
@@ -100,7 +100,7 @@ class _Path:
         """Which nodes end a straight piece."""
         corner = self.is_end.copy()
         inner = np.flatnonzero(~corner)
-        corner[inner] = self._strain(inner, inner - 1, inner + 1)[0] > 1
+        corner[inner] = self._deviation(inner, inner - 1, inner + 1)[0] > 1
         # A chord passes within half of a jump, which may be sure all the same.
         jumps = self.end_node[np.abs(self.changes) > SURE * self.errors]
         corner[jumps] = corner[jumps - 1] = True
@@ -108,16 +108,18 @@ class _Path:
         while len(inner):
             ends = np.flatnonzero(corner)
             piece = np.searchsorted(ends, inner)
-            strain, along = self._strain(inner, ends[piece - 1], ends[piece])
+            deviation, along = self._deviation(inner, ends[piece - 1], ends[piece])
             # Leaning to the middle keeps the cutting shallow on long, regular series.
-            urge = np.where(strain > 1, strain * (1 + along * (1 - along)), 0)
+            priority = np.where(deviation > 1, deviation * (1 + along * (1 - along)), 0)
             first = np.flatnonzero(np.diff(piece, prepend=-1))
-            worst = np.repeat(np.maximum.reduceat(urge, first), np.diff(first, append=len(urge)))
-            corner[inner[(urge == worst) & (worst > 0)]] = True
-            inner = inner[urge < worst]
+            worst = np.repeat(
+                np.maximum.reduceat(priority, first), np.diff(first, append=len(priority))
+            )
+            corner[inner[(priority == worst) & (worst > 0)]] = True
+            inner = inner[priority < worst]
         return corner
 
-    def _strain(
+    def _deviation(
         self, node: np.ndarray, start: np.ndarray, end: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """How far nodes lie off the chord from `start` to `end`, as a share of what is sure."""

@@ -1,4 +1,4 @@
-"""What deforms, such as a storm cell, is measured well only by the course of several steps.
+"""A deforming object, such as a storm cell, is measured well only over several steps.
 
 Its centroid leaps when a lobe joins or dies, and its outline is often redrawn in fits and starts.
 """
@@ -13,8 +13,8 @@ from .fits import Fits
 
 # The steps on each side that tell the course.
 NEIGHBOURS = 5
-# A step with an error of this many radii has half a say in the course.
-HALF_SAY = 0.2
+# A step with an error of this many radii has half the weight in the course.
+HALF_WEIGHT = 0.2
 # A swell of this many radii in one step is as likely a lobe that joined or died as even growth.
 LOBE = 0.05
 # A misfit under this many times the noise is a coarse drawing, and no change of shape.
@@ -39,12 +39,12 @@ def steadied(
 ) -> Course:
     """The course of the steps that count. The `travel` of a body is left as it is."""
     deforms = counts & np.isnan(measured.scale)
-    near, is_heard = nearby(runs, NEIGHBOURS)
-    is_heard &= counts[near]
+    near, is_near = nearby(runs, NEIGHBOURS)
+    is_near &= counts[near]
 
     def mean(values: np.ndarray, weights: np.ndarray | float = 1.0) -> np.ndarray:
-        weights = np.where(is_heard, np.broadcast_to(weights, len(values))[near], 0)
-        total = np.where(is_heard, values[near] * weights, 0).sum(axis=1)
+        weights = np.where(is_near, np.broadcast_to(weights, len(values))[near], 0)
+        total = np.where(is_near, values[near] * weights, 0).sum(axis=1)
         return total / np.maximum(weights.sum(axis=1), 1e-300)
 
     swell = fits.radius * np.log(fits.area / fits.area_from) / 2
@@ -52,15 +52,15 @@ def steadied(
     lobed = swell**2 / (swell**2 + (LOBE * fits.radius) ** 2)
     travel = travel + np.where(deforms & (fits.shared > 0), fits.travel - fits.shift, 0) * lobed
     error = np.hypot(measured.se_travel, swell * deforms)
-    say = 1 / (1 + (error / (HALF_SAY * fits.radius)) ** 2)
-    course = duration * mean(travel / duration, say * duration)
+    weight = 1 / (1 + (error / (HALF_WEIGHT * fits.radius)) ** 2)
+    course = duration * mean(travel / duration, weight * duration)
     # A step whose error is half its travel or more is drawn toward the course.
     doubt = np.where(deforms, np.clip(1 - np.abs(course / (2 * error)) ** 2, 0, 1), 0)
     travel = travel + doubt * (course - travel)
-    usual = np.sqrt(mean(measured.se_travel**2, say))
+    usual = np.sqrt(mean(measured.se_travel**2, weight))
 
     misshapen = deforms & (fits.rmse > BEYOND_NOISE * fits.noise)
-    is_uneven = (is_heard & misshapen[near]).sum(axis=1) > 1
+    is_uneven = (is_near & misshapen[near]).sum(axis=1) > 1
     growth = fits.area - fits.area_from
     return Course(
         travel,

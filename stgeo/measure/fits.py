@@ -58,7 +58,7 @@ class Fits(Arrays):
     transport: np.ndarray  # turns a vector at the start into the compass at the end
     area_from: np.ndarray
     area: np.ndarray
-    shared: np.ndarray  # the area that both cover
+    shared: np.ndarray  # the area that both cover, as `nesting.py` estimates it
     se_area: np.ndarray
     perimeter: np.ndarray
     stride: np.ndarray  # the mean way between the vertices of a traced outline
@@ -77,8 +77,11 @@ class Fits(Arrays):
         return self.scale_odds > SCALE_COST
 
     @property
-    def traded(self) -> np.ndarray:
-        """From 0, where one outline lies in the other, to 1, where as much is lost as gained."""
+    def turnover(self) -> np.ndarray:
+        """The share of the changed area that is loss matched by gain.
+
+        It is 0 where one outline lies in the other, and 1 where as much is lost as gained.
+        """
         changed = self.area_from + self.area - 2 * self.shared
         lesser = np.maximum(np.minimum(self.area_from, self.area) - self.shared, 0)
         return 2 * lesser / np.maximum(changed, 1e-9 * self.area)

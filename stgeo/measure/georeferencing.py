@@ -1,4 +1,4 @@
-"""Shifts that a whole scene made: many resting objects cannot all have moved alike at once."""
+"""Errors of georeferencing: many resting objects cannot all have moved alike at once."""
 
 import numpy as np
 import pandas as pd

@@ -20,19 +20,19 @@ from .spans import Spans
 FREE, ROAMING = 0.1, 0.8
 # and the chance that one which is free comes to be anchored at the next step.
 SETTLES = 0.1
-# A step hears this many steps on each side.
-EARSHOT = 8
-# What is free keeps its velocity this often, to within this share of it.
+# The chain carries evidence over this many steps on each side.
+REACH = 8
+# A free object keeps its velocity this often, to within this share of it.
 KEEPS_COURSE, UNSTEADY = 0.8, 0.25
 # A course is remembered for this many steps.
 COURSE_STEPS = 3
-# What is anchored is put back this often after it was drawn aside, to within this share.
+# The step after a misplaced outline undoes its shift this often, to within this share.
 PUT_BACK, ASKEW = 0.3, 0.02
-# What is anchored trades ground all at once, when it is mapped anew. To trade it little by little
-# has these log odds of being free.
+# An anchored object gains and loses ground together only in one step, when it is mapped anew.
+# Turnover that builds up over many steps has these log odds that the object is free.
 GRADUAL = 10.0
 # This many travellers that deform show a scene's steering flow. The rest keep within this share.
-WITNESSES, OFF_THE_FLOW = 3, 0.5
+FLOW_OBJECTS, OFF_THE_FLOW = 3, 0.5
 # Unrelated velocities lie anywhere around the compass, and among this many e-folds of speed.
 SPEEDS = 6.0
 
@@ -61,7 +61,7 @@ def believe(
 ) -> Belief:
     """`doubted` steps lead to or from a suspect row. Objects may be of a kind that `roams`.
 
-    Only objects that are all `together` can hear each other.
+    Only objects that are all `together` can show a common flow.
     """
     series, count = steps.series + np.cumsum(doubted | np.roll(doubted, 1)), len(steps)
     odds, share = np.where(doubted, 0, free_odds(fits, slip)), ROAMING if roams else FREE
@@ -73,12 +73,12 @@ def believe(
 
     spans = Spans.worth_trying(series, odds, fits, measured, slip)
     long = fitter(steps.spanning(*spans), "Weighing histories")
-    # Where one step made most of a span's way, the chain has heard that evidence already.
+    # Where one step made most of a span's way, the chain has counted that evidence already.
     stride = np.fmin(spans.largest(np.abs(fits.travel)) / (np.abs(long.travel) + long.noise), 1)
-    news = free_odds(long, spans.total(slip)) - spans.largest(np.maximum(odds, 0)) * stride**2
-    news += GRADUAL * np.nan_to_num(long.traded) * (1 - stride)
+    added = free_odds(long, spans.total(slip)) - spans.largest(np.maximum(odds, 0)) * stride**2
+    added += GRADUAL * np.nan_to_num(long.turnover) * (1 - stride)
     free = np.where(spans.to_steps(stays(long), count), 0, free)
-    free = np.maximum(free, spans.to_steps(logistic(news + np.log(share / (1 - share))), count))
+    free = np.maximum(free, spans.to_steps(logistic(added + np.log(share / (1 - share))), count))
 
     # Over a long way an offset is hard to fit, so the steps themselves must lean to a scale too.
     swelled = long.scaled & is_body(long) & (spans.total(fits.scale_odds) > 0)
@@ -94,25 +94,25 @@ def _pair_odds(
     # Spreading keeps a course too, so unless it is a plain copy, a shift counts as far as it
     # gave up ground and passes the misfit.
     is_plain = is_copy(fits)
-    shown = np.abs(travel) * np.where(is_plain, 1, np.nan_to_num(fits.traded))
+    shown = np.abs(travel) * np.where(is_plain, 1, np.nan_to_num(fits.turnover))
     error = np.nan_to_num(np.hypot(measured.se_travel, fits.sigma * ~is_plain), nan=1)
     doubt = (error / np.maximum(shown, 1e-6 * error)) ** 2
 
     def likelihood(
         after: np.ndarray, before: np.ndarray, lag: int, often: float, within: float
     ) -> tuple[np.ndarray, np.ndarray]:
-        """What a step `lag` earlier adds to the likelihood, and how much it has to say."""
+        """What a step `lag` earlier adds to the likelihood, and the weight of its evidence."""
         doubts = doubt + np.roll(doubt, lag)
         miss = np.log((after + 1e-30) / (np.roll(before * fits.transport, lag) + 1e-30))
-        is_heard = (np.roll(series, lag) == series) & (np.arange(len(series)) >= lag)
-        spread, say = within**2 + doubts, is_heard / (1 + doubts)
-        return often * say * (_density(miss, spread) - 1), say
+        is_near = (np.roll(series, lag) == series) & (np.arange(len(series)) >= lag)
+        spread, weight = within**2 + doubts, is_near / (1 + doubts)
+        return often * weight * (_density(miss, spread) - 1), weight
 
-    # A step that shows no course leaves the word to the one before it.
-    free, unsaid = np.ones((2, len(travel)))
+    # Where a step shows no course, the one before it counts in its place.
+    free, left = np.ones((2, len(travel)))
     for lag in range(1, COURSE_STEPS + 1):
-        gain, say = likelihood(travel / duration, travel / duration, lag, KEEPS_COURSE, UNSTEADY)
-        free, unsaid = free + unsaid * gain, unsaid * (1 - say)
+        gain, weight = likelihood(travel / duration, travel / duration, lag, KEEPS_COURSE, UNSTEADY)
+        free, left = free + left * gain, left * (1 - weight)
     return 1 + likelihood(travel, -travel, 1, PUT_BACK, ASKEW)[0], free
 
 
@@ -125,7 +125,7 @@ def _steering_odds(
         times.factorize()[0]
     )
     flow = scenes.transform("median").to_numpy() @ [1, 1j]
-    rows = deforms & (scenes["east"].transform("count").to_numpy() >= WITNESSES)
+    rows = deforms & (scenes["east"].transform("count").to_numpy() >= FLOW_OBJECTS)
     rows &= np.abs(velocity * flow) > 0
     odds = np.zeros(len(velocity))
     odds[rows] = np.log(_density(np.log(velocity[rows] / flow[rows]), OFF_THE_FLOW**2))
@@ -145,7 +145,7 @@ def _chain(
     stay_anchored, stay_free = np.log((1 - breaks_free) * anchored), np.log((1 - SETTLES) * free)
     follows = np.diff(series, prepend=-1) == 0
     forward, backward = np.full(len(odds), prior), np.zeros(len(odds))
-    for _ in range(EARSHOT):
+    for _ in range(REACH):
         before, after = np.roll(forward + odds, 1), backward + odds
         passed = np.logaddexp(before + stay_free, np.log(breaks_free))
         passed -= np.logaddexp(before + np.log(SETTLES), stay_anchored)

@@ -68,8 +68,8 @@ def decide_motion(
     # Where the trend found rest, all that speaks for motion is the step's own shift.
     errors = np.minimum(np.abs(measured.travel - slip) / course.error, SURE)
     probability = belief.free * np.where(moved, 1, logistic((errors**2 - SURE**2) / 2))
-    # What swelled around its old outline, as a model fire does, has its fronts where they are.
-    engulfs = belief.scaled & (fits.traded < NESTED)
+    # Where the new outline is a scaled copy that contains the old one, no shift is taken out.
+    engulfs = belief.scaled & (fits.turnover < NESTED)
 
     heading_error = course.error / np.where(travels, np.abs(net_shift), np.inf)
     turn = turns(shift, fits.transport, travels, series)

@@ -1,8 +1,8 @@
-"""What one pair of outlines says about motion, before the object's history is heard.
+"""What one pair of outlines says about motion, before the rest of the history is weighed.
 
 An object is *free*, as a berg or a storm is, or *anchored*, as a fire or a glacier is. Either may
 rest or change in place, and either may be drawn anew. Only what is free moves as a body, though
-what is anchored may be drawn a little aside. The odds weigh these ways against each other.
+what is anchored may be misplaced a little. The odds weigh these ways against each other.
 """
 
 import numpy as np
@@ -17,23 +17,23 @@ EXPLAINS = 2.5
 DEFORMED, CHURN_COST = 0.068, 15.0
 # The log odds that any fit gains over staying put, merely by being free to choose its pose.
 POSE_COST = 4.5
-# And where one outline lies within the other, this share of the odds of staying put.
-ECHO = 0.5
-# The log of a scale, or of a ratio of areas, that is usual for what is free.
+# Where one outline lies within the other, it also gains this share of the odds of staying put.
+SELF_LIKENESS = 0.5
+# The log of a scale, and of a ratio of areas, that is usual for a free object.
 USUAL_SCALE, USUAL_SWELL = 0.1, 0.4
-# What is anchored is drawn aside by about this many times its misfit, and this share of its radius.
-ASIDE_MISFITS, ASIDE_RADII = 2.0, 0.03
-# The log odds that a shift well within that is such a slip, and no motion.
-ASIDE_ODDS = 1.1
-# What is free keeps still this much less often than what is anchored.
+# An anchored object is misplaced by about this many times its misfit, and this share of its radius.
+MISPLACED_MISFITS, MISPLACED_RADII = 2.0, 0.03
+# The log odds that a shift well within that is such an error, and no motion.
+MISPLACED_ODDS = 1.1
+# A free object keeps still this much less often than what is anchored.
 RESTS = 0.75
-# What is free changes in place, as a berg aground does by calving, this much less often.
+# A free object changes in place, as a berg aground does by calving, this much less often.
 CHANGES_IN_PLACE = 0.1
 # The share by which the area of a body differs between two real drawings.
 REDRAWN = 0.02
 # The odds of free to anchored where as much ground is lost as gained,
-TRADES = 6.0
-# and the share of that at which outlines count as lying one within the other.
+TURNOVER_ODDS = 6.0
+# and the turnover under which outlines count as lying one within the other.
 NESTED = 0.02
 # The log odds with which a pair shows motion, whatever the steps around it did.
 DECISIVE = 5.0
@@ -52,9 +52,9 @@ def _body_odds(fits: Fits) -> np.ndarray:
 
 def _pose_cost(fits: Fits) -> np.ndarray:
     """What a pose gains merely by being chosen. Against chance, that is in its odds already."""
-    # A run repeats the side that it left, so a pose finds a match within the other outline too.
-    echo = ECHO * fits.stay_odds * NESTED / (NESTED + fits.traded / 4)
-    return np.minimum(POSE_COST, fits.stay_odds + EXPLAINS / 2) + echo
+    # A front resembles the boundary that it left, so some shift matches it even where none moved.
+    likeness = SELF_LIKENESS * fits.stay_odds * NESTED / (NESTED + fits.turnover / 4)
+    return np.minimum(POSE_COST, fits.stay_odds + EXPLAINS / 2) + likeness
 
 
 def is_body(fits: Fits) -> np.ndarray:
@@ -81,9 +81,9 @@ def has_moved(fits: Fits) -> np.ndarray:
     return free_odds(fits) > DECISIVE
 
 
-def asides(fits: Fits, travel: np.ndarray, linear: np.ndarray) -> np.ndarray:
-    """How far a pose moves the boundary, in multiples of what drawing it aside would."""
-    misfit, margin = ASIDE_MISFITS * fits.sigma, ASIDE_RADII * fits.radius
+def in_misplacements(fits: Fits, travel: np.ndarray, linear: np.ndarray) -> np.ndarray:
+    """How far a pose moves the boundary, in multiples of the usual error of placing it."""
+    misfit, margin = MISPLACED_MISFITS * fits.sigma, MISPLACED_RADII * fits.radius
     # Outlines are shifted by mistake far more often than turned or scaled.
     swing = np.abs(linear - 1) * fits.radius / np.hypot(2 * misfit, margin / 10)
     return np.hypot(np.abs(travel) / np.hypot(misfit, margin), swing)
@@ -98,9 +98,11 @@ def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
     in_place = _beyond_chance(fits.stay_odds)
     body = _beyond_chance(_body_odds(fits)) - _pose_cost(fits)
     linear = fits.linear / np.where(fits.scaled, 1, fits.scale)
-    aside = ASIDE_ODDS - 3 * np.log1p(asides(fits, fits.travel - slip, linear) ** 2)
+    misplaced = MISPLACED_ODDS - 3 * np.log1p(
+        in_misplacements(fits, fits.travel - slip, linear) ** 2
+    )
     kept_its_size = 1 / (1 + (np.log(fits.area / fits.area_from) / USUAL_SWELL) ** 2)
-    ground = np.log(TRADES * (NESTED + fits.traded) * kept_its_size)
+    ground = np.log(TURNOVER_ODDS * (NESTED + fits.turnover) * kept_its_size)
     growth = fits.area - fits.area_from
     # A body loses pieces as it goes, but seldom gains more than its redrawing does.
     gained = np.maximum(growth, 0) * ~fits.scaled / np.hypot(fits.se_area, REDRAWN * fits.area)
@@ -108,8 +110,8 @@ def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
     moves = body + _unusual(gained)
 
     free = np.logaddexp(rests, ground + np.logaddexp(moves, 0))
-    # To be drawn aside trades ground just as to move does.
-    anchored = np.logaddexp(in_place, np.logaddexp(body + aside + np.maximum(ground, 0), 0))
+    # A misplaced outline gains and loses ground just as a moving one does.
+    anchored = np.logaddexp(in_place, np.logaddexp(body + misplaced + np.maximum(ground, 0), 0))
     return np.nan_to_num(free - anchored)
 
 

@@ -22,8 +22,8 @@ def find_strays(outlines: gpd.GeoDataFrame, fitter: Fitter) -> tuple[np.ndarray,
     other = np.select([rows == first, rows == last], [rows + 2, rows - 2], rows + 1)
 
     suspects = rows[last - first >= 2]
-    for witness in (near, other):
-        suspects = suspects[~shapely.intersects(shapes[suspects], shapes[witness[suspects]])]
+    for neighbour in (near, other):
+        suspects = suspects[~shapely.intersects(shapes[suspects], shapes[neighbour[suspects]])]
     suspects = suspects[shapely.intersects(shapes[near[suspects]], shapes[other[suspects]])]
 
     def compared(against: np.ndarray) -> Fits:

@@ -8,7 +8,7 @@ from ..arrays import reduced, rows_from, summed
 from ..geometry.plane import linear_part
 from .displacement import Displacement
 from .fits import Fits
-from .odds import DECISIVE, asides
+from .odds import DECISIVE, in_misplacements
 
 # Outlines are compared this many steps apart, and first with last.
 LENGTHS = (8, 64, 512)
@@ -29,7 +29,7 @@ class Spans(NamedTuple):
         measured: Displacement,
         slip: np.ndarray,
     ) -> Self:
-        """Runs of undecided steps whose fits add up to more than drawing aside would."""
+        """Runs of undecided steps whose fits add up to more than an error of placing."""
         rows = np.flatnonzero(odds <= DECISIVE)
         run = (series + np.cumsum(odds > DECISIVE))[rows]
         place = np.arange(len(rows)) - np.searchsorted(run, run)
@@ -41,7 +41,9 @@ class Spans(NamedTuple):
             every.total(each * np.isfinite(measured.scale))
             for each in (measured.travel - slip, measured.rotation, np.log(measured.scale))
         )
-        is_far = asides(fits[every.first], travel, linear_part(rotation, np.exp(swell))) > 1
+        is_far = (
+            in_misplacements(fits[every.first], travel, linear_part(rotation, np.exp(swell))) > 1
+        )
         return cls(*(each[is_far & (every.last > every.first)] for each in every))
 
     def total(self, values: np.ndarray) -> np.ndarray:

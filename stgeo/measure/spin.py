@@ -58,12 +58,12 @@ def _expected(
     rate: np.ndarray, duration: np.ndarray, series: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The turn that the neighbours' spin predicts, and how far they disagree on it."""
-    near, is_heard = nearby(series, NEIGHBOURS)
-    is_heard[:, NEIGHBOURS] = False
+    near, is_near = nearby(series, NEIGHBOURS)
+    is_near[:, NEIGHBOURS] = False
     # A step twice as long may itself have lost a turn.
-    is_heard &= duration[near] < 2 * duration[:, None]
-    turns = np.ma.masked_invalid(np.where(is_heard, rate[near], np.nan) * duration[:, None])
+    is_near &= duration[near] < 2 * duration[:, None]
+    turns = np.ma.masked_invalid(np.where(is_near, rate[near], np.nan) * duration[:, None])
     middle = np.ma.median(turns, axis=1)
     spread = np.ma.median(np.abs(turns - middle[:, None]), axis=1)
-    spread += np.abs(middle) / turns.count(axis=1) ** 2  # one witness proves no steady spin
+    spread += np.abs(middle) / turns.count(axis=1) ** 2  # one step proves no steady spin
     return np.ma.filled(middle, np.nan), np.ma.filled(spread, np.nan)

@@ -41,14 +41,14 @@ def detect(daily):
 def fits():
     """Makes the fits of steps of a body with a radius of 1,000, drawn to within 5, at rest.
 
-    `grown` is the factor on its area, and `traded` the share of its change on the lesser side.
+    `grown` is the factor on its area, and `turnover` the share of its change on the lesser side.
     """
 
-    def make(grown=1.0, traded=1.0, **given):
+    def make(grown=1.0, turnover=1.0, **given):
         area = np.pi * 1000**2
         gained = np.abs(np.asarray(grown) - 1) * area
         lesser = np.where(
-            gained > 0, gained * traded / np.maximum(2 - 2 * traded, 1e-9), 0.01 * area
+            gained > 0, gained * turnover / np.maximum(2 - 2 * turnover, 1e-9), 0.01 * area
         )
         values = dict.fromkeys([field.name for field in fields(Fits)], 0.0) | {
             **dict.fromkeys(("sigma", "noise", "rmse", "churn"), 5.0),

@@ -31,7 +31,7 @@ def test_fits_and_starts_are_allowed_only_to_what_changes_shape(fits):
     assert not course_of(fits(travel=hops, rmse=50, noise=50)).jitter.any()
 
 
-def test_a_step_with_an_error_of_a_fifth_of_the_radius_has_half_a_say(fits):
+def test_a_step_with_an_error_of_a_fifth_of_the_radius_has_half_the_weight(fits):
     travel = np.array([300, 300, 300, 0, 900, 900, 900 + 0j])
     misfit = np.array([1, 1, 1, 1e4, *[200 * 2**0.5] * 3])
     course = course_of(fits(travel=travel, rmse=misfit))
@@ -40,8 +40,8 @@ def test_a_step_with_an_error_of_a_fifth_of_the_radius_has_half_a_say(fits):
 
 def test_the_fit_tells_the_travel_where_a_lobe_joined_and_the_centroid_where_none_did(fits):
     def travel(grown):
-        return course_of(fits(travel=9000 + 0j, shift=10_000 + 0j, grown=grown, traded=0.5)).travel[
-            0
-        ]
+        return course_of(
+            fits(travel=9000 + 0j, shift=10_000 + 0j, grown=grown, turnover=0.5)
+        ).travel[0]
 
     assert [travel(1.01), travel(1.105), travel(2.0)] == pytest.approx([9990, 9500, 9020], abs=10)

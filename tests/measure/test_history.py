@@ -14,7 +14,7 @@ from stgeo.measure.spans import Spans
 
 # A step of a storm cell, which no pose explains; and a fire's run.
 CELL = {"body_odds": 0, "stay_odds": 0, "rmse": 100}
-RUN = {"body_odds": 50, "stay_odds": 50, "grown": 1.2, "traded": 0.0}
+RUN = {"body_odds": 50, "stay_odds": 50, "grown": 1.2, "turnover": 0.0}
 
 
 class Steps(SimpleNamespace):
@@ -37,7 +37,7 @@ def free(fits):
     def of(*steps, roams=False):
         found = type(fits()).concat([fits(**step) for step in steps])
         ones = np.ones(len(found))
-        mute = lambda first, _: fits(body_odds=0, stay_odds=0, grown=9 + 0 * first, traded=0.0)  # noqa: E731
+        mute = lambda first, _: fits(body_odds=0, stay_odds=0, grown=9 + 0 * first, turnover=0.0)  # noqa: E731
         arguments = displacement(found), 0 * ones, ones, ones < 0, roams, mute
         return believe(Steps(series=0 * ones), found, *arguments).free
 
@@ -108,7 +108,7 @@ def test_slow_retreat_at_one_end_is_no_drift(berg, detect, rng):
     assert not set(events["type"]) & {"translation", "rotation", "scale"}
 
 
-def test_a_fire_published_again_a_little_aside_has_only_grown(berg, detect, rng):
+def test_a_fire_published_again_a_little_misplaced_has_only_grown(berg, detect, rng):
     shapes = [berg]
     for _ in range(3):
         shapes.append(bulged(shapes[-1], rng, 0.3))
@@ -125,17 +125,17 @@ def test_a_leap_out_and_back_is_a_suspect_row_whatever_its_shape(berg, detect):
     assert result.summary().left_out == ["1 on 2020-01-03"]
 
 
-def test_ground_that_is_traded_little_by_little_is_travel_and_all_at_once_is_not(fits):
-    def is_free(steps, traded):
+def test_turnover_over_many_steps_is_travel_and_in_one_step_is_not(fits):
+    def is_free(steps, turnover):
         found, ones = fits(travel=np.array(steps, complex), sigma=50), np.ones(len(steps))
         whole = {"body_odds": 0, "stay_odds": 0, "travel": complex(sum(steps)), "grown": 0.6}
-        span = lambda first, _: fits(**whole, traded=traded, rmse=100 + 0 * first)  # noqa: E731
+        span = lambda first, _: fits(**whole, turnover=turnover, rmse=100 + 0 * first)  # noqa: E731
         arguments = displacement(found), 0 * ones, ones, ones < 0, False, span
         return believe(Steps(series=0 * ones), found, *arguments).free.max() > 0.5
 
-    assert is_free([20] * 8, traded=0.3)
-    assert not is_free([20] * 8, traded=0.2)
-    assert not is_free([0] * 7 + [160], traded=0.3)
+    assert is_free([20] * 8, turnover=0.3)
+    assert not is_free([20] * 8, turnover=0.2)
+    assert not is_free([0] * 7 + [160], turnover=0.3)
 
 
 def test_a_lone_step_that_goes_with_the_flow_of_its_scene_is_travel(fits):
@@ -143,7 +143,7 @@ def test_a_lone_step_that_goes_with_the_flow_of_its_scene_is_travel(fits):
         found = fits(**CELL, travel=np.array([5000] * 2 * witnesses + [lone], complex))
         rows, ones = np.arange(len(found)), np.ones(len(found))
         steps = Steps(series=rows // 2, t_end=pd.array(rows % 2))
-        mute = lambda first, _: fits(body_odds=0, stay_odds=0, grown=9 + 0 * first, traded=0.0)  # noqa: E731
+        mute = lambda first, _: fits(body_odds=0, stay_odds=0, grown=9 + 0 * first, turnover=0.0)  # noqa: E731
         arguments = displacement(found), 0 * ones, ones, ones < 0, False, mute, True
         return believe(steps, found, *arguments).free[-1]
 

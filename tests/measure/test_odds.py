@@ -31,18 +31,18 @@ def test_a_pose_must_gain_more_than_its_freedom_gives_it(fits):
 
 
 def test_within_the_other_outline_a_pose_must_explain_much_more(fits):
-    nested = fits(body_odds=[55, 80], stay_odds=40, grown=0.8, traded=0.0)
+    nested = fits(body_odds=[55, 80], stay_odds=40, grown=0.8, turnover=0.0)
     assert stays(nested).tolist() == [True, False]
-    assert not stays(fits(body_odds=55, stay_odds=40, grown=0.98, traded=0.5))
+    assert not stays(fits(body_odds=55, stay_odds=40, grown=0.98, turnover=0.5))
 
 
-def test_a_copy_is_far_better_explained_than_a_glacier_drawn_aside(fits):
+def test_a_copy_is_far_better_explained_than_a_misplaced_glacier(fits):
     assert is_copy(fits(body_odds=[20, 40], stay_odds=3)).tolist() == [False, True]
 
 
-@pytest.mark.parametrize(("misfit", "aside", "moved"), [(0.0, 30, 60), (30.0, 80, 130)])
-def test_a_small_shift_is_an_outline_drawn_aside(fits, misfit, aside, moved):
-    odds = free_odds(fits(travel=[aside, moved], sigma=misfit, stay_odds=0))
+@pytest.mark.parametrize(("misfit", "misplaced", "moved"), [(0.0, 30, 60), (30.0, 80, 130)])
+def test_a_small_shift_is_a_misplaced_outline(fits, misfit, misplaced, moved):
+    odds = free_odds(fits(travel=[misplaced, moved], sigma=misfit, stay_odds=0))
     assert (odds > ALONE).tolist() == [False, True]
 
 
@@ -55,22 +55,22 @@ def test_a_turn_of_a_degree_is_no_slip(fits):
 
 
 def test_a_body_may_lose_a_piece_as_it_shifts_but_not_gain_one(fits):
-    shifted = fits(travel=60, stay_odds=0, grown=np.array([0.85, 1.05, 1.15]), traded=0.5)
+    shifted = fits(travel=60, stay_odds=0, grown=np.array([0.85, 1.05, 1.15]), turnover=0.5)
     assert (free_odds(shifted) > ALONE).tolist() == [True, True, False]
 
 
 def test_rest_says_little_and_change_in_place_says_more(fits):
-    odds = free_odds(fits(grown=np.array([1, 1.1]), traded=0.0, body_odds=90))
+    odds = free_odds(fits(grown=np.array([1, 1.1]), turnover=0.0, body_odds=90))
     assert np.exp(odds) == pytest.approx([0.75, 0.075], rel=0.05)
 
 
 def test_what_fits_no_pose_is_judged_by_the_ground_that_it_trades(fits):
     unexplained = {"body_odds": 0, "stay_odds": 0}
-    traded = free_odds(fits(**unexplained))
-    nested = free_odds(fits(**unexplained, grown=1.01, traded=0.0))
-    swollen = free_odds(fits(**unexplained, grown=1.5, traded=0.5))
-    assert np.exp([traded, nested, swollen]).ravel() == pytest.approx([6.1, 0.12, 1.54], rel=0.05)
-    assert traded < ALONE
+    turnover = free_odds(fits(**unexplained))
+    nested = free_odds(fits(**unexplained, grown=1.01, turnover=0.0))
+    swollen = free_odds(fits(**unexplained, grown=1.5, turnover=0.5))
+    assert np.exp([turnover, nested, swollen]).ravel() == pytest.approx([6.1, 0.12, 1.54], rel=0.05)
+    assert turnover < ALONE
 
 
 def test_an_outline_has_left_when_under_half_of_it_stays(fits):

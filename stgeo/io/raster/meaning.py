@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import StgeoError
-from ...geometry.tracing import Rings, trace_field, trace_labels, trace_mask
+from ...geometry.tracing import Contours, trace_field, trace_labels, trace_mask
 from ..log import Undecided
 from ..provenance import Provenance
 from .inside import Inside, few_values, is_constant
@@ -26,7 +26,7 @@ _SMALL_LABEL = 2**20
 class Tracing(NamedTuple):
     """Of one scene, in cells."""
 
-    rings: Rings
+    rings: Contours
     hidden: np.ndarray
     is_field: bool = False
     labels: np.ndarray | None = None  # what the rings' own labels stand for
