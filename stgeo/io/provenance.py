@@ -60,7 +60,13 @@ _FORMAT_1_SPELLINGS = {
 
 
 def _from_format_1(record: Mapping[str, Any]) -> dict[str, Any]:
-    """That format has only the words, such as "day (month first, UTC)"."""
+    """That format has only the words, such as "day (month first, UTC)".
+
+    >>> choices = {"time": "day (month first, UTC)", "id": "none (one object)"}
+    >>> saved = Provenance.of({"choices": choices, "paths": ["maps/ice.shp", "more"]})
+    >>> saved.time_field, saved.time_format, saved.id_field, saved.is_one_object, saved.files
+    ('day', 'month_first', None, True, ['ice.shp'])
+    """
     choices = record["choices"]
     time, _, spelling = choices["time"].removesuffix(")").rpartition(" (")
     paths = map(PureWindowsPath, record["paths"])

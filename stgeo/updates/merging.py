@@ -96,7 +96,7 @@ def merged_reading(
 ) -> Reading:
     """The reading of `rows`, which says that it was updated, and from what."""
     provenance = earlier.provenance.updated(new.provenance.files)
-    last = f", the last from {new.choices['input']}" * bool(new.paths)
+    last = f", the last from {new.choices['input']}" if new.paths else ""
     return replace(
         earlier,
         outlines=rows,

@@ -140,4 +140,4 @@ def describe_values(scenes: Scenes) -> str:
             values.update(pd.unique(seen.ravel())[: LISTED_VALUES + 1].tolist())
     text = ", ".join(f"{value:g}" for value in sorted(values)) or "all missing"
     text = text if len(values) <= LISTED_VALUES else f"from {min(ends):g} to {max(ends):g}"
-    return text + f", in one scene of every {stride}" * (stride > 1)
+    return f"{text}, in one scene of every {stride}" if stride > 1 else text

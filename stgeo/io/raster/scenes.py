@@ -18,8 +18,9 @@ from ..read.crs import PLANAR, in_one_crs
 from ..read.limits import check_rows
 from ..read.table import Table
 from ..rows import Rows, folded
-from ..time.dating import decide_reader, in_period, read_times, time_values
+from ..time.dating import decide_reader, in_period, read_times
 from ..time.filenames import holds_time
+from ..time.sources import time_values
 from .raster import Cells, Grid, Raster
 from .sources import Source, Unreadable
 
@@ -45,7 +46,7 @@ class Scenes:
 
     @classmethod
     def of(cls, sources: list[Source], options: ReadOptions, log: ReadLog) -> Self:
-        listed = [_listed(source, options, log) for source in sources]
+        listed = [_scene_table(source, options, log) for source in sources]
         sources, tables = list(compress(sources, listed)), list(filter(None, listed))
         if not tables:
             raise NothingLeft(f"{log.input}: no scene is left. {' '.join(map(str, log.notices))}")
@@ -83,14 +84,14 @@ class Scenes:
                 with source.opened(self.options, self.log) as raster:
                     grid = _in_units_of(crs, raster)
                     for row in rows:
-                        name = source.origin.name + f"/{position[row] + 1}" * (raster.scenes > 1)
                         time, place = self.times.iloc[row], int(position[row])
+                        name = source.origin.name + (f"/{place + 1}" if raster.scenes > 1 else "")
                         yield Scene(name, time, raster.read(place), grid, crs)
             except Unreadable as fault:
                 _pass_over(fault, self.log)
 
 
-def _listed(source: Source, options: ReadOptions, log: ReadLog) -> Table | None:
+def _scene_table(source: Source, options: ReadOptions, log: ReadLog) -> Table | None:
     """A table with a row for each scene, whose geometry is the middle of the raster; or None."""
     try:
         with source.opened(options, log) as raster:

@@ -175,8 +175,8 @@ def _shape(placemark: _Element) -> shapely.Geometry | None:
     if len(parts) < 2:
         return parts[0] if parts else None
     kinds = {"Polygon": shapely.multipolygons, "LineString": shapely.multilinestrings}
-    is_alike = len({part.geom_type for part in parts}) == 1
-    return kinds.get(parts[0].geom_type * is_alike, shapely.geometrycollections)(parts)
+    kind, *others = {part.geom_type for part in parts}
+    return (shapely.geometrycollections if others or kind not in kinds else kinds[kind])(parts)
 
 
 def _part(element: _Element) -> shapely.Geometry:

@@ -137,7 +137,9 @@ def _report(faults: dict[str, StgeoError], others: bool, log: ReadLog) -> None:
         raise StgeoError(f"Cannot read {lines[0]}.")
     elif lines:
         shown = "".join(f"\n  {line}" for line in lines[:_FAULTS_SHOWN])
-        remedy = "Mend or remove them" + ", or go on without them with --skip-unreadable" * others
+        remedy = "Mend or remove them"
+        if others:
+            remedy += ", or go on without them with --skip-unreadable"
         raise StgeoError(
             f"Cannot read {counted(len(lines), 'file')} of {log.input}:{shown}\n{remedy}."
         )

@@ -21,15 +21,9 @@ from ..raster.scenes import Scenes
 from ..raster.series import check_options, trace_scenes
 from ..rows import Rows, folded, split_names
 from ..time.columns import time_parts
-from ..time.dating import (
-    check_names_agree,
-    decide_reader,
-    in_period,
-    read_times,
-    time_values,
-    without_dates,
-)
+from ..time.dating import check_names_agree, decide_reader, in_period, read_times
 from ..time.parse import TimeReader
+from ..time.sources import time_values, without_dates
 from .attributes import note_guessed_text, output_names, read_accuracy, read_raster_fields
 from .concat import OWN_FIELDS, concat, with_outlines
 from .crs import in_one_crs
@@ -167,19 +161,21 @@ def label_rows(
     ids = find_ids(without_dates(rows, values), times, options.id, track, log)
     inside = in_period(times, reader, options, log)
 
-    table = pd.DataFrame({"object": None, "time": times.array, "source": rows.fields.index})
     kept = [rows.column(name, "field to keep") for name in split_names(options.keep)]
-    kept += [ids] if track and ids is not None and options.id is not False else []
+    if track and ids is not None and options.id is not False:
+        kept.append(ids)
     names = output_names([str(values.name) for values in kept], log)
     note_guessed_text(kept if ids is None else [ids, *kept], rows, log)
-    if accuracy_field is not None:
-        table["accuracy"] = read_accuracy(rows.column(accuracy_field, "accuracy field"), log)
-    if set(rows.all_fields) >= {*OWN_FIELDS, *RASTER_FIELDS}:
-        table = table.assign(**read_raster_fields(rows.fields[list(RASTER_FIELDS)], log))
-        table[VIEW] = rows.fields.reindex(columns=[VIEW])[VIEW].array
-    for values in kept:
-        table[names[str(values.name)]] = values.array
-    table["geometry"] = rows.geometry
+    table = pd.DataFrame(
+        {
+            "object": None,
+            "time": times.array,
+            "source": rows.fields.index,
+            **_known_fields(rows, accuracy_field, log),
+            **{names[str(values.name)]: values.array for values in kept},
+            "geometry": rows.geometry,
+        }
+    )
     if track or ids is None:
         return table[inside]
     table = table.assign(object=ids.array)[inside]
@@ -188,6 +184,17 @@ def label_rows(
     fate = "Left {count} to tracking" if track is None else "Skipped {count}"
     log.note_rows("no_id", f"{fate}, for a blank {ids.name}", table["source"][blank])
     return table if track is None else table[~blank]
+
+
+def _known_fields(rows: Rows, accuracy_field: str | None, log: ReadLog) -> dict[str, Any]:
+    """The accuracy, and what outlines that stgeo traced say of their rasters."""
+    fields: dict[str, Any] = {}
+    if accuracy_field is not None:
+        fields["accuracy"] = read_accuracy(rows.column(accuracy_field, "accuracy field"), log)
+    if set(rows.all_fields) >= {*OWN_FIELDS, *RASTER_FIELDS}:
+        fields |= read_raster_fields(rows.fields[list(RASTER_FIELDS)], log)
+        fields[VIEW] = rows.fields.reindex(columns=[VIEW])[VIEW].array
+    return fields
 
 
 def to_outlines(

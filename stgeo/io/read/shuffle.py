@@ -17,8 +17,9 @@ from ...notices import Notice, listed
 from ...options import ReadOptions
 from ..log import NothingLeft, ReadLog, Undecided
 from ..rows import Origin, Rows
-from ..time.dating import decide_reader, time_values, without_dates
+from ..time.dating import decide_reader
 from ..time.parse import TimeReader
+from ..time.sources import time_values, without_dates
 from .ids import read_ids
 from .inputs import opened_input
 from .inspect import propose_fields

@@ -139,7 +139,7 @@ def with_geometry(layer: Table) -> Table:
     codes = {*map(str, shapely.get_srid(shapes[is_wkb]))} - {"0", "-1"}
     codes |= set(texts.str.extract(r'(?i)(?:^SRID=|"EPSG:)(\d+)')[0].dropna())
     shapes[(is_wkt | is_wkb | is_json) & shapely.is_missing(shapes)] = UNDECODED
-    crs = _named_crs(sorted(codes) or ["4326"] * bool(is_json.any()))
+    crs = _named_crs(["4326"] if is_json.any() and not codes else sorted(codes))
     return Table.of(
         cells.drop(columns=holding), shapes, layer.crs or crs, undecoded=layer.undecoded
     )

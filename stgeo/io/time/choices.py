@@ -6,7 +6,7 @@ import pandas as pd
 
 from ...options import ReadOptions
 from .columns import time_candidates
-from .dating import distinct_times, tried_times
+from .sources import distinct_times, tried_times
 
 
 class TimeChoice(NamedTuple):

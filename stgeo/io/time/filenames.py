@@ -75,7 +75,8 @@ def _times_in(name: str, time_format: str | None) -> list[str]:
             _DIRECTIVES.get(piece, r"\d\d") if piece[:1] == "%" else re.escape(piece.lower())
             for piece in pieces
         )
-        before, after = (r"(?<!\d)" * (not pieces[0]), r"(?!\d)" * (not pieces[-1]))
+        # A pattern that starts or ends with a directive must not cut a longer number.
+        before, after = "" if pieces[0] else r"(?<!\d)", "" if pieces[-1] else r"(?!\d)"
         return re.findall(before + pattern + after, name)
     for shape in _SHAPES:
         if dates := [text for match in shape.finditer(name) if (text := _as_date(match))]:

@@ -66,7 +66,9 @@ class GeoPackage(_ForLayers):
             with geopackage.opened(self.path) as database:
                 if lock:
                     database.execute("BEGIN IMMEDIATE")
-                self._replaced(database, {*self.names, *[RECORD_TABLE] * self.is_result})
+                self._replaced(
+                    database, {*self.names, RECORD_TABLE} if self.is_result else {*self.names}
+                )
         except sqlite3.Error as fault:
             if not fault.args[0].endswith("locked"):
                 raise StgeoError(

@@ -97,9 +97,9 @@ def style_of(name: str, layer: pd.DataFrame, map: str = "drift", time_unit: str 
 
 
 def _outlines(layer: pd.DataFrame, map: str) -> Style:
-    """Opaque, so that each shows as a rim round the next. What keeps its place leaves its past."""
+    """Opaque, so each shows as a rim round the next. Unless it drifts, it stays once drawn."""
     stays, suspect = map != "drift", layer.get("suspect", pd.Series(False, layer.index))
-    sound, only_sound = layer[~suspect], " AND NOT suspect" * bool(suspect.any())
+    sound, only_sound = layer[~suspect], " AND NOT suspect" if suspect.any() else ""
     change = sound["area"].groupby(sound["object"]).diff().abs() if stays else None
     legend = [
         Entry(rule + only_sound, label, colour, 0.2, level=0, fill=1, edge=_darker(colour))
@@ -109,7 +109,8 @@ def _outlines(layer: pd.DataFrame, map: str) -> Style:
         field, last = as_number(layer["t_end"], layer["t_start"].max())
         now = f"coalesce(epoch(@map_end_time) - 1, {last})" if is_dated(layer["t_end"]) else last
         legend.append(Entry(f"{field} > {now}{only_sound}", "latest", INK, 0.45, **_HOLLOW))
-    legend += [Entry("suspect", "suspect, left out", INK, 0.2, "dot", **_HOLLOW)] * bool(only_sound)
+    if suspect.any():
+        legend.append(Entry("suspect", "suspect, left out", INK, 0.2, "dot", **_HOLLOW))
     return Style(legend, on_top=ON_TOP[map], stays=stays, opacity=OPACITY)
 
 
@@ -121,7 +122,7 @@ def _frames(layer: pd.DataFrame) -> Style:
 
 
 def _steps(layer: pd.DataFrame) -> Style:
-    """All together they are tracks, which a head on every step would bury."""
+    """Arrowheads show only in a single frame: at all times, they would hide the tracks."""
     arrow = Entry("moved", "moved", INK, 0.3, head=3, only_in_frames=True)
     in_place = Entry("in_place", "in place", MOTION_COLOURS["in_place"], 0.25)
     doubt = Entry("uncertain", "uncertain", MOTION_COLOURS["uncertain"], 0.3, "dash")
@@ -129,7 +130,7 @@ def _steps(layer: pd.DataFrame) -> Style:
 
 
 def _tracks(layer: pd.DataFrame) -> Style:
-    """A fire's centroid shifts, but the fire goes nowhere."""
+    """An arrow for what travelled, and a dot for the rest, even if its centroid shifts."""
     travelled = Entry("path > 0", "travelled", INK, 0.2, head=2.4)
     return Style([travelled, Entry("ELSE", "kept its place", INK, 0, dot=1.4)])
 
@@ -193,7 +194,8 @@ def _transects(layer: pd.DataFrame, time_unit: str) -> Style:
         side = []
         for (label, (least, most)), colour in zip(classes.items(), colours, strict=False):
             rule = f"trend IS NOT 'stable' AND {sign}{rate} > {least:g}"
-            rule += f" AND {sign}{rate} <= {most:g}" * (most < np.inf)
+            if most < np.inf:
+                rule += f" AND {sign}{rate} <= {most:g}"
             side.append(Entry(rule, f"{word} {label} {speed}", colour, 0.35, head=2.4))
         entries.append(side)
     stable = Entry(f"trend = 'stable' OR {rate} = 0", "stable", RATE_RAMP[middle], 0.2, head=1.6)
