@@ -1,13 +1,15 @@
 """The base of the values that travel between stages: typed, immutable, an entry for each row."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields
 from functools import partial
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+
+A = TypeVar("A", bound="Arrays")
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,22 @@ class Arrays:
             return frame[name].to_numpy() if is_plain else frame[name].array
 
         return cls(**{field.name: column(field.name) for field in fields(cls)})
+
+
+def collected(parts: Iterable[A], count: int) -> A:
+    """`concat` for parts of `count` rows in all, each of which is let go once it is copied."""
+    whole: dict[str, Any] = {}
+    start = 0
+    for part in parts:
+        for name, values in vars(part).items():
+            if not isinstance(values, np.ndarray):
+                whole.setdefault(name, []).append(values)
+                continue
+            if name not in whole:
+                whole[name] = np.empty((count, *values.shape[1:]), values.dtype)
+            np.copyto(whole[name][start : start + len(part)], values, "safe")
+        start += len(part)
+    return type(part)(**{n: _joined(v) if isinstance(v, list) else v for n, v in whole.items()})
 
 
 def rows_from(first: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -2,9 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -49,13 +49,18 @@ class Runner:
         self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], stage: str
     ) -> list[T]:
         """`function(*task)` for each task, in order. Both must pickle, for other processes."""
+        return list(self.each(function, tasks, stage))
+
+    def each(
+        self, function: Callable[..., T], tasks: Iterable[tuple[Any, ...]], stage: str
+    ) -> Iterator[T]:
+        """`map`, a result at a time."""
         tasks = list(tasks)
         self.report(0.0, stage)
-        results = []
-        for result in self._results(function, tasks):
-            results.append(result)
-            self.report(len(results) / len(tasks), stage)
-        return results
+        with closing(self._results(function, tasks)) as results:
+            for done, result in enumerate(results, 1):
+                self.report(done / len(tasks), stage)
+                yield result
 
     def recall(self, name: str, inputs: Sequence[Any], work: Callable[..., T], **how: Any) -> T:
         """`work(rows)` for all rows of the `inputs`, but for those that the memo holds."""
@@ -63,7 +68,9 @@ class Runner:
             return work(slice(None))
         return self.memo.recall(name, inputs, work, **how)  # type: ignore[type-var]
 
-    def _results(self, function: Callable[..., T], tasks: list[tuple[Any, ...]]) -> Iterator[T]:
+    def _results(
+        self, function: Callable[..., T], tasks: list[tuple[Any, ...]]
+    ) -> Generator[T, None, None]:
         workers = self.workers or os.cpu_count() or 1
         if self.executor is None and min(workers, len(tasks)) <= 1:
             yield from (function(*task) for task in tasks)

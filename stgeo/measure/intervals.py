@@ -1,6 +1,6 @@
 """Which outline is measured against which."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeVar
 
@@ -10,7 +10,7 @@ import pandas as pd
 import shapely
 from pandas.api.extensions import ExtensionArray
 
-from ..arrays import Arrays
+from ..arrays import Arrays, collected
 from ..geometry.cells import stair_sizes
 from ..runner import Runner, chunks
 from ..units import Units
@@ -81,11 +81,13 @@ class Intervals(Arrays):
             cell_after=ends.cell_after,
         )
 
-    def map(self, function: Callable[..., T], runner: Runner, stage: str, *along: Any) -> list[T]:
+    def map(
+        self, function: Callable[..., T], runner: Runner, stage: str, *along: Any
+    ) -> Iterator[T]:
         """`function(intervals, *along)` on bounded chunks, with all of them cut alike."""
         vertices = shapely.get_num_coordinates([self.before, self.after]).sum(axis=0)
         tasks = [tuple(each[rows] for each in (self, *along)) for rows in chunks(vertices)]
-        return runner.map(function, tasks, stage)
+        return runner.each(function, tasks, stage)
 
     def measured(
         self,
@@ -99,8 +101,8 @@ class Intervals(Arrays):
         """`map` in one value, with the rows that the runner remembers under `name` left out."""
 
         def work(rows: np.ndarray) -> A:
-            parts = self[rows].map(function, runner, stage, *(each[rows] for each in along))
-            return type(parts[0]).concat(parts)
+            new, rest = self[rows], (each[rows] for each in along)
+            return collected(new.map(function, runner, stage, *rest), len(new))
 
         drawn = [values for field, values in vars(self).items() if field not in _LABELS]
         return runner.recall(name, [*drawn, *along], work, **how)

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..arrays import Arrays
+from ..arrays import Arrays, collected
 from ..geometry.cells import cell_sizes, pitches
 from ..geometry.projection import Ground
 from ..runner import Runner, chunks
@@ -95,8 +95,7 @@ def _each(
     def work(rows: np.ndarray) -> A:
         new = shapes[rows]
         tasks = [(new[each],) for each in chunks(shapely.get_num_coordinates(new), ROWS)]
-        parts = runner.map(partial(measure, ground), tasks, stage)
-        return type(parts[0]).concat(parts)
+        return collected(runner.each(partial(measure, ground), tasks, stage), len(new))
 
     return runner.recall(name, [shapes], work)
 
