@@ -220,3 +220,13 @@ def test_kept_bytes_and_zoned_times_are_saved(bergs, tmp_path):
         seen,
         "ff",
     ]
+
+
+def test_every_field_of_the_steps_can_be_edited_by_itself(bergs):
+    result = stgeo.detect(bergs)
+    steps, before, fits = result.steps, result.steps.copy(), result.analysis.fits.to_frame().copy()
+    names = list(steps.select_dtypes("number"))
+    for done, name in enumerate(names, 1):
+        steps.loc[0, name] = -7
+        assert steps[names[done:]].equals(before[names[done:]])
+    assert result.analysis.fits.to_frame().equals(fits)

@@ -14,10 +14,8 @@ from .rules import Rulebook, Tally
 
 def compare_ends(book: Rulebook, tallies: list[tuple[Channel, Tally, Quantity]]) -> None:
     """Overlays the end outlines of all these events in one batch, for `amounts_of` to look up."""
-    asked = [each for each in tallies if each[2].measures and each[2].kind != "area"]
-    if asked:
-        first, last, _ = np.hstack([tally.events()[1] for _, tally, _ in asked])
-        book.shown(asked[0][0], first, last)
+    first, last, _ = np.hstack([tally.events()[1] for _, tally, _ in tallies])
+    book.shown(tallies[0][0], first, last)
 
 
 def amounts_of(

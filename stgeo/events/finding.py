@@ -9,6 +9,7 @@ from pandas.api.extensions import ExtensionArray
 
 from ..kinds import KINDS, Kind
 from ..measure.ends import Ends
+from ..runner import chunks
 from ..units import Units
 from .amounts import amounts_of, compare_ends
 from .defaults import looked_for
@@ -32,6 +33,9 @@ _MEASURES = (
     "peak_bear",
 )
 
+# Ids are spelt this many at a time, since Python's strings take far more room than a column's.
+ID_ROWS = 2**15
+
 Columns = dict[str, np.ndarray]
 
 
@@ -51,17 +55,7 @@ def find_events(
     object, type, t_start, t_end, outline, parents, children, role. `keep` names columns of
     `outlines` to carry into the events, from the outline at each one's end.
     """
-    book = Rulebook(steps, thresholds, units, ends)
-    found = [
-        _columns(rests.spans(), EVENT_TYPES.index(key), "duration")
-        for key, rests in book.rests.items()
-    ]
-    keys = filter(book.can_fire, looked_for(book.by_default, kind))
-    tallies = [(*each, QUANTITIES[key]) for key in keys for each in book.tallies(key)]
-    compare_ends(book, tallies)
-    for each in tallies:
-        spans, types, rules, measures = amounts_of(book, *each)
-        found.append(_columns(spans, types, rules, **measures))
+    found = _runs_of_steps(Rulebook(steps, thresholds, units, ends), kind)
 
     # Steps and lineage are both intervals with an outline at their end; events are runs of them.
     intervals = pd.DataFrame(
@@ -79,14 +73,30 @@ def find_events(
     start = units.elapsed(outlines["time"].min(), intervals["t_start"])
     place = np.argsort(np.lexsort((start, objects)))
 
-    columns = {name: np.concatenate([each[name] for each in found]) for name in found[0]}
-    order = np.argsort(place[columns["first"]] * len(EVENT_TYPES) + columns["type"], kind="stable")
-    order = order[
-        ~np.isin(columns["type"][order], [EVENT_TYPES.index(name) for name in kind.never])
+    types, first = (np.concatenate([each[name] for each in found]) for name in ("type", "first"))
+    order = np.argsort(place[first] * len(EVENT_TYPES) + types, kind="stable")
+    order = order[~np.isin(types[order], [EVENT_TYPES.index(name) for name in kind.never])]
+    # A field at a time, so that a million events are never held twice.
+    columns = {n: np.concatenate([each.pop(n) for each in found])[order] for n in list(found[0])}
+    timeline = timeline_of(columns, intervals, objects, outlines, units)
+    return _layer(columns, intervals, family, outlines, units, keep), timeline
+
+
+def _runs_of_steps(book: Rulebook, kind: Kind) -> list[Columns]:
+    found = [
+        _columns(rests.spans(), EVENT_TYPES.index(key), "duration")
+        for key, rests in book.rests.items()
     ]
-    columns = {name: values[order] for name, values in columns.items()}
-    events = _layer(columns, intervals, family, outlines, units, keep)
-    return events, timeline_of(columns, intervals, objects, outlines, units)
+    keys = list(filter(book.can_fire, looked_for(book.by_default, kind)))
+    overlaid = [key for key in keys if QUANTITIES[key].measures and key != "area"]
+    for batch in [overlaid, *([key] for key in keys if key not in overlaid)]:
+        tallies = [(*each, QUANTITIES[key]) for key in batch for each in book.tallies(key)]
+        if tallies and batch is overlaid:
+            compare_ends(book, tallies)
+        for each in tallies:
+            spans, types, rules, measures = amounts_of(book, *each)
+            found.append(_columns(spans, types, rules, **measures))
+    return found
 
 
 def _columns(
@@ -148,19 +158,22 @@ def event_ids(
     objects: ExtensionArray, types: ExtensionArray, t_start: ExtensionArray
 ) -> ExtensionArray:
     """Such as "A68/stop/2024-03-01T00:00:00". A second event of the same three ends in "/2"."""
-    codes, times = t_start.factorize()
-    if times.dtype.kind == "M":
-        stamps = np.datetime_as_string(pd.Series(times).to_numpy("datetime64[ms]"))
-        names = [stamp.removesuffix(".000") for stamp in stamps]
+    fields = pd.DataFrame({"object": objects, "type": types, "time": t_start}, copy=False)
+    fields["number"] = fields.groupby(list(fields), sort=False).cumcount() + 1
+    return pd.concat([_ids(fields[rows]) for rows in chunks(np.zeros(len(fields)), ID_ROWS)]).array
+
+
+def _ids(fields: pd.DataFrame) -> pd.Series:
+    if fields["time"].dtype.kind == "M":
+        stamps = np.datetime_as_string(fields["time"].to_numpy("datetime64[ms]")).tolist()
+        times = [stamp.removesuffix(".000") for stamp in stamps]
     else:
-        names = [f"{time:.15g}" for time in times]
-    parts = zip(objects.to_numpy(), types.to_numpy(), codes, strict=True)
-    ids = pd.Series(
-        [f"{object}/{type_}/{names[code]}" for object, type_, code in parts], dtype=object
+        times = [f"{time:.15g}" for time in fields["time"]]
+    parts = zip(
+        *(fields[name].tolist() for name in ("object", "type", "number")), times, strict=True
     )
-    if (again := ids.duplicated()).any():
-        ids[again] += "/" + (ids.groupby(ids).cumcount()[again] + 1).astype(str).astype(object)
-    return _texts(ids, np.arange(len(ids)))
+    ids = [f"{name}/{type_}/{time}" + f"/{n}" * (n > 1) for name, type_, n, time in parts]
+    return pd.Series(ids, dtype=object).astype(str)
 
 
 def _ongoing(found: Columns, final: pd.DataFrame, outlines: pd.DataFrame) -> np.ndarray:

@@ -4,7 +4,8 @@ This is the one part of the rules that is sequential: a reversal is judged again
 far, and whether a rest restarts a sum depends on whether it has led to an event.
 """
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from .groups import changes
 NOTHING, REST, OPPOSITE_MOVE, NEW_SERIES = range(4)
 # The tangent of 45 degrees: a step exactly that far off the sum is no reversal.
 CONE = 1 / REACH
+BATCH = 4096
 
 
 class Moves(NamedTuple):
@@ -61,8 +63,8 @@ def _walk(moves: Moves) -> tuple[list[int], list[int], list[int]]:
     net = stray = total = 0.0
     strayed_at = 0
     net_spent = total_spent = False
-    rows = enumerate(zip(*(each.tolist() for each in moves), strict=True))
-    for row, (before, change, slack, size, directed, absolute, fires_alone) in rows:
+    for row, move in enumerate(_in_python(moves)):
+        before, change, slack, size, directed, absolute, fires_alone = move
         if before == NEW_SERIES:
             net = stray = total = 0.0
             net_spent = total_spent = False
@@ -90,6 +92,12 @@ def _walk(moves: Moves) -> tuple[list[int], list[int], list[int]]:
         if fires_alone or total >= absolute or abs(net) >= directed:
             net_spent = total_spent = True
     return reversals, directed_restarts, absolute_restarts
+
+
+def _in_python(moves: Moves) -> Iterator[tuple[Any, ...]]:
+    """Python's own numbers are quick to walk but large, so few are made at a time."""
+    for start in range(0, len(moves.before), BATCH):
+        yield from zip(*(each[start : start + BATCH].tolist() for each in moves), strict=True)
 
 
 def _distance_off_cone(vector: complex, heading: complex) -> float:

@@ -100,7 +100,7 @@ def measure(
     features = outlines["source"].to_numpy()[steps.last]
     return Measured(
         described,
-        gpd.GeoDataFrame(table, geometry=lines, crs=outlines.crs),
+        gpd.GeoDataFrame(table, geometry=lines, crs=outlines.crs, copy=False),
         fits,
         shapes.work,
         _notices(motion.unknown & ~doubted, np.isnan(fits.scale), slip != 0, features),

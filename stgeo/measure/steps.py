@@ -1,5 +1,7 @@
 """The public `steps` table, assembled from what each stage found."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -85,7 +87,13 @@ def steps_table(
         "body_rot": np.angle(body.linear, deg=True),
         "outline": steps.last,
     }
-    return pd.DataFrame(fields)
+    # Only what belongs to a stage is copied, so that the table may be edited and is never doubled.
+    return pd.DataFrame({name: _own(values) for name, values in fields.items()}, copy=False)
+
+
+def _own(values: Any) -> Any:
+    is_new = isinstance(values, np.ndarray) and values.flags.writeable and values.flags.owndata
+    return values if is_new else values.copy()
 
 
 def body_poses(steps: pd.DataFrame) -> Poses:

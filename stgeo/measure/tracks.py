@@ -76,11 +76,10 @@ def _lines(
     outlines: gpd.GeoDataFrame, steps: gpd.GeoDataFrame, track: np.ndarray, ground: Ground
 ) -> np.ndarray:
     """Through the ends of the steps. An object seen once has a line of no length."""
-    drawn = steps[~(steps.geometry.isna() | steps.geometry.is_empty)]
-    lines, row = drawn.geometry.to_numpy(), drawn["outline"].to_numpy()
-    xy = np.full((len(outlines), 2), np.nan)
-    xy[row] = shapely.get_coordinates(shapely.get_point(lines, -1))
-    xy[row - 1] = shapely.get_coordinates(shapely.get_point(lines, 0))
+    is_drawn = shapely.get_num_coordinates(steps.geometry.to_numpy()) == 2
+    lines, row = steps.geometry.to_numpy()[is_drawn], steps["outline"].to_numpy()[is_drawn]
+    xy, ends = np.full((len(outlines), 2), np.nan), shapely.get_coordinates(lines)
+    xy[row], xy[row - 1] = ends[1::2], ends[::2]
     alone = np.flatnonzero(np.isnan(xy[:, 0]))
     if len(alone):
         flat, origins = ground.in_own_planes(outlines.geometry.to_numpy()[alone])

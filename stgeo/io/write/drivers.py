@@ -113,7 +113,8 @@ def _through_gdal(
     suffix, geometry_type = path.suffix.lower(), None
     if isinstance(table, gpd.GeoDataFrame):
         shapes = gpd.array.from_shapely(table.geometry.to_numpy(), crs=crs and _ExactCRS(crs))
-        table, geometry_type = with_one_geometry_type(name, table.set_geometry(shapes))
+        table, geometry_type = table.copy(deep=False), _geometry_type(name, table)
+        table[table.geometry.name] = shapes
     with caught_warnings() as caught, ctrl_c_held() as stop:
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.filterwarnings("ignore", "'crs' was not provided")
@@ -133,6 +134,9 @@ def _through_gdal(
 
 
 def _write_rows(table: pd.DataFrame, path: Path, **settings: Any) -> None:
+    if isinstance(table, gpd.GeoDataFrame):
+        shapes = _of_type(table.geometry.to_numpy(), settings["geometry_type"])
+        table = table.set_geometry(gpd.array.from_shapely(shapes, crs=table.crs))
     try:
         pyogrio.write_dataframe(table, path, promote_to_multi=False, **settings)
     except DataSourceError as fault:
@@ -152,7 +156,9 @@ def _stream(table: pd.DataFrame, path: Path, stop: Event, **settings: Any) -> No
         part = fields.iloc[rows]
         columns = {name: pa.array(part[name]) for name in part if part[name].dtype != "geometry"}
         if is_layer:
-            columns[table.geometry.name] = pa.array(shapely.to_wkb(shapes[rows]), pa.binary())
+            columns[table.geometry.name] = pa.array(
+                shapely.to_wkb(_of_type(shapes[rows], settings["geometry_type"])), pa.binary()
+            )
         return pa.table(columns)
 
     def batches() -> Iterator[Any]:
@@ -179,23 +185,25 @@ def is_linear(name: str, layer: pd.DataFrame) -> bool:
     return name in LINE_LAYERS or are_stretches(layer)
 
 
-def with_one_geometry_type(name: str, layer: gpd.GeoDataFrame) -> tuple[gpd.GeoDataFrame, str]:
-    """The layer and its geometry type, with every shape multi-part if any is."""
+def _geometry_type(name: str, layer: gpd.GeoDataFrame) -> str:
+    """A layer is multi-part if any of its shapes is."""
     if name == "positions":
-        return layer, "Point"
-    kind, single, collect = (
-        ("LineString", GeometryType.LINESTRING, shapely.multilinestrings)
-        if is_linear(name, layer)
-        else ("Polygon", GeometryType.POLYGON, shapely.multipolygons)
+        return "Point"
+    kind = "LineString" if is_linear(name, layer) else "Polygon"
+    allowed = [GeometryType[kind.upper()], GeometryType.MISSING]
+    is_single = np.isin(shapely.get_type_id(layer.geometry.to_numpy()), allowed).all()
+    return kind if is_single else f"Multi{kind}"
+
+
+def _of_type(shapes: np.ndarray, geometry_type: str) -> np.ndarray:
+    if not geometry_type.startswith("Multi"):
+        return shapes
+    collect, shapes = getattr(shapely, f"{geometry_type.lower()}s"), shapes.copy()
+    is_single = (
+        shapely.get_type_id(shapes) == GeometryType[geometry_type.removeprefix("Multi").upper()]
     )
-    shapes = np.array(layer.geometry.values)
-    is_single = shapely.get_type_id(shapes) == single
-    if (is_single | shapely.is_missing(shapes)).all():
-        return layer, kind
     shapes[is_single] = collect(shapes[is_single, np.newaxis])
-    layer = layer.copy(deep=False)
-    layer[layer.geometry.name] = gpd.array.from_shapely(shapes, crs=layer.crs)
-    return layer, f"Multi{kind}"
+    return shapes
 
 
 def _has_early_fractions(table: pd.DataFrame) -> bool:
