@@ -58,6 +58,7 @@ def redraw(
     """From a keystroke in a threshold's cell until the plot, the table and the map are painted.
 
     It is timed on the map that the result opens on, and again with the layer of events on.
+    `run` is the time before that, from the button Run until the first map is painted.
     """
     window, canvas, bar = QMainWindow(), QgsMapCanvas(), QgsMessageBar()
     controller, project = QgsTemporalNavigationObject(), QgsProject.instance()
@@ -88,12 +89,12 @@ def redraw(
     project.addMapLayer(QgsVectorLayer(file))
     dock.input.restore({"options": dict(each.split("=", 1) for each in options)})
     dock.session.failed.connect(sys.exit)
-    after(dock.run.click, dock.session.measured)
+    first = timed(lambda: after(dock.run.click, dock.session.measured))
     dock.events.tuning.setChecked(True)
     cells = dock.events.grid.cells
     cells["rotation", "directed"].setText("10")
     cells["area", "directed"].setText("5%")
-    found: dict[str, object] = {"steps": len(dock.session.result.steps)}
+    found: dict[str, object] = {"steps": len(dock.session.result.steps), "run": first}
     events = project.layerTreeRoot().findLayer(dock.session.group.layers["events"])
     for name in ("opening_map", "with_events"):
         events.setItemVisibilityChecked(name == "with_events")

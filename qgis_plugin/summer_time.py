@@ -40,7 +40,8 @@ class StoredTimes:
     def _dataset(self) -> Any:
         # QGIS's own GDAL, which shares the file safely.
         path = self._uri.get("vsiPrefix", "") + self._uri["path"] + self._uri.get("vsiSuffix", "")
-        return gdal.OpenEx(path, gdal.OF_VECTOR, open_options=self._uri.get("openOptions", []))
+        with gdal.ExceptionMgr(useExceptions=True):
+            return gdal.OpenEx(path, gdal.OF_VECTOR, open_options=self._uri.get("openOptions", []))
 
     def _stored(self, feature: int, field: str) -> datetime | None:
         name = self._uri.get("layerName") or self._uri.get("layerId") or 0
