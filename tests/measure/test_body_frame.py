@@ -33,12 +33,20 @@ def misfit(stacked, first, truth):
 
 def test_errors_do_not_build_up_over_100_dates_of_drift_spin_and_calving():
     shapes, rows, turns = voyage(0, 100, calving=0.12)
-    frame = stgeo.detect(rows).body_frame()
+    result = stgeo.detect(rows)
+    frame = result.body_frame()
     assert shapes[-1].area < 0.8 * shapes[0].area
     misfits = [misfit(frame.geometry[row], shapes[0], shapes[row]) for row in range(3, 100, 4)]
     # Its own drawing is off by the noise, so the pose may add no more than three quarters as much.
     assert max(misfits) < 1.25 * NOISE
     assert frame["turned"].to_numpy() == pytest.approx(turns, abs=0.5)
+
+    # The report asks for only some rows of a long series.
+    some = result.outlines.index[::33]
+    stacked = shapely.transform(
+        result.analysis.body_frame(some).shapes, lambda xy: xy + rows.centroid[0].coords[0]
+    )
+    assert max(map(misfit, stacked, [shapes[0]] * 4, shapes[::33])) < 1.25 * NOISE
 
 
 @pytest.mark.parametrize("trouble", ["gap", "unlike outline"])
@@ -51,6 +59,13 @@ def test_the_turn_is_found_across_a_break_in_the_chain(trouble):
     frame = stgeo.detect(rows, max_gap=1).body_frame()
     assert misfit(frame.geometry.iloc[-1], shapes[0], shapes[0]) < 1.25 * NOISE
     assert frame["turned"].iloc[-1] == pytest.approx(turns[-1], abs=0.5)
+
+
+def test_an_object_is_stacked_alone_as_it_is_among_the_others(icebergs):
+    alone = icebergs.body_frame("SIM-B")
+    together = icebergs.body_frame().query("object == 'SIM-B'")
+    assert alone.geom_equals_exact(together.geometry, 1e-7).all()
+    assert alone["turned"].tolist() == pytest.approx(together["turned"].tolist(), abs=1e-4)
 
 
 def test_what_never_moved_stays_exactly_where_it_was_drawn(sample_data):
