@@ -67,8 +67,8 @@ def rounded(values: Any, figures: int) -> Any:
     """
     values = np.asarray(values, float)
     is_finite = np.isfinite(values)
-    sizes = np.where(is_finite & (np.abs(values) > 1e-100), np.abs(values), 1)
-    places = figures - 1 - np.floor(np.log10(sizes))
-    # Powers of ten from 1 up are exact, so each result is the float that prints shortest.
+    sizes = np.where(is_finite & (values != 0), np.abs(values), 1)
+    # Powers of ten from 1 to 1e22 are exact, so each result is the float that prints shortest.
+    places = np.minimum(figures - 1 - np.floor(np.log10(sizes)), 22)
     up, down = 10 ** np.maximum(places, 0), 10 ** np.maximum(-places, 0)
     return np.where(is_finite, np.round(values * up / down) * down / up, np.array(None)).tolist()

@@ -6,24 +6,14 @@ from stgeo.plot.callouts import OBJECTS, callouts, coast_callouts
 from stgeo.plot.findings import most_changed
 
 
-@pytest.fixture(scope="module")
-def bergs(sample_data):
-    return stgeo.detect(sample_data / "icebergs.gpkg")
-
-
-@pytest.fixture(scope="module")
-def fire(sample_data):
-    return stgeo.detect(sample_data / "wildfire.shp")
-
-
-def test_a_drift_tells_travel_spin_stops_and_calving(bergs):
-    labels = callouts(bergs)["label"].tolist()
+def test_a_drift_tells_travel_spin_stops_and_calving(icebergs):
+    labels = callouts(icebergs)["label"].tolist()
     stop = "SIM-B stopped for 46 days\n15 February to 1 April 2024"
     assert f"{stop}\nand shrank 87.4 km²\n12 to 15 March 2024" in labels
     assert "SIM-A split off SIM-A2\n19 to 25 March 2024" in labels
     assert "SIM-D\nkept its place" in labels
     assert "SIM-A\n371 km northeast, ↻ 120°" in labels
-    assert most_changed(bergs) == ("SIM-A", "translation")
+    assert most_changed(icebergs) == ("SIM-A", "translation")
 
 
 def test_what_has_no_measured_step_is_not_said_to_keep_its_place(drifters):
@@ -32,21 +22,21 @@ def test_what_has_no_measured_step_is_not_said_to_keep_its_place(drifters):
     assert labels.str.fullmatch(r"seldom\n\S+ \S+, 6 March 2021").sum() == 1
 
 
-def test_callouts_follow_the_thresholds(bergs):
-    tuned = bergs.rethreshold({"rotation": 200})
+def test_callouts_follow_the_thresholds(icebergs):
+    tuned = icebergs.rethreshold({"rotation": 200})
     assert not callouts(tuned)["label"].str.contains("stopped").any()
     assert most_changed(tuned) == ("SIM-C", "rotation")
-    assert most_changed(bergs.rethreshold({"rotation": 2000})) is None
+    assert most_changed(icebergs.rethreshold({"rotation": 2000})) is None
 
 
-def test_a_progression_has_the_arrow_of_its_fastest_step(fire):
-    run, outcome = callouts(fire).itertuples()
-    step = fire.steps.loc[fire.steps["adv_rate"].idxmax()]
+def test_a_progression_has_the_arrow_of_its_fastest_step(wildfire):
+    run, outcome = callouts(wildfire).itertuples()
+    step = wildfire.steps.loc[wildfire.steps["adv_rate"].idxmax()]
     assert (run.mark, run.t_start) == ("run", step["t_end"])
-    assert fire.units.show(step["advance"], "length") in run.label
+    assert wildfire.units.show(step["advance"], "length") in run.label
     assert run.geometry.length == pytest.approx(step["advance"], rel=0.01)
     assert outcome.label == "SIM-FIRE\n19.2 km², 16 August 2024"
-    assert most_changed(fire) == ("SIM-FIRE", "area")
+    assert most_changed(wildfire) == ("SIM-FIRE", "area")
 
 
 def test_a_retreat_names_the_largest_shares_lost_first(reference_data):

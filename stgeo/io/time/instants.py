@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import compress
 
 import numpy as np
@@ -62,7 +63,7 @@ def from_text(texts: Sequence[str], spelling: str | None) -> tuple[np.ndarray, n
     for row in np.flatnonzero(np.isnat(instants)).tolist():
         if moment := read_moment(texts[row], spelling):
             at, zoned[row] = moment.at, moment.at.tzinfo is not None
-            offset = np.timedelta64(at.utcoffset() or 0)
+            offset = np.timedelta64(at.utcoffset() or timedelta())
             instants[row] = np.datetime64(at.replace(tzinfo=None)) - offset
     return instants, zoned
 

@@ -125,7 +125,7 @@ function placesChart(x) {
   };
   const note = colourKey(PALE_RAMP, moveWords(-data.limits.move), moveWords(data.limits.move));
   return chartOf({
-    title: "Movement since the first survey, with a box round each event",
+    title: "Moved since the first survey; boxes are events",
     note,
     height: HEIGHT.places,
     x,
