@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
 import shapely
 
 from .plane import as_complex, as_xy
@@ -11,14 +10,6 @@ from .plane import as_complex, as_xy
 # Python looks through all its objects once many new ones have piled up. Points and lines that
 # are made and dropped this many at a time never set that off.
 BLOCK = 300
-
-
-def indexed_boundaries(outlines: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """GEOS indexes the nearest points of prepared lines, but not of polygons."""
-    lines, wanted = np.full(len(outlines), None), pd.unique(wanted)
-    lines[wanted] = shapely.boundary(outlines[wanted])
-    shapely.prepare(lines)
-    return lines
 
 
 def nearest(shapes: np.ndarray, others: np.ndarray) -> np.ndarray:

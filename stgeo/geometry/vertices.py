@@ -5,7 +5,8 @@ from typing import NamedTuple, Self
 import numpy as np
 import shapely
 
-from .plane import as_complex, as_xy
+from .plane import as_xy
+from .rings import Rings
 
 
 class Vertices(NamedTuple):
@@ -18,12 +19,16 @@ class Vertices(NamedTuple):
 
     @classmethod
     def of(cls, polygons: np.ndarray) -> Self:
-        parts, polygon = shapely.get_parts(polygons, return_index=True)
-        rings, part = shapely.get_rings(parts, return_index=True)
-        xy, ring = shapely.get_coordinates(rings, return_index=True)
-        inside_left = shapely.is_ccw(rings) == (np.diff(part, prepend=-1) > 0)
+        rings = Rings.of(polygons)
+        ring, starts = rings.ring, rings.starts
+        near = rings.points - rings.points[starts][ring]  # areas are lost in large coordinates
+        is_ccw = np.add.reduceat((np.conj(near) * np.roll(near, -1)).imag, starts) > 0
         is_tail = np.diff(ring, append=-1) == 0
-        return cls(as_complex(xy), polygon[part][ring], is_tail, inside_left[ring])
+        return cls(rings.points, rings.polygon[ring], is_tail, (is_ccw == rings.is_shell)[ring])
+
+    @property
+    def edge(self) -> np.ndarray:
+        return (np.roll(self.point, -1) - self.point) * self.is_tail
 
     def rows(self, chosen: np.ndarray) -> Self:
         return type(self)(*(values[chosen] for values in self))

@@ -8,7 +8,7 @@ from ..geometry.local import Local, Rigid
 from ..geometry.plane import as_xy, centroids
 from ..geometry.projection import Ground
 from ..geometry.repair import valid
-from ..measure.fronts.spread import without_slivers
+from ..measure.fronts.slivers import without_slivers
 from ..measure.intervals import Intervals
 from ..measure.steps import body_poses
 from .blending import Blend

@@ -5,6 +5,7 @@ from functools import partial
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import shapely
 
 from ..geometry.antimeridian import Cylinder
 from ..geometry.projection import Ground
@@ -17,6 +18,9 @@ from .fronts.spread import changed_ground
 from .intervals import Intervals
 from .shape import true_bearings
 from .steps import body_poses
+
+# Of a piece's area: half of what areas are held to.
+SLIVER_SHARE = 1e-3
 
 
 def change_layer(
@@ -35,11 +39,17 @@ def change_layer(
 
 
 def _mended(layer: gpd.GeoDataFrame) -> gpd.GeoDataFrame:
-    """A thin neck may cross itself on its way from the ground back to the map."""
+    """A thin neck may cross itself on its way from the ground back to the map.
+
+    A buffer of no width drops the sliver that this turns inside out. Where that would cost more
+    than a sliver, as at the antimeridian or a pole, the shape gets the slow and full repair.
+    """
     shapes = layer.geometry.to_numpy().copy()
-    if len(broken := np.flatnonzero(~is_valid(shapes))):
-        cylinder = Cylinder.of(layer.crs)
-        shapes[broken] = [valid_on_the_ground(shape, cylinder)[0] for shape in shapes[broken]]
+    broken = np.flatnonzero(~is_valid(shapes))
+    trimmed, cylinder = shapely.buffer(shapes[broken], 0), Cylinder.of(layer.crs)
+    is_whole = np.isclose(shapely.area(trimmed), shapely.area(shapes[broken]), SLIVER_SHARE, 0)
+    trimmed[~is_whole] = [valid_on_the_ground(s, cylinder)[0] for s in shapes[broken[~is_whole]]]
+    shapes[broken] = trimmed
     return layer.set_geometry(shapes, crs=layer.crs)
 
 

@@ -11,7 +11,7 @@ from shapely.ops import polylabel
 from ..colours import FAINT, INK
 from ..errors import StgeoError
 from ..geometry.repair import simple_parts, valid
-from ..measure.fronts.spread import without_slivers
+from ..measure.fronts.slivers import without_slivers
 from . import style
 from .dates import Calendar, on_axis, period
 from .frame import Labels, frame_map, map_size

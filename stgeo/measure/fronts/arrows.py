@@ -9,13 +9,13 @@ from numpy.typing import ArrayLike
 
 from ...geometry.overlay import off_edge
 from ...geometry.plane import as_xy, bearing_of
-from .ground import Overlays, spots_of
+from .ground import Overlays
 from .region import Wanted
 from .routes import Routes, find_routes, leaps
-from .spread import is_wide
+from .slivers import is_wide
 from .straight import NOISE_REACH
 
-# Of each kind in one step: advance, retreat, and the spots of either.
+# Of each kind in one step: advance, retreat, and the spots of either. More crowd a map.
 MOST_ARROWS = 24
 # No arrow ends nearer to another than this share of the side of a square of the outline's area.
 ARROW_SPACING = 0.2
@@ -35,25 +35,24 @@ def front_arrows(pairs: Overlays, reach: ArrayLike = np.inf) -> pd.DataFrame:
        pair   change  distance  bearing   spot
     0     0  advance       4.0     90.0  False
     """
-    has_runs = np.asarray(reach) > NOISE_REACH * pairs.sigma
-    wanted, still = has_runs.copy(), np.flatnonzero(~has_runs)
-    wanted[still] = ~shapely.is_empty(
-        spots_of(pairs.old[still], pairs.new[still], pairs.sigma[still])
-    )
-    return pairs.by_pair(partial(_arrows, pairs), np.flatnonzero(wanted), "advance", "retreat")
+    has_arrows = np.asarray(reach) > NOISE_REACH * pairs.sigma
+    has_arrows |= shapely.get_num_geometries(pairs.new) > 1  # one of the parts may be a spot
+    rest = np.flatnonzero(~has_arrows)
+    has_arrows[rest] = ~shapely.intersects(pairs.old[rest], pairs.new[rest])  # or the only part
+    return pairs.by_pair(partial(_arrows, pairs), np.flatnonzero(has_arrows), "advance", "retreat")
 
 
 def _arrows(pairs: Overlays, changes: np.ndarray) -> pd.DataFrame:
     pieces, noise = pairs.new_ground(changes), NOISE_REACH * pairs.sigma
     spacing = ARROW_SPACING * shapely.area(pairs.new) ** 0.5
     wanted = Wanted(MINOR_SHARE, noise, spacing / 2)
-    routes = find_routes(pairs.old, pairs.sigma, pieces[~pieces.is_spot], wanted)
+    routes = find_routes(pairs, pieces[~pieces.is_spot], wanted)
     longest, shortest = routes.longest(), noise.copy()
     change = routes.change[longest]
     shortest[change] = np.maximum(noise[change], MINOR_SHARE * routes.distance[longest])
 
     spots = pieces[pieces.is_spot]
-    gaps = leaps(pairs.old, spots[is_wide(spots.shape, pairs.sigma[spots.change])])
+    gaps = leaps(pairs, spots[is_wide(spots.shape, pairs.sigma[spots.change])])
     return pd.concat(
         [
             _drawn(routes, routes.distance > shortest[routes.change], spacing, spot=False),

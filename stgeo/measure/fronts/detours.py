@@ -7,29 +7,25 @@ any-angle path planning (Nash and others 2007, Theta*).
 
 import numpy as np
 import pandas as pd
-import shapely
 
 from ...arrays import highest
 from ...geometry.overlay import cross
-from ...geometry.plane import as_xy
-from ...geometry.queries import nearest, triangles
-from .graph import Graph, ends_of
-from .region import TOLERANCE, Region
+from ...geometry.queries import triangles
+from .gaps import with_gap_ends, with_narrows
+from .graph import Graph, ends_of, node_of
+from .pruning import TOLERANCE
+from .region import Region
 from .samples import Samples
 
 # Samples on the front and on sources stand this share of the depth apart. A route that starts
 # at a sample, and not square to the source, is then at most 0.35% of the depth too long.
 FRONT_SPACING, SOURCE_SPACING = 1 / 3, 1 / 6
-# Each round about doubles the stretches that can be straightened.
+# Each round about doubles the stretches that can be straightened, here to 4,096 edges.
 TIGHTENING_ROUNDS = 12
-# The second round is for a third route that comes between two that would meet.
+# Later rounds are for a third route that comes between two that would meet.
 MEETING_ROUNDS = 3
 # These place a meeting to a thousandth of its edge.
 BISECTIONS = 10
-# A gap is entered just short of its full width, so that rounding cannot close it.
-JUST_WITHIN = 0.98
-# The end of a gap is found by false position, which is exact at once beside a straight edge.
-GAP_ROUNDS = 4
 
 
 def has_detours(region: Region, samples: Samples) -> np.ndarray:
@@ -53,79 +49,47 @@ def shortest_routes(
     samples = samples.within(pieces)
     spacing = np.where(samples.is_front, FRONT_SPACING, SOURCE_SPACING)
     samples = samples.divided(spacing * region.spacing[samples.piece], region.old)
-    samples = _with_gap_ends(region, _with_narrows(region, samples))
-    obstacle = samples.obstacle
-    graph, edges = Graph(region, pieces), np.flatnonzero(samples.is_front)
-    legs = pd.unique(
-        np.append(graph.add(samples, obstacle), graph.to_hidden(*2 * samples.ends(edges)))
-    )
+    samples = with_gap_ends(region, with_narrows(region, samples))
+    graph, obstacle = Graph(region, pieces), samples.obstacle
+    from_sources, edges = graph.add(samples, obstacle), np.flatnonzero(samples.is_front)
+    legs = pd.unique(np.append(from_sources, graph.to_hidden(*node_of(samples.ends(edges)))))
     graph.relax(legs)
 
     longest = np.maximum(longest, region.longest(graph.least, graph.piece)[1])
     edges = _could_hold_longest(samples, graph, edges, longest)
-    is_doubted = graph.distance > region.to_beat(graph.least, longest[graph.piece], graph.piece)
-    is_doubted[2 * edges] = True
-    matters = graph.is_hidden[::2] | (obstacle != 0) | (samples.depth <= region.gap[samples.piece])
-    nodes = 2 * np.flatnonzero(matters & _in_piece_of(graph.piece, is_doubted)[::2])
-    _pull_taut(region, graph, legs, nodes)
-
-    for _ in range(MEETING_ROUNDS):
-        edges, along = _meetings(
-            samples, graph, _could_hold_longest(samples, graph, edges, longest)
-        )
-        ends, count = 2 * samples.ends(edges).ravel(), len(samples)
-        samples = samples.split(edges, along, region.old)
-        graph.add(samples[count:], np.zeros(len(edges)))
-        met = np.arange(count, len(samples))
-        graph.finish(graph.shorter(ends, np.tile(2 * met, 2)))
-        graph.finish(graph.clear(graph.shorter(graph.parent[ends], np.tile(2 * met, 2))))
-        edges, nodes = np.append(edges, met), np.append(nodes, 2 * met)
-        graph.finish(graph.clear(_better_legs(region, graph, nodes)))
+    to_beat = region.to_beat(graph.least, longest[graph.piece], graph.piece)
+    is_doubted = (graph.distance > to_beat)[node_of(np.arange(len(samples)))]
+    is_doubted[samples.ends(edges)] = True
+    rows = np.flatnonzero(_in_piece_of(samples.piece, is_doubted))
+    mesh = rows[_is_in_mesh(region, samples[rows], (is_doubted | (obstacle != 0))[rows])]
+    _pull_taut(region, graph, legs, node_of(rows), node_of(mesh))
+    _add_meetings(region, samples, graph, edges, node_of(rows), longest)
     return graph
 
 
-def _with_narrows(region: Region, samples: Samples) -> Samples:
-    """With a sample where an edge of the front passes within a gap of the old ground."""
-    edges = np.flatnonzero(samples.is_front)
-    gap, edge = region.gap[samples.piece[edges]], samples.edge[edges]
-    depth = samples.depth[samples.ends(edges)]
-    # An end within a gap is known already, and is passed by as far as the edge is two gaps deep.
-    passed = np.where(depth <= gap, 2 * gap / np.maximum(depth[::-1], gap), 0)
-    could = (depth.sum(axis=0) - np.abs(edge) < 2 * gap) & (passed.sum(axis=0) < 1)
-    edges, gap, edge = edges[could], gap[could], edge[could]
-    tail = samples.point[edges]
-    ends = tail + edge * np.stack([passed[0, could], 1 - passed[1, could]])
-    foot, point = nearest(region.old[samples.piece[edges]], shapely.linestrings(as_xy(ends.T)))
-    is_narrow = np.abs(point - foot) <= gap
-    return samples.split(edges[is_narrow], np.abs((point - tail) / edge)[is_narrow], region.old)
-
-
-def _with_gap_ends(region: Region, samples: Samples) -> Samples:
-    """With a sample wherever the front draws a whole gap away from the old ground."""
-    edges = np.flatnonzero(samples.is_front)
-    for _ in range(GAP_ROUNDS):
-        gap, (near, far) = region.gap[samples.piece[edges]], samples.depth[samples.ends(edges)]
-        # An end that is nearly a gap deep is near enough.
-        crosses = (np.minimum(near, far) < JUST_WITHIN**2 * gap) & (np.maximum(near, far) > gap)
-        along = (JUST_WITHIN * gap - near)[crosses] / (far - near)[crosses]
-        count, samples = len(samples), samples.split(edges[crosses], along, region.old)
-        edges = np.append(edges[crosses], np.arange(count, len(samples)))
-    return samples
+def _is_in_mesh(region: Region, samples: Samples, is_needed: np.ndarray) -> np.ndarray:
+    """Those that are needed, and those at which routes may start, with the sources thinned."""
+    is_source = samples.depth == 0
+    is_in = is_needed | (samples.depth <= region.gap[samples.piece])
+    is_in[is_source] = samples[is_source].is_first_in_cell(SOURCE_SPACING / 2 * region.spacing)
+    return is_in
 
 
 def _could_hold_longest(
     samples: Samples, graph: Graph, edges: np.ndarray, longest: np.ndarray
 ) -> np.ndarray:
     """Routes along the front may meet within an edge with a hidden end, beyond both its ends."""
-    edges = edges[graph.is_hidden[2 * samples.ends(edges)].any(axis=0)]
-    ends = 2 * samples.ends(edges)
+    edges = edges[graph.is_hidden[node_of(samples.ends(edges))].any(axis=0)]
+    ends = node_of(samples.ends(edges))
     most = (graph.distance[ends].sum(axis=0) + np.abs(np.subtract(*graph.point[ends]))) / 2
     return edges[most > longest[samples.piece[edges]] * (1 + TOLERANCE)]
 
 
-def _pull_taut(region: Region, graph: Graph, legs: np.ndarray, nodes: np.ndarray) -> None:
-    """Join these nodes by their Delaunay edges, and cut corners while that shortens a route."""
-    corners, tried = nodes[triangles(graph.point[nodes], graph.piece[nodes])], legs
+def _pull_taut(
+    region: Region, graph: Graph, legs: np.ndarray, nodes: np.ndarray, mesh: np.ndarray
+) -> None:
+    """Join the nodes of the `mesh` by Delaunay edges, and cut corners while routes shorten."""
+    corners, tried = mesh[triangles(graph.point[mesh], graph.piece[mesh])], legs
     fresh = graph.to_hidden(corners.ravel(), np.roll(corners, 1, axis=0).ravel())
     for _ in range(TIGHTENING_ROUNDS):
         fresh = pd.unique(fresh[~pd.Index(fresh).isin(tried)])
@@ -141,40 +105,48 @@ def _pull_taut(region: Region, graph: Graph, legs: np.ndarray, nodes: np.ndarray
 
 
 def _better_legs(region: Region, graph: Graph, nodes: np.ndarray) -> np.ndarray:
-    """Every leg that would shorten each change's longest route, at its tip or its slackest bend."""
+    """Every leg that would shorten each change's longest route, at its tip or a doubtful node."""
     tips = nodes[highest(graph.distance[nodes], region.change[graph.piece[nodes]])]
-    chain = [tips[graph.parent[tips] >= 0]]
-    while chain[-1].size:
-        corners = graph.parent[chain[-1]]
-        chain.append(corners[graph.is_hidden[corners]])
-    head = np.concatenate(chain)
-    head = head[~graph.is_taut(graph.parent[head], head)]
-    before = graph.parent[graph.parent[head]]
-    detour = (
-        graph.distance[head]
-        - graph.distance[before]
-        - np.abs(graph.point[head] - graph.point[before])
-    )
-    is_slack = detour > TOLERANCE * graph.distance[head]
-    slackest = head[is_slack][highest(detour[is_slack], graph.piece[head[is_slack]])]
-
-    head_of = np.full((2, len(region)), -1)
-    head_of[0, graph.piece[tips]], head_of[1, graph.piece[slackest]] = tips, slackest
-    head = head_of[:, graph.piece[nodes]].ravel()
-    legs = graph.shorter(np.tile(nodes, 2)[head >= 0], head[head >= 0])
+    head_of = np.full((3, len(region)), -1)
+    for row, heads in enumerate([tips, *graph.doubtful_nodes(tips)]):
+        head_of[row, graph.piece[heads]] = heads
+    tail, head = np.broadcast_arrays(nodes, head_of[:, graph.piece[nodes]])
+    legs = graph.shorter(tail[head >= 0], head[head >= 0])
     return legs[graph.is_taut(*ends_of(legs))]
+
+
+def _add_meetings(
+    region: Region,
+    samples: Samples,
+    graph: Graph,
+    edges: np.ndarray,
+    nodes: np.ndarray,
+    longest: np.ndarray,
+) -> None:
+    """Give the graph the points on these edges where two routes meet, which may be the farthest."""
+    for _ in range(MEETING_ROUNDS):
+        edges = _could_hold_longest(samples, graph, edges, longest)
+        edges, along = _meetings(samples, graph, edges)
+        ends, met = node_of(samples.ends(edges)).ravel(), len(samples) + np.arange(len(edges))
+        samples = samples.split(edges, along, region.old)
+        graph.add(samples[met], np.zeros(len(met)))
+        heads = np.tile(node_of(met), 2)
+        graph.finish(graph.shorter(ends, heads))
+        graph.finish(graph.clear(graph.shorter(graph.parent[ends], heads)))
+        edges, nodes = np.append(edges, met), np.append(nodes, node_of(met))
+        graph.finish(graph.clear(_better_legs(region, graph, nodes)))
 
 
 def _meetings(samples: Samples, graph: Graph, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The edges on which the routes to the two ends become equally long, and how far along."""
-    corners = graph.parent[2 * samples.ends(edges)]
+    corners = graph.parent[node_of(samples.ends(edges))]
     edges, corners = edges[(corners >= 0).all(axis=0)], corners[:, (corners >= 0).all(axis=0)]
     so_far, start = graph.distance[corners], samples.point[edges] - graph.point[corners]
     edge, along = samples.edge[edges], np.full(len(edges), 0.5)
     for step in 0.5 ** np.arange(2, BISECTIONS + 2):
         ways = so_far + np.abs(start + along * edge)
         along += np.where(ways[0] < ways[1], step, -step)
-    at_ends = graph.distance[2 * samples.ends(edges)].max(axis=0)
+    at_ends = graph.distance[node_of(samples.ends(edges))].max(axis=0)
     rises = ways.min(axis=0) > at_ends * (1 + TOLERANCE)
     return edges[rises], along[rises]
 

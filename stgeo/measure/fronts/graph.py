@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from ...arrays import highest, largest
 from ...geometry.overlay import cross
 from ...geometry.queries import feet_on
+from .pruning import TOLERANCE
 from .region import Region
 from .samples import Samples
 
@@ -25,47 +26,45 @@ def ends_of(legs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return legs >> HEAD_BITS, legs & (2**HEAD_BITS - 1)
 
 
-class Graph:
-    """Sample i is node 2i, and the old point from which a straight route may reach it is 2i + 1.
+def node_of(samples: np.ndarray) -> np.ndarray:
+    """The next node is the old point from which a straight route may reach the sample."""
+    return 2 * samples
 
-    A node that sees its foot has its shortest route. The others are hidden.
+
+class Graph:
+    """A sample that sees its foot has its shortest route. The others are hidden.
+
+    Each node's shortest route is at least `least` long, and at most its `distance`.
     """
 
     def __init__(self, region: Region, pieces: np.ndarray) -> None:
         self._region, self._sources = region, region.sources(pieces)
+        self._saved = np.zeros(len(region))  # by piece, the most that crossing a gap can save
         self.point, self._obstacle = np.empty((2, 0), complex)
         self.distance, self.least = np.empty((2, 0))
         self.piece, self.parent = np.empty((2, 0), int)
-        self.is_hidden, self._saved = np.empty(0, bool), np.zeros(len(region))
+        self.is_hidden = np.empty(0, bool)
 
     def add(self, samples: Samples, obstacle: np.ndarray) -> np.ndarray:
         """Returns the clear legs to the hidden ones from their nearest source points."""
-        point, foot, piece = samples.point, samples.foot.copy(), samples.piece
-        is_seen = self._sees(foot, point, piece, from_old=True)
-        is_hidden, nodes = ~is_seen, len(self.point) + 2 * np.arange(len(point))
-        in_gap = (samples.depth > 0) & (samples.depth <= self._region.gap[piece])
-        rows = np.flatnonzero((is_hidden | in_gap) & ~shapely.is_empty(self._sources)[piece])
-        foot[rows] = feet_on(self._sources[piece[rows]], point[rows])
-        # No route is shorter than the line from the sources, less what crossing a gap can save.
-        longer = np.abs(point - foot) - samples.depth
-        self._saved = np.maximum(self._saved, largest(longer * in_gap, piece, len(self._saved)))
-        least = samples.depth + np.maximum(longer - self._saved[piece], 0)
-        foot[in_gap], rows = samples.foot[in_gap], rows[is_hidden[rows]]
-        rows = rows[np.abs(foot[rows] - samples.foot[rows]) > self._region.slack[piece[rows]]]
-        rows = rows[self._sees(foot[rows], point[rows], piece[rows], from_old=True)]
-        is_seen[rows] = True
+        point, piece = samples.point, samples.piece
+        is_hidden = ~self._sees(samples.foot, point, piece, from_old=True)
+        source, least = self._from_sources(samples, is_hidden)
+        is_other = np.abs(source - samples.foot) > self._region.slack[piece]
+        rows = np.flatnonzero(is_hidden & is_other)
+        rows = rows[self._sees(source[rows], point[rows], piece[rows], from_old=True)]
+        start, is_reached = np.where(is_hidden, source, samples.foot), ~is_hidden
+        is_reached[rows] = True
 
-        def grown(values: np.ndarray, of_samples: np.ndarray, of_feet: ArrayLike) -> np.ndarray:
-            return np.append(values, np.column_stack(np.broadcast_arrays(of_samples, of_feet)))
+        def grown(values: np.ndarray, of_samples: np.ndarray, of_starts: ArrayLike) -> np.ndarray:
+            return np.append(values, np.column_stack(np.broadcast_arrays(of_samples, of_starts)))
 
-        self.point, self.piece = grown(self.point, point, foot), grown(self.piece, piece, piece)
-        self.distance = grown(self.distance, np.where(is_seen, np.abs(point - foot), np.inf), 0)
-        self.parent = grown(self.parent, np.where(is_seen, nodes + 1, -1), -1)
-        self.is_hidden, self.least = (
-            grown(self.is_hidden, is_hidden, False),
-            grown(self.least, least, 0),
-        )
-        self._obstacle = grown(self._obstacle, obstacle, 0)
+        nodes = len(self.point) + node_of(np.arange(len(point)))
+        self.point, self.piece = grown(self.point, point, start), grown(self.piece, piece, piece)
+        self.distance = grown(self.distance, np.where(is_reached, np.abs(point - start), np.inf), 0)
+        self.parent = grown(self.parent, np.where(is_reached, nodes + 1, -1), -1)
+        self.is_hidden = grown(self.is_hidden, is_hidden, False)
+        self.least, self._obstacle = grown(self.least, least, 0), grown(self._obstacle, obstacle, 0)
         return legs_between(nodes[rows] + 1, nodes[rows])
 
     def to_hidden(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -76,15 +75,20 @@ class Graph:
         return legs_between(tail, head)[at_best < self.distance[head]]
 
     def clear(self, legs: np.ndarray) -> np.ndarray:
-        """Those of these legs that keep to their piece."""
+        """Those of these legs that keep to their piece. One test serves a leg and its reverse."""
         tail, head = ends_of(legs)
+        line, lines = pd.factorize(
+            np.where(self.is_hidden[tail] & (tail > head), legs_between(head, tail), legs)
+        )
+        tail, head = ends_of(lines)
         from_old = self.distance[tail] == 0
-        return legs[self._sees(self.point[tail], self.point[head], self.piece[head], from_old)]
+        sees = self._sees(self.point[tail], self.point[head], self.piece[head], from_old)
+        return legs[sees[line]]
 
     def shorter(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
-        """The legs that would shorten the route to a hidden head by more than its corner's cost."""
-        way = self.distance[tail] + np.abs(self.point[head] - self.point[tail])
-        is_shorter = way + 1.5 * self._toll(head) < self.distance[head]
+        """Those of these legs that would shorten the route to a hidden head."""
+        # With half a cost more than its own corner's, rounding alone never makes a leg shorter.
+        is_shorter = self._way(tail, head) + 1.5 * self._corner_cost(head) < self.distance[head]
         return legs_between(tail, head)[is_shorter & self.is_hidden[head] & (tail >= 0)]
 
     def is_taut(self, corner: np.ndarray, head: np.ndarray) -> np.ndarray:
@@ -94,20 +98,35 @@ class Graph:
         is_start = self.distance[corner] <= self._region.gap[self.piece[corner]]
         return is_start | (turn * cross(arriving, self._obstacle[corner]) > 0)
 
+    def doubtful_nodes(self, tips: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """On these routes: the first hidden node, and the one after the slackest bend, if any."""
+        chain = [tips[self.parent[tips] >= 0]]
+        while chain[-1].size:
+            corners = self.parent[chain[-1]]
+            chain.append(corners[self.is_hidden[corners]])
+        head = np.concatenate(chain)
+        first = head[~self.is_hidden[self.parent[head]]]
+        head = head[~self.is_taut(self.parent[head], head)]
+        waste = self.distance[head] - self._way(self.parent[self.parent[head]], head)
+        matters = waste > TOLERANCE * self.distance[head]
+        return first, head[matters][highest(waste[matters], self.piece[head[matters]])]
+
     def relax(self, legs: np.ndarray) -> None:
         """Give the heads of these legs their shortest routes over them."""
         from scipy.sparse import csr_matrix
         from scipy.sparse.csgraph import dijkstra
 
         tail, head = ends_of(legs)
-        cost = np.abs(self.point[head] - self.point[tail]) + self._toll(head)
+        cost = np.abs(self.point[head] - self.point[tail]) + self._corner_cost(head)
         # Dijkstra's method sees only these nodes, and one more that leads to those not hidden.
         local, nodes = pd.factorize(np.append(tail, head))
         known, start = np.flatnonzero(~self.is_hidden[nodes]), len(nodes)
         tail, head = local.reshape(2, -1)
         ends = np.append(tail, np.full(len(known), start)), np.append(head, known)
         so_far = self.distance[nodes[known]]
-        cost = np.append(cost, so_far + self._toll(nodes[known]) * (nodes[known] % 2 == 0))
+        cost = np.append(
+            cost, so_far + self._corner_cost(nodes[known]) * (self.parent[nodes[known]] >= 0)
+        )
         weights = csr_matrix((cost, ends), (start + 1,) * 2)
         distance, parent = dijkstra(weights, indices=start, return_predecessors=True)
         reached = np.flatnonzero(self.is_hidden[nodes] & (parent[:start] >= 0))
@@ -117,12 +136,28 @@ class Graph:
     def finish(self, legs: np.ndarray) -> None:
         """Give each head the best of these clear legs. No route goes on from the heads."""
         tail, head = ends_of(legs)
-        way = self.distance[tail] + np.abs(self.point[head] - self.point[tail]) + self._toll(head)
+        way = self._way(tail, head) + self._corner_cost(head)
         best = highest(1 / way, head)
         best = best[way[best] < self.distance[head[best]]]
         self.distance[head[best]], self.parent[head[best]] = way[best], tail[best]
 
-    def _toll(self, nodes: np.ndarray) -> np.ndarray:
+    def _from_sources(self, samples: Samples, is_hidden: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The nearest source point of each hidden sample, and the least that each route can be.
+
+        No route is shorter than the line from the sources, less what crossing a gap can save.
+        """
+        point, piece, source = samples.point, samples.piece, samples.foot.copy()
+        in_gap = (samples.depth > 0) & (samples.depth <= self._region.gap[piece])
+        rows = np.flatnonzero((is_hidden | in_gap) & ~shapely.is_empty(self._sources)[piece])
+        source[rows] = feet_on(self._sources[piece[rows]], point[rows])
+        longer = np.abs(point - source) - samples.depth
+        self._saved = np.maximum(self._saved, largest(longer * in_gap, piece, len(self._saved)))
+        return source, samples.depth + np.maximum(longer - self._saved[piece], 0)
+
+    def _way(self, tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+        return self.distance[tail] + np.abs(self.point[head] - self.point[tail])
+
+    def _corner_cost(self, nodes: np.ndarray) -> np.ndarray:
         return CORNER_COST * self._region.slack[self.piece[nodes]]
 
     def _sees(

@@ -7,6 +7,7 @@ outlines exchanged. Changes are numbered with all the gains first.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -46,12 +47,19 @@ class Overlays:
         self.sigma, self.count = np.tile(np.asarray(sigma, float), 2), len(self.old) // 2
         self.work = np.full((self.count, 2), None) if work is None else work.copy()
 
+    @cached_property
+    def boundaries(self) -> np.ndarray:
+        """Of the old outlines. GEOS indexes the nearest points of lines, but not of polygons."""
+        lines = shapely.boundary(self.old)
+        shapely.prepare(lines)
+        return lines
+
     def new_ground(self, changes: np.ndarray) -> Pieces:
         ground = self.work.T.flatten()
         pairs = np.unique(changes[np.equal(ground[changes], None)] % self.count)  # type: ignore
         if pairs.size:
             both = np.append(pairs, pairs + self.count)
-            ground[both] = _new_ground(self.old[both], self.new[both], self.sigma[both])
+            ground[both] = self._overlaid(both)
             self.work = ground.reshape(2, -1).T
         kinds = shapely.get_geometry(ground[changes, None], [0, 1])
         shapes, index = shapely.get_parts(kinds.ravel(), return_index=True)
@@ -60,10 +68,34 @@ class Overlays:
     def by_pair(self, table_of: TableOf, changes: np.ndarray, *names: str) -> pd.DataFrame:
         """The rows of `table_of(changes)` by `pair`, with the name of each change as `change`."""
         table = where_geos_can(table_of, changes)
-        way, pair = np.divmod(table.index.to_numpy(), max(self.count, 1))
-        named = pd.DataFrame({"pair": pair, "change": np.array(names)[way]})
+        side, pair = np.divmod(table.index.to_numpy(), max(self.count, 1))
+        named = pd.DataFrame({"pair": pair, "change": np.array(names)[side]})
         table = named.join(table.reset_index(drop=True))
-        return table.iloc[np.lexsort([table["spot"], way, pair])].reset_index(drop=True)
+        return table.iloc[np.lexsort([table["spot"], side, pair])].reset_index(drop=True)
+
+    def _overlaid(self, both: np.ndarray) -> np.ndarray:
+        """For the gains and then the losses of some pairs, a collection of two multipolygons each.
+
+        One holds what adjoins the old outline, and the other the spots.
+        """
+        count = len(both) // 2
+        pieces, pair, side = differences(self.new[both[:count]], self.old[both[:count]])
+        row, area = side * count + pair, shapely.area(pieces)
+        rounding = ROUNDING * shapely.length(self.new[both])[row]
+        # A spot is a whole part, so it is no smaller than the smallest part.
+        parts, outline = shapely.get_parts(self.new[both], return_index=True)
+        smallest = pd.Series(shapely.area(parts)).groupby(outline).min().to_numpy()
+        is_spot = area > smallest[row] / 2
+        change = both[row[is_spot]]
+        gap = np.maximum(self.sigma[change], rounding[is_spot])
+        rings = shapely.boundary(pieces[is_spot])
+        is_spot[is_spot] = ~shapely.dwithin(self.boundaries[change], rings, gap)
+        adjoins = ~is_spot & (area > rounding * shapely.length(pieces))
+        kinds = [
+            gathered(pieces[kind], row[kind], len(both), shapely.MultiPolygon())
+            for kind in (adjoins, is_spot)
+        ]
+        return shapely.geometrycollections(np.column_stack(kinds))
 
 
 def where_geos_can(table_of: TableOf, changes: np.ndarray) -> pd.DataFrame:
@@ -74,26 +106,3 @@ def where_geos_can(table_of: TableOf, changes: np.ndarray) -> pd.DataFrame:
         if len(changes) == 1:
             return table_of(changes[:0])
         return pd.concat([where_geos_can(table_of, half) for half in np.array_split(changes, 2)])
-
-
-def spots_of(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-    """Of each new outline, the parts that lie over `sigma` from the old one."""
-    parts, change = shapely.get_parts(new, return_index=True)
-    gap = np.maximum(sigma, ROUNDING * shapely.length(new))[change]
-    apart = ~shapely.intersects(old[change], parts)
-    apart[apart] = ~shapely.dwithin(old[change[apart]], parts[apart], gap[apart])
-    return gathered(parts[apart], change[apart], len(old), shapely.MultiPolygon())
-
-
-def _new_ground(old: np.ndarray, new: np.ndarray, sigma: np.ndarray) -> np.ndarray:
-    """By change, a collection of two multipolygons: what adjoins the old outline, and the spots."""
-    count, rounding = len(old) // 2, ROUNDING * shapely.length(new)
-    spots = spots_of(old, new, sigma)
-    pieces, pair, side = differences(new[:count], old[:count])
-    change = side * count + pair
-    adjoins = shapely.area(pieces) > rounding[change] * shapely.length(pieces)
-    doubtful = adjoins & ~shapely.is_empty(spots)[change]
-    within = shapely.point_on_surface(pieces[doubtful])
-    adjoins[doubtful] = ~shapely.contains(prepared(spots)[change[doubtful]], within)
-    adjoining = gathered(pieces[adjoins], change[adjoins], len(old), shapely.MultiPolygon())
-    return shapely.geometrycollections(np.column_stack([adjoining, spots]))

@@ -1,6 +1,6 @@
 """The shortest routes from old outlines through the new ground, for many changes at once.
 
-`old` and `sigma` are by change. Points are complex numbers.
+Points are complex numbers.
 """
 
 from dataclasses import dataclass, replace
@@ -11,9 +11,9 @@ import shapely
 
 from ...arrays import Arrays, highest
 from ...geometry.plane import as_complex
-from ...geometry.queries import feet_on, indexed_boundaries, nearest
+from ...geometry.queries import feet_on, nearest
 from .detours import has_detours, shortest_routes
-from .ground import Pieces
+from .ground import Overlays, Pieces
 from .maxima import with_edge_maxima, with_inner_maxima
 from .region import Region, Wanted
 
@@ -47,36 +47,36 @@ class Routes(Arrays):
         return self.point[np.column_stack(chain)]
 
 
-def find_routes(old: np.ndarray, sigma: np.ndarray, pieces: Pieces, wanted: Wanted) -> Routes:
+def find_routes(pairs: Overlays, pieces: Pieces, wanted: Wanted) -> Routes:
     """Routes to the fronts of `pieces`, and to where fronts met within them.
 
-    Gaps under `sigma` are no obstacle. Routes that are not `wanted` may be missing or roundabout.
+    Most pieces need only straight lines, and the rest a graph. Gaps under `sigma` are no obstacle.
+    Routes that are not `wanted` may be missing or roundabout.
     """
     if not len(pieces):
-        return leaps(old, pieces)
-    region = Region(old, sigma, pieces, wanted)
+        return leaps(pairs, pieces)
+    region = Region(pairs, pieces, wanted)
     samples = with_inner_maxima(region, with_edge_maxima(region, region.samples()))
     is_bent = has_detours(region, samples)
     seen = samples[~is_bent[samples.piece] & (samples.depth > 0)]
     straight = Routes.straight(seen.foot, seen.point, region.change[seen.piece])
 
     longest = region.longest(samples.depth, samples.piece)[1]
-    is_bent &= region.reach >= np.maximum(region.share * longest, region.least)
-    graph = shortest_routes(region, samples, is_bent, longest)
+    graph = shortest_routes(region, samples, is_bent & region.could_matter(longest), longest)
     distance = np.where(np.isfinite(graph.distance), graph.distance, 0)
     bent = Routes(graph.point, graph.parent, distance, region.change[graph.piece])
     parent = np.where(straight.parent < 0, -1, straight.parent + len(bent))
     return Routes.concat([bent, replace(straight, parent=parent)])
 
 
-def leaps(old: np.ndarray, pieces: Pieces) -> Routes:
+def leaps(pairs: Overlays, pieces: Pieces) -> Routes:
     """Straight to the nearest point of each piece, over whatever lies between."""
-    feet, tips = nearest(indexed_boundaries(old, pieces.change)[pieces.change], pieces.shape)
+    feet, tips = nearest(pairs.boundaries[pieces.change], pieces.shape)
     return Routes.straight(feet, tips, pieces.change)
 
 
-def straight_routes(old: np.ndarray, pieces: Pieces) -> Routes:
+def straight_routes(pairs: Overlays, pieces: Pieces) -> Routes:
     """Straight to each corner of the pieces."""
     xy, piece = shapely.get_coordinates(pieces.shape, return_index=True)
     tips, change = as_complex(xy), pieces.change[piece]
-    return Routes.straight(feet_on(indexed_boundaries(old, change)[change], tips), tips, change)
+    return Routes.straight(feet_on(pairs.boundaries[change], tips), tips, change)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Arrays, rows_from
 from ...geometry.overlay import cross
@@ -58,6 +59,15 @@ class Samples(Arrays):
     def ends(self, edges: np.ndarray) -> np.ndarray:
         """The rows of their tails and of their heads, as (2, n)."""
         return np.stack([edges, self.ahead[edges]])
+
+    def is_first_in_cell(self, side: np.ndarray) -> np.ndarray:
+        """Thins the samples to one in each cell of a grid, whose `side` is by piece."""
+        cell = np.round(self.point / side[self.piece])
+        return (
+            ~pd.DataFrame({"x": cell.real, "y": cell.imag, "of": self.piece})
+            .duplicated()
+            .to_numpy()
+        )
 
     def within(self, pieces: np.ndarray) -> Self:
         """Those of the pieces that this mask chooses."""

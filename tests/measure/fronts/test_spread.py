@@ -9,7 +9,8 @@ from shapely import LineString, Point, affinity, box
 from stgeo.measure.fronts import spread
 from stgeo.measure.fronts.arrows import MOST_ARROWS, front_arrows
 from stgeo.measure.fronts.ground import Overlays
-from stgeo.measure.fronts.spread import changed_ground, measure_spread, without_slivers
+from stgeo.measure.fronts.slivers import without_slivers
+from stgeo.measure.fronts.spread import changed_ground, measure_spread
 
 BENCHMARKS = Path(__file__).parents[3] / "benchmarks"
 SQUARE = box(0, 0, 100, 100)
@@ -235,6 +236,16 @@ def test_fronts_of_ragged_shapes_match_a_plain_visibility_graph(routed):
     advance = measure_spread(Overlays(before, after, sigma)).advance
     reference = np.array(list(map(longest_way, before, after, sigma)))
     assert (np.abs(advance - reference) <= np.maximum(sigma, 0.005 * reference)).all()
+
+
+def test_a_run_far_shallower_than_the_outline_is_long_is_measured_at_its_deepest():
+    bay = shapely.Polygon([(300, 1000), (310, 990), (317, 1000)])
+    square = box(0, 0, 1000, 1000)
+    after = square | shapely.Polygon([(700, 0), (800, -1), (900, 0)])
+    # The mouth's point that is equally far from both sides: twice the area over their lengths.
+    assert step(square - bay, after).advance == pytest.approx(
+        170 / (np.hypot(10, 10) + np.hypot(7, 10)), rel=0.003
+    )
 
 
 def test_a_front_also_starts_where_cells_touch_at_a_corner():
