@@ -35,6 +35,7 @@ ROOT = Path(__file__).parents[1]
 STGEO = [sys.executable, "-m", "stgeo"]
 # Features whose cost a step is far above the default's run on this many outlines at most.
 SAMPLED = 200
+RSS_BYTES = 1 if sys.platform == "darwin" else 1024
 THRESHOLDS = {"translation": {"directed": "5 km", "noise": 50}, "rotation": 30, "area": "10%"}
 
 
@@ -51,7 +52,7 @@ def command(*words: object) -> tuple[float, float]:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{words} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
+    return time.perf_counter() - start, usage.ru_maxrss * RSS_BYTES / 1e9
 
 
 def through_python(source: Path, folder: Path) -> dict[str, float]:
@@ -100,18 +101,18 @@ def on_a_sample(outlines: gpd.GeoDataFrame, result: Any) -> dict[str, float]:
     return {f"{name} (sample)": seconds(action) for name, action in actions.items()}
 
 
-def measure(shape: str, size: float, with_qgis: bool, only_commands: bool) -> dict[str, float]:
+def measure(shape: str, size: float, with_qgis: bool, only_detect: bool) -> dict[str, float]:
     sized = SHAPES[shape].times(size)
     with TemporaryDirectory() as scratch:
         folder, source = Path(scratch), Path(scratch) / "input.gpkg"
         # Fresh processes, as a child's peak memory starts from its parent's.
         with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
             pool.submit(write_input, source, sized).result()
-            row = {} if only_commands else pool.submit(through_python, source, folder).result()
+            row = {} if only_detect else pool.submit(through_python, source, folder).result()
         result = folder / "result.gpkg"
         row["stgeo detect"], row["  peak GB"] = command(*STGEO, "detect", source, "-o", result)
-        row["stgeo events"], _ = command(*STGEO, "events", result, "-o", folder / "again.gpkg")
-        row["stgeo report"], _ = command(*STGEO, "report", result, "-o", folder / "again.html")
+        for name, output in () if only_detect else (("events", "e.gpkg"), ("report", "r.html")):
+            row[f"stgeo {name}"], _ = command(*STGEO, name, result, "-o", folder / output)
         if with_qgis:
             words = [".ci/qgis", "python", "benchmarks/in_qgis.py", "detect", source]
             printed = subprocess.check_output(words, cwd=ROOT, stderr=subprocess.DEVNULL)
@@ -124,7 +125,7 @@ def main() -> None:
     parser.add_argument("--shapes", default=",".join(SHAPES))
     parser.add_argument("--sizes", default="1,10", help="multiples of each shape's usual size")
     parser.add_argument("--qgis", action="store_true", help="also in QGIS, which .ci/qgis installs")
-    parser.add_argument("--only-commands", action="store_true", help="leave out the Python calls")
+    parser.add_argument("--only-detect", action="store_true", help="time `stgeo detect` alone")
     given = parser.parse_args()
 
     starts = {
@@ -140,7 +141,7 @@ def main() -> None:
     for shape in given.shapes.split(","):
         sizes = list(map(float, given.sizes.split(",")))
         rows = {
-            f"{shape} x{size:g}": measure(shape, size, given.qgis, given.only_commands)
+            f"{shape} x{size:g}": measure(shape, size, given.qgis, given.only_detect)
             for size in sizes
         }
         table = pd.DataFrame(rows)

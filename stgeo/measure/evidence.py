@@ -43,7 +43,8 @@ def weigh(
     )
     pose = assess(pairs, body.pose, body.across, ways.slopes)
     # Smoothing moves the centroid a little, and the travel is that of the outline as given.
-    lever = centroids(sources) - pairs.sources.centroid
+    lever, is_traced = np.zeros(len(pairs), complex), cells[0] > 0
+    lever[is_traced] = centroids(sources[is_traced]) - pairs.sources.centroid[is_traced]
     travel = pose["dx"] + 1j * pose["dy"] + (body.pose.linear - 1) * lever
 
     rival_odds, rival_rot = _best_rival(ways, stretches)

@@ -61,8 +61,8 @@ def measure_shapes(
     laid = rigid.carry(sources, ground, origins)
     overlays = Overlays(laid, targets, sigma)
     spread = {name: v.to_numpy() for name, v in measure_spread(overlays, is_loose).items()}
-    for name in ("adv_bear", "ret_bear"):
-        spread[name] = true_bearings(ground, spread[name], targets, origins)
+    bearings = np.array([spread["adv_bear"], spread["ret_bear"]])
+    spread["adv_bear"], spread["ret_bear"] = true_bearings(ground, bearings, targets, origins)
 
     shared, rows = shapely.area(targets) - spread["gained"], np.isfinite(scaled.linear)
     laid[rows] = scaled[rows].carry(sources[rows], ground, origins[rows])
