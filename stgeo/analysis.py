@@ -171,7 +171,7 @@ def analyse(
     if not options.measure.cumulative:  # a sum over time keeps what is hidden by itself
         wholes = completed(outlines, reading.views, ground, units, kind, runner)
     outlines = with_shapes(outlines, wholes)
-    strays, doubts = find_strays(outlines, Fitter(ground, options.fit, runner))
+    strays, doubts = find_strays(outlines, units, Fitter(ground, options.fit, runner), with_lineage)
     if options.measure.cumulative:
         sums = Sums(earlier.reading.outlines, earlier.outlines) if earlier else None
         outlines, strays = accumulated(outlines[~strays], runner, sums), strays[~strays]

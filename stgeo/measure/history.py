@@ -33,6 +33,8 @@ PUT_BACK, ASKEW = 0.3, 0.02
 GRADUAL = 10.0
 # This many travellers that deform show a scene's steering flow. The rest keep within this share.
 FLOW_OBJECTS, OFF_THE_FLOW = 3, 0.5
+# A scene shows how often its objects are free as if it began with so many anchored steps.
+FEW_STEPS = 10
 # Unrelated velocities lie anywhere around the compass, and among this many e-folds of speed.
 SPEEDS = 6.0
 
@@ -69,7 +71,8 @@ def believe(
     free = _chain(odds, *courses, series, share)
     if together and (deforms := ~is_body(fits) & ~stays(fits) & ~doubted).any():
         steered = _steering_odds(measured.travel / duration, steps.t_end, deforms, free > 0.5)
-        free = _chain(odds + steered, *courses, series, share)
+        usual = np.where(deforms, _share_free(steps.t_end, deforms, free).clip(share), share)
+        free = _chain(odds + steered, *courses, series, usual)
 
     spans = Spans.worth_trying(series, odds, fits, measured, slip)
     long = fitter(steps.spanning(*spans), "Weighing histories")
@@ -132,13 +135,24 @@ def _steering_odds(
     return np.maximum(odds, 0)
 
 
+def _share_free(times: ExtensionArray, deforms: np.ndarray, free: np.ndarray) -> np.ndarray:
+    """At each step, the share of the scene's steps that deformed up to then, which were free."""
+    date = pd.Index(times).factorize(sort=True)[0]
+    freed, count = (np.cumsum(np.bincount(date, each)) for each in (free * deforms, deforms))
+    return np.minimum(freed / (count + FEW_STEPS), ROAMING)[date]
+
+
 def _density(miss: np.ndarray, spread: np.ndarray | float) -> np.ndarray:
     """Of the log of a ratio of velocities, over that for unrelated ones."""
     return 2 * SPEEDS / spread / (1 + np.abs(miss) ** 2 / spread) ** 2
 
 
 def _chain(
-    odds: np.ndarray, anchored: np.ndarray, free: np.ndarray, series: np.ndarray, share: float
+    odds: np.ndarray,
+    anchored: np.ndarray,
+    free: np.ndarray,
+    series: np.ndarray,
+    share: np.ndarray | float,
 ) -> np.ndarray:
     """The forward and backward passes, as log odds and for all steps at once."""
     prior, breaks_free = np.log(share / (1 - share)), SETTLES * share / (1 - share)

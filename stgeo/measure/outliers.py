@@ -5,14 +5,24 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..detections import Detections
 from ..notices import Notice, counting
+from ..units import Units
 from .fits import Fits, Fitter
 from .intervals import Intervals
 from .odds import has_moved, is_body
 
+# Up to this many times the usual speed of travel, a jump is only a long step.
+FAST = 3.0
 
-def find_strays(outlines: gpd.GeoDataFrame, fitter: Fitter) -> tuple[np.ndarray, list[Notice]]:
-    """Rows that lie apart from an object that otherwise keeps its ground."""
+
+def find_strays(
+    outlines: gpd.GeoDataFrame, units: Units, fitter: Fitter, together: bool
+) -> tuple[np.ndarray, list[Notice]]:
+    """Rows that lie apart from an object that otherwise keeps its ground.
+
+    Objects that are all `together` show how fast such things travel.
+    """
     shapes, objects = outlines.geometry.to_numpy(), pd.factorize(outlines["object"])[0]
     rows = np.arange(len(shapes))
     first = np.searchsorted(objects, objects)
@@ -25,6 +35,9 @@ def find_strays(outlines: gpd.GeoDataFrame, fitter: Fitter) -> tuple[np.ndarray,
     for neighbour in (near, other):
         suspects = suspects[~shapely.intersects(shapes[suspects], shapes[neighbour[suspects]])]
     suspects = suspects[shapely.intersects(shapes[near[suspects]], shapes[other[suspects]])]
+    if len(suspects):
+        seen = Detections.of(outlines, fitter.ground, units)
+        suspects = suspects[_is_fast(seen, suspects, near[suspects], together)]
 
     def compared(against: np.ndarray) -> Fits:
         return fitter(Intervals.between(outlines, near[suspects], against), "Checking ids")
@@ -36,3 +49,20 @@ def find_strays(outlines: gpd.GeoDataFrame, fitter: Fitter) -> tuple[np.ndarray,
 
     wording = "{count} lay apart from the rest of the object and gave no event: check the ids"
     return strays, counting("stray", wording, "outline", outlines["source"][strays])
+
+
+def _is_fast(seen: Detections, rows: np.ndarray, near: np.ndarray, together: bool) -> np.ndarray:
+    """Whether the way from `near` to each row is far faster than the other steps so far were."""
+    steps = np.setdiff1d(np.flatnonzero(~seen.is_first), [rows, rows + 1])
+    duration = seen.time[steps] - seen.time[steps - 1]
+    speed = seen.travel(steps - 1, steps) * seen.radius[steps] / duration
+    group = seen.object * (not together)
+    usual = pd.DataFrame({"group": group[steps], "date": seen.date[steps], "speed": speed})
+    usual = usual.sort_values("date", kind="stable")
+    usual["speed"] = usual.groupby("group")["speed"].expanding().median().droplevel(0)
+    # A first outline is judged once two more have come.
+    date = seen.date[np.maximum(rows, seen.first[rows] + 2)]
+    asked = pd.DataFrame({"group": group[rows], "date": date}).sort_values("date")
+    found = pd.merge_asof(asked, usual, on="date", by="group").set_axis(asked.index).sort_index()
+    limit = FAST * found["speed"].fillna(0).to_numpy()
+    return seen.distance(near, rows) > limit * np.abs(seen.time[rows] - seen.time[near])

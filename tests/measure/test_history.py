@@ -147,5 +147,7 @@ def test_a_lone_step_that_goes_with_the_flow_of_its_scene_is_travel(fits):
         arguments = displacement(found), 0 * ones, ones, ones < 0, False, mute, True
         return believe(steps, found, *arguments).free[-1]
 
-    assert [free(5000, 3), free(4000 + 3000j, 3)] == pytest.approx([0.97, 0.82], abs=0.02)
-    assert [free(-5000, 3), free(5000, 2)] == pytest.approx([0.40, 0.40], abs=0.02)
+    assert [free(5000, 3), free(4000 + 3000j, 3)] == pytest.approx([0.99, 0.93], abs=0.02)
+    # Against the flow, or with too few to show one, all that counts is how many others travel.
+    assert [free(-5000, 3), free(5000, 2)] == pytest.approx([0.66, 0.6], abs=0.02)
+    assert free(5000, 0) == pytest.approx(0.40, abs=0.02)
