@@ -19,7 +19,16 @@ from ..detections import box_travel
 from ..geometry.overlap import overlap
 from ..geometry.plane import as_xy, centroids
 from .arrangement import Arrangement
-from .odds import CONTAINED, LEAST_ERROR, area_evidence, log_chance, misfit, misplaced, surprise
+from .odds import (
+    CONTAINED,
+    LEAST_ERROR,
+    area_evidence,
+    contained,
+    log_chance,
+    misfit,
+    misplaced,
+    surprise,
+)
 from .partial_matching import Pose
 from .population import LEAST_SHARE
 from .rigid import CRACK, fit_together, share_inside
@@ -37,6 +46,7 @@ class Prior(Arrays):
     may_be_small: np.ndarray  # it counts at any size, if the whole simply covers it
     is_coeval: np.ndarray  # it has the first's date
     continues: np.ndarray  # the first has the whole's id
+    impostors: np.ndarray  # how many unrelated outlines would end on the whole's ground
     area_change: np.ndarray  # this and the rest are the population's
     area_trend: np.ndarray
     stride: np.ndarray
@@ -84,11 +94,12 @@ class _Sets:
     def in_place(self) -> tuple[dict[int, Arrangement], np.ndarray]:
         """The pieces as they are, and the wholes in which no other pose could lay them better."""
         prior, boxes, box = self.prior, shapely.bounds(self.pieces), shapely.bounds(self.wholes)
+        gain = contained(prior.impostors)[:, None] + prior.stays
 
         def fit(inside: np.ndarray, sets: np.ndarray) -> np.ndarray:
-            each = CONTAINED + misfit(inside)
             # That the whole lies on its own past is no news, but that it does not is.
-            return self._sum(np.where(self.is_other, each + prior.stays, np.minimum(each, 0)), sets)
+            own, other = np.minimum(CONTAINED + misfit(inside), 0), gain + misfit(inside)
+            return self._sum(np.where(self.is_other, other, own), sets)
 
         # Overlays are slow, so a piece is first granted all of its box that lies in the whole's.
         low, high = np.fmax(boxes, box[:, None])[..., :2], np.fmin(boxes, box[:, None])[..., 2:]
@@ -127,7 +138,7 @@ class _Sets:
         shift[sets] = middle[row] - self._sum(self.area * centre, sets) / self.total[sets]
 
         stride, error = prior.stride[row], LEAST_ERROR * self.radius[row]
-        odds = self.odds[sets] + CONTAINED * (size - 1) - DRIFT_COST
+        odds = self.odds[sets] + contained(prior.impostors[row]) * (size - 1) - DRIFT_COST
         # Where no id leads to the pieces, any set of as many would have done.
         alike = row * (self.pieces.shape[1] + 1) + size
         odds -= np.log(np.bincount(alike)[alike]) * ~prior.continues[row]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..detections import Detections, Limits, levels_for, nearest_later
+from ..detections import Detections, Limits, levels_for, nearest, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
 from .assembly import Prior
@@ -20,6 +20,8 @@ from .population import LEAST_GAIN, LEAST_SHARE, Population
 # The bounds of the search, which only save time: so many pieces for each whole, last seen
 # within so many usual steps, and within so many of its radii and of the usual strides.
 CANDIDATES, OVERDUE, REACH = 8, 2.5, 8.0
+# So many outlines that end nearby show how crowded a place is. Fewer may all be one whole's pieces.
+CROWD = 2 * CANDIDATES
 
 
 class Candidates(NamedTuple):
@@ -97,12 +99,26 @@ def _by_whole(
         may_be_small=columns(may_be_small, True, False),
         is_coeval=(seen.date[pieces] == seen.date[pieces[:, :1]]) & (pieces >= 0),
         continues=continues,
+        impostors=_impostors(seen, wholes, np.where(continues, wholes - 1, pieces[:, 0])),
         area_change=population.area_change[date],
         area_trend=population.area_trend[date],
         stride=population.stride[date],
         rigidity=population.rigidity[date],
     )
     return Candidates(wholes, pieces, prior)
+
+
+def _impostors(seen: Detections, wholes: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """How many outlines would end in each whole by chance, as they do around its `earlier` one."""
+    ends = np.flatnonzero(seen.is_last & ~seen.is_speck)
+    near = nearest(
+        seen.centre[earlier], seen.date[earlier], seen.centre[ends], seen.date[ends], CROWD
+    )
+    rows = np.flatnonzero(near[:, -1] >= 0)
+    impostors = np.zeros(len(wholes))
+    farthest = seen.distance(earlier[rows], ends[near[rows, -1]])
+    impostors[rows] = CROWD * (seen.radius[wholes[rows]] / farthest) ** 2
+    return impostors
 
 
 def _previous(seen: Detections, rows: np.ndarray) -> np.ndarray:
@@ -205,7 +221,8 @@ def _prior_odds(
     else:
         is_there *= np.minimum(2 * (1 - population.spreads(whole, seen.date[whole])), 1)
         may_be_small = ~seen.is_last[piece] & np.roll(merged, -1)[piece]
-    return np.log(np.maximum(is_there, np.finfo(float).tiny)), may_be_small
+    odds = np.log(np.maximum(is_there, np.finfo(float).tiny)) + population.related[seen.date[whole]]
+    return odds, may_be_small
 
 
 def _is_possible(

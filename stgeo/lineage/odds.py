@@ -12,6 +12,15 @@ GAP_COST = 2.5
 LEAST_ERROR = 0.3
 
 
+def contained(by_chance: ArrayLike) -> np.ndarray:
+    """What it says that an outline lies in another, where so many unrelated ones would.
+
+    >>> contained([0, 0.1, 3]).round(1)
+    array([ 4. ,  2.1, -1.1])
+    """
+    return -np.log(np.add(np.exp(-CONTAINED), by_chance))
+
+
 def misfit(share: ArrayLike) -> np.ndarray:
     """What it costs that only this share of an outline is where it should be.
 

@@ -35,6 +35,7 @@ class Population(NamedTuple):
     stride: np.ndarray  # and its mean travel
     rigidity: np.ndarray  # the log odds that an object keeps its shape
     spreading: np.ndarray  # and that it is of a kind that spreads
+    related: np.ndarray  # the log odds that it shows the same things as the date before
     own_spreading: np.ndarray  # and what each detection's history adds to those
 
     @classmethod
@@ -77,6 +78,7 @@ class Population(NamedTuple):
             stride=so_far(travel * seen.radius[steps]) / count.clip(1) * (kind.moves is not False),
             rigidity=rigidity,
             spreading=spreading,
+            related=_related(seen, steps),
             own_spreading=own,
         )
 
@@ -89,6 +91,17 @@ class Population(NamedTuple):
     def spreads(self, rows: np.ndarray, dates: np.ndarray) -> np.ndarray:
         """The chance that these objects give no ground back, and so outlast their mapping."""
         return chance(self.spreading[dates] + self.own_spreading[rows])
+
+
+def _related(seen: Detections, steps: np.ndarray) -> np.ndarray:
+    """By date: the log odds, up to even, that an outline goes on from the date before.
+
+    One of the two dates may show more ground, so the one with fewer outlines counts.
+    """
+    counts = np.bincount(seen.date, ~seen.is_speck)
+    linked = np.bincount(seen.date[steps], minlength=len(counts))
+    unlinked = np.maximum(np.minimum(counts, np.roll(counts, 1)) - linked, 0)
+    return np.log(np.minimum((linked + FEW_STEPS) / (unlinked + 1), 1))
 
 
 def _own_spreading(seen: Detections, steps: np.ndarray, gain: np.ndarray) -> np.ndarray:

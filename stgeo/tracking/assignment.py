@@ -51,6 +51,27 @@ def assign(pairs: pd.DataFrame) -> pd.DataFrame:
     return pairs.iloc[np.sort(np.concatenate(chosen))]
 
 
+def shortcuts(links: pd.DataFrame, pairs: pd.DataFrame) -> pd.Index:
+    """The links that pass over an unlinked outline which both of their ends would take.
+
+    That two outlines match well says nothing against one between them, which sums of scores miss.
+
+    >>> pairs = pd.DataFrame({"source": [0, 0, 1], "target": [2, 1, 2], "score": [9.0, 2.0, 2.0]})
+    >>> shortcuts(assign(pairs), pairs).tolist()
+    [0]
+    """
+    likely, linked = (
+        pairs.loc[pairs["score"] > 0, ["source", "target", "score"]],
+        np.append(*ends(links)),
+    )
+    into = likely[~likely["target"].isin(linked)].rename(columns={"target": "between"})
+    ways = into.merge(likely.rename(columns={"source": "between"}), on="between")
+    ways = ways.merge(links[["source", "target"]].reset_index())
+    # Where several pass over one outline, they are pieces of it, and all but one were missed.
+    best = (ways["score_x"] + ways["score_y"]).groupby(ways["between"]).idxmax()
+    return pd.Index(ways["index"][best].unique())
+
+
 def _solve(source: np.ndarray, target: np.ndarray, score: np.ndarray) -> np.ndarray:
     from scipy.sparse import csr_matrix, hstack, identity
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching

@@ -18,20 +18,22 @@ from ..detections import ROUNDING, Detections, Limits, levels_for, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
 from ..kinds import Kind
-from ..lineage.odds import LEAST_ERROR, chance
+from ..lineage.odds import chance
 from ..lineage.views import Views
 from ..runner import Runner, chunks
-from .assignment import assign, chains, ends, lead
+from .assignment import assign, ends, lead, shortcuts
 from .descriptors import Descriptors, registered_mismatch
+from .limits import derived_limits, leeway
 from .motion_model import SURE, MotionModel
 
 STAGE = "Tracking"
+# The first round assumes a model of motion, and each later one fits it to the links so far.
 ROUNDS = 3
 # How many of the nearest outlines are tried first, how many next, and how many that look alike.
 NEAREST, NEARBY, ALIKE = 4, 24, 4
 # Pairs kept for each outline from one search, and those of them that are registered.
 KEPT, REGISTERED = 4, 2
-# Outlines searched for at once.
+# Outlines searched for at once, which bounds the memory of their candidates.
 BATCH = 20_000
 # A sure pair with this lead over every rival needs no further look.
 CLEAR = 3.0
@@ -42,19 +44,18 @@ RECOGNISED, IN_PLACE = 3.0, 0.5
 LASTING, PILOT = 0.1, 20
 # Under this share of the usual score, even a match of shape may be luck.
 WEAK = 0.6
+# A link with less lead than this was taken only because its better rival was needed elsewhere.
+SECOND_BEST = -1.0
 # Nothing that is yet to be learnt makes up for this lead.
 BEATEN = -10.0
 # No registered fit lifts a pair from below this score, nor does it teach the first model.
 HOPELESS, PLAUSIBLE = -7.0, -2.0
 # Outlines with a link look for a better one this many usual steps ahead, and at least dates.
 RIVAL_STEPS, RIVAL_DATES = 2.2, 2
-SINGLE_STEP = 1.5  # usual steps
+# In usual steps: a longer link may have passed over a date.
+SINGLE_STEP = 1.5
 # In the sum of two radii: few outlines are so long as to overlap from farther apart.
 TOUCHING = 2.0
-# Limits are derived from the links with this score, as multiples of the fastest
-# and of the usual step, so that two dates may be missed.
-LIKELY = 1.5
-SPEED_MARGIN, GAP_MARGIN = 3.0, 3.5
 
 
 def associate(
@@ -73,56 +74,32 @@ def associate(
     least = PLAUSIBLE
     for turn in range(1, ROUNDS):
         links = pairs.loc[assign(pairs.assign(score=pairs["score"] - least)).index]
-        model, limits, least = search.model.fitted(links), _derived(seen, links, given), 0
+        model, least = search.model.fitted(links), 0
+        limits = derived_limits(model, links, given)
         search = _Search(model, ground, given, limits, _in_round(runner, turn))
         pairs = search.extended(search.scored(pairs))
-    links = assign(_ranked(pairs))
-    source, target = ends(links)
+    links = assign(pairs := _ranked(pairs))
+    if len(passing := shortcuts(links, pairs)):
+        links = assign(_ranked(pairs.drop(passing)))
+    quality, is_guess = chance(links["lead"].to_numpy()), _is_guess(links, search.model)
+    return links.assign(quality=quality, is_guess=is_guess), search.limits
+
+
+def _is_guess(links: pd.DataFrame, model: MotionModel) -> pd.Series:
+    """The links that may only have been left over, as those of a split's pieces often are."""
+    seen, (source, target) = model.seen, ends(links)
     # Where shapes last, or across a missed date, place alone is a poor reason.
-    needs_more = (seen.date[target] > seen.date[source] + 1) | (search.model.rigid_share > 0.5)
+    needs_more = (seen.date[target] > seen.date[source] + 1) | model.shapes_last
     # Coarse cells can show no more than a likeness, which is enough where the course is sure.
     is_likeness = (seen.cell[source] > 0) & (links["shape"] > 0) & _is_settled(links)
     is_weak = (links["shape"] < RECOGNISED) & ~is_likeness
     is_weak |= links["score"] < WEAK * links["score"].median()
-    is_guess = needs_more & is_weak & ~(links["overlap"] > IN_PLACE)
-    return links.assign(quality=chance(links["lead"].to_numpy()), is_guess=is_guess), search.limits
+    return (needs_more & is_weak & ~(links["overlap"] > IN_PLACE)) | (links["lead"] < SECOND_BEST)
 
 
 def _in_round(runner: Runner, turn: int) -> Runner:
     """The many short tasks of a round show as one stage, and can still be cancelled."""
     return replace(runner, progress=lambda *_: runner.report(turn / ROUNDS, STAGE))
-
-
-def _derived(seen: Detections, links: pd.DataFrame, given: Limits) -> Limits:
-    if links.empty:
-        return given
-    source, target = ends(links)
-    duration = seen.time[target] - seen.time[source]
-    # With a radius to spare, so that among things that keep still one may yet shift.
-    speed = (seen.distance(source, target) + seen.radius[target]) / duration
-    is_likely = (links["score"] >= min(LIKELY, links["score"].median())).to_numpy()
-    # However late, a date at which most outlines of an earlier one are found again is a revisit.
-    visit = pd.DataFrame({"left": seen.date[source], "came": seen.date[target]})[is_likely]
-    found_again = visit.groupby(["left", "came"])["left"].transform("size").to_numpy()
-    is_revisit = 2 * found_again > np.bincount(seen.date)[visit["left"]]
-    gap = duration[is_likely][is_revisit].max(initial=GAP_MARGIN * np.median(duration[is_likely]))
-    gap = max(gap, min(_time_in_place(seen, links), np.ptp(seen.time)))
-    return Limits(
-        given.speed if given.speed < inf else SPEED_MARGIN * speed[is_likely].max(),
-        given.gap if given.gap < inf else gap,
-    )
-
-
-def _time_in_place(seen: Detections, links: pd.DataFrame) -> float:
-    """How long an object usually takes to leave its ground: till then it is known by its place."""
-    source, target = ends(links)
-    last = np.setdiff1d(target, source)
-    first = chains(links, len(seen))[last]
-    duration = seen.time[last] - seen.time[first]
-    speed = seen.travel(first, last) / duration
-    order = np.argsort(speed)
-    usual = speed[order[np.searchsorted(np.cumsum(duration[order]), duration.sum() / 2)]]
-    return LEAST_ERROR / usual if usual else inf
 
 
 @dataclass(frozen=True)
@@ -225,7 +202,9 @@ class _Search:
 
     def scored(self, pairs: pd.DataFrame) -> pd.DataFrame:
         source, target = ends(pairs)
-        pairs = pairs[self.limits.allow(self.seen, source, target, excused=self.excused[source])]
+        # The user's limit is from centroid to centroid.
+        slack = leeway(self.seen, source, target) * (self.given.speed == inf)
+        pairs = pairs[self.limits.allow(self.seen, source, target, slack, self.excused[source])]
         return pairs.assign(score=self.model.score(pairs))
 
     def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:
@@ -283,9 +262,10 @@ class _Search:
 
 
 def _ranked(pairs: pd.DataFrame) -> pd.DataFrame:
-    """With each pair's `lead`, and without those that a sure rival has left far behind."""
+    """With each pair's `lead`, and without the unlikely ones that a sure rival has far outdone."""
     pairs = pairs.assign(lead=lead(pairs))
-    return pairs[(pairs["lead"] > BEATEN) | (pairs["score"] - pairs["lead"] < SURE)]
+    has_sure_rival = pairs["score"] - pairs["lead"] >= SURE
+    return pairs[(pairs["score"] > 0) | (pairs["lead"] > BEATEN) | ~has_sure_rival]
 
 
 def _is_settled(pairs: pd.DataFrame) -> pd.Series:

@@ -124,7 +124,9 @@ def _linked(
     if seen.date.any():
         shapes = Descriptors.of(seen, spectra)
         links, limits = associate(seen, shapes, kind, ground, given, runner, views)
-        links = _through_branchings(links, seen, kind, ground, limits, runner)
+        # Pieces part faster than any link has shown.
+        lenient = limits._replace(speed=given.speed)
+        links = _through_branchings(links, seen, kind, ground, lenient, runner)
         first, quality[links["target"]] = chains(links, len(seen)), links["quality"]
 
     by_row = np.argsort(seen.row)

@@ -12,21 +12,23 @@ import numpy as np
 import pandas as pd
 
 from ..detections import Detections, nearest
-from ..lineage.odds import CONTAINED, GAP_COST, LEAST_ERROR, misfit
+from ..lineage.odds import GAP_COST, LEAST_ERROR, chance, contained, misfit
 from ..lineage.views import Views, drift_of
 from .assignment import ends
 from .descriptors import Descriptors
 
-# Most objects are seen again, and most outlines were seen before.
-PRIOR = 2.5
-# The evidence that the best of some impostors has by luck. Where links have little more, and
-# their shapes differ by more than redrawing does (in radii), the outlines may be unrelated:
-# the prior then sinks, as far as the least.
-LUCK, SAME_SHAPE, LEAST_PRIOR = 1.5, 0.06, -1.0
+# The share of outlines that are seen again, unless the links around a place show that it is less.
+SURVIVAL = 0.75
+# It is estimated from so many outlines of a date, and from so many more that are assumed to have
+# that share, so that one failure among a few says little.
+CROWD, ASSUMED_OUTLINES = 32, 2
+# It has about settled after so many rounds.
+SURVIVAL_ROUNDS = 10
 # A link with this score is sure.
 SURE = 5.0
 # New objects turn up among the old, so even an empty scene has one within this many radii.
 WIDEST_SPACING = 5.0
+# So many of the nearest outlines give the spacing and the drift: the ring around one in a lattice.
 NEIGHBOURS = 6
 # The share of a predicted travel by which it may miss, however steady the drift has been.
 LEAST_DRIFT_ERROR = 0.1
@@ -38,6 +40,8 @@ ROAMING_NORM = 10.0
 FIRST_SIZE_CHANGE, LEAST_SIZE_CHANGE = 0.15, 0.04
 # The share of links that keep their shape is never taken to be outside these.
 RIGID_SHARES = (0.2, 0.99)
+# Shapes last if they do in over this share. Up to half of smooth ones seem to, by luck.
+MOSTLY = 2 / 3
 # The most that a step pays for being longer than usual.
 MOST_GAP_COST = 4.0
 # Until links show otherwise, this much of one is taken to have travelled.
@@ -50,7 +54,9 @@ class MotionModel:
 
     seen: Detections
     shapes: Descriptors
+    crowd: np.ndarray  # the nearest outlines of its date, itself first and -1s last
     spacing: np.ndarray  # the radius of the ground that each outline has to itself
+    cover: np.ndarray  # the share of the ground around it that others cover
     arriving: np.ndarray  # the velocity of the link into each outline
     leaving: np.ndarray  # and of that out of it
     velocity_noise: float  # the usual difference between those two
@@ -60,40 +66,46 @@ class MotionModel:
     views: Views | None
     hidden: np.ndarray  # and how much longer it is, for scenes that do not show the place
     may_travel: bool
-    travelling: (
-        float  # the share of links that leave ground behind on one side and gain on the other
-    )
+    travelling: float  # the share of links that lose ground on one side and gain on the other
+    survival: np.ndarray  # two rows: the shares of its crowd that are seen again, and were before
     size_change: float = FIRST_SIZE_CHANGE
     rigid_share: float = 0.5
-    prior: float = PRIOR
     speck_prior: float = 0.0  # specks may be noise, however well the rest last
 
     @classmethod
     def initial(
         cls, seen: Detections, shapes: Descriptors, may_travel: bool, views: Views | None = None
     ) -> Self:
-        around = nearest(seen.centre, seen.date, seen.centre, seen.date, NEIGHBOURS + 1)
+        crowd = nearest(seen.centre, seen.date, seen.centre, seen.date, CROWD)
+        around = crowd[:, : NEIGHBOURS + 1]
         count = (around[:, 1:] >= 0).sum(axis=1)
         rows = np.arange(len(seen))
         farthest = seen.distance(rows, around[rows, count])
         spacing = np.where(count > 0, farthest / np.sqrt(np.maximum(count, 1)), np.inf)
-        velocity, blank = np.full((len(seen), 3), np.nan), np.full(len(seen), np.nan)
-        interval = np.full(len(seen), np.median(np.diff(np.unique(seen.time))))
+        cover = np.minimum(seen.area[around[:, 1:]].mean(axis=1) / (np.pi * spacing**2), 1)
+        unknown = np.full((len(seen), 3), np.nan)
         return cls(
             seen,
             shapes,
+            crowd,
             spacing,
-            velocity,
-            velocity,
-            np.nan,
-            velocity,
-            blank,
-            interval,
-            views,
-            _hidden(views, seen, rows[:0], rows[:0]),
-            may_travel,
-            float(may_travel),
+            cover=np.where(count == NEIGHBOURS, cover, 0),
+            arriving=unknown,
+            leaving=unknown,
+            velocity_noise=np.nan,
+            flow=unknown,
+            scatter=unknown[:, 0],
+            interval=np.full(len(seen), np.median(np.diff(np.unique(seen.time)))),
+            views=views,
+            hidden=_hidden(views, seen, rows[:0], rows[:0]),
+            may_travel=may_travel,
+            travelling=float(may_travel),
+            survival=np.full((2, len(seen)), SURVIVAL),
         )
+
+    @property
+    def shapes_last(self) -> bool:
+        return self.rigid_share > MOSTLY
 
     def fitted(self, links: pd.DataFrame) -> Self:
         """No link vouches for itself: its odds come from the links before, after and beside it."""
@@ -131,13 +143,31 @@ class MotionModel:
             hidden=_hidden(self.views, seen, source, target),
             size_change=max(float(np.median(changes)), LEAST_SIZE_CHANGE),
             rigid_share=float(np.clip(rigid_share, *RIGID_SHARES)),
-            prior=PRIOR,
             speck_prior=float(np.log(again + 1) - np.log(max(specks - again, 0) + 1)),
         )
-        if np.median(self.shapes.mismatch(source, target)) < SAME_SHAPE:
-            return model
-        evidence = np.median(model.score(links)) - PRIOR
-        return replace(model, prior=float(np.clip(evidence - LUCK, LEAST_PRIOR, PRIOR)))
+        return model._with_survival(links[~seen.is_speck[source] & ~seen.is_speck[target]])
+
+    def _with_survival(self, links: pd.DataFrame) -> Self:
+        """By expectation-maximisation. Where links are no better than chance, it sinks."""
+        seen, (source, target) = self.seen, ends(links)
+        evidence = self.score(links) - self._prior(source, target)
+        is_counted = (self.crowd >= 0) & ~seen.is_speck[self.crowd]
+        crowd, size = np.where(is_counted, self.crowd, -1), is_counted.sum(axis=1)
+        survival, linked = np.full((2, len(seen)), SURVIVAL), np.zeros((2, len(seen) + 1))
+        for _ in range(SURVIVAL_ROUNDS):
+            share = np.maximum(survival[0, source], survival[1, target])
+            linked[0, source] = linked[1, target] = chance(evidence + np.log(share / (1 - share)))
+            found = np.array([each[crowd].sum(axis=1) for each in linked])
+            survival = (found + ASSUMED_OUTLINES * SURVIVAL) / (size + ASSUMED_OUTLINES)
+        return replace(self, survival=np.minimum(survival, SURVIVAL))
+
+    def _prior(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        """The log odds that an object goes on, against that it ends and another begins.
+
+        One of the two dates may show more ground, so it is the other's share that counts.
+        """
+        share = np.maximum(self.survival[0, source], self.survival[1, target])
+        return np.log(share / (1 - share) ** 2)
 
     def expected(self, rows: np.ndarray, dates_ahead: float) -> np.ndarray:
         """Where these outlines should be after so many of their usual intervals."""
@@ -157,17 +187,28 @@ class MotionModel:
         # Specks come in few sizes, so that theirs agree by luck.
         is_speck = seen.is_speck[source] | seen.is_speck[target]
         size = np.where(is_speck, np.minimum(size, 1), size)
-        prior = np.where(is_speck, min(self.speck_prior, self.prior), self.prior)
+        prior = np.minimum(
+            self._prior(source, target), np.where(is_speck, self.speck_prior, np.inf)
+        )
         shape = self.rigid_share * np.exp(pairs["shape"].to_numpy()) + 1 - self.rigid_share
         shape = np.maximum(shape, seen.clipped[source] | seen.clipped[target])
-        overlap = np.nan_to_num(pairs["overlap"].to_numpy())
-        in_place = np.exp(CONTAINED + misfit(overlap)) / (1 + growth) ** 2
+        in_place = self._in_place(pairs) / (1 + growth) ** 2
 
         lateness = np.log(self._in_view(source, target) / self.interval[source])
         skips = seen.date[target] - seen.date[source] > 1
         gap = np.clip(GAP_COST * lateness, 0, MOST_GAP_COST) * skips
-        odds = self._position(source, target) * (size * shape + in_place) * self._leaving(pairs)
+        odds = self._position(source, target) * (size * shape + in_place) * self._departure(pairs)
         return prior + np.log(np.maximum(odds, np.finfo(float).tiny)) - gap
+
+    def _in_place(self, pairs: pd.DataFrame) -> np.ndarray:
+        """The likelihood ratio of their overlap, against that of strangers in such a crowd."""
+        seen, (source, target) = self.seen, ends(pairs)
+        overlap = np.nan_to_num(pairs["overlap"].to_numpy())
+        larger = np.where(seen.area[target] > seen.area[source], target, source)
+        ratio = np.minimum(seen.radius[source], seen.radius[target]) / seen.radius[larger]
+        # A disc lies that far within a larger one from this share of the larger's ground.
+        room = np.minimum(1 - ratio * (2 * overlap - 1), 1) ** 2
+        return np.exp(contained(self.cover[larger] * room) + misfit(overlap))
 
     def _in_view(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The time between two outlines, less that for which the first one's place was hidden."""
@@ -176,7 +217,7 @@ class MotionModel:
             0, duration
         )
 
-    def _leaving(self, pairs: pd.DataFrame) -> np.ndarray:
+    def _departure(self, pairs: pd.DataFrame) -> np.ndarray:
         """A pair with little ground in common is only as likely as objects are to travel at all."""
         by_boxes = self.seen.travel(*ends(pairs)) < LEAST_ERROR
         kept = np.where(pairs["overlap"].isna(), by_boxes, pairs["overlap"])

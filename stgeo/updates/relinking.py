@@ -10,7 +10,7 @@ from ..geometry.repair import valid
 from ..io.read.outlines import RASTER_FIELDS, VIEW
 from ..options import Options
 from ..runner import Runner
-from ..tracking.association import GAP_MARGIN
+from ..tracking.limits import GAP_MARGIN
 from ..tracking.linking import Linked, link, unused_ids
 from ..tracking.parts import joined, may_be_part
 from ..units import Units

@@ -1,0 +1,68 @@
+"""The fastest and the longest step that a link may take, derived from the links found so far."""
+
+from math import inf
+
+import numpy as np
+import pandas as pd
+
+from ..detections import Detections, Limits
+from ..lineage.odds import LEAST_ERROR
+from .assignment import chains, ends
+from .motion_model import SURE, MotionModel
+
+# The gap is derived from the links with this score: odds of over four to one.
+LIKELY = 1.5
+# In multiples of the fastest sure link, which leaves room for those that are not yet sure.
+SPEED_MARGIN = 3.0
+# In usual steps, so that two dates may be missed.
+GAP_MARGIN = 3.5
+
+
+def derived_limits(model: MotionModel, links: pd.DataFrame, given: Limits) -> Limits:
+    """The `given` limits, with those that the user left open derived. The model is the links'."""
+    if links.empty:
+        return given
+    return Limits(
+        given.speed if given.speed < inf else _speed_limit(model, links),
+        given.gap if given.gap < inf else _gap_limit(model.seen, links),
+    )
+
+
+def leeway(seen: Detections, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """How far a centroid can shift without any travel, as its outline grows or breaks."""
+    return np.maximum(seen.extent[source], seen.extent[target])
+
+
+def _speed_limit(model: MotionModel, links: pd.DataFrame) -> float:
+    # Among things that change their shape, a far match is a lookalike and must not set the limit.
+    seen, score = model.seen, model.score(links.assign(shape=links["shape"] * model.shapes_last))
+    source, target = ends(links[score >= min(SURE, np.median(score))])
+    travel = seen.distance(source, target) - leeway(seen, source, target)
+    duration = seen.time[target] - seen.time[source]
+    # Among things that keep still, one may yet shift by about a radius.
+    least = np.median(seen.radius[target] / duration)
+    return SPEED_MARGIN * np.max(travel / duration, initial=least)
+
+
+def _gap_limit(seen: Detections, links: pd.DataFrame) -> float:
+    source, target = ends(links)
+    duration = seen.time[target] - seen.time[source]
+    is_likely = (links["score"] >= min(LIKELY, links["score"].median())).to_numpy()
+    # However late, a date at which most outlines of an earlier one are found again is a revisit.
+    visit = pd.DataFrame({"left": seen.date[source], "came": seen.date[target]})[is_likely]
+    found_again = visit.groupby(["left", "came"])["left"].transform("size").to_numpy()
+    is_revisit = 2 * found_again > np.bincount(seen.date)[visit["left"]]
+    gap = duration[is_likely][is_revisit].max(initial=GAP_MARGIN * np.median(duration[is_likely]))
+    return max(gap, min(_time_in_place(seen, links), np.ptp(seen.time)))
+
+
+def _time_in_place(seen: Detections, links: pd.DataFrame) -> float:
+    """How long an object usually takes to leave its ground: till then it is known by its place."""
+    source, target = ends(links)
+    last = np.setdiff1d(target, source)
+    first = chains(links, len(seen))[last]
+    duration = seen.time[last] - seen.time[first]
+    speed = seen.travel(first, last) / duration
+    order = np.argsort(speed)
+    usual = speed[order[np.searchsorted(np.cumsum(duration[order]), duration.sum() / 2)]]
+    return LEAST_ERROR / usual if usual else inf
