@@ -24,11 +24,10 @@ def largest_events(events: pd.DataFrame, units: Units, kind: Kind) -> list[str]:
     """The largest of each type, in a sentence."""
     sentences = []
     for name, verb in (VERBS | dict(kind.verbs)).items():
-        found = events[events["type"] == name]
-        if found.empty:
+        sizes = events["duration" if name in RESTS else "amount"][events["type"] == name].abs()
+        if sizes.empty:
             continue
-        sizes = found["duration" if name in RESTS else "amount"].abs()
-        event = found.loc[sizes.idxmax()]
+        event = events.loc[sizes.idxmax()]
         size = units.show(sizes.max(), KIND_OF.get(name, "duration"))
         if pd.notna(share := event.get("share")):
             size += f" ({units.show(abs(share), 'share')})"

@@ -19,7 +19,7 @@ from .layers import DRAWN_LAYERS
 from .lineage.completion import no_wholes
 from .lineage.finding import Lineage
 from .lineage.split_merge import Verdicts
-from .measure.fits import KEY, Fits
+from .measure.fits import Fits
 from .measure.outlines import Pitches, Sizes
 from .measure.shape import ShapeChange
 from .memo import Done, Memo
@@ -30,6 +30,7 @@ from .units import Units
 # The slow work, each in a table stgeo_NAME with the digest of its inputs as `key`.
 SLOW_WORK: dict[str, type[Arrays]] = {
     "fits": Fits,
+    "checks": Fits,
     "shapes": ShapeChange,
     "ends": ShapeChange,
     "lineage": Verdicts,
@@ -73,7 +74,7 @@ def tables_of(analysis: Analysis) -> dict[str, pd.DataFrame]:
         if isinstance(values, ShapeChange):  # overlays are not saved
             values = replace(values, work=keys)
         table = values.to_frame().assign(key=keys).drop(columns="work", errors="ignore")
-        again = table.duplicated([field for field in ("key", *KEY) if field in table], "last")
+        again = pd.Index(keys).duplicated() & (name != "fits")  # every step keeps its own fit
         tables[f"stgeo_{name}"] = table[~again] if again.any() else table
     return tables
 

@@ -20,7 +20,7 @@ SLACK_ERRORS = 2 * 2**0.5
 SMALLEST_FACTOR = 1e-12
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Gauge:
     """The steps' changes as one rule sees them, and that rule's threshold at each step."""
 
@@ -109,7 +109,7 @@ def standard_error(steps: pd.DataFrame, quantity: Quantity) -> np.ndarray:
 
 def channels_of(steps: pd.DataFrame, quantity: Quantity, limits: dict[str, Limit]) -> list[Channel]:
     trends = [column(steps, name) for name in quantity.trends]
-    slack = np.zeros(len(steps))
+    slack = zero = np.broadcast_to(0.0, len(steps))
     if quantity.form == "vector":
         trends = [(trends[0] + 1j * trends[1]) / compass(steps)]
         slack = SLACK_ERRORS * standard_error(steps, quantity)
@@ -119,7 +119,7 @@ def channels_of(steps: pd.DataFrame, quantity: Quantity, limits: dict[str, Limit
     for index, change in enumerate(trends):
         never = np.broadcast_to(np.inf, len(steps))
         own = Gauge(change, never, quantity.kinds[0], compounds=quantity.form == "factor")
-        gauges = dict.fromkeys(RULES, own) | {"noise": replace(own, limit=np.zeros(len(steps)))}
+        gauges = dict.fromkeys(RULES, own) | {"noise": replace(own, limit=zero)}
         gauges |= {rule: _gauge(steps, own, limit) for rule, limit in limits.items()}
         types = quantity.types[index : index + 1] if quantity.form == "opposed" else quantity.types
         bearing = quantity.bearings[index] if quantity.bearings else None

@@ -195,7 +195,9 @@ class Rulebook:
 
     def _tally(self, channel: Channel, counts: np.ndarray, opposed: np.ndarray) -> Tally:
         rows = np.flatnonzero(counts)
-        gauges = {rule: channel.gauges[rule][rows] for rule in FIRING_RULES}
+        # The rules that are not set share one gauge.
+        counted = {gauge: gauge[rows] for gauge in {channel.gauges[r] for r in FIRING_RULES}}
+        gauges = {rule: counted[channel.gauges[rule]] for rule in FIRING_RULES}
         each = {rule: gauge.size(gauge.change) for rule, gauge in gauges.items()}
         each["rate"] /= self.duration[rows]
         before = self._before(channel, counts)

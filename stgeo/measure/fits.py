@@ -91,12 +91,12 @@ class Fits(Arrays):
         return self[np.all(matches, axis=0)]
 
     def of_steps(self, steps: pd.DataFrame) -> Self:
-        """Row for row with `steps`. Of two fits of one pair, the later is the step's."""
-        own = pd.DataFrame({name: getattr(self, name) for name in KEY}).drop_duplicates(keep="last")
-        rows = pd.MultiIndex.from_frame(own).get_indexer(pd.MultiIndex.from_frame(steps[KEY]))
-        if (rows < 0).any():
+        """Row for row with `steps`."""
+        own = pd.DataFrame({name: getattr(self, name) for name in KEY})
+        rows = pd.MultiIndex.from_frame(own).get_indexer_for(pd.MultiIndex.from_frame(steps[KEY]))
+        if len(rows) != len(steps) or (rows < 0).any():
             raise StgeoError("Its fits have been edited, and no longer match its steps")
-        return self[own.index.to_numpy()[rows]]
+        return self[rows]
 
 
 @dataclass(frozen=True)
@@ -106,12 +106,13 @@ class Fitter:
     ground: Ground
     options: FitOptions
     runner: Runner
+    table: str = "checks"  # of the memo; the fits of the steps themselves have their own
 
     def __call__(self, intervals: Intervals, stage: str) -> Fits:
         fit = partial(_fit, self.ground, self.options)
         labels = {name: getattr(intervals, name) for name in KEY}
         return intervals.measured(
-            "fits", fit, self.runner, stage, labelled=partial(replace, **labels)
+            self.table, fit, self.runner, stage, labelled=partial(replace, **labels)
         )
 
 

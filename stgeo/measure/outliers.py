@@ -39,13 +39,13 @@ def find_strays(
         seen = Detections.of(outlines, fitter.ground, units)
         suspects = suspects[_is_fast(seen, suspects, near[suspects], together)]
 
-    def compared(against: np.ndarray) -> Fits:
-        return fitter(Intervals.between(outlines, near[suspects], against), "Checking ids")
+    def compared(these: np.ndarray, those: np.ndarray) -> Fits:
+        return fitter(Intervals.between(outlines, these, those), "Checking ids")
 
     # At an end of its history, a body may simply have left. In the middle it would have come back.
-    is_inner = ((first < rows) & (rows < last))[suspects]
-    suspects = suspects[is_inner | ~is_body(compared(suspects))]
-    strays = np.isin(rows, suspects[~has_moved(compared(other[suspects]))])
+    ends = suspects[((rows == first) | (rows == last))[suspects]]
+    suspects = np.setdiff1d(suspects, ends[is_body(compared(near[ends], ends))])
+    strays = np.isin(rows, suspects[~has_moved(compared(near[suspects], other[suspects]))])
 
     wording = "{count} lay apart from the rest of the object and gave no event: check the ids"
     return strays, counting("stray", wording, "outline", outlines["source"][strays])

@@ -1,5 +1,6 @@
 """The stages from outlines to steps: fits, then motion, then shape change."""
 
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -70,7 +71,7 @@ def measure(
     moves = {"auto": KINDS[options.measure.kind].moves, "drifting": True, "in_place": False}[mode]
 
     fitter = Fitter(ground, options.fit, runner)
-    fits = fitter(steps, "Registering")
+    fits = replace(fitter, table="fits")(steps, "Registering")
     precision = Precision.of(fits, np.hypot(error[steps.first], error[steps.last]))
 
     explained = is_body(fits) | (mode == "drifting")

@@ -28,9 +28,8 @@ def periods(
         return
     moments = known.to_numpy(MILLISECONDS if is_dated(times) else float)
     distinct, place = np.unique(moments, return_inverse=True)
-    labels = _dates(distinct) if is_dated(times) else [f"{each:.10g}" for each in distinct]
     # Times of one label stay together.
-    label, names = pd.factorize(np.array(labels))
+    label, names = _dates(distinct) if is_dated(times) else _numbers(distinct)
     shares = np.ones(len(names)) / len(names)
     if weights is not None and weights.sum() > 0:
         weight = np.bincount(label[place], weights[known.index].fillna(0))
@@ -44,7 +43,7 @@ def periods(
     for number, (first, last, share) in enumerate(ends):
         after = [f"{field} >= {cuts[number - 1]}"] if number else []
         before = [f"{field} < {cut}" for cut in cuts[number : number + 1]]
-        text = " to ".join(dict.fromkeys([labels[first], labels[last]]))
+        text = " to ".join(dict.fromkeys([names[label[first]], names[label[last]]]))
         yield " AND ".join(after + before) or "TRUE", text, _along(ramp, share)
 
 
@@ -70,15 +69,24 @@ def is_dated(times: pd.Series) -> bool:
     return pd.api.types.is_datetime64_any_dtype(times)
 
 
-def _dates(times: np.ndarray) -> list[str]:
-    """Labels no finer than the times call for."""
-    years, days = (times.astype(f"datetime64[{unit}]") for unit in "YD")
+def _dates(times: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    """Each time's number among the labels, which are no finer than the times call for."""
+    years, days, minutes = (times.astype(f"datetime64[{unit}]") for unit in "YDm")
     if (len(times) > 1 and (times == years).all()) or len(np.unique(years)) > MOST_PERIODS:
-        return np.datetime_as_string(years).tolist()
-    if (times == days).all() or (days[-1] - days[0]).astype(int) >= FEW_DAYS:
-        return np.datetime_as_string(days).tolist()
-    minutes = np.datetime_as_string(times, unit="m").tolist()
-    return [text[-5:] if days[0] == days[-1] else text.replace("T", " ") for text in minutes]
+        rounded = years
+    elif (times == days).all() or (days[-1] - days[0]).astype(int) >= FEW_DAYS:
+        rounded = days
+    else:
+        rounded = minutes
+    distinct, label = np.unique(rounded, return_inverse=True)
+    names = [text.replace("T", " ") for text in np.datetime_as_string(distinct).tolist()]
+    is_one_day = rounded is minutes and days[0] == days[-1]
+    return label, [name[-5:] for name in names] if is_one_day else names
+
+
+def _numbers(times: np.ndarray) -> tuple[np.ndarray, list[str]]:
+    label, names = pd.factorize(np.array([f"{each:.10g}" for each in times], object))
+    return label, list(names)
 
 
 def _along(ramp: Sequence[str], share: float) -> str:
