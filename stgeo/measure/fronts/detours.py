@@ -60,7 +60,7 @@ def shortest_routes(
     to_beat = region.to_beat(graph.least, longest[graph.piece], graph.piece)
     is_doubted = (graph.distance > to_beat)[node_of(np.arange(len(samples)))]
     is_doubted[samples.ends(edges)] = True
-    rows = np.flatnonzero(_in_piece_of(samples.piece, is_doubted))
+    rows = np.flatnonzero(_in_group_of(samples.piece, is_doubted))
     mesh = rows[_is_in_mesh(region, samples[rows], (is_doubted | (obstacle != 0))[rows])]
     _pull_taut(region, graph, legs, node_of(rows), node_of(mesh))
     _add_meetings(region, samples, graph, edges, node_of(rows), longest)
@@ -96,7 +96,7 @@ def _pull_taut(
         if not fresh.size:
             break
         legs, tried = np.append(legs, graph.clear(fresh)), np.append(tried, fresh)
-        changed = legs[_in_piece_of(graph.piece, ends_of(fresh)[1])[ends_of(legs)[1]]]
+        changed = legs[_in_group_of(graph.piece, ends_of(fresh)[1])[ends_of(legs)[1]]]
         graph.relax(changed)
         tail, head = ends_of(changed)
         fresh = np.append(
@@ -124,6 +124,7 @@ def _add_meetings(
     longest: np.ndarray,
 ) -> None:
     """Give the graph the points on these edges where two routes meet, which may be the farthest."""
+    first = len(graph.point)
     for _ in range(MEETING_ROUNDS):
         edges = _could_hold_longest(samples, graph, edges, longest)
         edges, along = _meetings(samples, graph, edges)
@@ -134,6 +135,8 @@ def _add_meetings(
         graph.finish(graph.shorter(ends, heads))
         graph.finish(graph.clear(graph.shorter(graph.parent[ends], heads)))
         edges, nodes = np.append(edges, met), np.append(nodes, node_of(met))
+        change = region.change[graph.piece[nodes]]
+        nodes = nodes[_in_group_of(change, nodes >= first)]
         graph.finish(graph.clear(_better_legs(region, graph, nodes)))
 
 
@@ -151,5 +154,5 @@ def _meetings(samples: Samples, graph: Graph, edges: np.ndarray) -> tuple[np.nda
     return edges[rises], along[rises]
 
 
-def _in_piece_of(piece: np.ndarray, some: np.ndarray) -> np.ndarray:
-    return np.isin(piece, piece[some], kind="table")
+def _in_group_of(group: np.ndarray, some: np.ndarray) -> np.ndarray:
+    return np.isin(group, group[some], kind="table")

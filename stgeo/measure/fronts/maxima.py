@@ -12,6 +12,8 @@ from .samples import Samples
 
 # Each round about doubles the digits of a maximum's place on its edge. An arrow needs few.
 ROUNDS, ARROW_ROUNDS = 7, 2
+# An edge this many times its change's depth lies along a hairline, which no round would settle.
+HAIRLINE = 1000
 # Empty circles are sought among source points this share of their radius apart, which overstates
 # the radius by 3%, and then placed among closer ones, to about 0.1%.
 ROUGH_SPACING, FINE_SPACING = 1 / 2, 1 / 10
@@ -45,6 +47,7 @@ def with_edge_maxima(region: Region, samples: Samples) -> Samples:
             & (along < 1)
             & (np.minimum(most, region.pieces.reach[piece]) > to_beat[piece])
         )
+        is_split &= (done < ARROW_ROUNDS) | (np.abs(head - tail) < HAIRLINE * longest[piece])
         count, samples = len(samples), samples.split(edges[is_split], along[is_split], region.old)
         edges = np.append(edges[is_split], np.arange(count, len(samples)))
     return samples
@@ -60,11 +63,10 @@ def with_inner_maxima(region: Region, samples: Samples) -> Samples:
     sources = np.bincount(samples.piece, np.abs(samples.edge) * ~samples.is_front, len(region))
     is_enclosed = sources > ENCLOSED * shapely.length(region.shape)
     least = np.where(is_enclosed, region.to_beat(own, longest), longest)
-    # At least half of such a circle is new ground.
-    roomy = shapely.area(region.shape) > np.pi / 2 * least**2
-    roomy &= region.pieces.could_surround & (region.pieces.reach > least)
-
     size = np.maximum(least, sources / MOST_RADII)
+    # At least half of such a circle is new ground.
+    roomy = shapely.area(region.shape) > np.pi / 2 * size**2
+    roomy &= region.pieces.could_surround & (region.pieces.reach > least)
 
     centre, radius, piece = _empty_circles(region, samples, roomy, least, size, ROUGH_SPACING)
     widest = largest(radius, piece, len(region))

@@ -18,8 +18,8 @@ from .straight import NOISE_REACH, ROUNDING, survey
 COLUMNS = ("gained", "lost", "advance", "retreat", "adv_mean", "ret_mean", "adv_bear", "ret_bear")
 # The survey's time grows with the square of the vertices; above this many, routes are quicker.
 SURVEY_VERTICES = 400
-# Travel beyond the noise must be this many of the survey's edges long to be trusted.
-SURVEY_EDGES = 2
+# The survey missed up to half of runs shorter than one of its edges, and under 1% of longer ones.
+SURVEY_EDGES = 1
 
 
 def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame:
