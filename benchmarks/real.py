@@ -3,8 +3,8 @@
 python benchmarks/real.py [--sets lava,staircases,...] [--repeats 3]
 
 The script reads the files, reprojects, makes valid and takes two differences a step, which gives
-only gain and loss. The real sets are in the folder that STGEO_REFERENCE_DATA names. Staircases and
-speckle are simulated, each also with ten times the vertices.
+only gain and loss. The real sets are in the folder that STGEO_REFERENCE_DATA names. Staircases,
+speckle, and outlines of many parts or holes are simulated, each also at ten times the size.
 """
 
 import argparse
@@ -33,12 +33,30 @@ REAL = {
     "lava_kilauea": {},
 }
 SUFFIXES = (".gpkg", ".geojson", ".json", ".shp")
-# The raster's side in cells, and the share of cells near the edge that are flipped.
-TRACED = {
-    "staircases": (2500, 0),
-    "staircases x10": (25_000, 0),
-    "speckle": (300, 0.2),
-    "speckle x10": (3000, 0.2),
+
+
+def lattice(count: int, as_holes: bool) -> gpd.GeoDataFrame:
+    """One outline of this many round parts or holes. Half of them widen at each of five dates."""
+    random, side = np.random.default_rng(0), round(count**0.5)
+    places = 100.0 * np.indices((side, side)).reshape(2, -1).T
+    centres = shapely.points(places + random.uniform(-10, 10, places.shape))
+    growth = random.uniform(0, 4, (5, side**2)) * (random.random((5, side**2)) < 0.5)
+    discs = shapely.buffer(centres, 15 + growth.cumsum(axis=0), quad_segs=3)
+    shapes = shapely.multipolygons(discs)
+    if as_holes:
+        frame = shapely.box(-100, -100, 100 * side, 100 * side).exterior
+        shapes = shapely.polygons(frame, shapely.get_exterior_ring(discs))
+    shapes = shapely.transform(shapes, lambda xy: xy + np.array([400_000, 5_000_000]))
+    dates = pd.date_range("1980-01-01", periods=len(shapes))
+    return gpd.GeoDataFrame({"name": "lattice", "date": dates}, geometry=shapes, crs=32633)
+
+
+# From a factor on its size to each simulated input.
+SIMULATED: dict[str, Callable[[int], gpd.GeoDataFrame]] = {
+    "staircases": lambda times: traced_growth(2500 * times, 0),
+    "speckle": lambda times: traced_growth(300 * times, 0.2),
+    "parts": lambda times: lattice(900 * times, as_holes=False),
+    "holes": lambda times: lattice(900 * times, as_holes=True),
 }
 
 
@@ -76,15 +94,16 @@ def sources(names: list[str], scratch: Path) -> Iterator[tuple[str, Path, dict[s
     for name in names:
         if name in REAL:
             yield name, Path(os.environ["STGEO_REFERENCE_DATA"], "real", name), REAL[name]
-        else:
-            (folder := scratch / name).mkdir()
-            traced_growth(*TRACED[name]).to_file(folder / "outlines.gpkg")
-            yield name, folder, {"id": "name"}
+            continue
+        for label, times in ((name, 1), (f"{name} x10", 10)):
+            (folder := scratch / label).mkdir()
+            SIMULATED[name](times).to_file(folder / "outlines.gpkg")
+            yield label, folder, {"id": "name"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", default=",".join([*REAL, *TRACED]))
+    parser.add_argument("--sets", default=",".join([*REAL, *SIMULATED]))
     parser.add_argument("--repeats", type=int, default=3, help="the least time of these counts")
     given = parser.parse_args()
 
@@ -99,6 +118,9 @@ def main() -> None:
     table["detect / script"] = table["detect"] / table["script"]
     table["layers / detect"] = table["layers"] / table["detect"]
     print(table.astype({"steps": int, "vertices": int}).round(2).to_string())
+    for name in table.index.intersection(list(SIMULATED)):
+        detect, layers = (table.loc[f"{name} x10"] / table.loc[name])[["detect", "layers"]]
+        print(f"Ten times the {name}: detect takes {detect:.1f} times as long, layers {layers:.1f}")
 
 
 if __name__ == "__main__":

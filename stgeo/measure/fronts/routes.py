@@ -62,7 +62,10 @@ def find_routes(pairs: Overlays, pieces: Pieces, wanted: Wanted) -> Routes:
     straight = Routes.straight(seen.foot, seen.point, region.change[seen.piece])
 
     longest = region.longest(samples.depth, samples.piece)[1]
-    graph = shortest_routes(region, samples, is_bent & region.could_matter(longest), longest)
+    is_bent &= region.could_matter(longest)
+    if not is_bent.any():
+        return straight
+    graph = shortest_routes(region, samples, is_bent, longest)
     distance = np.where(np.isfinite(graph.distance), graph.distance, 0)
     bent = Routes(graph.point, graph.parent, distance, region.change[graph.piece])
     parent = np.where(straight.parent < 0, -1, straight.parent + len(bent))
