@@ -22,9 +22,9 @@ from ..lineage.odds import chance
 from ..lineage.views import Views
 from ..runner import Runner, chunks
 from .assignment import assign, ends, lead, shortcuts
-from .descriptors import Descriptors, registered_mismatch
+from .descriptors import RECOGNISED, Descriptors, registered_mismatch
 from .limits import derived_limits, leeway
-from .motion_model import SURE, MotionModel
+from .motion_model import LIKELY, SURE, MotionModel
 
 STAGE = "Tracking"
 # The first round assumes a model of motion, and each later one fits it to the links so far.
@@ -37,15 +37,13 @@ KEPT, REGISTERED = 4, 2
 BATCH = 20_000
 # A sure pair with this lead over every rival needs no further look.
 CLEAR = 3.0
-# The evidence of shape, or the overlap, that makes a link more than a guess from its place.
-RECOGNISED, IN_PLACE = 3.0, 0.5
-# Shapes do not last if under this share of the best pairs is recognised, and under twice that share
-# of so many that are registered.
-LASTING, PILOT = 0.1, 20
+# The overlap that makes a link more than a guess from its place, as a recognised shape does.
+IN_PLACE = 0.5
+# Unless most leading pairs are recognised, so many doubtful ones are registered as a trial, and
+# the rest only if this share of those is then recognised.
+TRIAL, WORTHWHILE = 20, 0.1
 # Under this share of the usual score, even a match of shape may be luck.
 WEAK = 0.6
-# A link with less lead than this was taken only because its better rival was needed elsewhere.
-SECOND_BEST = -1.0
 # Nothing that is yet to be learnt makes up for this lead.
 BEATEN = -10.0
 # No registered fit lifts a pair from below this score, nor does it teach the first model.
@@ -94,7 +92,8 @@ def _is_guess(links: pd.DataFrame, model: MotionModel) -> pd.Series:
     is_likeness = (seen.cell[source] > 0) & (links["shape"] > 0) & _is_settled(links)
     is_weak = (links["shape"] < RECOGNISED) & ~is_likeness
     is_weak |= links["score"] < WEAK * links["score"].median()
-    return (needs_more & is_weak & ~(links["overlap"] > IN_PLACE)) | (links["lead"] < SECOND_BEST)
+    is_second_best = (links["lead"] < 0) & (links["score"] < LIKELY)
+    return (needs_more & is_weak & ~(links["overlap"] > IN_PLACE)) | is_second_best
 
 
 def _in_round(runner: Runner, turn: int) -> Runner:
@@ -224,12 +223,13 @@ class _Search:
         # Among specks of a few cells, not even a perfect fit would tell anything.
         best = self.model.shapes.evidence(*ends(doubtful), np.zeros(len(doubtful)))
         doubtful = doubtful[best > RECOGNISED]
-        # Nor is it worth fitting what deforms. A few of the likeliest pairs show whether it does.
-        leading = pairs[pairs["lead"] > 0]
-        if len(doubtful) > 2 * PILOT and (leading["shape"] > RECOGNISED).mean() < LASTING:
-            if leading["registered"].sum() < PILOT / 2:
-                pairs = self._registered(pairs, doubtful.nlargest(PILOT, "score"))
-            if (pairs["shape"][pairs["registered"]] > RECOGNISED).mean() < 2 * LASTING:
+        # Nor is it worth fitting what deforms.
+        is_recognised = pairs["shape"] > RECOGNISED
+        if len(doubtful) > 2 * TRIAL and is_recognised[pairs["lead"] > 0].mean() < 0.5:
+            if pairs["registered"].sum() < TRIAL / 2:
+                trial = doubtful[doubtful["shape"] <= RECOGNISED].nlargest(TRIAL, "score")
+                pairs = self._registered(pairs, trial)
+            if not (pairs["shape"][pairs["registered"]] > RECOGNISED).mean() >= WORTHWHILE:
                 return pairs
             doubtful = doubtful[doubtful.index.isin(pairs.index[~pairs["registered"]])]
         return self._registered(pairs, doubtful)

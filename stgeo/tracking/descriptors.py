@@ -31,6 +31,8 @@ CELL_MISMATCH = 0.4
 DIMENSIONS = 6
 # A match no closer than an impostor's speaks this much against a link.
 ORDINARY = -2.0
+# With this much evidence, odds of twenty to one, a shape counts as recognised.
+RECOGNISED = 3.0
 # No shape is so rare as to outweigh any distance.
 MOST_EVIDENCE = 14.0
 # Impostors' mismatch by the correlation, over that by the registered fit, on real icebergs.

@@ -8,10 +8,8 @@ import pandas as pd
 from ..detections import Detections, Limits
 from ..lineage.odds import LEAST_ERROR
 from .assignment import chains, ends
-from .motion_model import SURE, MotionModel
+from .motion_model import LIKELY, SURE, MotionModel
 
-# The gap is derived from the links with this score: odds of over four to one.
-LIKELY = 1.5
 # In multiples of the fastest sure link, which leaves room for those that are not yet sure.
 SPEED_MARGIN = 3.0
 # In usual steps, so that two dates may be missed.
@@ -34,8 +32,7 @@ def leeway(seen: Detections, source: np.ndarray, target: np.ndarray) -> np.ndarr
 
 
 def _speed_limit(model: MotionModel, links: pd.DataFrame) -> float:
-    # Among things that change their shape, a far match is a lookalike and must not set the limit.
-    seen, score = model.seen, model.score(links.assign(shape=links["shape"] * model.shapes_last))
+    seen, score = model.seen, model.score(links)
     source, target = ends(links[score >= min(SURE, np.median(score))])
     travel = seen.distance(source, target) - leeway(seen, source, target)
     duration = seen.time[target] - seen.time[source]

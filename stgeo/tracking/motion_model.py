@@ -15,7 +15,7 @@ from ..detections import Detections, nearest
 from ..lineage.odds import GAP_COST, LEAST_ERROR, chance, contained, misfit
 from ..lineage.views import Views, drift_of
 from .assignment import ends
-from .descriptors import Descriptors
+from .descriptors import RECOGNISED, Descriptors
 
 # The share of outlines that are seen again, unless the links around a place show that it is less.
 SURVIVAL = 0.75
@@ -24,8 +24,8 @@ SURVIVAL = 0.75
 CROWD, ASSUMED_OUTLINES = 32, 2
 # It has about settled after so many rounds.
 SURVIVAL_ROUNDS = 10
-# A link with this score is sure.
-SURE = 5.0
+# A link is likely with odds of about 4 to 1, and sure with 150 to 1.
+LIKELY, SURE = 1.5, 5.0
 # New objects turn up among the old, so even an empty scene has one within this many radii.
 WIDEST_SPACING = 5.0
 # So many of the nearest outlines give the spacing and the drift: the ring around one in a lattice.
@@ -70,6 +70,7 @@ class MotionModel:
     survival: np.ndarray  # two rows: the shares of its crowd that are seen again, and were before
     size_change: float = FIRST_SIZE_CHANGE
     rigid_share: float = 0.5
+    best_match: float = np.inf  # the most evidence that a shape gives
     speck_prior: float = 0.0  # specks may be noise, however well the rest last
 
     @classmethod
@@ -143,6 +144,7 @@ class MotionModel:
             hidden=_hidden(self.views, seen, source, target),
             size_change=max(float(np.median(changes)), LEAST_SIZE_CHANGE),
             rigid_share=float(np.clip(rigid_share, *RIGID_SHARES)),
+            best_match=max(float(links["shape"].quantile(0.9)), RECOGNISED),
             speck_prior=float(np.log(again + 1) - np.log(max(specks - again, 0) + 1)),
         )
         return model._with_survival(links[~seen.is_speck[source] & ~seen.is_speck[target]])
@@ -190,7 +192,9 @@ class MotionModel:
         prior = np.minimum(
             self._prior(source, target), np.where(is_speck, self.speck_prior, np.inf)
         )
-        shape = self.rigid_share * np.exp(pairs["shape"].to_numpy()) + 1 - self.rigid_share
+        # A match that is far closer than those of the links is as rare for one object as for two.
+        match = np.minimum(pairs["shape"].to_numpy(), self.best_match)
+        shape = self.rigid_share * np.exp(match) + 1 - self.rigid_share
         shape = np.maximum(shape, seen.clipped[source] | seen.clipped[target])
         in_place = self._in_place(pairs) / (1 + growth) ** 2
 
