@@ -9,6 +9,7 @@ import pandas as pd
 import shapely
 
 from .plane import as_complex
+from .queries import in_blocks
 from .vertices import Vertices
 
 # Vertices in one cell of a grid this fine over a pair are one vertex, projected twice.
@@ -28,10 +29,8 @@ def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.n
     outlines = np.stack([first, second])
     noded = shapely.union(*_unshared_lines(outlines))
     faces, pair = shapely.get_parts(shapely.polygonize(noded[:, None]), return_index=True)
-    inner = _inner_points(faces, weld_distance(first)[pair])
-    in_first, in_second = shapely.contains_xy(
-        outlines[:, pair], shapely.get_x(inner), shapely.get_y(inner)
-    )
+    xy = in_blocks(_inner_points, faces, weld_distance(first)[pair])
+    in_first, in_second = shapely.contains_xy(outlines[:, pair], *xy.T)
     changed = in_first != in_second
     return faces[changed], pair[changed], in_second[changed].astype(int)
 
@@ -50,7 +49,7 @@ def weld_distance(outlines: np.ndarray) -> np.ndarray:
 
 
 def _inner_points(faces: np.ndarray, margin: np.ndarray) -> np.ndarray:
-    """A point in each face, clear of its edges if there is room.
+    """The x and y of a point in each face, clear of its edges if there is room.
 
     Where edges all but coincide, a face has a tail of no width, in which GEOS's point may fall.
     """
@@ -60,7 +59,7 @@ def _inner_points(faces: np.ndarray, margin: np.ndarray) -> np.ndarray:
     cores = shapely.buffer(faces[rows], -margin[rows] / 2, quad_segs=1)
     has_room = ~shapely.is_empty(cores)
     points[rows[has_room]] = shapely.point_on_surface(cores[has_room])
-    return points
+    return shapely.get_coordinates(points)
 
 
 def _unshared_lines(outlines: np.ndarray) -> np.ndarray:

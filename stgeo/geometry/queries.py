@@ -20,15 +20,25 @@ def nearest(shapes: np.ndarray, others: np.ndarray) -> np.ndarray:
 
 def feet_on(shapes: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Each shape's nearest point to its point."""
-    return _in_blocks(lambda some, xy: nearest(some, shapely.points(xy))[0], shapes, points)
+    return in_blocks(lambda some, xy: nearest(some, shapely.points(xy))[0], shapes, as_xy(points))
 
 
 def hold_lines(polygons: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """Whether each polygon holds its straight line, clear of its boundary."""
-    return _in_blocks(
+    return in_blocks(
         lambda some, xy: shapely.contains_properly(some, shapely.linestrings(xy)),
         polygons,
-        np.column_stack([starts, ends]),
+        as_xy(np.column_stack([starts, ends])),
+    )
+
+
+def come_within(lines: np.ndarray, polygons: np.ndarray, distance: np.ndarray) -> np.ndarray:
+    """Whether each polygon's boundary comes within its distance of its lines."""
+    return in_blocks(
+        lambda some, others, far: shapely.dwithin(some, shapely.boundary(others), far),
+        lines,
+        polygons,
+        distance,
     )
 
 
@@ -54,9 +64,7 @@ def triangles(points: np.ndarray, group: np.ndarray) -> np.ndarray:
     return corners[:, 2].astype(np.int64).reshape(-1, 4)[:, :3].T
 
 
-def _in_blocks(
-    ask: Callable[..., np.ndarray], shapes: np.ndarray, points: np.ndarray
-) -> np.ndarray:
-    xy = as_xy(points)
-    blocks = (slice(start, start + BLOCK) for start in range(0, max(len(xy), 1), BLOCK))
-    return np.concatenate([ask(shapes[block], xy[block]) for block in blocks])
+def in_blocks(ask: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
+    """`ask(*arrays)`, for a question that makes a new geometry for each row."""
+    blocks = (slice(start, start + BLOCK) for start in range(0, max(len(arrays[0]), 1), BLOCK))
+    return np.concatenate([ask(*(values[block] for values in arrays)) for block in blocks])
