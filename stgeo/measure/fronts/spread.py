@@ -18,7 +18,7 @@ from .straight import NOISE_REACH, ROUNDING, survey
 COLUMNS = ("gained", "lost", "advance", "retreat", "adv_mean", "ret_mean", "adv_bear", "ret_bear")
 # The survey's time grows with the square of the vertices; above this many, routes are quicker.
 SURVEY_VERTICES = 400
-# The survey missed up to half of runs shorter than one of its edges, and under 1% of longer ones.
+# The deepest point of a run shorter than this many of the survey's edges may lie between vertices.
 SURVEY_EDGES = 1
 
 
@@ -75,7 +75,6 @@ def _surveyed(pairs: Overlays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         common[small], *reaches = survey(pairs.old[small], pairs.new[small], pairs.sigma[small])
         travel[:, small] = [reach.travel for reach in reaches]
         trusted[:, small] = [reach.trusted for reach in reaches]
-    # Where an edge of the survey is nearly as long as the travel, its ends may miss the deepest.
     edge = shapely.length(pairs.old).reshape(2, -1).max(axis=0) / FEWEST_EDGES
     is_noise = np.abs(travel) <= NOISE_REACH * pairs.sigma[: pairs.count]
     trusted &= is_noise | (np.abs(travel) > SURVEY_EDGES * edge)
