@@ -1,8 +1,8 @@
 """The odds that some outlines are the pieces of a whole one, and how they lie in it.
 
 The odds are against the whole's having come about alone while the other pieces ended. The pieces
-may have stayed where they were, drifted together while they changed shape, or gone each its own
-way as rigid bodies. Each way lays them in the whole, and is scored by how well their areas add
+may have stayed where they were, drifted together while they changed shape, or moved separately as
+rigid bodies. Each way lays them in the whole, and is scored by how well their areas add
 up and how well they then fit.
 
 Many wholes are scored at once. Each has a row of the arrays, and lies in one plane with its
@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ..arrays import Arrays, highest, rows_from
+from ..arrays import Arrays, groups, highest, ranges
 from ..detections import box_travel
 from ..geometry.overlap import overlap
 from ..geometry.plane import as_xy, centroids
@@ -23,11 +23,11 @@ from .odds import (
     CONTAINED,
     LEAST_ERROR,
     area_evidence,
+    cauchy_loss,
     contained,
     log_chance,
     misfit,
     misplaced,
-    surprise,
 )
 from .partial_matching import Pose
 from .population import LEAST_SHARE
@@ -63,7 +63,7 @@ def assemble(wholes: np.ndarray, pieces: np.ndarray, prior: Prior) -> dict[int, 
     still, is_settled = sets.in_place()
     found = sets.adrift(~is_settled)
     found |= {row: way for row, way in still.items() if way.odds >= found.get(row, way).odds}
-    # An edge that fits says how each piece moved, where lying about right does not.
+    # Only edges that fit show how each piece moved, so the rigid way comes before the others.
     return found | sets.rigid(~is_settled)
 
 
@@ -77,9 +77,9 @@ class _Sets:
         self.is_other = columns >= prior.continues[:, None]
 
         # The bits of a set's number mark its members. An id that goes on is in all of its sets.
-        counts = 2 ** shapely.is_geometry(pieces).sum(axis=1) - 1
-        row, number = np.arange(len(wholes)).repeat(counts), rows_from(np.ones_like(counts), counts)
-        is_possible = ~prior.continues[row] | ((number & 1 == 1) & (number > 1))
+        counts = 2 ** shapely.is_geometry(pieces).sum(axis=1)
+        row, number = ranges(counts)
+        is_possible = np.where(prior.continues[row], (number & 1 == 1) & (number > 1), number > 0)
         self.row = row = row[is_possible]
         self.members = (number[is_possible, None] >> columns) & 1 == 1
         self.size, self.total = self.members.sum(axis=1), self._sum(self.area)
@@ -97,7 +97,7 @@ class _Sets:
         gain = contained(prior.impostors)[:, None] + prior.stays
 
         def fit(inside: np.ndarray, sets: np.ndarray) -> np.ndarray:
-            # That the whole lies on its own past is no news, but that it does not is.
+            # A whole is expected to lie on its own earlier outline, so only a miss counts.
             own, other = np.minimum(CONTAINED + misfit(inside), 0), gain + misfit(inside)
             return self._sum(np.where(self.is_other, other, own), sets)
 
@@ -105,7 +105,7 @@ class _Sets:
         low, high = np.fmax(boxes, box[:, None])[..., :2], np.fmin(boxes, box[:, None])[..., 2:]
         inside = (high - low).clip(0).prod(axis=2) / self.area.clip(np.finfo(float).eps)
         inside = np.minimum(inside, 1)
-        odds = self.odds - surprise(prior.stride, LEAST_ERROR * self.radius)[self.row]
+        odds = self.odds - cauchy_loss(prior.stride, LEAST_ERROR * self.radius)[self.row]
         sets = np.flatnonzero(~(self.is_bit & ~prior.may_be_small[self.row]).any(axis=1))
         sets = sets[odds[sets] + fit(inside, sets) > 0]
         own = np.where(self.members[sets, :, None], boxes[self.row[sets]], np.nan)
@@ -143,7 +143,7 @@ class _Sets:
         alike = row * (self.pieces.shape[1] + 1) + size
         odds -= np.log(np.bincount(alike)[alike]) * ~prior.continues[row]
         odds += np.log(np.minimum(stride / error, 1)) + log_chance(-prior.rigidity[row])
-        odds -= surprise(np.abs(shift[sets]), np.hypot(error, 2 * stride))
+        odds -= cauchy_loss(np.abs(shift[sets]), np.hypot(error, 2 * stride))
         sets, odds = sets[odds > 0], odds[odds > 0]
 
         which, column = np.nonzero(self.members[sets])
@@ -165,9 +165,9 @@ class _Sets:
         ceiling = self.odds + log_chance(self.prior.rigidity)[self.row]
         ceiling += misfit(np.minimum(filled, 1 / filled))
         sets = np.flatnonzero(is_asked[self.row] & self.is_plain & (ceiling > 0))
-        rows, first = np.unique(self.row[sets], return_index=True)
         found = {}
-        for row, own in zip(rows.tolist(), np.split(sets, first)[1:], strict=True):
+        for own in (sets[each] for each in groups(self.row[sets])):
+            row = int(self.row[own[0]])
             is_piece = shapely.is_geometry(self.pieces[row])
             pieces, members = self.pieces[row, is_piece], self.members[own][:, is_piece]
             trend = self.prior.area_trend[row]

@@ -1,15 +1,17 @@
 """Which outlines might be the pieces of which whole one, by ids, dates, areas and boxes alone.
 
-All is said of merges; a split is a merge with time reversed. Few outlines pass, which is why
-lineage costs next to nothing where nothing splits or merges.
+All is said of merges; a split is a merge with time reversed. Few outlines pass, so lineage costs
+little where nothing splits or merges.
 """
 
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Arrays
 from ..detections import Detections, Limits, levels_for, nearest, nearest_later
 from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
@@ -30,6 +32,16 @@ class Candidates(NamedTuple):
     whole: np.ndarray
     pieces: np.ndarray  # its own earlier row if any, the others' from the nearest on, and then -1s
     prior: Prior
+
+
+@dataclass(frozen=True)
+class _Pairs(Arrays):
+    """A whole and one possible piece of it."""
+
+    whole: np.ndarray
+    piece: np.ndarray
+    odds: np.ndarray  # the log odds that the piece was still there
+    may_be_small: np.ndarray
 
 
 def find_candidates(
@@ -56,32 +68,23 @@ def find_candidates(
     fits = limits.allow(seen, piece, whole, slack=seen.extent[whole])
     fits &= seen.object[piece] != seen.object[whole]
     whole, piece = np.divmod(np.unique(whole[fits] * len(seen) + piece[fits]), len(seen))
-    odds, may_be_small = _prior_odds(seen, population, whole, piece, merged)
-    kept = np.flatnonzero(_is_possible(seen, population, whole, piece, odds, may_be_small))
-    kept = kept[_is_free(seen, whole[kept], piece[kept], merged, ground)]
-    if not len(kept):
-        return None
-    distance = seen.distance(_previous(seen, whole[kept]), piece[kept])
-    kept = kept[np.lexsort((distance, whole[kept]))]
-    return _by_whole(seen, population, whole[kept], piece[kept], odds[kept], may_be_small[kept])
+    pairs = _with_odds(seen, population, whole, piece, merged)
+    pairs = pairs[_is_possible(seen, population, pairs)]
+    pairs = pairs[_is_free(seen, pairs.whole, pairs.piece, merged, ground)]
+    distance = seen.distance(_previous(seen, pairs.whole), pairs.piece)
+    pairs = pairs[np.lexsort((distance, pairs.whole))]
+    return _by_whole(seen, population, pairs) if len(pairs) else None
 
 
-def _by_whole(
-    seen: Detections,
-    population: Population,
-    whole: np.ndarray,
-    piece: np.ndarray,
-    odds: np.ndarray,
-    may_be_small: np.ndarray,
-) -> Candidates:
+def _by_whole(seen: Detections, population: Population, pairs: _Pairs) -> Candidates:
     """From pairs in order of whole and then of distance."""
-    wholes, first, row = np.unique(whole, return_index=True, return_inverse=True)
+    wholes, first, row = np.unique(pairs.whole, return_index=True, return_inverse=True)
     continues, date, rank = (
         ~seen.is_first[wholes],
         seen.date[wholes],
         np.arange(len(row)) - first[row],
     )
-    is_near = rank < CANDIDATES
+    piece, is_near = pairs.piece, rank < CANDIDATES
 
     def columns(values: np.ndarray, own: np.ndarray | float, blank: float) -> np.ndarray:
         table = np.full((len(wholes), CANDIDATES + 1), blank, values.dtype)
@@ -94,9 +97,9 @@ def _by_whole(
     stays[seen.date[piece] == np.where(continues, seen.date[wholes - 1], date - 1)[row]] = 0
     pieces = columns(piece, wholes - 1, -1)
     prior = Prior(
-        odds=columns(odds, 0, 0),
+        odds=columns(pairs.odds, 0, 0),
         stays=columns(stays, 0, 0),
-        may_be_small=columns(may_be_small, True, False),
+        may_be_small=columns(pairs.may_be_small, True, False),
         is_coeval=(seen.date[pieces] == seen.date[pieces[:, :1]]) & (pieces >= 0),
         continues=continues,
         impostors=_impostors(seen, wholes, np.where(continues, wholes - 1, pieces[:, 0])),
@@ -204,14 +207,13 @@ def _is_free(
     return is_free
 
 
-def _prior_odds(
+def _with_odds(
     seen: Detections,
     population: Population,
     whole: np.ndarray,
     piece: np.ndarray,
     merged: np.ndarray | None,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The log odds that each piece was still there, and whether it counts at any size."""
+) -> _Pairs:
     lateness = (seen.time[whole] - seen.time[piece]) / _usual_step(seen, population, whole)
     is_there = np.maximum(lateness, 1) ** -GAP_COST
     if merged is None:
@@ -222,26 +224,22 @@ def _prior_odds(
         is_there *= np.minimum(2 * (1 - population.spreads(whole, seen.date[whole])), 1)
         may_be_small = ~seen.is_last[piece] & np.roll(merged, -1)[piece]
     odds = np.log(np.maximum(is_there, np.finfo(float).tiny)) + population.related[seen.date[whole]]
-    return odds, may_be_small
+    return _Pairs(whole, piece, odds, may_be_small)
 
 
-def _is_possible(
-    seen: Detections,
-    population: Population,
-    whole: np.ndarray,
-    piece: np.ndarray,
-    odds: np.ndarray,
-    may_be_small: np.ndarray,
-) -> np.ndarray:
+def _is_possible(seen: Detections, population: Population, pairs: _Pairs) -> np.ndarray:
     """Whether each piece is of a size to count, and would have even odds if it fitted perfectly."""
+    whole, piece = pairs.whole, pairs.piece
     previous, date, continues = _previous(seen, whole), seen.date[whole], ~seen.is_first[whole]
     area, kept = seen.area[piece], seen.area[previous] * continues
     balance = area_evidence(seen.area[whole], kept, kept + area, population.area_change[date])
     # Where the piece leaves room, others may yet fill it.
-    best = odds + np.where(continues & (kept + area > seen.area[whole]), balance, CONTAINED)
+    best = pairs.odds + np.where(continues & (kept + area > seen.area[whole]), balance, CONTAINED)
     is_beside = seen.distance(previous, piece) < seen.extent[whole] + seen.extent[previous]
     is_beside |= seen.distance(whole, piece) < seen.extent[whole]
     best += np.where(is_beside, CONTAINED, log_chance(population.rigidity[date]))
     is_large = area >= LEAST_SHARE * np.where(continues, kept + area, seen.area[whole] / 2)
     is_covered = seen.travel(whole, piece) * seen.radius[whole] < seen.radius[piece]
-    return (best > 0) & (is_large | (may_be_small & is_covered)) & (area < 2 * seen.area[whole])
+    return (
+        (best > 0) & (is_large | (pairs.may_be_small & is_covered)) & (area < 2 * seen.area[whole])
+    )

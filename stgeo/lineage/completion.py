@@ -20,13 +20,14 @@ from ..io.read.outlines import VIEW, stated_views
 from ..kinds import Kind
 from ..runner import Runner, chunks
 from ..units import Units
-from .carrying import TRAVELS, Sight, complete
+from .occlusion import TRAVELS, Observation, complete
 
 # In sizes of the object: the ground around an outline that its hidden part may lie on.
 SURROUNDINGS = 1.5
 # In degrees: the surroundings of a wider outline fit in no one plane.
 WIDEST = 45
-RUNS = 64  # in a chunk of work
+# Runs in a chunk of work. Each takes some milliseconds, so a chunk can be cancelled in a second.
+RUNS = 64
 
 
 class _Run(NamedTuple):
@@ -36,7 +37,7 @@ class _Run(NamedTuple):
     views: np.ndarray  # None for the whole ones
     cell: np.ndarray
     subcell: np.ndarray
-    roams: bool | None  # None leaves it to its own steps
+    travels: bool | None  # None leaves it to its own steps
 
 
 def completed(
@@ -113,7 +114,7 @@ def _runs(
 
     steps = np.flatnonzero(~seen.is_first & ~is_partial & ~np.roll(is_partial, 1))
     do_travel = len(steps) > 0 and np.median(seen.travel(steps - 1, steps)) > TRAVELS
-    roams = kind.moves if kind.moves is not None else bool(do_travel) or None
+    travels = kind.moves if kind.moves is not None else bool(do_travel) or None
     cell, subcell = outlines["cell"].to_numpy(float), outlines["subcell"].to_numpy(bool)
     opens = np.flatnonzero(is_partial & (seen.is_first | ~np.roll(is_partial, 1)))
     closes = np.flatnonzero(is_partial & (seen.is_last | ~np.roll(is_partial, -1)))
@@ -126,7 +127,7 @@ def _runs(
         rows = np.append(beside[~is_partial[beside]][::-1], rows[:: -way if len(beside) else 1])
         if len(rows) > 1:
             partial = np.where(is_partial[rows], shown[rows], np.array(None))
-            yield _Run(seen[rows], partial, cell[rows], subcell[rows], roams)
+            yield _Run(seen[rows], partial, cell[rows], subcell[rows], travels)
 
 
 def _completed(runs: list[_Run], ground: Ground) -> dict[int, shapely.Geometry]:
@@ -140,14 +141,14 @@ def _completed(runs: list[_Run], ground: Ground) -> dict[int, shapely.Geometry]:
     for each in (shapes, views):
         rows = shapely.is_geometry(each)
         each[rows] = valid(ground.flatten(each[rows], origins[rows]))
-    sights: list[Sight] = []
+    observations: list[Observation] = []
     for run in runs:
-        own = slice(len(sights), len(sights) + len(run.members))
+        own = slice(len(observations), len(observations) + len(run.members))
         parts = (run.members.time, shapes[own], views[own], run.cell, run.subcell, shapes[own])
-        sights += map(Sight, *parts)
-        complete(sights[own], run.roams)
-    has_more = np.array([sight.whole is not sight.seen for sight in sights])
-    wholes = np.array([sight.whole for sight in sights])[has_more]
+        observations += map(Observation, *parts)
+        complete(observations[own], run.travels)
+    has_more = np.array([each.whole is not each.seen for each in observations])
+    wholes = np.array([each.whole for each in observations])[has_more]
     rows = np.concatenate([run.members.row for run in runs])[has_more]
     return dict(zip(rows.tolist(), valid(ground.lift(wholes, origins[has_more])), strict=True))
 

@@ -79,7 +79,7 @@ def find_lineage(
         births, deaths = births_and_deaths(seen, population)
     else:
         found = births_and_deaths_in_view(seen, Views.of(views, outlines, units))
-        births, deaths = (Absences(rows, looks + len(outlines)) for rows, looks in found)
+        births, deaths = (Absences(rows, revisits + len(outlines)) for rows, revisits in found)
         times = pd.concat([times, views["time"].astype(times.dtype)])
     events += _unaccounted(births, deaths, branchings)
     starts = {row: start for branching in branchings for row, start in branching.starts.items()}
@@ -115,12 +115,12 @@ def _unaccounted(births: Absences, deaths: Absences, branchings: list[Branching]
         (before if branching.type == "merge" else after).update(branching.pieces)
 
     return [
-        _Event("appearance", row, look, row, row)
-        for row, look in zip(*births, strict=True)
+        _Event("appearance", row, revisit, row, row)
+        for row, revisit in zip(*births, strict=True)
         if row not in after
     ] + [
-        _Event("disappearance", row, row, look, row)
-        for row, look in zip(*deaths, strict=True)
+        _Event("disappearance", row, row, revisit, row)
+        for row, revisit in zip(*deaths, strict=True)
         if row not in before
     ]
 

@@ -3,17 +3,17 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-# What it says that one outline lies wholly in another, and the power of the share inside by
-# which that fades. Half inside says nothing either way.
+# The evidence that one outline lies wholly in another where no others are near, and the power of
+# the share inside by which it fades. Half inside says nothing either way.
 CONTAINED, CONTAINED_POWER = 4.0, 6
-# The cost of a step, for each e-fold of the usual time between looks.
+# The cost of a step, for each e-fold of the usual time between images.
 GAP_COST = 2.5
 # In radii: redrawing and calving shift an outline by this much.
 LEAST_ERROR = 0.3
 
 
 def contained(by_chance: ArrayLike) -> np.ndarray:
-    """What it says that an outline lies in another, where so many unrelated ones would.
+    """The evidence that an outline lies in another, where so many would by chance.
 
     >>> contained([0, 0.1, 3]).round(1)
     array([ 4. ,  2.1, -1.1])
@@ -30,14 +30,14 @@ def misfit(share: ArrayLike) -> np.ndarray:
     return CONTAINED_POWER * np.log(np.maximum(share, np.finfo(float).eps))
 
 
-def surprise(miss: ArrayLike, error: ArrayLike) -> np.ndarray:
-    """Minus the log density of Cauchy's distribution, from its peak. Real misses are as wild."""
+def cauchy_loss(miss: ArrayLike, error: ArrayLike) -> np.ndarray:
+    """Minus the log density of Cauchy's distribution, whose tails real misses have."""
     return np.log1p(np.divide(miss, error) ** 2)
 
 
 def misplaced(radii: ArrayLike) -> np.ndarray:
     """What it costs to lie so far off. It fades by the same power as `misfit`."""
-    return -CONTAINED_POWER / 2 * surprise(radii, LEAST_ERROR)
+    return -CONTAINED_POWER / 2 * cauchy_loss(radii, LEAST_ERROR)
 
 
 def area_evidence(
@@ -53,7 +53,9 @@ def area_evidence(
     """
     without = np.log(np.divide(whole, np.where(alone, alone, np.divide(whole, 2))))
     change = np.log(np.divide(whole, together))
-    return np.minimum(surprise(without, usual_change) - surprise(change, usual_change), CONTAINED)
+    return np.minimum(
+        cauchy_loss(without, usual_change) - cauchy_loss(change, usual_change), CONTAINED
+    )
 
 
 def chance(log_odds: ArrayLike) -> np.ndarray:

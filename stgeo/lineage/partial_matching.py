@@ -15,11 +15,13 @@ from ..geometry.plane import as_complex, as_xy
 from ..registration import residuals
 from ..registration.boundaries import Boundaries
 
-PIECE_SAMPLES, ROOM_SAMPLES = 64, 1024
+# The container's are finer, since a piece may have a small share of its perimeter.
+PIECE_SAMPLES, CONTAINER_SAMPLES = 64, 1024
 # Of the piece's samples: a stretch is about a third of its boundary, and one starts every few.
 STRETCH, STRIDE = 20, 4
+# A stretch may fit in several places, and the true pose is nearly always among the best few.
 POSES_PER_STRETCH, POSES_REFINED = 3, 5
-# Every n-th of the room's samples serves the search; their tangents bridge the gaps.
+# Every n-th of the container's samples serves the search; their tangents bridge the gaps.
 COARSE_STRIDE = 6
 # In radii of the piece: the reach of the weight at each step, and what then counts as coinciding.
 REACHES = (0.2, 0.12, 0.12, 0.08, 0.06)
@@ -29,7 +31,7 @@ FINE_STEPS, LEAST_REACH = 3, 0.003
 # Keeps a piece that touches along one straight edge from sliding.
 DAMPING = 0.1
 # The share of the boundary that a pose must gain for each radius by which it moves the piece.
-MOTION_PRICE = 0.025
+MOTION_COST = 0.025
 
 
 class Pose(NamedTuple):
@@ -50,9 +52,9 @@ class Pose(NamedTuple):
 
 
 def place(
-    pieces: np.ndarray, room: shapely.Geometry, drift: complex = 0
+    pieces: np.ndarray, container: shapely.Geometry, drift: complex = 0
 ) -> list[tuple[Pose, float]]:
-    """Each piece's best pose inside `room`, and the share of its boundary that then coincides.
+    """Each piece's best pose inside `container`, and the share of its boundary that then coincides.
 
     Of poses that fit equally well, as in a rectangle, that nearest to a shift by `drift` wins.
 
@@ -62,12 +64,12 @@ def place(
     >>> round(float(np.angle(pose.turn, deg=True))), 0.7 < share < 0.85
     (-90, True)
     """
-    walls, parts = (
-        Boundaries(np.array([room]), np.ones(1)),
+    outer, parts = (
+        Boundaries(np.array([container]), np.ones(1)),
         Boundaries(pieces, np.ones(len(pieces))),
     )
-    ring, origin = walls.sample(ROOM_SAMPLES).points[0], walls.centroid[0]
-    spacings = parts.perimeter / PIECE_SAMPLES / walls.perimeter[0] * ROOM_SAMPLES
+    ring, origin = outer.sample(CONTAINER_SAMPLES).points[0], outer.centroid[0]
+    spacings = parts.perimeter / PIECE_SAMPLES / outer.perimeter[0] * CONTAINER_SAMPLES
     found = []
     for points, centre, radius, spacing in zip(
         parts.sample(PIECE_SAMPLES).points,
@@ -107,7 +109,7 @@ def _refined(
     for reach in REACHES:
         turn, shift, apart, is_outside = coarse.step(points, turn, shift, reach)
         merit = 1 - residuals.loss(apart, reach) - (is_outside & (apart > reach)).mean(axis=1)
-        merit -= MOTION_PRICE * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
+        merit -= MOTION_COST * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
         best = np.argsort(-merit, kind="stable")[:POSES_REFINED]
         turn, shift = turn[best], shift[best]
     fine, turn, shift, reach = Ring.of(ring), turn[:1], shift[:1], COINCIDING
@@ -137,7 +139,7 @@ class Ring(NamedTuple):
         reach: float,
         turns: bool = True,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """One of Gauss-Newton: better poses, and how far off and on which side each point lay."""
+        """A Gauss-Newton step: better poses, and each point's distance and side before it."""
         turned = turn[:, None] * points
         moved = turned + shift[:, None]
         closest = nearest_index(moved.reshape(1, -1), self.points[None]).reshape(moved.shape)

@@ -57,14 +57,14 @@ class Population(NamedTuple):
         duration = so_far(np.log(seen.time[steps] - seen.time[steps - 1]))
         is_even = np.abs(gain) < LEAST_SHARE
 
-        # Each object has one vote, which it can change. One that is only ever copied has none.
+        # Each object counts once, as it stands by then. One that is only ever copied does not.
         own = _own_spreading(seen, steps, gain - travel)
         has_changed = _along_tracks(seen, steps, gain != 0) > 0
-        ayes, noes = (
-            so_far(votes[steps].astype(int) - votes[steps - 1])
-            for votes in (own >= 1, has_changed & (own < 1))
+        spread, other = (
+            so_far(is_such[steps].astype(int) - is_such[steps - 1])
+            for is_such in (own >= 1, has_changed & (own < 1))
         )
-        spreading = np.log((ayes + 1) / (noes + 1)).clip(-MOST_LIKE_OTHERS, MOST_LIKE_OTHERS)
+        spreading = np.log((spread + 1) / (other + 1)).clip(-MOST_LIKE_OTHERS, MOST_LIKE_OTHERS)
         rigidity = so_far(SWELLING - (gain > LEAST_GAIN))
         if kind.rigid is not None:
             # However rigid things are, they may be drawn too roughly to be fitted together.
@@ -107,7 +107,7 @@ def _related(seen: Detections, steps: np.ndarray) -> np.ndarray:
 def _own_spreading(seen: Detections, steps: np.ndarray, gain: np.ndarray) -> np.ndarray:
     """Up to 1 for growth in place, less up to 1 for each step that has given ground back since.
 
-    The young are judged by their pace, and one loss is forgiven, as an outline may be put right.
+    A new object is judged by its rate, and one loss is ignored, as it may be a correction.
     """
     grown = _along_tracks(seen, steps, np.clip(gain / SPREAD, -1, 1))
     most = pd.Series(grown).groupby(seen.first).cummax().to_numpy()

@@ -42,9 +42,9 @@ class Views:
         is_plain = area > (1 - 1e-9) * shapely.area(shapely.convex_hull(self.shown))
         return not (is_plain & (area > 0.99 * area.max())).all()
 
-    def looks(self, seen: Detections, drift: np.ndarray, count: int) -> np.ndarray:
+    def revisits(self, seen: Detections, drift: np.ndarray, count: int) -> np.ndarray:
         """For each detection, the next `count` scenes that show where it would be, or -1."""
-        looks, found = np.full((len(seen), count), -1), np.zeros(len(seen), int)
+        revisits, found = np.full((len(seen), count), -1), np.zeros(len(seen), int)
         scene, rows = np.searchsorted(self.time, seen.time, "right"), np.arange(len(seen))
         points = seen.middle[:, None] + _AROUND * (seen.box[:, 2:] - seen.middle)[:, None]
         for _ in range(MOST_SCENES):
@@ -53,23 +53,23 @@ class Views:
             way = drift[rows] * (self.time[scene[rows]] - seen.time[rows])[:, None]
             places = points[rows] + way[:, None]
             shows = shapely.contains_xy(self.shown[scene[rows], None], *places.transpose(2, 0, 1))
-            looked = rows[shows[:, 0] & (shows.sum(axis=1) >= len(_AROUND) - 1)]
-            looks[looked, found[looked]] = scene[looked]
-            found[looked] += 1
+            revisited = rows[shows[:, 0] & (shows.sum(axis=1) >= len(_AROUND) - 1)]
+            revisits[revisited, found[revisited]] = scene[revisited]
+            found[revisited] += 1
             scene[rows] += 1
             rows = rows[self.is_in_frame(places[:, 0])]
-        return looks
+        return revisits
 
     def hidden_for(self, seen: Detections, drift: np.ndarray) -> np.ndarray:
-        """How long the next look at each detection is delayed, by scenes that do not show it."""
+        """How long the next revisit of each detection is delayed, by scenes that do not show it."""
         if not self.have_gaps:
             return np.zeros(len(seen))
-        look = self.looks(seen, drift, 1)[:, 0]
+        revisit = self.revisits(seen, drift, 1)[:, 0]
         following = np.searchsorted(self.time, seen.time, "right").clip(max=len(self.time) - 1)
-        # With no look to come, it has either left for good or is under a cloud to the end.
+        # With no revisit to come, it has either left for good or is under a cloud to the end.
         place = seen.middle + drift * (self.time[following] - seen.time)[:, None]
         is_covered = self.is_in_frame(place) & ~shapely.contains_xy(self.shown[following], *place.T)
-        return np.where((look >= 0) | is_covered, self.time[look] - self.time[following], 0)
+        return np.where((revisit >= 0) | is_covered, self.time[revisit] - self.time[following], 0)
 
     def is_in_frame(self, places: np.ndarray) -> np.ndarray:
         """Whether each lies strictly in the box around all that was ever shown."""

@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
+from ..lineage.odds import chance
 from .displacement import Displacement
 from .fits import Fits, Fitter
 from .intervals import Intervals
-from .odds import free_odds, has_left, is_body, is_copy, logistic, stays
+from .odds import free_odds, has_left, is_body, is_copy, stays
 from .spans import Spans
 
 # The share of steps at which an object is free, if nothing is known of it or if its kind travels,
@@ -81,7 +82,7 @@ def believe(
     added = free_odds(long, spans.total(slip)) - spans.largest(np.maximum(odds, 0)) * stride**2
     added += GRADUAL * np.nan_to_num(long.turnover) * (1 - stride)
     free = np.where(spans.to_steps(stays(long), count), 0, free)
-    free = np.maximum(free, spans.to_steps(logistic(added + np.log(share / (1 - share))), count))
+    free = np.maximum(free, spans.to_steps(chance(added + np.log(share / (1 - share))), count))
 
     # Over a long way an offset is hard to fit, so the steps themselves must lean to a scale too.
     swelled = long.scaled & is_body(long) & (spans.total(fits.scale_odds) > 0)
@@ -167,4 +168,4 @@ def _chain(
         passed = np.logaddexp(after + stay_free, np.log(SETTLES))
         passed -= np.logaddexp(after + np.log(breaks_free), stay_anchored)
         backward = np.roll(np.where(follows, passed, 0), -1)
-    return logistic(forward + odds + backward)
+    return chance(forward + odds + backward)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Arrays
+from ..lineage.odds import chance
 from .changepoints import SURE, trend
 from .course import steadied
 from .displacement import Displacement
 from .fits import Fits
 from .history import Belief
-from .odds import NESTED, has_left, is_copy, logistic
+from .odds import NESTED, has_left, is_copy
 
 # As a share of the noise: by how much a fit may lean one way at every step. Slower creep is lost.
 BIAS = 0.015
@@ -67,7 +68,7 @@ def decide_motion(
     uncertain = unknown | (moved & has_left(fits) & np.isnan(measured.scale))
     # Where the trend found rest, all that speaks for motion is the step's own shift.
     errors = np.minimum(np.abs(measured.travel - slip) / course.error, SURE)
-    probability = belief.free * np.where(moved, 1, logistic((errors**2 - SURE**2) / 2))
+    probability = belief.free * np.where(moved, 1, chance((errors**2 - SURE**2) / 2))
     # Where the new outline is a scaled copy that contains the old one, no shift is taken out.
     engulfs = belief.scaled & (fits.turnover < NESTED)
 

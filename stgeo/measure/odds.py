@@ -7,6 +7,7 @@ what is anchored may be misplaced a little. The odds weigh these ways against ea
 
 import numpy as np
 
+from ..lineage.odds import chance
 from .changepoints import SURE
 from .fits import Fits
 
@@ -37,10 +38,6 @@ TURNOVER_ODDS = 6.0
 NESTED = 0.02
 # The log odds with which a pair shows motion, whatever the steps around it did.
 DECISIVE = 5.0
-
-
-def logistic(odds: np.ndarray) -> np.ndarray:
-    return (1 + np.tanh(odds / 2)) / 2
 
 
 def _body_odds(fits: Fits) -> np.ndarray:
@@ -117,7 +114,7 @@ def free_odds(fits: Fits, slip: np.ndarray | complex = 0) -> np.ndarray:
 
 def _unusual(errors: np.ndarray) -> np.ndarray:
     """The log chance that what is free changes its area in place by so many standard errors."""
-    return np.log1p((CHANGES_IN_PLACE - 1) * logistic((errors**2 - SURE**2) / 2))
+    return np.log1p((CHANGES_IN_PLACE - 1) * chance((errors**2 - SURE**2) / 2))
 
 
 def _beyond_chance(odds: np.ndarray) -> np.ndarray:

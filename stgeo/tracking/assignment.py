@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ..arrays import groups
+
 # The solver's time grows faster than its input, so it gets about this many pairs at once.
 BATCH = 2000
 # Scores are rounded to whole numbers of this, on which the solver is sure to end.
@@ -45,9 +47,7 @@ def assign(pairs: pd.DataFrame) -> pd.DataFrame:
     graph = coo_matrix((score, (source, size + target)), shape=(2 * size, 2 * size))
     contest = connected_components(graph, directed=False)[1][source]
     batch = (np.cumsum(np.bincount(contest)) // BATCH)[contest]
-    order = np.argsort(batch, kind="stable")
-    batches = np.split(order, np.flatnonzero(np.diff(batch[order])) + 1)
-    chosen = [rows[_solve(source[rows], target[rows], score[rows])] for rows in batches]
+    chosen = [rows[_solve(source[rows], target[rows], score[rows])] for rows in groups(batch)]
     return pairs.iloc[np.sort(np.concatenate(chosen))]
 
 

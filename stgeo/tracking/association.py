@@ -1,59 +1,30 @@
-"""Data association: gate pairs, examine the doubtful, assign, fit the motion model, and again.
+"""Data association for all dates together: score pairs, assign, fit the motion model, and again."""
 
-All dates are solved together. Most pairs are settled by the rings' correlation in microseconds,
-and only outlines that it leaves in doubt pay for a wider search, overlap and a registered fit.
-"""
-
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
-from math import inf
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import shapely
 
-from ..detections import ROUNDING, Detections, Limits, levels_for, nearest_later
-from ..geometry.overlap import ground_in_common
+from ..detections import Detections, Limits
 from ..geometry.projection import Ground
 from ..kinds import Kind
 from ..lineage.odds import chance
 from ..lineage.views import Views
-from ..runner import Runner, chunks
-from .assignment import assign, ends, lead, shortcuts
-from .descriptors import RECOGNISED, Descriptors, registered_mismatch
-from .limits import derived_limits, leeway
-from .motion_model import LIKELY, SURE, MotionModel
+from ..runner import Runner
+from .assignment import assign, ends, shortcuts
+from .descriptors import RECOGNISED, Descriptors
+from .limits import derived_limits
+from .motion_model import LIKELY, MotionModel
+from .search import STAGE, Search, is_settled, ranked
 
-STAGE = "Tracking"
 # The first round assumes a model of motion, and each later one fits it to the links so far.
 ROUNDS = 3
-# How many of the nearest outlines are tried first, how many next, and how many that look alike.
-NEAREST, NEARBY, ALIKE = 4, 24, 4
-# Pairs kept for each outline from one search, and those of them that are registered.
-KEPT, REGISTERED = 4, 2
-# Outlines searched for at once, which bounds the memory of their candidates.
-BATCH = 20_000
-# A sure pair with this lead over every rival needs no further look.
-CLEAR = 3.0
 # The overlap that makes a link more than a guess from its place, as a recognised shape does.
 IN_PLACE = 0.5
-# Unless most leading pairs are recognised, so many doubtful ones are registered as a trial, and
-# the rest only if this share of those is then recognised.
-TRIAL, WORTHWHILE = 20, 0.1
 # Under this share of the usual score, even a match of shape may be luck.
 WEAK = 0.6
-# Nothing that is yet to be learnt makes up for this lead.
-BEATEN = -10.0
-# No registered fit lifts a pair from below this score, nor does it teach the first model.
-HOPELESS, PLAUSIBLE = -7.0, -2.0
-# Outlines with a link look for a better one this many usual steps ahead, and at least dates.
-RIVAL_STEPS, RIVAL_DATES = 2.2, 2
-# In usual steps: a longer link may have passed over a date.
-SINGLE_STEP = 1.5
-# In the sum of two radii: few outlines are so long as to overlap from farther apart.
-TOUCHING = 2.0
+# The first model is only assumed, so pairs that it scores this low still go into the next.
+PLAUSIBLE = -2.0
 
 
 def associate(
@@ -67,18 +38,18 @@ def associate(
 ) -> tuple[pd.DataFrame, Limits]:
     """Links (source, target, quality, is_guess), and the limits, derived where not given."""
     model = MotionModel.initial(seen, shapes, kind.moves is not False, views)
-    search = _Search(model, ground, given, given, _in_round(runner, 0))
+    search = Search(model, ground, given, given, _in_round(runner, 0))
     pairs = search.extended(search.proposed(*np.empty((2, 0), int)))
     least = PLAUSIBLE
     for turn in range(1, ROUNDS):
         links = pairs.loc[assign(pairs.assign(score=pairs["score"] - least)).index]
         model, least = search.model.fitted(links), 0
         limits = derived_limits(model, links, given)
-        search = _Search(model, ground, given, limits, _in_round(runner, turn))
+        search = Search(model, ground, given, limits, _in_round(runner, turn))
         pairs = search.extended(search.scored(pairs))
-    links = assign(pairs := _ranked(pairs))
+    links = assign(pairs := ranked(pairs))
     if len(passing := shortcuts(links, pairs)):
-        links = assign(_ranked(pairs.drop(passing)))
+        links = assign(ranked(pairs.drop(passing)))
     quality, is_guess = chance(links["lead"].to_numpy()), _is_guess(links, search.model)
     return links.assign(quality=quality, is_guess=is_guess), search.limits
 
@@ -89,7 +60,7 @@ def _is_guess(links: pd.DataFrame, model: MotionModel) -> pd.Series:
     # Where shapes last, or across a missed date, place alone is a poor reason.
     needs_more = (seen.date[target] > seen.date[source] + 1) | model.shapes_last
     # Coarse cells can show no more than a likeness, which is enough where the course is sure.
-    is_likeness = (seen.cell[source] > 0) & (links["shape"] > 0) & _is_settled(links)
+    is_likeness = (seen.cell[source] > 0) & (links["shape"] > 0) & is_settled(links)
     is_weak = (links["shape"] < RECOGNISED) & ~is_likeness
     is_weak |= links["score"] < WEAK * links["score"].median()
     is_second_best = (links["lead"] < 0) & (links["score"] < LIKELY)
@@ -99,179 +70,3 @@ def _is_guess(links: pd.DataFrame, model: MotionModel) -> pd.Series:
 def _in_round(runner: Runner, turn: int) -> Runner:
     """The many short tasks of a round show as one stage, and can still be cancelled."""
     return replace(runner, progress=lambda *_: runner.report(turn / ROUNDS, STAGE))
-
-
-@dataclass(frozen=True)
-class _Search:
-    model: MotionModel
-    ground: Ground
-    given: Limits
-    limits: Limits
-    runner: Runner
-
-    @property
-    def seen(self) -> Detections:
-        return self.model.seen
-
-    @cached_property
-    def excused(self) -> np.ndarray:
-        """The time that an outline's place is hidden counts against the user's gap alone."""
-        return self.model.hidden * (self.given.gap == inf)
-
-    def extended(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        """With more pairs for the outlines that are in doubt, at ever later dates."""
-        seen, model = self.seen, self.model
-        invariants = np.column_stack([np.log(seen.radius), model.shapes.invariants])
-        ahead = self._dates_within(self.limits.gap + self.excused)
-        for level, with_time in enumerate(levels_for(ahead)):
-            if self.limits.gap == inf and level >= RIVAL_DATES:
-                # Until the gap is known, it is enough to find the next look at each date's places.
-                is_open = self._untouched(pairs[lead(pairs) > 0])[0]
-                is_revisited = 2 * np.bincount(seen.date, is_open) < np.bincount(seen.date)
-                if not len(with_time := with_time[~is_revisited[seen.date[with_time]]]):
-                    break
-            for count in (NEAREST, NEARBY) if level == 0 else (NEARBY,):
-                pairs = _ranked(pairs)
-                sources, targets = self._searching(pairs, level)
-                sources = np.intersect1d(sources, with_time, assume_unique=True)
-                expected = model.expected(sources, dates_ahead=min(level + 1, 2))
-                found = [
-                    self._found(sources, targets, level, expected, seen.centre[targets], count)
-                ]
-                if count == NEARBY:
-                    alike = invariants[sources], invariants[targets], ALIKE
-                    found.append(self._found(sources, targets, level, *alike))
-                pairs = pd.concat([pairs, *found], ignore_index=True)
-                pairs = pairs.drop_duplicates(["source", "target"], ignore_index=True)
-            pairs = self._with_overlaps(_ranked(pairs))
-        return self._with_fits(_ranked(pairs))
-
-    def _searching(self, pairs: pd.DataFrame, level: int) -> tuple[np.ndarray, np.ndarray]:
-        """The sources and the targets for which a better pair may yet be found at this level."""
-        seen, (source, target), interval = self.seen, ends(pairs), self.model.interval
-        # A step of two intervals may have jumped over an outline of the same object.
-        is_single = seen.time[target] - seen.time[source] < SINGLE_STEP * interval[source]
-        is_single |= seen.date[target] == seen.date[source] + 1
-        seeks, is_free = self._untouched(pairs[_is_settled(pairs) & is_single])
-        patience = self._dates_within(RIVAL_STEPS * interval + self.excused).clip(RIVAL_DATES)
-        seeks &= (patience > (1 << level) // 2) | self._untouched(pairs[pairs["lead"] > 0])[0]
-        # A speck is not known again after long, unless it could not be seen meanwhile.
-        seeks &= ~seen.is_speck | (self.model.hidden > 0) | (level < RIVAL_DATES)
-        return np.flatnonzero(seeks), np.flatnonzero(is_free)
-
-    def _dates_within(self, duration: np.ndarray | float) -> np.ndarray:
-        seen = self.seen
-        last = np.searchsorted(seen.time, seen.time + duration * (1 + ROUNDING), "right") - 1
-        return seen.date[last] - seen.date
-
-    def _untouched(self, pairs: pd.DataFrame) -> np.ndarray:
-        """Which outlines are none of the sources of `pairs`, and which none of the targets."""
-        is_open = np.ones((2, len(self.seen)), bool)
-        is_open[0, pairs["source"]] = is_open[1, pairs["target"]] = False
-        return is_open
-
-    def _found(
-        self,
-        sources: np.ndarray,
-        targets: np.ndarray,
-        level: int,
-        points: np.ndarray,
-        others: np.ndarray,
-        count: int,
-    ) -> pd.DataFrame:
-        """The best few pairs of each source among its nearest targets."""
-        date, found = self.seen.date, [self.proposed(sources[:0], targets[:0])]
-        for start in range(0, len(sources), BATCH):
-            self.runner.report(start / len(sources), STAGE)
-            rows = slice(start, start + BATCH)
-            dates = date[sources[rows]]
-            blocks = date[targets] >> level
-            later = slice(*np.searchsorted(blocks, (dates[[0, -1]] >> level) + np.array([1, 2])))
-            these, those = nearest_later(
-                points[rows], dates, others[later], date[targets[later]], level, count
-            )
-            pairs = self.proposed(sources[rows][these], targets[later][those])
-            found.append(pairs[(_rank(pairs, "source") < KEPT) | self._may_touch(pairs)])
-        return pd.concat(found)
-
-    def proposed(self, source: np.ndarray, target: np.ndarray) -> pd.DataFrame:
-        shape = self.model.shapes.evidence(source, target)
-        pairs = {"source": source, "target": target, "shape": shape}
-        return self.scored(pd.DataFrame(pairs).assign(overlap=np.nan, registered=False))
-
-    def scored(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        source, target = ends(pairs)
-        # The user's limit is from centroid to centroid.
-        slack = leeway(self.seen, source, target) * (self.given.speed == inf)
-        pairs = pairs[self.limits.allow(self.seen, source, target, slack, self.excused[source])]
-        return pairs.assign(score=self.model.score(pairs))
-
-    def _may_touch(self, pairs: pd.DataFrame) -> np.ndarray:
-        seen, (source, target) = self.seen, ends(pairs)
-        radii = seen.radius[source] + seen.radius[target]
-        return seen.distance(source, target) < TOUCHING * radii
-
-    def _with_overlaps(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        doubtful = self._doubtful(pairs)
-        doubtful = doubtful[doubtful["overlap"].isna() & self._may_touch(doubtful)]
-        return self._updated(pairs, doubtful, overlap=self._measured(ground_in_common, doubtful))
-
-    def _with_fits(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        doubtful = self._doubtful(pairs)
-        is_likely = np.minimum(_rank(doubtful, "source"), _rank(doubtful, "target")) < REGISTERED
-        doubtful = doubtful[is_likely & ~doubtful["registered"] & (doubtful["score"] > HOPELESS)]
-        # Among specks of a few cells, not even a perfect fit would tell anything.
-        best = self.model.shapes.evidence(*ends(doubtful), np.zeros(len(doubtful)))
-        doubtful = doubtful[best > RECOGNISED]
-        # Nor is it worth fitting what deforms.
-        is_recognised = pairs["shape"] > RECOGNISED
-        if len(doubtful) > 2 * TRIAL and is_recognised[pairs["lead"] > 0].mean() < 0.5:
-            if pairs["registered"].sum() < TRIAL / 2:
-                trial = doubtful[doubtful["shape"] <= RECOGNISED].nlargest(TRIAL, "score")
-                pairs = self._registered(pairs, trial)
-            if not (pairs["shape"][pairs["registered"]] > RECOGNISED).mean() >= WORTHWHILE:
-                return pairs
-            doubtful = doubtful[doubtful.index.isin(pairs.index[~pairs["registered"]])]
-        return self._registered(pairs, doubtful)
-
-    def _registered(self, pairs: pd.DataFrame, some: pd.DataFrame) -> pd.DataFrame:
-        cell = self.seen.cell[np.array(ends(some))].max(axis=0)
-        mismatch = self._measured(registered_mismatch, some, cell)
-        shape = self.model.shapes.evidence(*ends(some), mismatch).clip(some["shape"])
-        return self._updated(pairs, some, shape=shape, registered=True)
-
-    def _updated(self, pairs: pd.DataFrame, some: pd.DataFrame, **evidence: Any) -> pd.DataFrame:
-        return pd.concat([pairs.drop(some.index), self.scored(some.assign(**evidence))])
-
-    def _doubtful(self, pairs: pd.DataFrame) -> pd.DataFrame:
-        is_open, (source, target) = self._untouched(pairs[_is_settled(pairs)]), ends(pairs)
-        return pairs[is_open[0, source] & is_open[1, target]]
-
-    def _measured(
-        self, measure: Callable[..., np.ndarray], pairs: pd.DataFrame, *along: np.ndarray
-    ) -> np.ndarray:
-        if pairs.empty:
-            return np.empty(0)
-        sources, targets = (self.seen.geometry[pairs[end]] for end in ("source", "target"))
-        vertices = shapely.get_num_coordinates(sources) + shapely.get_num_coordinates(targets)
-        tasks = [
-            (sources[rows], targets[rows], self.ground, *(each[rows] for each in along))
-            for rows in chunks(vertices)
-        ]
-        return np.concatenate(self.runner.map(measure, tasks, STAGE))
-
-
-def _ranked(pairs: pd.DataFrame) -> pd.DataFrame:
-    """With each pair's `lead`, and without the unlikely ones that a sure rival has far outdone."""
-    pairs = pairs.assign(lead=lead(pairs))
-    has_sure_rival = pairs["score"] - pairs["lead"] >= SURE
-    return pairs[(pairs["score"] > 0) | (pairs["lead"] > BEATEN) | ~has_sure_rival]
-
-
-def _is_settled(pairs: pd.DataFrame) -> pd.Series:
-    return (pairs["score"] >= SURE) & (pairs["lead"] >= CLEAR)
-
-
-def _rank(pairs: pd.DataFrame, end: str) -> np.ndarray:
-    """Each pair's place, from 0, among those with the same outline at this end."""
-    return pairs.groupby(end)["score"].rank(method="first", ascending=False).to_numpy() - 1

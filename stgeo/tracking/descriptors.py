@@ -17,11 +17,13 @@ from ..options import FitOptions
 from ..registration.boundaries import SAMPLES, Boundaries
 from ..registration.pairwise import fit_pairs
 
-# Finer waves of a boundary than these are mostly the hand that drew it.
+# Finer waves of a boundary than these are mostly noise of the drawing.
 HARMONICS = np.array([*range(1, 13), *range(-12, 0)])
+# Turns a product of two spectra into the correlation at each start of the ring.
 LAGS = np.exp(2j * np.pi * np.outer(HARMONICS, np.arange(SAMPLES) / SAMPLES)).astype(np.complex64)
 # The strongest waves after the circle's. Their sizes do not depend on the turn or the start.
 INVARIANTS = [1, 2, 3, -1, -2, -3]
+# Enough for a median of how well an outline matches other objects.
 IMPOSTORS = 6
 # In radii: what sampling leaves between two copies of one shape.
 LEAST_MISMATCH = 0.01
@@ -80,14 +82,11 @@ class Descriptors:
     def invariants(self) -> np.ndarray:
         return np.abs(self.spectra[:, INVARIANTS])
 
-    def mismatch(self, these: np.ndarray, those: np.ndarray) -> np.ndarray:
-        return _mismatch(self.spectra, these, those)
-
     def evidence(
         self, these: np.ndarray, those: np.ndarray, mismatch: np.ndarray | None = None
     ) -> np.ndarray:
         """From a `mismatch` in radii: by default the quick one, of the rings' correlation."""
-        mismatch = self.mismatch(these, those) if mismatch is None else mismatch
+        mismatch = _mismatch(self.spectra, these, those) if mismatch is None else mismatch
         usual = np.minimum(self.impostor[these], self.impostor[those])
         least = np.maximum(self.least[these], self.least[those])
         closer = np.hypot(usual, least) / np.hypot(mismatch, least)

@@ -28,9 +28,10 @@ from ..units import Units
 from .assignment import chains, ends
 from .association import associate
 from .descriptors import Descriptors, describe
+from .ids import inherited_ids, with_new_ids
 from .parts import around, hosts_of, joined, neighbours
 
-# Links of lower quality than this are worth a look.
+# Links of lower quality than this, odds of three to one, get a notice.
 DOUBTFUL = 0.75
 
 
@@ -56,17 +57,17 @@ def link(
     outline become one row.
     """
     given = Limits.of(options, units)
-    looks = None if views is None else Views.of(views, outlines, units)
-    linked, limits = _linked(outlines, looks, kind, ground, units, given, runner)
-    if looks is not None:
+    scenes = None if views is None else Views.of(views, outlines, units)
+    linked, limits = _linked(outlines, scenes, kind, ground, units, given, runner)
+    if scenes is not None:
         complete = partial(
             completed, views=views, ground=ground, units=units, kind=kind, runner=runner
         )
         if again := _as_wholes(
-            outlines, linked, _any_hidden(linked, looks, ground, units), complete
+            outlines, linked, _any_hidden(linked, scenes, ground, units), complete
         ):
             outlines, wholes = again
-            linked, limits = _linked(wholes, looks, kind, ground, units, given, runner)
+            linked, limits = _linked(wholes, scenes, kind, ground, units, given, runner)
             linked = linked.set_geometry(outlines.geometry.iloc[linked.index].array)
     return Linked(linked.reset_index(drop=True), _notices(linked), _choices(given, limits, units))
 
@@ -130,11 +131,11 @@ def _linked(
         first, quality[links["target"]] = chains(links, len(seen)), links["quality"]
 
     by_row = np.argsort(seen.row)
-    ids = _inherited(outlines["object"].iloc[seen.row], first, seen.date).sort_index()
+    ids = inherited_ids(outlines["object"].iloc[seen.row], first, seen.date).sort_index()
     nameless = np.flatnonzero(ids.isna())
     tracks = np.unique(first[by_row][nameless], return_inverse=True)[1]
     qualities = np.where(outlines["object"].isna(), quality[by_row], np.nan)
-    linked = outlines.assign(object=_ids(ids, nameless, tracks), link=qualities)
+    linked = outlines.assign(object=with_new_ids(ids, nameless, tracks), link=qualities)
     return linked.reset_index(drop=True).sort_values(["object", "time"]), limits
 
 
@@ -189,34 +190,6 @@ def _through_branchings(
     ]
     kept = kept[~kept["source"].isin(through["source"]) & ~kept["target"].isin(through["target"])]
     return pd.concat([kept, through])
-
-
-def _inherited(ids: pd.Series, tracks: np.ndarray, dates: np.ndarray) -> pd.Series:
-    """A blank takes an id of its track, unless that object has an outline at the date already."""
-    codes, names = pd.factorize(ids)
-    known = pd.Series(codes, ids.index).where(codes >= 0)
-    filled = known.groupby(tracks).ffill().groupby(tracks).bfill()
-    clashes = pd.DataFrame({"id": filled, "date": dates}).duplicated(keep=False)
-    adopted = (codes < 0) & filled.notna() & ~clashes
-    ids = ids.copy()
-    ids[adopted] = names[filled[adopted].astype(int)]
-    return ids
-
-
-def _ids(given: pd.Series, rows: np.ndarray, tracks: np.ndarray) -> pd.Series:
-    """The user's ids, with new ones in `rows` that are none of theirs."""
-    fresh = unused_ids(given.dropna(), tracks)
-    ids = given.astype(object)
-    ids.iloc[rows] = fresh
-    return ids.astype(np.int64 if fresh.dtype.kind == "i" else given.dtype)
-
-
-def unused_ids(known: pd.Series, numbers: np.ndarray) -> np.ndarray:
-    """For each number from 0, an id of the `known` ones' type that is none of them."""
-    if known.empty or pd.api.types.is_numeric_dtype(known.infer_objects()):
-        return numbers + 1 + known.to_numpy(np.int64).max(initial=0)
-    taken = known.drop_duplicates().str.extract(r"^track (\d{1,15})$")[0].dropna().astype(np.int64)
-    return np.array([f"track {n}" for n in numbers + 1 + taken.to_numpy().max(initial=0)], object)
 
 
 def _notices(linked: gpd.GeoDataFrame) -> list[Notice]:

@@ -44,7 +44,7 @@ RIGID_SHARES = (0.2, 0.99)
 MOSTLY = 2 / 3
 # The most that a step pays for being longer than usual.
 MOST_GAP_COST = 4.0
-# Until links show otherwise, this much of one is taken to have travelled.
+# The weight of an assumed link that travels, so that travel is never ruled out.
 ASSUMED_TRAVEL = 0.05
 
 
@@ -62,7 +62,7 @@ class MotionModel:
     velocity_noise: float  # the usual difference between those two
     flow: np.ndarray  # the velocity of the neighbours
     scatter: np.ndarray  # and their usual difference from it
-    interval: np.ndarray  # the usual time to the next look
+    interval: np.ndarray  # the usual time to the next image
     views: Views | None
     hidden: np.ndarray  # and how much longer it is, for scenes that do not show the place
     may_travel: bool
@@ -109,7 +109,7 @@ class MotionModel:
         return self.rigid_share > MOSTLY
 
     def fitted(self, links: pd.DataFrame) -> Self:
-        """No link vouches for itself: its odds come from the links before, after and beside it."""
+        """A link's position is predicted by the links before, after and beside it, never itself."""
         seen, (source, target) = self.seen, ends(links)
         if links.empty:
             return self

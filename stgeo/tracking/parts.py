@@ -51,13 +51,14 @@ def around(outlines: gpd.GeoDataFrame, rows: np.ndarray) -> pd.Series:
 
 def hosts_of(outlines: gpd.GeoDataFrame, pairs: np.ndarray, wholes: np.ndarray) -> np.ndarray:
     """For each row, the first of the rows that it is one outline with. `wholes` is by row."""
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
     shapes, (host, part) = outlines.geometry.to_numpy(), pairs
     is_part = shared_area(wholes[host], shapes[part]) > PART * shapely.area(shapes[part])
-    hosts = np.arange(len(outlines))
-    for one, other in pairs.T[is_part]:
-        keeps, goes = sorted([hosts[one], hosts[other]])
-        hosts[hosts == goes] = keeps
-    return hosts
+    graph = coo_matrix((np.ones(is_part.sum()), pairs[:, is_part]), shape=(len(shapes),) * 2)
+    outline = connected_components(graph, directed=False)[1]
+    return np.unique(outline, return_index=True)[1][outline]
 
 
 def joined(outlines: gpd.GeoDataFrame, hosts: np.ndarray) -> gpd.GeoDataFrame:

@@ -10,8 +10,9 @@ from ..geometry.repair import valid
 from ..io.read.outlines import RASTER_FIELDS, VIEW
 from ..options import Options
 from ..runner import Runner
+from ..tracking.ids import unused_ids
 from ..tracking.limits import GAP_MARGIN
-from ..tracking.linking import Linked, link, unused_ids
+from ..tracking.linking import Linked, link
 from ..tracking.parts import joined, may_be_part
 from ..units import Units
 
