@@ -58,14 +58,5 @@ def area_evidence(
     )
 
 
-def chance(log_odds: ArrayLike) -> np.ndarray:
-    """The probability that has these log odds.
-
-    >>> chance(np.array([-np.inf, 0, np.log(3)]))
-    array([0.  , 0.5 , 0.75])
-    """
-    return (1 + np.tanh(np.divide(log_odds, 2))) / 2
-
-
 def log_chance(log_odds: ArrayLike) -> np.ndarray:
     return -np.logaddexp(0, np.negative(log_odds))

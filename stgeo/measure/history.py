@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
-from ..lineage.odds import chance
+from ..arrays import chance
 from .displacement import Displacement
 from .fits import Fits, Fitter
 from .intervals import Intervals

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Arrays
-from ..lineage.odds import chance
+from ..arrays import Arrays, chance
 from .changepoints import SURE, trend
 from .course import steadied
 from .displacement import Displacement

@@ -7,7 +7,7 @@ what is anchored may be misplaced a little. The odds weigh these ways against ea
 
 import numpy as np
 
-from ..lineage.odds import chance
+from ..arrays import chance
 from .changepoints import SURE
 from .fits import Fits
 

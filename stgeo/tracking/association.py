@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ..arrays import chance
 from ..detections import Detections, Limits
 from ..geometry.projection import Ground
 from ..kinds import Kind
-from ..lineage.odds import chance
 from ..lineage.views import Views
 from ..runner import Runner
 from .assignment import assign, ends, shortcuts

@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..arrays import chance
 from ..detections import Detections, Limits
 from ..geometry.projection import Ground
 from ..geometry.repair import NO_AREA
 from ..kinds import KINDS, Kind
 from ..lineage.completion import completed, with_shapes
-from ..lineage.odds import chance
 from ..lineage.population import Population
 from ..lineage.split_merge import branchings_in
 from ..lineage.views import Views, drift_of

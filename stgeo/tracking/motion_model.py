@@ -11,8 +11,9 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..arrays import chance
 from ..detections import Detections, nearest
-from ..lineage.odds import GAP_COST, LEAST_ERROR, chance, contained, misfit
+from ..lineage.odds import GAP_COST, LEAST_ERROR, contained, misfit
 from ..lineage.views import Views, drift_of
 from .assignment import ends
 from .descriptors import RECOGNISED, Descriptors
