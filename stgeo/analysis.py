@@ -26,8 +26,8 @@ from .measure.ends import Ends
 from .measure.fits import Fits, Fitter
 from .measure.intervals import Intervals
 from .measure.outliers import find_strays
-from .measure.outlines import MEASURED_FIELDS, raster_cells
-from .measure.stages import Measured, measure
+from .measure.outlines import MEASURED_FIELDS, as_layers, raster_cells
+from .measure.stages import measure
 from .memo import Memo
 from .notices import Notice, counting
 from .options import Options
@@ -190,13 +190,14 @@ def analyse(
         anchor=anchor,
         together=with_lineage,
     )
+    outlines, steps = as_layers(outlines, found.steps, strays, ground, units, runner)
     return Analysis(
-        outlines=with_shapes(found.outlines, seen[wholes.index]),
-        steps=found.steps,
+        outlines=with_shapes(outlines, seen[wholes.index]),
+        steps=steps,
         fits=found.fits,
         lineage=lineage,
         options=options,
-        notices=[*reading.notices, *doubts, *found.notices, *_given_back(found, options)],
+        notices=[*reading.notices, *doubts, *found.notices, *_given_back(outlines, steps, options)],
         choices={**reading.choices, "measured": str(ground)},
         paths=reading.paths,
         provenance=reading.provenance,
@@ -210,12 +211,12 @@ def analyse(
     )
 
 
-def _given_back(found: Measured, options: Options) -> list[Notice]:
+def _given_back(outlines: pd.DataFrame, steps: pd.DataFrame, options: Options) -> list[Notice]:
     """Of a kind that cannot shrink, ground that goes was mapped wrongly."""
-    kind, steps = KINDS[options.measure.kind], found.steps
+    kind = KINDS[options.measure.kind]
     lost = steps["lost"] > QUANTITIES["area"].default * (steps["area"] - steps["d_area"])
     rows = steps["outline"][lost & (steps["trend_ret"] > 0) & ("shrinkage" in kind.never)]
     wording = (
         f"{{count}} gave back ground, which a {kind.noun} cannot: it was mapped wrongly before"
     )
-    return counting("given_back", wording, "outline", found.outlines["source"][rows])
+    return counting("given_back", wording, "outline", outlines["source"][rows])

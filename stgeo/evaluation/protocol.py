@@ -16,6 +16,7 @@ from ..geometry.projection import ground_of
 from ..io.read.stfx import READING, default_anchor
 from ..lineage.finding import Lineage
 from ..measure.anchor import anchor_point
+from ..measure.outlines import as_layers
 from ..measure.stages import measure
 from ..options import Options
 from ..pipeline import detect, read
@@ -81,9 +82,8 @@ def _measure(
     ground, point = ground_of(outlines.geometry), anchor_point(anchor, None)
     found = measure(outlines, ground, settings, Runner(), starts=starts, anchor=point)
     lineage = Lineage.none(outlines)._replace(starts=starts)
-    return Result(
-        Analysis(found.outlines, found.steps, found.fits, lineage, settings), Thresholds()
-    )
+    layers = as_layers(outlines, found.steps, False, ground, Units.of(outlines), Runner())
+    return Result(Analysis(*layers, found.fits, lineage, settings), Thresholds())
 
 
 def _varied(thresholds: Thresholds, variant: Variant) -> Thresholds:

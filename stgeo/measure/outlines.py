@@ -1,4 +1,4 @@
-"""The outlines layer: how long each holds, and its size."""
+"""What is measured of each outline by itself: its size, its place, and how long it holds."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,15 +41,16 @@ class Pitches(Arrays):
     corners: np.ndarray
 
 
-def describe_outlines(
+def as_layers(
     outlines: gpd.GeoDataFrame,
-    ends: np.ndarray,
-    suspect: np.ndarray,
+    steps: pd.DataFrame,
+    suspect: np.ndarray | bool,
     ground: Ground,
     units: Units,
     runner: Runner,
-) -> tuple[gpd.GeoDataFrame, np.ndarray]:
-    """The layer, and the line from centroid to centroid of the step to each of `ends`."""
+) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
+    """The layers `outlines` and `steps`. A step is drawn from centroid to centroid."""
+    ends = steps["outline"].to_numpy()
     sizes = _each("sizes", _sizes, outlines, ground, runner, "Measuring areas")
     xy = np.column_stack([sizes.x, sizes.y])
     lines = [_lines(ground, xy, ends[rows]) for rows in chunks(np.full(len(ends), 2), ROWS)]
@@ -64,7 +65,8 @@ def describe_outlines(
         suspect=suspect,
     )
     first = ["object", "time", *MEASURED_FIELDS]
-    return layer[first + [name for name in outlines if name not in first]], np.concatenate(lines)
+    drawn = gpd.GeoDataFrame(steps, geometry=np.concatenate(lines), crs=outlines.crs, copy=False)
+    return layer[first + [name for name in outlines if name not in first]], drawn
 
 
 def _lines(ground: Ground, xy: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
+from pandas.api.extensions import ExtensionArray
 
 from ..errors import StgeoError
 from ..geometry.plane import linear_part
@@ -25,7 +26,6 @@ from .history import Belief, believe
 from .intervals import Intervals
 from .motion import decide_motion
 from .odds import is_body
-from .outlines import describe_outlines
 from .precision import Precision, stated_error
 from .shape import Poses, measure_shapes
 from .shape_trends import ShapeTrends
@@ -36,8 +36,7 @@ KEPT_VERTICES = 5_000_000
 
 
 class Measured(NamedTuple):
-    outlines: gpd.GeoDataFrame
-    steps: gpd.GeoDataFrame
+    steps: pd.DataFrame
     fits: Fits
     work: np.ndarray
     notices: list[Notice]
@@ -97,19 +96,13 @@ def measure(
     trends = ShapeTrends.of(fits, shapes, precision, motion, duration, series)
 
     table = steps_table(steps, duration, fits, precision, measured, motion, body, shapes, trends)
-    described, lines = describe_outlines(outlines, steps.last, strays, ground, units, runner)
-    features = outlines["source"].to_numpy()[steps.last]
-    return Measured(
-        described,
-        gpd.GeoDataFrame(table, geometry=lines, crs=outlines.crs, copy=False),
-        fits,
-        shapes.work,
-        _notices(motion.unknown & ~doubted, np.isnan(fits.scale), slip != 0, features),
-    )
+    features = outlines["source"].array[steps.last]
+    notices = _notices(motion.unknown & ~doubted, np.isnan(fits.scale), slip != 0, features)
+    return Measured(table, fits, shapes.work, notices)
 
 
 def _notices(
-    leaps: np.ndarray, failed: np.ndarray, slipped: np.ndarray, features: np.ndarray
+    leaps: np.ndarray, failed: np.ndarray, slipped: np.ndarray, features: ExtensionArray
 ) -> list[Notice]:
     doubts = {
         "uncertain": (leaps, "jumped to an unlike outline and gave no event: check the ids"),

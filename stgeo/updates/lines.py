@@ -8,10 +8,10 @@ import pandas as pd
 
 from ..io.read.outlines import Reading
 from ..runner import Runner
-from ..transects.run import Run
+from ..transects.run import Run, read_with
 from .merging import are_same, conformed, merged_reading
 from .news import Intake
-from .reading import new_lines
+from .reading import naming_saved_fields, saved_options
 
 KEY = ["object", "time"]
 
@@ -23,7 +23,7 @@ def updated_run(
     runner.report(0.0, "Reading")
     notices = run.notices[: run.read_notices]
     before = Reading(run.lines, notices, run.choices, paths=run.paths, provenance=run.provenance)
-    old, new = conformed(new_lines(run, source, changes), before)
+    old, new = conformed(_new_lines(run, source, changes), before)
 
     saved, given = old.groupby(KEY).indices, new.outlines.groupby(KEY).indices
     same = {
@@ -53,3 +53,10 @@ def updated_run(
         provenance=reading.provenance,
     )
     return run.measured(runner), intake
+
+
+def _new_lines(run: Run, source: Any, changes: Mapping[str, Any]) -> Reading:
+    options = saved_options(source, run.options.read, run.provenance, changes)
+    options = replace(options, id=options.id or run.provenance.id_field)
+    with naming_saved_fields():
+        return read_with(source, replace(run.options, read=options))

@@ -20,14 +20,13 @@ from ..io.read.readers import list_layers
 from ..measure.precision import accuracy_field
 from ..options import ReadOptions
 from ..runner import Runner
-from ..transects.run import Run, read_with
 
 
 def new_outlines(
     earlier: Analysis, source: Any, changes: Mapping[str, Any], runner: Runner
 ) -> Reading:
     """`changes` are to the options of reading, for this source alone."""
-    options = _saved_options(source, earlier.options.read, earlier.provenance, changes)
+    options = saved_options(source, earlier.options.read, earlier.provenance, changes)
     read = partial(
         read_outlines,
         source,
@@ -37,7 +36,7 @@ def new_outlines(
         runner=runner,
         earlier=earlier.provenance,
     )
-    with _naming_saved_fields():
+    with naming_saved_fields():
         try:
             new = read(options)
         except Undecided:
@@ -45,13 +44,6 @@ def new_outlines(
                 raise
             new = read(replace(options, crs=PLANAR))  # a few planar outlines may pass for degrees
     return _with_only_object(new, earlier, options)
-
-
-def new_lines(run: Run, source: Any, changes: Mapping[str, Any]) -> Reading:
-    options = _saved_options(source, run.options.read, run.provenance, changes)
-    options = replace(options, id=options.id or run.provenance.id_field)
-    with _naming_saved_fields():
-        return read_with(source, replace(run.options, read=options))
 
 
 def _with_only_object(new: Reading, earlier: Analysis, options: ReadOptions) -> Reading:
@@ -73,7 +65,7 @@ def _with_only_object(new: Reading, earlier: Analysis, options: ReadOptions) -> 
     return new
 
 
-def _saved_options(
+def saved_options(
     source: Any, options: ReadOptions, earlier: Provenance, changes: Mapping[str, Any]
 ) -> ReadOptions:
     """The options with what was decided from the data, which one day's input could not decide."""
@@ -88,7 +80,7 @@ def _saved_options(
 
 
 @contextmanager
-def _naming_saved_fields() -> Iterator[None]:
+def naming_saved_fields() -> Iterator[None]:
     """The user did not type the field that the input lacks, and must be told where it came from."""
     try:
         yield

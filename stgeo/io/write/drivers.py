@@ -149,29 +149,25 @@ def _stream(table: pd.DataFrame, path: Path, stop: Event, **settings: Any) -> No
     """Through Arrow, a batch at a time: all the geometry as bytes would triple the memory."""
     import pyarrow as pa
 
-    is_layer, fields = isinstance(table, gpd.GeoDataFrame), pd.DataFrame(table)
-    shapes = table.geometry.to_numpy() if is_layer else np.full(len(table), None)
-
-    def batch(rows: slice) -> Any:
-        part = fields.iloc[rows]
-        columns = {name: pa.array(part[name]) for name in part if part[name].dtype != "geometry"}
-        if is_layer:
-            columns[table.geometry.name] = pa.array(
-                shapely.to_wkb(_of_type(shapes[rows], settings["geometry_type"])), pa.binary()
-            )
-        return pa.table(columns)
+    if not isinstance(table, gpd.GeoDataFrame):
+        pyogrio.write_arrow(pa.Table.from_pandas(table, preserve_index=False), path, **settings)
+        return
+    column, shapes = table.geometry.name, table.geometry.to_numpy()
+    fields = pa.Table.from_pandas(pd.DataFrame(table).drop(columns=column), preserve_index=False)
+    schema = fields.schema.append(pa.field(column, pa.binary()))
 
     def batches() -> Iterator[Any]:
         for rows in chunks(shapely.get_num_coordinates(shapes), BATCH_ROWS):
-            if not stop.is_set():
-                yield from batch(rows).to_batches()
+            if stop.is_set():
+                return
+            wkb = shapely.to_wkb(_of_type(shapes[rows], settings["geometry_type"]))
+            yield from fields[rows].append_column(column, pa.array(wkb, pa.binary())).to_batches()
 
-    if is_layer:
-        code = table.crs and table.crs.to_epsg()  # by which GDAL knows a CRS best
-        crs = f"EPSG:{code}" if code else table.crs and table.crs.to_wkt()
-        settings |= {"geometry_name": table.geometry.name, "crs": crs}
-    reader = pa.RecordBatchReader.from_batches(batch(slice(1)).schema, batches())
-    pyogrio.write_arrow(reader, path, **settings)
+    # GDAL knows a CRS best by its code.
+    code = table.crs and table.crs.to_epsg()
+    crs = f"EPSG:{code}" if code else table.crs and table.crs.to_wkt()
+    reader = pa.RecordBatchReader.from_batches(schema, batches())
+    pyogrio.write_arrow(reader, path, geometry_name=column, crs=crs, **settings)
 
 
 def are_stretches(layer: pd.DataFrame) -> bool:
