@@ -33,7 +33,7 @@ from stgeo.tracking.linking import link
 from stgeo.units import Units
 
 # Seeds that neither the tests use nor any constant was chosen on.
-SEEDS = range(1000, 1020)
+SEEDS = range(2000, 2020)
 
 
 def settings(outlines: gpd.GeoDataFrame) -> tuple:
