@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ..arrays import groups
+from ..arrays import groups, highest, largest
 
 # The solver's time grows faster than its input, so it gets about this many pairs at once.
 BATCH = 2000
@@ -36,19 +36,26 @@ def assign(pairs: pd.DataFrame) -> pd.DataFrame:
     >>> assign(pairs.assign(score=[5.0, 4.0, 4.0, -1.0])).index.tolist()
     [1, 2]
     """
+    pairs = pairs[pairs["score"] > 0]
+    (source, target), score = ends(pairs), pairs["score"].to_numpy()
+    # A pair that outscores its two best rivals together is in every best set. Taking those first
+    # keeps weak pairs from joining a whole crowd into one problem.
+    is_taken = score > _rivals(pairs).sum(axis=0)
+    rest = np.flatnonzero(~np.isin(source, source[is_taken]) & ~np.isin(target, target[is_taken]))
+    for rows in (rest[each] for each in _batches(source[rest], target[rest])):
+        is_taken[rows] = _solve(source[rows], target[rows], score[rows])
+    return pairs[is_taken]
+
+
+def _batches(source: np.ndarray, target: np.ndarray) -> list[np.ndarray]:
+    """Groups of pairs, such that no outline has pairs in two of them."""
     from scipy.sparse import coo_matrix
     from scipy.sparse.csgraph import connected_components
 
-    pairs = pairs[pairs["score"] > 0]
-    if pairs.empty:
-        return pairs
-    (source, target), score = ends(pairs), pairs["score"].to_numpy()
-    size = max(source.max(), target.max()) + 1
-    graph = coo_matrix((score, (source, size + target)), shape=(2 * size, 2 * size))
-    contest = connected_components(graph, directed=False)[1][source]
-    batch = (np.cumsum(np.bincount(contest)) // BATCH)[contest]
-    chosen = [rows[_solve(source[rows], target[rows], score[rows])] for rows in groups(batch)]
-    return pairs.iloc[np.sort(np.concatenate(chosen))]
+    size = np.append(source, target).max(initial=0) + 1
+    graph = coo_matrix((np.ones(len(source)), (source, size + target)), shape=(2 * size, 2 * size))
+    component = connected_components(graph, directed=False)[1][source]
+    return groups((np.cumsum(np.bincount(component)) // BATCH)[component])
 
 
 def shortcuts(links: pd.DataFrame, pairs: pd.DataFrame) -> pd.Index:
@@ -91,13 +98,15 @@ def lead(pairs: pd.DataFrame) -> np.ndarray:
     >>> lead(pd.DataFrame({"source": [0, 0, 1], "target": [2, 3, 4], "score": [5.0, 4.0, 2.0]}))
     array([ 1., -1.,  2.])
     """
-    score = pairs["score"].to_numpy()
-    ranking = np.argsort(-score, kind="stable")
-    rival = np.zeros(len(pairs))
+    return pairs["score"].to_numpy() - _rivals(pairs).max(axis=0)
+
+
+def _rivals(pairs: pd.DataFrame) -> np.ndarray:
+    """Two rows: the best score of another pair with the same source, and target, or else 0."""
+    score, found = pairs["score"].to_numpy(), []
     for end in ends(pairs):
-        order = ranking[np.argsort(end[ranking], kind="stable")]
-        is_best = np.diff(end[order], prepend=-1) != 0
-        best = score[order][is_best][np.cumsum(is_best) - 1]
-        runner_up = np.where(np.roll(is_best, -1), 0, np.roll(score[order], -1))
-        rival[order] = np.maximum(rival[order], np.where(is_best, runner_up, best))
-    return score - rival
+        count, is_best = end.max(initial=0) + 1, np.zeros(len(pairs), bool)
+        is_best[highest(score.clip(0), end)] = True
+        best, runner_up = largest(score, end, count), largest(score * ~is_best, end, count)
+        found.append(np.where(is_best, runner_up[end], best[end]))
+    return np.array(found)
