@@ -10,6 +10,7 @@ import numpy as np
 import shapely
 
 from ...geometry.overlay import NUDGE, Rims, Side, cross, dot, overlay
+from ...geometry.queries import feet_on
 
 # Two redrawings of one boundary stay within this many sigmas of each other.
 NOISE_REACH = 5.0
@@ -19,6 +20,8 @@ ROUNDING = 1e-9
 HIDDEN_SHARE = 0.005
 # Redrawing tilts an edge back by up to two sigma, but seldom more steeply than this.
 JITTER_SLOPE = 0.5
+# An edge spans a bay if the points nearest to its ends lie this many of its lengths apart.
+BAY = 2.0
 # The share of the depth by which the estimate from vertices may miss the exact distance.
 ESTIMATE_ERROR = 0.005
 
@@ -59,27 +62,30 @@ def _reach(
     depth = np.where(new.inside, 0, distance)
     outward = new.offset / np.maximum(distance, ROUNDING) * ~new.inside
     tips, estimate = _deepest(new.rims, depth, outward)
-    tips = shapely.points((origins + tips * units).view(float).reshape(-1, 2))
-    ends = shapely.get_coordinates(shapely.shortest_line(old_outlines, tips)).view(complex)
-    travel = ends[1::2, 0] - ends[::2, 0]
+    places = origins + tips * units
+    travel = places - feet_on(old_outlines, places)
     exact = np.abs(travel) / units
 
     noise = NOISE_REACH * sigma
     gained = (shapely.area(new_outlines) - common) / units**2
     overrun = old.rims.largest(np.abs(old.offset) * old.inside)
-    shallow = (np.maximum(estimate, overrun) <= noise) & (gained <= noise)
     jitter = np.minimum(2 * sigma[new.rims.outline], JITTER_SLOPE * np.abs(new.rims.edge))
-    facing_back = np.maximum(-cross(outward, new.rims.edge) - jitter, 0)
+    tilt = np.maximum(-cross(outward, new.rims.edge), 0)
+    facing_back = np.maximum(tilt - jitter, 0)
     facing_back *= depth > sigma[new.rims.outline]
     hidden = new.rims.total(facing_back)
     # A hidden run may go out, along and back again, and still be shorter than the straight one.
     detour = 2 * new.rims.largest(depth * (facing_back > 0)) + hidden
+    shallow = np.max([estimate, overrun, detour, gained], axis=0) <= noise
+    is_clear = _is_clear(new.rims, tips, travel / units, sigma)
+    is_clear |= new.rims.total(tilt) <= ROUNDING  # a line along an edge is neither in nor out
     plain = (
         (_ring_counts(old.rims) + _ring_counts(new.rims) == 2)
         & (common > ROUNDING * units**2)
         & (gained <= 2 * exact)
-        & (np.abs(estimate - exact) <= 2 * sigma + ESTIMATE_ERROR * exact)
-        & ((hidden <= 2 * sigma + HIDDEN_SHARE * exact) | (detour <= exact))
+        & is_clear
+        & (np.abs(estimate - exact) <= np.maximum(sigma, ESTIMATE_ERROR * exact))
+        & ((hidden <= HIDDEN_SHARE * exact) | (detour <= exact))
         # A pocket deeper than `exact` has more than a half circle of that radius for its wall.
         & (_longest_skip(old.rims, new, distance, noise) <= np.pi * np.maximum(exact, noise))
     )
@@ -95,10 +101,40 @@ def _deepest(rims: Rims, depth: np.ndarray, outward: np.ndarray) -> tuple[np.nda
     climb = depth[rims.ahead[peaked]] - fall[peaked] - depth[peaked]
     along[peaked] = np.clip(climb / (rise[peaked] - fall[peaked]), 0, 1)
     peak = depth + rise * along
+    bays, along_bays, ridges = _ridges(rims, outward * depth)
+    along[bays], peak[bays] = along_bays, ridges
     estimate = rims.largest(peak)
     best = rims.largest(np.where(peak == estimate[rims.outline], np.arange(len(peak)), 0))
     # A peak is equally far from two places; a hair before it, rounding no longer picks which.
     return rims.point[best] + along[best] * (1 - 1e-5) * rims.edge[best], estimate
+
+
+def _ridges(rims: Rims, way: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The edges that span a bay; the place on each that is as far from both sides; and how far.
+
+    `way` leads to each vertex from its nearest old point, and is 0 within the old outline.
+    """
+    across = rims.edge - way[rims.ahead] + way
+    is_wide = dot(across, rims.edge) > BAY * dot(rims.edge, rims.edge)
+    bays = np.flatnonzero(is_wide & (way != 0) & (way[rims.ahead] != 0))
+    way, across, edge = way[bays], across[bays], rims.edge[bays]
+    along = np.clip(dot(across / 2 - way, across) / dot(edge, across), 0, 1)
+    ridges = np.abs(way + along * edge)
+    rises = ridges > np.abs(way)
+    return bays[rises], along[rises], ridges[rises]
+
+
+def _is_clear(rims: Rims, tips: np.ndarray, travel: np.ndarray, gap: np.ndarray) -> np.ndarray:
+    """Whether each line to a tip keeps within its outline, beyond its first `gap`."""
+    length = np.maximum(np.abs(travel), ROUNDING)
+    # Along the line from its start, and to its left.
+    tail = (rims.point - (tips - travel)[rims.outline]) * (travel.conj() / length)[rims.outline]
+    edges = np.flatnonzero((tail.imag > 0) != (tail.imag > 0)[rims.ahead])
+    tail, head, pair = tail[edges], tail[rims.ahead[edges]], rims.outline[edges]
+    along = cross(tail, head) / (head.imag - tail.imag)
+    blocks = (along > gap[pair]) & (along < (1 - ESTIMATE_ERROR) * length[pair])
+    is_inside = np.bincount(pair, along > length[pair] / 2, len(tips)) % 2 == 1
+    return is_inside & (np.bincount(pair, blocks, len(tips)) == 0)
 
 
 def _longest_skip(old: Rims, new: Side, distance: np.ndarray, noise: np.ndarray) -> np.ndarray:

@@ -186,6 +186,22 @@ def test_the_quick_measure_agrees_with_following_the_routes(monkeypatch):
     np.testing.assert_allclose(quick.iloc[:, 2:6], slow.iloc[:, 2:6], atol=0.5)
 
 
+def test_a_run_that_leans_no_more_than_noise_does_is_measured_along_its_length():
+    square, tip = box(0, 0, 1000, 1000), 500 + 1000j + 400j * np.exp(np.radians(-25) * 1j)
+    spur = shapely.Polygon([(498, 1000), (502, 1000), (tip.real, tip.imag)])
+    found = measure_spread(Overlays([square], [square | spur], [12])).iloc[0]
+    assert found["advance"] == pytest.approx(400, abs=4)
+
+
+def test_a_front_across_a_bay_is_deepest_midway_between_its_headlands():
+    # The front passes 140 from the head of a bay with a right angle. A rival run is 97 long.
+    bay = shapely.Polygon([(-80, 0), (0, 80), (80, 0)])
+    front = shapely.Polygon([(-200, 0), (-110, -60), (110, -60), (200, 0)])
+    old, rival = box(-2000, 0, 2000, 300) - bay, shapely.Polygon([(0, 300), (90, 397), (180, 300)])
+    found = measure_spread(Overlays([old], [old | bay | front | rival], [0])).iloc[0]
+    assert found["advance"] == pytest.approx(140 / 2**0.5, rel=0.002)
+
+
 def test_redrawing_leaves_no_changes_and_no_arrows_but_calving_does():
     before, after = redrawn(np.random.default_rng(3), 12)
     after[5] -= box(60, -200, 200, 200)
