@@ -120,11 +120,11 @@ def _layer(
 ) -> gpd.GeoDataFrame:
     first, last = found["first"], found["last"]
     t_start, t_end = intervals["t_start"].array[first], intervals["t_end"].array[last]
-    duration = units.elapsed(t_start, t_end)
+    objects, types = intervals["object"].array[first], _texts(EVENT_TYPES, found["type"])
+    ids, duration = event_ids(objects, types, t_start), units.elapsed(t_start, t_end)
     outline = intervals["outline"].to_numpy(dtype=int)[last]
     unit_of = {name: units.symbol(kind) for name, kind in KIND_OF.items()}
     relatives = family.index.get_indexer(first)
-    objects, types = intervals["object"].array[first], _texts(EVENT_TYPES, found["type"])
     times = intervals["t_start"] if units.dated else intervals["t_start"].astype(float)
     fields = {
         "object": objects,
@@ -148,7 +148,7 @@ def _layer(
         ),
         "peak_bear": found["peak_bear"],
         **{name: _texts(family[name], relatives) for name in family},
-        "event_id": event_ids(objects, types, t_start),
+        "event_id": ids,
         **{name: outlines[name].array[outline] for name in keep},
     }
     return gpd.GeoDataFrame(fields, geometry=outlines.geometry.array[outline], copy=False)

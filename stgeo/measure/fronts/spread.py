@@ -7,19 +7,16 @@ import pandas as pd
 import shapely
 from numpy.typing import ArrayLike
 
-from ...geometry.overlay import FEWEST_EDGES
 from ...geometry.plane import bearing_of
 from .ground import Overlays, where_geos_can
 from .region import Wanted
 from .routes import find_routes, straight_routes
 from .slivers import is_wide
-from .straight import NOISE_REACH, ROUNDING, survey
+from .straight import ROUNDING, survey
 
 COLUMNS = ("gained", "lost", "advance", "retreat", "adv_mean", "ret_mean", "adv_bear", "ret_bear")
 # The survey's time grows with the square of the vertices; above this many, routes are quicker.
 SURVEY_VERTICES = 400
-# The deepest point of a run shorter than this many of the survey's edges may lie between vertices.
-SURVEY_EDGES = 1
 
 
 def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame:
@@ -75,9 +72,6 @@ def _surveyed(pairs: Overlays) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         common[small], *reaches = survey(pairs.old[small], pairs.new[small], pairs.sigma[small])
         travel[:, small] = [reach.travel for reach in reaches]
         trusted[:, small] = [reach.trusted for reach in reaches]
-    edge = shapely.length(pairs.old).reshape(2, -1).max(axis=0) / FEWEST_EDGES
-    is_noise = np.abs(travel) <= NOISE_REACH * pairs.sigma[: pairs.count]
-    trusted &= is_noise | (np.abs(travel) > SURVEY_EDGES * edge)
     return common, travel, trusted
 
 

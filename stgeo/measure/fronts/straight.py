@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from ...geometry.overlay import NUDGE, Rims, Side, cross, dot, overlay
+from ...geometry.overlay import FEWEST_EDGES, NUDGE, Rims, Side, cross, dot, overlay
 from ...geometry.queries import feet_on
 
 # Two redrawings of one boundary stay within this many sigmas of each other.
@@ -79,11 +79,14 @@ def _reach(
     shallow = np.max([estimate, overrun, detour, gained], axis=0) <= noise
     is_clear = _is_clear(new.rims, tips, travel / units, sigma)
     is_clear |= new.rims.total(tilt) <= ROUNDING  # a line along an edge is neither in nor out
+    # A run shorter than an edge may bend or fill a notch unseen, unless it is little but noise.
+    is_resolved = (exact > 1 / FEWEST_EDGES) | (np.maximum(exact, overrun) <= 2 * noise)
     plain = (
         (_ring_counts(old.rims) + _ring_counts(new.rims) == 2)
         & (common > ROUNDING * units**2)
         & (gained <= 2 * exact)
         & is_clear
+        & is_resolved
         & (np.abs(estimate - exact) <= np.maximum(sigma, ESTIMATE_ERROR * exact))
         & ((hidden <= HIDDEN_SHARE * exact) | (detour <= exact))
         # A pocket deeper than `exact` has more than a half circle of that radius for its wall.
