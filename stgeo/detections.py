@@ -48,8 +48,7 @@ class Detections:
         west, south, east, north = box.T
         x, y, side = (west + east) / 2, (south + north) / 2, (north - south) / 4
         corners = np.array([[x, y], [x + side, y], [x, y + side]]).transpose(0, 2, 1)
-        points = shapely.points(corners.reshape(-1, 2))
-        middle, right, up = ground.centres(points).reshape(3, -1, 3)
+        middle, right, up = ground.places(corners.reshape(-1, 2)).reshape(3, -1, 3)
         stretch = np.linalg.norm(np.cross(right - middle, up - middle), axis=1) / side**2
         across, along = (np.linalg.norm(each - middle, axis=1) / side for each in (right, up))
         wide = east - west > SEAMED * (north - south)

@@ -60,6 +60,8 @@ class Memo:
         `labelled` adds to the whole what does not depend on the inputs, such as ids.
         """
         keys = self._keys(inputs)
+        if any(np.array_equal(last.keys, keys) for last in self._done[name][-1:]):
+            return labelled(self._done[name][-1].values)
         earlier = self._earlier.get(name)
         if earlier is None or not len(earlier.keys):
             values = work(slice(None))

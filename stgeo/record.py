@@ -20,7 +20,7 @@ from .lineage.completion import no_wholes
 from .lineage.finding import Lineage
 from .lineage.split_merge import Verdicts
 from .measure.fits import Fits
-from .measure.outlines import Pitches, Sizes
+from .measure.outlines import Sizes
 from .measure.shape import ShapeChange
 from .memo import Done, Memo
 from .notices import Notice
@@ -35,7 +35,6 @@ SLOW_WORK: dict[str, type[Arrays]] = {
     "ends": ShapeChange,
     "lineage": Verdicts,
     "sizes": Sizes,
-    "pitches": Pitches,
 }
 GIVEN_TABLE, WHOLES_TABLE = "stgeo_given", "stgeo_wholes"
 # The notices that format 1 had of measuring, which came after those of reading.

@@ -24,6 +24,9 @@ Progress = Callable[[float, str], bool | None]
 # A chunk is large enough to spread NumPy's cost per call, and small enough to cancel at once.
 CHUNK_ROWS = 512
 CHUNK_VERTICES = 200_000
+# glibc returns free memory to the system beyond twice the largest block that it has seen freed,
+# and counts no block over 32 MiB (see M_MMAP_THRESHOLD in mallopt(3)).
+RETAINED_BYTES = 31 * 2**20
 
 
 @dataclass(frozen=True)
@@ -71,6 +74,8 @@ class Runner:
     def _results(
         self, function: Callable[..., T], tasks: list[tuple[Any, ...]]
     ) -> Generator[T, None, None]:
+        # glibc then keeps a chunk's memory for the next, and need not fault it in again.
+        np.empty(RETAINED_BYTES, np.uint8)
         workers = self.workers or os.cpu_count() or 1
         if self.executor is None and min(workers, len(tasks)) <= 1:
             yield from (function(*task) for task in tasks)

@@ -57,8 +57,10 @@ def default_thresholds(steps: pd.DataFrame) -> pd.DataFrame:
     limits, shortest = default_limits(steps)
     table = {key: rules["directed"].value for key, rules in limits.items()}
     opens = object_starts(steps)
-    medians = (
-        pd.DataFrame(table | dict.fromkeys(RESTS, shortest)).groupby(np.cumsum(opens)).median()
+    table |= dict.fromkeys(RESTS, shortest)
+    objects = np.cumsum(opens)
+    medians = pd.DataFrame(
+        {key: pd.Series(each).groupby(objects).median() for key, each in table.items()}
     )
     return medians.set_axis(pd.Index(steps["object"][opens]))
 

@@ -44,6 +44,10 @@ class Ground(ABC):
         """An (n, 3) point in metres near the middle of each geometry."""
 
     @abstractmethod
+    def places(self, xy: np.ndarray) -> np.ndarray:
+        """`centres` for points, given as (n, 2) coordinates."""
+
+    @abstractmethod
     def flatten(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
         """Each geometry in the plane about its origin, which is a row of `centres`."""
 
@@ -104,6 +108,10 @@ class Grid(Ground):
     def centres(self, geometries: np.ndarray) -> np.ndarray:
         return self.in_own_planes(geometries)[1]
 
+    def places(self, xy: np.ndarray) -> np.ndarray:
+        flat = _projection(self.crs, self.grid)(xy) * self.metres_per_unit
+        return np.column_stack([flat, np.zeros(len(xy))])
+
     def flatten(self, geometries: np.ndarray, origins: np.ndarray | None = None) -> np.ndarray:
         if self.grid == self.crs and self.metres_per_unit == 1:
             return geometries
@@ -147,6 +155,9 @@ class Globe(Ground):
     def centres(self, geometries: np.ndarray) -> np.ndarray:
         space, counts, _ = self._in_space(geometries)
         return self._middles(*_boxes(space, counts))
+
+    def places(self, xy: np.ndarray) -> np.ndarray:
+        return self._on_ellipsoid(*self._radians(xy)).T.copy()
 
     def flatten(self, geometries: np.ndarray, origins: np.ndarray) -> np.ndarray:
         space, counts, longitude = self._in_space(geometries)
@@ -195,10 +206,13 @@ class Globe(Ground):
     def _geod(self) -> pyproj.Geod:
         return pyproj.Geod(a=self.equator, b=self.polar)
 
+    def _radians(self, xy: np.ndarray) -> list[np.ndarray]:
+        angles = _projection(self.crs, self.geodetic)(xy)
+        return [each * self.radians_per_unit for each in angles.T]
+
     def _in_space(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The vertices on the ellipsoid, how many each geometry has, and their longitudes."""
-        angles = _projection(self.crs, self.geodetic)(shapely.get_coordinates(geometries))
-        longitude, latitude = (each * self.radians_per_unit for each in angles.T)
+        longitude, latitude = self._radians(shapely.get_coordinates(geometries))
         counts = shapely.get_num_coordinates(geometries)
         return self._on_ellipsoid(longitude, latitude), counts, longitude
 

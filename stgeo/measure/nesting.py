@@ -38,6 +38,7 @@ def nested_share(pairs: Pairs) -> np.ndarray:
     )
     borders = np.sort(np.hstack(samples).real, axis=1)
     lines, widths = np.floor((borders[:, 1:] + borders[:, :-1]) / 2), np.diff(borders, axis=1)
+    lines[np.abs(pairs.offset) > reach] = 0  # too far apart to meet, so nothing need be cut
 
     cuts = np.sort(np.append(2 * _cuts(sources, here, lines), 2 * _cuts(targets, there, lines) + 1))
     # Each cut enters or leaves its outline: 1 is in the source, 2 in the target, and 3 in both.

@@ -1,9 +1,6 @@
 """What is measured of each outline by itself: its size, its place, and how long it holds."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
 
 import geopandas as gpd
 import numpy as np
@@ -21,8 +18,6 @@ MEASURED_FIELDS = ("t_start", "t_end", "area", "perimeter", "parts", "cell", "su
 # So little is done to each outline here that a chunk may hold this many.
 ROWS = 4096
 
-A = TypeVar("A", bound=Arrays)
-
 
 @dataclass(frozen=True)
 class Sizes(Arrays):
@@ -31,13 +26,7 @@ class Sizes(Arrays):
     parts: np.ndarray
     x: np.ndarray  # of the centroid, on the map
     y: np.ndarray
-
-
-@dataclass(frozen=True)
-class Pitches(Arrays):
-    """Of a grid that an outline's corners lie on, and their number."""
-
-    pitch: np.ndarray
+    pitch: np.ndarray  # of a grid that its corners lie on, or 0
     corners: np.ndarray
 
 
@@ -51,7 +40,7 @@ def as_layers(
 ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
     """The layers `outlines` and `steps`. A step is drawn from centroid to centroid."""
     ends = steps["outline"].to_numpy()
-    sizes = _each("sizes", _sizes, outlines, ground, runner, "Measuring areas")
+    sizes = _sizes_of(outlines, ground, runner)
     xy = np.column_stack([sizes.x, sizes.y])
     lines = [_lines(ground, xy, ends[rows]) for rows in chunks(np.full(len(ends), 2), ROWS)]
 
@@ -72,7 +61,7 @@ def as_layers(
 def _lines(ground: Ground, xy: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """By way of the ground, so that a line across the antimeridian stays short."""
     lines = shapely.linestrings(np.stack([xy[ends - 1], xy[ends]], axis=1))
-    origins = ground.centres(shapely.points(xy[ends]))
+    origins = ground.places(xy[ends])
     return ground.lift(ground.flatten(lines, origins), origins)
 
 
@@ -80,37 +69,26 @@ def raster_cells(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> 
     """The size of the cells that each outline was traced from, or NaN."""
     if "subcell" in outlines:
         return outlines["cell"].to_numpy()
-    found = _each("pitches", _pitches, outlines, ground, runner, "Looking for cells")
-    return cell_sizes(found.pitch, found.corners)
+    sizes = _sizes_of(outlines, ground, runner)
+    return cell_sizes(sizes.pitch, sizes.corners)
 
 
-def _each(
-    name: str,
-    measure: Callable[[Ground, np.ndarray], A],
-    outlines: gpd.GeoDataFrame,
-    ground: Ground,
-    runner: Runner,
-    stage: str,
-) -> A:
+def _sizes_of(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> Sizes:
     shapes = outlines.geometry.to_numpy()
 
-    def work(rows: np.ndarray) -> A:
+    def work(rows: np.ndarray) -> Sizes:
         new = shapes[rows]
-        tasks = [(new[each],) for each in chunks(shapely.get_num_coordinates(new), ROWS)]
-        return collected(runner.each(partial(measure, ground), tasks, stage), len(new))
+        tasks = [(ground, new[each]) for each in chunks(shapely.get_num_coordinates(new), ROWS)]
+        return collected(runner.each(_sizes, tasks, "Measuring areas"), len(new))
 
-    return runner.recall(name, [shapes], work)
-
-
-def _pitches(ground: Ground, shapes: np.ndarray) -> Pitches:
-    return Pitches(*pitches(shapes, ground.in_own_planes(shapes)[0]))
+    return runner.recall("sizes", [shapes], work)
 
 
 def _sizes(ground: Ground, shapes: np.ndarray) -> Sizes:
     flat, origins = ground.in_own_planes(shapes)
     x, y = shapely.get_coordinates(ground.lift(shapely.centroid(flat), origins)).T
     parts = shapely.get_num_geometries(flat).astype(np.int64)
-    return Sizes(shapely.area(flat), shapely.length(flat), parts, x, y)
+    return Sizes(shapely.area(flat), shapely.length(flat), parts, x, y, *pitches(shapes, flat))
 
 
 def held_until(outlines: gpd.GeoDataFrame, ends: np.ndarray, units: Units) -> pd.Series:
