@@ -57,7 +57,10 @@ def meeting_discs(
 def _tables(
     p: np.ndarray, q: np.ndarray, r: np.ndarray | None = None, s: np.ndarray | None = None
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """|p - q|^2 for some sets at a time, with a row for each p. With radii, less (r + s)^2."""
+    """|p - q|^2 for some sets at a time, with a row for each p. With radii, less (r + s)^2.
+
+    Each table is overwritten by the next.
+    """
     left, right = (np.ones((len(p), 4 if r is None else 5, z.shape[1]), np.float32) for z in (p, q))
     left[:, 0], left[:, 1], right[:, 0], right[:, 1] = p.real, p.imag, q.real, q.imag
     left[:, 2], right[:, 3] = (each[:, 0] ** 2 + each[:, 1] ** 2 for each in (left, right))
@@ -67,6 +70,7 @@ def _tables(
         right[:, 3] -= s * s
         left[:, 4], right[:, 4] = -2 * r, s
     batch = max(1, CACHED_DISTANCES // (p.shape[1] * q.shape[1]))
+    table = np.empty((min(batch, len(p)), p.shape[1], q.shape[1]), np.float32)
     for start in range(0, len(p), batch):
         sets = slice(start, start + batch)
-        yield sets, left[sets].swapaxes(1, 2) @ right[sets]
+        yield sets, np.matmul(left[sets].swapaxes(1, 2), right[sets], out=table[: len(p) - start])
