@@ -77,18 +77,20 @@ def _reach(
     # A hidden run may go out, along and back again, and still be shorter than the straight one.
     detour = 2 * new.rims.largest(depth * (facing_back > 0)) + hidden
     shallow = np.max([estimate, overrun, detour, gained], axis=0) <= noise
-    is_clear = _is_clear(new.rims, tips, travel / units, sigma)
-    is_clear |= new.rims.total(tilt) <= ROUNDING  # a line along an edge is neither in nor out
+    precision = np.maximum(sigma, ESTIMATE_ERROR * exact)
+    # A run may also lean a little at every edge, and is then longer as a hypotenuse is.
+    lean = new.rims.total(tilt * (depth > 2 * sigma[new.rims.outline]))
+    is_straight = (hidden <= 2 * sigma + HIDDEN_SHARE * exact) | (detour <= exact)
+    is_straight &= np.hypot(exact, lean) - exact <= precision / 2
     # A run shorter than an edge may bend or fill a notch unseen, unless it is little but noise.
     is_resolved = (exact > 1 / FEWEST_EDGES) | (np.maximum(exact, overrun) <= 2 * noise)
     plain = (
         (_ring_counts(old.rims) + _ring_counts(new.rims) == 2)
         & (common > ROUNDING * units**2)
         & (gained <= 2 * exact)
-        & is_clear
+        & is_straight
         & is_resolved
-        & (np.abs(estimate - exact) <= np.maximum(sigma, ESTIMATE_ERROR * exact))
-        & ((hidden <= HIDDEN_SHARE * exact) | (detour <= exact))
+        & (np.abs(estimate - exact) <= precision)
         # A pocket deeper than `exact` has more than a half circle of that radius for its wall.
         & (_longest_skip(old.rims, new, distance, noise) <= np.pi * np.maximum(exact, noise))
     )
@@ -125,19 +127,6 @@ def _ridges(rims: Rims, way: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     ridges = np.abs(way + along * edge)
     rises = ridges > np.abs(way)
     return bays[rises], along[rises], ridges[rises]
-
-
-def _is_clear(rims: Rims, tips: np.ndarray, travel: np.ndarray, gap: np.ndarray) -> np.ndarray:
-    """Whether each line to a tip keeps within its outline, beyond its first `gap`."""
-    length = np.maximum(np.abs(travel), ROUNDING)
-    # Along the line from its start, and to its left.
-    tail = (rims.point - (tips - travel)[rims.outline]) * (travel.conj() / length)[rims.outline]
-    edges = np.flatnonzero((tail.imag > 0) != (tail.imag > 0)[rims.ahead])
-    tail, head, pair = tail[edges], tail[rims.ahead[edges]], rims.outline[edges]
-    along = cross(tail, head) / (head.imag - tail.imag)
-    blocks = (along > gap[pair]) & (along < (1 - ESTIMATE_ERROR) * length[pair])
-    is_inside = np.bincount(pair, along > length[pair] / 2, len(tips)) % 2 == 1
-    return is_inside & (np.bincount(pair, blocks, len(tips)) == 0)
 
 
 def _longest_skip(old: Rims, new: Side, distance: np.ndarray, noise: np.ndarray) -> np.ndarray:
