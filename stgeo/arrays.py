@@ -42,6 +42,13 @@ class Arrays:
     def concat(cls, parts: Sequence[Self]) -> Self:
         return cls(**{f.name: _joined([getattr(p, f.name) for p in parts]) for f in fields(cls)})
 
+    def with_rows(self, rows: np.ndarray, others: Self) -> Self:
+        """A copy that has the `others` in these rows."""
+        changed = {name: values.copy() for name, values in self._arrays().items()}
+        for name, values in changed.items():
+            values[rows] = getattr(others, name)
+        return type(self)(**changed)
+
     def to_frame(self) -> pd.DataFrame:
         columns: dict[str, Any] = {}
         for name, values in self._arrays().items():

@@ -100,6 +100,8 @@ def chunks(vertices: np.ndarray, rows: int = CHUNK_ROWS) -> list[slice]:
     [slice(0, 2, None), slice(2, 3, None)]
     """
     load = np.maximum(np.asarray(vertices) / CHUNK_VERTICES, 1 / rows)
+    if (total := load.sum()) > 1:  # even runs, so that no thread is left with a long last one
+        load *= np.ceil(total - 1e-9) / total
     chunk = np.floor(np.cumsum(load) - load + 1e-9)
     edges = [0, *(np.flatnonzero(np.diff(chunk)) + 1).tolist(), len(load)]
     return [slice(start, stop) for start, stop in pairwise(edges)]

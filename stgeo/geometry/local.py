@@ -36,11 +36,6 @@ class Rigid(Arrays):
     def after(self, first: "Rigid") -> Self:
         return type(self)(self.turn * first.turn, self.turn * first.shift + self.shift)
 
-    def with_rows(self, rows: np.ndarray, others: "Rigid") -> Self:
-        turn, shift = self.turn.copy(), self.shift.copy()
-        turn[rows], shift[rows] = others.turn, others.shift
-        return type(self)(turn, shift)
-
     def apply(self, shapes: np.ndarray) -> np.ndarray:
         xy, row = shapely.get_coordinates(shapes, return_index=True)
         points = as_complex(xy) * self.turn[row] + self.shift[row]

@@ -70,6 +70,11 @@ class Intervals(Arrays):
         """A number that steps share while they follow one another without a gap."""
         return self.last - np.arange(len(self))
 
+    @property
+    def drawn(self) -> list[np.ndarray]:
+        """All that a measure of these pairs may depend on."""
+        return [values for field, values in vars(self).items() if field not in _LABELS]
+
     def spanning(self, first: np.ndarray, last: np.ndarray) -> Self:
         """From the start of each of the steps `first` to the end of that in `last`."""
         ends = self[last]
@@ -104,5 +109,4 @@ class Intervals(Arrays):
             new, rest = self[rows], (each[rows] for each in along)
             return collected(new.map(function, runner, stage, *rest), len(new))
 
-        drawn = [values for field, values in vars(self).items() if field not in _LABELS]
-        return runner.recall(name, [*drawn, *along], work, **how)
+        return runner.recall(name, [*self.drawn, *along], work, **how)

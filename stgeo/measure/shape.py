@@ -1,17 +1,24 @@
 """What changed about each outline once its motion as a body is taken out."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import shapely
 
-from ..arrays import Arrays
+from ..arrays import Arrays, collected
 from ..geometry.overlap import shared_area
 from ..geometry.plane import as_complex, as_xy, centroids
 from ..geometry.projection import Ground
+from ..runner import Runner
 from .fronts.ground import Overlays
 from .fronts.spread import measure_spread
 from .intervals import Intervals
+
+# Overlays are kept for `changes` and `fronts`, unless the steps have more vertices than this.
+KEPT_VERTICES = 5_000_000
+# Routing has a high cost for each chunk, so among more steps, those that need it go last, together.
+FEW_STEPS = 2000
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,28 @@ class ShapeChange(Arrays):
     work: np.ndarray  # of `Overlays`, from which `changes` and `fronts` are drawn
 
 
+def compare_steps(
+    ground: Ground, steps: Intervals, runner: Runner, *along: Poses | np.ndarray
+) -> ShapeChange:
+    """`measure_shapes` in chunks, for the steps that the runner does not remember."""
+    keeps_work = shapely.get_num_coordinates(steps.after).sum() <= KEPT_VERTICES
+
+    def compared(rows: np.ndarray, routes: bool) -> ShapeChange:
+        compare = partial(measure_shapes, ground, keeps_work=keeps_work, routes=routes)
+        given = (each[rows] for each in along)
+        return collected(steps[rows].map(compare, runner, "Comparing", *given), len(rows))
+
+    def work(chosen: np.ndarray | slice) -> ShapeChange:
+        rows = np.arange(len(steps))[chosen]
+        if len(rows) <= FEW_STEPS:
+            return compared(rows, routes=True)
+        found = compared(rows, routes=False)
+        left = np.flatnonzero(np.isnan(found.advance + found.retreat))
+        return found.with_rows(left, compared(rows[left], routes=True))
+
+    return runner.recall("shapes", [*steps.drawn, *along], work)
+
+
 def measure_shapes(
     ground: Ground,
     intervals: Intervals,
@@ -55,12 +84,13 @@ def measure_shapes(
     sigma: np.ndarray,
     is_loose: np.ndarray,
     keeps_work: bool = False,
+    routes: bool = True,
 ) -> ShapeChange:
     """Gain, loss and fronts after the `rigid` pose. Deformation is after `scaled`, if any."""
     targets, sources, origins = ground.pair(intervals.after, intervals.before)
     laid = rigid.carry(sources, ground, origins)
     overlays = Overlays(laid, targets, sigma)
-    spread = {name: v.to_numpy() for name, v in measure_spread(overlays, is_loose).items()}
+    spread = {name: v.to_numpy() for name, v in measure_spread(overlays, is_loose, routes).items()}
     bearings = np.array([spread["adv_bear"], spread["ret_bear"]])
     spread["adv_bear"], spread["ret_bear"] = true_bearings(ground, bearings, targets, origins)
 

@@ -1,7 +1,6 @@
 """The stages from outlines to steps: fits, then motion, then shape change."""
 
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 import geopandas as gpd
@@ -27,12 +26,9 @@ from .intervals import Intervals
 from .motion import decide_motion
 from .odds import is_body
 from .precision import Precision, stated_error
-from .shape import Poses, measure_shapes
+from .shape import Poses, compare_steps
 from .shape_trends import ShapeTrends
 from .steps import steps_table
-
-# Overlays are kept for `changes` and `fronts`, unless the steps have more vertices than this.
-KEPT_VERTICES = 5_000_000
 
 
 class Measured(NamedTuple):
@@ -89,10 +85,8 @@ def measure(
     turn = linear_part(centroid.rotation)
     body = Poses(np.where(motion.as_body, centroid.travel, slip), np.where(motion.as_body, turn, 1))
     scaled = Poses(centroid.travel, np.where(np.abs(motion.scale - 1) > 0, centroid.linear, np.nan))
-    is_small = shapely.get_num_coordinates(steps.after).sum() <= KEPT_VERTICES
-    compare = partial(measure_shapes, ground, keeps_work=is_small)
-    along = body, scaled, precision.sigma, motion.as_body & np.isnan(measured.scale)
-    shapes = steps.measured("shapes", compare, runner, "Comparing", *along)
+    is_loose = motion.as_body & np.isnan(measured.scale)
+    shapes = compare_steps(ground, steps, runner, body, scaled, precision.sigma, is_loose)
     trends = ShapeTrends.of(fits, shapes, precision, motion, duration, series)
 
     table = steps_table(steps, duration, fits, precision, measured, motion, body, shapes, trends)
