@@ -1,5 +1,6 @@
 """The `stgeo` command, and the one place where a refusal becomes a message."""
 
+import atexit
 import gc
 import os
 import sys
@@ -47,6 +48,7 @@ class Commands(click.Group):
         # Arrow's own allocator cannot reuse what NumPy has freed, which raises a long run's peak.
         os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         gc.set_threshold(NEW_OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)  # nor need it look once more as the process ends
         return super().main(*args, **options)
 
     def list_commands(self, context: click.Context) -> list[str]:

@@ -108,8 +108,9 @@ def stair_sizes(outlines: pd.DataFrame) -> np.ndarray:
 
 def _grid_size(sides: _Sides) -> np.ndarray:
     """Cells need not be square, but a pitch that is twice the other is two cells."""
-    ways = sides.vector.real, sides.vector.imag
-    fine, coarse = np.sort([sides.pitch(np.abs(way)) for way in ways], axis=0)
+    if not (across := sides.pitch(np.abs(sides.vector.real))).any():
+        return across
+    fine, coarse = np.sort([across, sides.pitch(np.abs(sides.vector.imag))], axis=0)
     times = np.round(coarse / np.maximum(fine, 1e-300))
     return np.where(np.abs(coarse - times * fine) < SLACK * fine, fine, np.sqrt(fine * coarse))
 
