@@ -90,7 +90,7 @@ def divisions(dates: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[str
     yield "in any order", np.array_split(rng.permutation(dates), 4)
 
 
-def agreement(seeds: int = 4) -> None:
+def agreement(seeds: int) -> None:
     scenes = {
         "floes": lambda rng: floe_history(rng, dates=12).outlines,
         "storms": lambda rng: storm_history(rng, dates=12).outlines,
@@ -116,9 +116,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--cases", default=",".join(CASES))
     parser.add_argument("--links", action="store_true", help="compare links, and time nothing")
+    parser.add_argument("--seeds", type=int, default=4, help="scenes of each kind, for --links")
     given = parser.parse_args()
     if given.links:
-        agreement()
+        agreement(given.seeds)
         return
     for name in given.cases.split(","):
         cost(name)
