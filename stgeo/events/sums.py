@@ -16,6 +16,7 @@ from .groups import changes
 NOTHING, REST, OPPOSITE_MOVE, NEW_SERIES = range(4)
 # The tangent of 45 degrees: a step exactly that far off the sum is no reversal.
 CONE = 1 / REACH
+# Moves that are held as Python's numbers at once.
 BATCH = 4096
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import shapely
 from numpy.typing import ArrayLike
 
-from ..arrays import rows_from
+from ..arrays import ranges, rows_from
 from ..geometry.nearest import nearest_index
 from ..geometry.plane import as_xy, centroids
 from ..geometry.rings import Rings
@@ -186,8 +186,9 @@ class Boundaries:
         segments = np.arange(self.first[row], self.first[row + 1])
         longest = self.perimeter[row] / max(len(segments), PLAIN_SEGMENTS)
         pieces = np.ceil(self.length[segments] / longest).astype(int)
-        segments = np.repeat(segments, pieces)
-        along = (_ranks(pieces) + 0.5) / np.repeat(pieces, pieces) * self.length[segments]
+        whole, rank = ranges(pieces)
+        segments = segments[whole]
+        along = (rank + 0.5) / pieces[whole] * self.length[segments]
         places = self.start[segments] + along * self.tangent[segments]
         if len(places) <= TREE_PLACES:
             return lambda points: segments[nearest_index(points[None], places[None])[0]]
@@ -254,15 +255,15 @@ def _canonical_segments(
 
     first = _run_starts(ring)
     counts = np.diff(first, append=len(ring))
+    run, rank = ranges(counts)
     # The slight lean settles ties by place, and not by the order of the vertices.
     reach = np.abs(points) + 1e-7 * (points * np.exp(1j)).real
     is_farthest = reach == np.repeat(np.maximum.reduceat(reach, first), counts)
-    farthest = np.minimum.reduceat(np.where(is_farthest, _ranks(counts), len(ring)), first)
+    farthest = np.minimum.reduceat(np.where(is_farthest, rank, len(ring)), first)
     area = np.add.reduceat((points.conj() * points[_following(ring)]).imag, first)
     direction = np.where((area > 0) == is_shell[ring[first]], 1, -1)
 
-    run = np.repeat(np.arange(len(first)), counts)
-    points = points[first[run] + (farthest[run] + direction[run] * _ranks(counts)) % counts[run]]
+    points = points[first[run] + (farthest[run] + direction[run] * rank) % counts[run]]
     return points, points[_following(run)], run, ring_row[ring]
 
 
@@ -288,8 +289,3 @@ def _following(ring: np.ndarray) -> np.ndarray:
 
 def _run_starts(labels: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.append(True, labels[1:] != labels[:-1]))
-
-
-def _ranks(counts: np.ndarray) -> np.ndarray:
-    """0 to count - 1, for each count in turn."""
-    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)

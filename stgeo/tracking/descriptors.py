@@ -45,8 +45,7 @@ BATCH = 2048
 
 def describe(geometry: np.ndarray, ground: Ground) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each outline's centroid, area, and unit spectrum of its boundary."""
-    origins = ground.centres(geometry)
-    flat = ground.flatten(geometry, origins)
+    flat, origins = ground.in_own_planes(geometry)
     boundaries = Boundaries(flat)
     centres = ground.centres(ground.lift(shapely.points(as_xy(boundaries.centroid)), origins))
     spectra = np.fft.fft(boundaries.samples.points)[:, HARMONICS]

@@ -26,4 +26,4 @@ def read_shapes(source: Any, options: ReadOptions) -> tuple[list[shapely.Geometr
     if not len(outlines):
         raise log.refusal("there is no outline to train on", (), "Give polygons.")
     ground = ground_of(gpd.GeoSeries(outlines, crs=rows.crs))
-    return list(ground.flatten(outlines, ground.centres(outlines))), log.notices
+    return list(ground.in_own_planes(outlines)[0]), log.notices

@@ -36,4 +36,4 @@ class Plane:
 
 def true_lengths(shapes: np.ndarray, ground: Ground) -> np.ndarray:
     """Each measured in a plane of its own."""
-    return shapely.length(ground.flatten(shapes, ground.centres(shapes)))
+    return shapely.length(ground.in_own_planes(shapes)[0])

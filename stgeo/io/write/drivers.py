@@ -49,7 +49,7 @@ CREATION_OPTIONS: dict[str, dict[str, Any]] = {
 BATCH_ROWS = 8192
 # SQLite's usual page holds one outline of 100 to 250 vertices, and wastes the rest. Larger pages
 # make a large file a fifth smaller and quicker to write, and a small one larger.
-PAGE_BYTES, LARGE_PAGE_BYTES, LARGE_ROWS = 2**12, 2**14, 1000
+LARGE_PAGES, LARGE_ROWS = "page_size=16384", 1000
 
 LINE_LAYERS = ("steps", "tracks", "fronts", "transects", "callouts")
 
@@ -85,10 +85,11 @@ def write_table(path: Path, name: str, table: pd.DataFrame, **options: str) -> N
     if suffix == ".gpkg" and crs is None and pyogrio.__gdal_version__ < (3, 9):
         crs = CRS(geojson.NO_CRS)  # or the layer would be marked as in degrees
 
-    if suffix != ".geojson":
-        page = LARGE_PAGE_BYTES if len(table) > LARGE_ROWS else PAGE_BYTES
-        with gdal_option("OGR_SQLITE_PRAGMA", f"page_size={page}"):
+    if suffix == ".gpkg" and len(table) > LARGE_ROWS:
+        with gdal_option("OGR_SQLITE_PRAGMA", LARGE_PAGES):
             _through_gdal(path, name, table, crs, options)
+    elif suffix != ".geojson":
+        _through_gdal(path, name, table, crs, options)
     elif geojson.is_on_earth(crs):
         with geojson.east_first():
             _through_gdal(path, name, geojson.within_a_lap(table), crs, geojson.RFC_7946)
