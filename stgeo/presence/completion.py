@@ -42,6 +42,8 @@ WIDEST = 45
 SLIVER = 0.12
 # In cells: more than rounding leaves between the sides of a mask's cells.
 CELL_ROUNDING = 0.01
+# In cells: so far beyond a round or slanting limit of the view, its staircase has been left behind.
+INLAND = 3
 # At least this share of what is carried out of sight must be missing from the part that is seen.
 # The rest may be made up by growth.
 LEAST_MISSING = 0.5
@@ -219,8 +221,10 @@ class _Sightings:
         sizes, found = np.array([len(chain) for chain in chains], int), {}
         for some in chunks(sizes * SAMPLES) if chains else ():
             rows, rank = np.concatenate(chains[some]), ranges(sizes[some])[1]
-            steps = Chains(rank, self.seen.time[rows], travels[rows])
-            turn, shift, is_carried, is_guess = follow(self._edges(rows), steps, self.runner)
+            edges = self._edges(rows)
+            at_coast = self._at_coast(edges, rows, (rank > 0) & ~travels[rows])
+            steps = Chains(rank, self.seen.time[rows], travels[rows], at_coast)
+            turn, shift, is_carried, is_guess = follow(edges, steps, self.runner)
             for at in np.flatnonzero(is_carried | is_guess):
                 pose = Pose(turn[at], shift[at]) if is_carried[at] else None
                 found[rows[at - 1], rows[at]] = _Carriage(pose, is_guess[at])
@@ -248,13 +252,33 @@ class _Sightings:
         edges = Edges.of(smoothed(shapes, cell * ~self.is_contour[rows]), noise)
 
         is_own, cut = edges.is_own.copy(), np.flatnonzero(self.is_partial[rows])
-        beyond = edges.centre[:, None] + edges.points - 2 * CUT * cell[:, None] * edges.inward
-        probes = self._lifted(shapely.linestrings(as_xy(beyond[cut])), rows[cut])
-        x, y = shapely.get_coordinates(probes).T.reshape(2, len(cut), -1)
-        is_own[cut] = shapely.contains_xy(self.shown[rows[cut], None], x, y)
+        beyond = self._beyond(edges[cut], rows[cut], 2 * CUT)
+        is_own[cut] = shapely.contains_xy(self.shown[rows[cut], None], *beyond)
         # Smoothing bends the edge where it meets a cut.
         is_own &= np.roll(is_own, 1, axis=1) & np.roll(is_own, -1, axis=1)
         return replace(edges, is_own=is_own)
+
+    def _at_coast(self, edges: Edges, rows: np.ndarray, asked: np.ndarray) -> np.ndarray:
+        """Which of the `asked` rows are mostly cut by ground that may be land.
+
+        Cloud moves on from one scene to the next, and a view that is cut only by the image's frame
+        or a sensor's range is convex. Land stays, and lies within the view's convex hull.
+        """
+        at_coast, cut = np.zeros(len(rows), bool), np.flatnonzero(asked & self.is_partial[rows])
+        views, is_cut = self.shown[rows[cut]], ~edges.is_own[cut]
+        _, first, alike = np.unique([*map(id, views)], return_index=True, return_inverse=True)
+        hulls = shapely.convex_hull(views[first])[alike, None]
+        is_land = is_cut & shapely.contains_xy(hulls, *self._beyond(edges[cut], rows[cut], INLAND))
+        beyond = self._beyond(edges[cut], rows[cut], 2 * CUT)
+        is_land &= ~shapely.contains_xy(self.shown[rows[cut - 1], None], *beyond)
+        at_coast[cut] = 2 * is_land.sum(axis=1) > is_cut.sum(axis=1)
+        return at_coast
+
+    def _beyond(self, edges: Edges, rows: np.ndarray, cells: float) -> np.ndarray:
+        """The x and y on the map of the places that lie so many `cells` outside the samples."""
+        places = edges.centre[:, None] + edges.points - cells * self.cell[rows, None] * edges.inward
+        probes = self._lifted(shapely.linestrings(as_xy(places)), rows)
+        return shapely.get_coordinates(probes).T.reshape(2, *places.shape)
 
     def restored(self, motions: dict[tuple[int, int], _Carriage], with_lobes: bool) -> Completion:
         """Each outline together with the part of its neighbour in time that is hidden in it."""

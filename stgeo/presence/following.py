@@ -17,7 +17,7 @@ deforms.
 =================================================  ============================================
 
 The result is a guess where a traveller's edge does not fit, and where an edge fits elsewhere but is
-too short to prove it.
+too short to prove it, or is cut by what may be land.
 
 Only a part that is carried can reach ground that no scene showed. So a floe may leave the image,
 while a bloom that spreads along a coast never covers the land.
@@ -44,6 +44,7 @@ class Chains(NamedTuple):
     rank: np.ndarray  # its place in its chain, from 0
     time: np.ndarray
     travels: np.ndarray
+    at_coast: np.ndarray  # what cuts it may be land
 
 
 class Followed(NamedTuple):
@@ -115,14 +116,16 @@ def _proven(edges: Edges, chains: Chains, runner: Runner) -> tuple[np.ndarray, n
     found = _laid(parts, keys, *_standstill(parts, keys), rank[rows] == 1, runner)
 
     is_elsewhere = (found.length > 0) & (unmoved > PROVING_MISFIT)
-    proves = is_elsewhere & (keys.is_own.all(axis=1) | (found.length > PROVING_LENGTH))
+    # A patch that spreads from a coast can keep its shape, so part of an edge proves nothing there.
+    length = np.where(chains.at_coast[rows], 0, found.length)
+    proves = is_elsewhere & (keys.is_own.all(axis=1) | (length > PROVING_LENGTH))
     proof, place = ranges((rows - key)[proves])
     moves = chains.travels.copy()
     moves[rows[proves][proof] - place] = True
     # A sliver may have gone too far from its first outline to be found on it.
     is_step, is_long = rows - key == 1, parts.length > PROVING_LENGTH / 2
     is_rigid = (rank > 0) & ~np.isin(first, first[rows[~found.fits & (is_step | is_long)]])
-    moves |= is_rigid & np.isin(first, first[rows[found.length > PROVING_LENGTH / 2]])
+    moves |= is_rigid & np.isin(first, first[rows[length > PROVING_LENGTH / 2]])
     may_move = is_rigid & np.isin(first, first[rows[found.fits & (unmoved > PROVING_MISFIT / 2)]])
     may_move[rows[is_elsewhere & is_step]] = True
     return moves, may_move

@@ -108,6 +108,21 @@ def test_a_floe_that_is_never_seen_whole_is_followed_out_of_the_image(seed, radi
     assert told(result) == ["translation"] and not is_unsure_of_a_part(result)
 
 
+@pytest.mark.parametrize(
+    "island", [np.hypot(EAST - 20, NORTH) < 24, (EAST > -4) & (abs(NORTH) < 24)]
+)
+def test_a_patch_that_keeps_its_shape_as_it_spreads_from_land_did_not_come_from_there(island):
+    result = detect(masks([body(4, 12, 2 - 2 * date) for date in range(6)], island), id=False)
+    assert result.outlines["area"].to_numpy() == pytest.approx(result.outlines.area.to_numpy())
+    assert "translation" not in told(result) and is_unsure_of_a_part(result)
+
+
+def test_a_body_that_is_never_seen_whole_is_followed_out_of_a_round_range():
+    bodies = [body(4, 12, 26 + 2 * date) for date in range(7)]
+    result = detect(masks(bodies, np.hypot(EAST, NORTH) > 33), id=False)
+    assert told(result) == ["translation"] and not is_unsure_of_a_part(result)
+
+
 def test_an_edge_too_short_to_prove_its_travel_gives_a_notice_and_no_loss():
     result = detect(masks([moved(body(4, 4), 47 + date) for date in range(4)]), id=False)
     assert is_unsure_of_a_part(result) and not {"shrinkage", "retreat"} & set(told(result))
