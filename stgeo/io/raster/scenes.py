@@ -1,9 +1,9 @@
 """The scenes of some rasters, each with its time and CRS, found before any cell is read."""
 
 from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import compress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -26,7 +26,7 @@ from ..time.sources import time_values
 from .arrival import as_scenes
 from .globe import on_the_globe
 from .raster import MODEL_DAY, VALUE, Cells, Grid
-from .sources import Source, Unreadable
+from .sources import OpenRasters, Source, Unreadable
 
 # Each file of a series states the same CRS, which is slow to parse.
 _crs_named = lru_cache(maxsize=16)(CRS)
@@ -52,18 +52,24 @@ class Scenes:
     log: ReadLog
 
     @classmethod
-    def of(
+    @contextmanager
+    def opened(
         cls,
         sources: list[Source],
         options: ReadOptions,
         log: ReadLog,
         earlier: Provenance | None = None,
-    ) -> Self:
+    ) -> Iterator[Self]:
         """`earlier` is the provenance of a result that the scenes are to join."""
         if folded(options.time) == VALUE:
             sources, options = as_scenes(sources, options, log, earlier)
-        listed = [_scene_table(source, options, log) for source in sources]
-        sources, tables = list(compress(sources, listed)), list(filter(None, listed))
+        with closing(OpenRasters()) as files:
+            listed = (_listed(source, files, options, log) for source in sources)
+            yield cls._dated(list(filter(None, listed)), options, log)
+
+    @classmethod
+    def _dated(cls, listed: list[tuple[Source, Table]], options: ReadOptions, log: ReadLog) -> Self:
+        sources, tables = [source for source, _ in listed], [table for _, table in listed]
         if not tables:
             raise NothingLeft(f"{log.input}: no scene is left. {' '.join(map(str, log.notices))}")
         rows = concat(in_one_crs(tables, options.crs, log), log)
@@ -110,10 +116,12 @@ class Scenes:
                 _pass_over(fault, self.log)
 
 
-def _scene_table(source: Source, options: ReadOptions, log: ReadLog) -> Table | None:
-    """A table with a row for each scene, whose geometry is the middle of the raster; or None."""
+def _listed(
+    source: Source, files: OpenRasters, options: ReadOptions, log: ReadLog
+) -> tuple[Source, Table] | None:
+    """The source, and a table of its scenes whose geometry is the raster's middle; or None."""
     try:
-        with source.opened(options, log) as raster:
+        with files.opened(source, options, log) as (raster, source):
             check_rows(source.origin.name, raster.scenes)
             stated = None if folded(options.crs) == PLANAR else raster.crs
             raster, crs = on_the_globe(raster, None if stated is None else _crs_named(stated))
@@ -129,7 +137,7 @@ def _scene_table(source: Source, options: ReadOptions, log: ReadLog) -> Table | 
     fields = pd.DataFrame(times, np.arange(raster.scenes) + 1)
     places = np.full(raster.scenes, shapely.multipoints(middle if crs else corners))
     table = Table.of(fields, places, crs, origin=source.origin, why_no_crs=raster.why_no_crs)
-    return replace(table, time_field=next(iter(fields), None)) if raster.scenes else None
+    return (source, replace(table, time_field=next(iter(fields), None))) if raster.scenes else None
 
 
 def _by_model_days(rows: Rows, options: ReadOptions, log: ReadLog) -> ReadOptions:

@@ -1,8 +1,9 @@
 """The rasters of an input, ready to be opened: files, or arrays of xarray's."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
+from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -18,6 +19,12 @@ from .formats import DRIVERS, OPENERS, OTHER_FORMATS, is_raster
 from .images import Image, band_names, image_raster
 from .raster import Raster
 from .variables import from_xarray
+
+# Opening a small raster takes longer than reading it, so up to this many are opened only once.
+# macOS allows a process 256 open files.
+MOST_OPEN = 64
+# An open raster may hold on to the cells that were read from it, so together they have no more.
+MOST_OPEN_CELLS = 2**24
 
 
 class Source(NamedTuple):
@@ -49,6 +56,31 @@ class Source(NamedTuple):
 
 class Unreadable(StgeoError):
     """One raster of the input cannot be read."""
+
+
+class OpenRasters:
+    """The first small rasters of an input, which stay open from their listing until `close`."""
+
+    def __init__(self) -> None:
+        self._files, self._cells = ExitStack(), list[int]()
+
+    @contextmanager
+    def opened(
+        self, source: Source, options: ReadOptions, log: ReadLog
+    ) -> Iterator[tuple[Raster, Source]]:
+        """As `Source.opened`, together with the source from which to read the raster later."""
+        with ExitStack() as file:
+            raster = file.enter_context(source.opened(options, log))
+            cells = [*self._cells, raster.scenes * prod(raster.shape)]
+            if len(cells) > MOST_OPEN or sum(cells) > MOST_OPEN_CELLS:
+                yield raster, source
+                return
+            yield raster, Source(source.origin, partial(nullcontext, raster))
+            self._files.push(file.pop_all())
+            self._cells = cells
+
+    def close(self) -> None:
+        self._files.close()
 
 
 def array_sources(arrays: list[Any]) -> list[Source]:

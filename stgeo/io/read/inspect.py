@@ -90,10 +90,10 @@ def _of_rasters(
     rasters: list[Source], options: ReadOptions, track: bool | None, log: ReadLog, found: Survey
 ) -> Reading:
     check_options(options, None)
-    scenes = Scenes.of(rasters, options, log)
-    found.time_candidates, found.times = scenes.rows.all_fields, _distinct(scenes.times)
-    found.values = describe_values(scenes)
-    return read_scenes(scenes, track, Runner())
+    with Scenes.opened(rasters, options, log) as scenes:
+        found.time_candidates, found.times = scenes.rows.all_fields, _distinct(scenes.times)
+        found.values = describe_values(scenes)
+        return read_scenes(scenes, track, Runner())
 
 
 def _distinct(times: pd.Series) -> list[Any]:

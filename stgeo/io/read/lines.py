@@ -72,8 +72,9 @@ def read_lines(
                 raise StgeoError(
                     "Rasters have no fields. Give tide as a table of times and levels."
                 )
-            scenes = Scenes.of(rasters, options, log)
-            table, crs = trace_scenes(scenes, False, Runner(), as_lines=True).table, scenes.rows.crs
+            with Scenes.opened(rasters, options, log) as scenes:
+                table = trace_scenes(scenes, False, Runner(), as_lines=True).table
+            crs = scenes.rows.crs
         else:
             picking = replace(
                 options, keep=(*split_names(options.keep), *split_names([tide_field or ""]))

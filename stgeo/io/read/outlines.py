@@ -85,8 +85,8 @@ def read_outlines(
     with WARNING_FILTERS, opened_input(source, options, log) as (vectors, rasters):
         if rasters:
             check_options(options, accuracy_field)
-            scenes = Scenes.of(rasters, options, log, earlier)
-            return read_scenes(scenes, track, runner or Runner(), earlier)
+            with Scenes.opened(rasters, options, log, earlier) as scenes:
+                return read_scenes(scenes, track, runner or Runner(), earlier)
         rows = read_rows(vectors, options, wanted_columns(options, track, accuracy_field), log)
         table = label_rows(rows, options, track, accuracy_field, log, is_whole=earlier is None)
         reading = to_outlines(table, rows, options, track, log)

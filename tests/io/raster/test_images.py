@@ -239,3 +239,23 @@ def test_a_raster_past_the_limit_is_refused_before_it_is_read(tmp_path):
 def test_wrong_options_are_refused(tiff, block, options, message):
     with pytest.raises(stgeo.StgeoError, match=message):
         stgeo.read(tiff("2024-03-01.tif", block), **options)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "twice"), [("MOST_OPEN", 2, 1), ("MOST_OPEN_CELLS", 12 * 20, 2)]
+)
+def test_the_first_small_files_are_opened_once_and_all_are_closed(
+    tiff, block, tmp_path, monkeypatch, limit, value, twice
+):
+    for day in (1, 2, 3):
+        tiff(f"2024-03-0{day}.tif", block)
+    files, really_open = [], rasterio.open
+
+    def noted_open(*arguments, **options):
+        files.append(really_open(*arguments, **options))
+        return files[-1]
+
+    monkeypatch.setattr(rasterio, "open", noted_open)
+    monkeypatch.setattr(f"stgeo.io.raster.sources.{limit}", value)
+    assert len(stgeo.read(tmp_path)) == 3
+    assert len(files) == 3 + twice and all(file.closed for file in files)
