@@ -6,19 +6,12 @@ import shapely
 from ..core.memo import Values
 from ..core.runner import Runner
 from .differences import differences, prepared
-from .projection import Ground
 from .repair import AREAL, valid
 
 # With more vertices than this, it pays to drop first the edges that two outlines share, if any.
 DETAILED = 1000
 # A shared area under this share of the outline is rounding, left by subtracting the differences.
 AREA_ROUNDING = 1e-6
-
-
-def ground_in_common(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
-    """The `overlap` of outlines on the map, measured in the plane of each pair."""
-    pairs = ground.pair(sources, targets)
-    return overlap(pairs.sources, pairs.targets)
 
 
 def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:

@@ -1,13 +1,13 @@
 """How pieces lie in their whole, and the outlines that a step through them is measured from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 import shapely
 
-from ..geometry.overlap import overlap
 from ..geometry.repair import simple_parts, valid
+from ..geometry.scanlines import rough_overlap
 from ..registration.partial_matching import Pose
 
 # The rim that a whole lost as it split is at most this many times as deep as it is on average.
@@ -32,6 +32,13 @@ class Arrangement:
     def filled(self) -> float:
         return float(shapely.area(self.laid).sum() / self.whole.area)
 
+    def of_outlines(self, whole: shapely.Geometry, pieces: np.ndarray) -> "Arrangement":
+        """The same poses for the outlines in all their detail, made fit for overlays."""
+        pieces, members = pieces.copy(), list(self.poses)
+        # GEOS simplifies and buffers a ring from its first vertex on, so all get a standard start.
+        whole, *pieces[members] = shapely.normalize(valid(np.append(whole, pieces[members])))
+        return replace(self, whole=whole, pieces=pieces)
+
     def joined(self, index: int) -> shapely.Geometry:
         """One piece where it was, with the others laid beside it as they lie in the whole."""
         if not self.crack:
@@ -49,10 +56,10 @@ class Arrangement:
             others |= widened - self.laid[is_kept][0]
         rest = self.whole.difference(others)
         parts = simple_parts(offset_and_back(rest, -self.crack) if self.crack else rest)
-        if self.poses[index] != Pose():
+        if len(parts) > 1 and self.poses[index] != Pose():
             # A piece that changed shape as it left may cover only slivers by half, so it also takes
             # the part with which it shares the most ground.
-            covered = overlap(parts, self.laid[is_kept])
+            covered = rough_overlap(parts, self.laid[is_kept].repeat(len(parts)))
             shared = covered * np.minimum(shapely.area(parts), self.laid[is_kept][0].area)
             parts = parts[(covered > 0.5) | (shared == shared.max(initial=0))]
         return shapely.union_all(parts)

@@ -35,8 +35,8 @@ import shapely
 from scipy.special import log_expit
 
 from ..core.arrays import Arrays, groups, highest, ranges
-from ..geometry.overlap import overlap
 from ..geometry.plane import as_xy, centroids
+from ..geometry.scanlines import rough_overlap, share_inside
 from ..presence.detections import box_travel
 from ..presence.likelihoods import (
     CONTAINED,
@@ -50,7 +50,7 @@ from ..presence.likelihoods import (
 from ..registration.partial_matching import Pose
 from .arrangement import Arrangement
 from .population import LEAST_PIECE_SHARE
-from .rigid import CRACK, fit_together, share_inside
+from .rigid import CRACK, fit_together
 
 # The log odds that the drifting hypothesis pays for being free to choose the best shift.
 DRIFT_COST = 0.5
@@ -133,27 +133,25 @@ class _Sets:
         if one outline alone leaves no room in it for another piece.
         """
         stays = -cauchy_loss(self.prior.stride, OUTLINE_SHIFT * self.radius)
-        return self._lying(self.pieces, np.zeros(len(self.wholes)), self.odds + stays[self.row])
+        return self._lying(np.zeros(len(self.wholes), complex), self.odds + stays[self.row])
 
     def carried(self, drift: np.ndarray, is_asked: np.ndarray) -> dict[int, Arrangement]:
         """The best arrangement by row, of pieces that came as far as the whole's neighbours."""
         # A drift that is small against every piece leaves them in place.
         least = np.sqrt(np.where(self.area > 0, self.area, np.inf).min(axis=1) / np.pi)
         is_asked = is_asked & (self.prior.stride > 0) & (np.abs(drift) > OUTLINE_SHIFT * least)
+        if not is_asked.any():
+            return {}
         odds = self.odds + log_expit(-self.prior.rigidity)[self.row] - DRIFT_COST
         odds[~is_asked[self.row] | (self._sum(~self.prior.is_coeval) > 0)] = -np.inf
-        pieces = self.pieces.copy()
-        shifts = np.repeat(
-            drift[is_asked], shapely.get_num_coordinates(pieces[is_asked]).sum(axis=1)
-        )
-        pieces[is_asked] = shapely.transform(pieces[is_asked], lambda xy: xy + as_xy(shifts))
-        return self._lying(pieces, drift, odds)[0]
+        return self._lying(drift, odds)[0]
 
     def _lying(
-        self, pieces: np.ndarray, shift: np.ndarray, odds: np.ndarray
+        self, shift: np.ndarray, odds: np.ndarray
     ) -> tuple[dict[int, Arrangement], np.ndarray]:
-        """As `in_place`, for `pieces` that were moved by `shift` and sets with these prior odds."""
-        prior, boxes, box = self.prior, shapely.bounds(pieces), shapely.bounds(self.wholes)
+        """As `in_place`, for pieces that are moved by `shift` and sets with these prior odds."""
+        prior, box = self.prior, shapely.bounds(self.wholes)
+        boxes = shapely.bounds(self.pieces) + np.tile(as_xy(shift), 2)[:, None]
         gain = containment_evidence(prior.impostors)[:, None] + prior.stays
 
         def fit(inside: np.ndarray, sets: np.ndarray) -> np.ndarray:
@@ -164,8 +162,8 @@ class _Sets:
             )
             return self._sum(np.where(self.is_other, other, own), sets)
 
-        # Overlays are slow. So the overlap of the boxes first gives an upper bound on each share
-        # inside, and only sets that could still win are overlaid.
+        # The overlap of the boxes first gives an upper bound on each share inside, and only sets
+        # that could still win are measured.
         low, high = np.fmax(boxes, box[:, None])[..., :2], np.fmin(boxes, box[:, None])[..., 2:]
         inside = (high - low).clip(0).prod(axis=2) / self.area.clip(np.finfo(float).eps)
         inside = np.minimum(inside, 1)
@@ -177,7 +175,9 @@ class _Sets:
         for is_asked in (self.is_other, ~self.is_other):
             sets = sets[odds[sets] + fit(inside, sets) > 0]
             row, column = np.nonzero(self._in_any(sets) & is_asked)
-            inside[row, column] = share_inside(pieces[row, column], self.wholes[row])
+            inside[row, column] = share_inside(
+                self.pieces[row, column], self.wholes[row], shift[row]
+            )
 
         best, odds = self._likeliest(sets, odds[sets] + fit(inside, sets))
         is_settled = np.zeros(len(self.wholes), bool)
@@ -198,6 +198,8 @@ class _Sets:
         is_in_reach = (prior.stride > 0) & (prior.stride < LONGEST_PIECE_TRAVEL * self.radius)
         may_drift = (is_asked & is_in_reach)[self.row] & self.is_plain
         sets = np.flatnonzero(may_drift & (self._sum(~prior.is_coeval) == 0))
+        if not len(sets):
+            return {}
         row, size = self.row[sets], self.size[sets]
         centre, middle = np.zeros(self.area.shape, complex), centroids(self.wholes)
         centre[is_piece] = centroids(self.pieces[is_piece])
@@ -264,15 +266,12 @@ class _Sets:
     def _likeliest(self, sets: np.ndarray, odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each whole's best set and its odds, after a penalty for members that overlap."""
         sets, odds = sets[odds > 0], odds[odds > 0]
-        width = self.pieces.shape[1]
-        first, second = np.triu_indices(width, 1)
+        first, second = np.triu_indices(self.pieces.shape[1], 1)
         which, pair = np.nonzero(self.members[sets][:, first] & self.members[sets][:, second])
-        ends = self.row[sets[which]] * width + np.array([first[pair], second[pair]])
-        ends, again = np.unique(ends, axis=1, return_inverse=True)
-        one, other = self.pieces.ravel()[ends]
-        shared, meet = np.zeros(len(one)), shapely.intersects(one, other)
-        shared[meet] = overlap(one[meet], other[meet])
-        odds = odds + np.bincount(which, overhang_evidence(1 - shared)[again.ravel()], len(sets))
+        pairs, again = np.unique(self.row[sets[which]] * len(first) + pair, return_inverse=True)
+        row, pair = np.divmod(pairs, len(first))
+        shared = rough_overlap(self.pieces[row, first[pair]], self.pieces[row, second[pair]])
+        odds = odds + np.bincount(which, overhang_evidence(1 - shared)[again], len(sets))
         sets, odds = sets[odds > 0], odds[odds > 0]
         best = highest(odds, self.row[sets])
         return sets[best], odds[best]

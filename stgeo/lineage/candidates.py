@@ -26,8 +26,8 @@ import pandas as pd
 from scipy.special import log_expit
 
 from ..core.arrays import Arrays
-from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
+from ..geometry.scanlines import ground_in_common
 from ..presence.detections import Detections, Limits, levels_for, nearest, nearest_later
 from ..presence.likelihoods import (
     CONTAINED,

@@ -1,7 +1,7 @@
 """Finds splits and merges: which outlines are the pieces of which whole one."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +11,11 @@ from ..core.arrays import Arrays
 from ..core.chunks import chunks
 from ..core.runner import Runner
 from ..geometry.projection import Ground
-from ..geometry.repair import valid
 from ..presence.detections import Detections, Limits
 from .arrangement import Arrangement
 from .assembly import Prior, assemble
 from .candidates import Candidates, find_candidates
 from .population import Population
-
-# Overlays of detailed outlines are slow. So those with more vertices than this are scored without
-# their detail under this share of their radius, which is less than a crack between rigid pieces.
-SCORED_VERTICES, SCORED_DETAIL = 200, 0.008
 
 
 class Branching(NamedTuple):
@@ -123,23 +118,15 @@ def _verdicts(
 def _solved(name: str, cases: _Hypotheses, prior: Prior, ground: Ground) -> Verdicts:
     shapes = np.column_stack([cases.whole, cases.pieces])
     drawn = np.nonzero(shapely.is_geometry(shapes))
-    # GEOS simplifies and buffers a ring from its first vertex on, so all get a standard start.
-    shapes[drawn] = shapely.normalize(valid(ground.flatten(shapes[drawn], cases.origin[drawn[0]])))
-    rough, is_detailed = shapes.copy(), shapely.get_num_coordinates(shapes) > SCORED_VERTICES
-    detail = SCORED_DETAIL * np.sqrt(shapely.area(shapes[is_detailed]) / np.pi)
-    simpler = valid(shapely.simplify(shapes[is_detailed], detail, preserve_topology=False))
-    rough[is_detailed] = np.where(shapely.area(simpler) > 0, simpler, shapes[is_detailed])
-    found = {
-        row: replace(way, whole=shapes[row, 0], pieces=shapes[row, 1:])
-        for row, way in assemble(rough[:, 0], rough[:, 1:], cases.drift, prior).items()
-    }
+    shapes[drawn] = ground.flatten(shapes[drawn], cases.origin[drawn[0]])
+    found = assemble(shapes[:, 0], shapes[:, 1:], cases.drift, prior)
 
-    starts = {
-        (row, index): _start(name, way, index, cases.is_late[row, index])
-        for row, way in found.items()
-        for index in way.poses
-        if cases.has_step[row, index] and len(way.poses) > 1
-    }
+    starts = {}
+    for row, way in found.items():
+        stepping = [index for index in way.poses if cases.has_step[row, index]]
+        if stepping and len(way.poses) > 1:
+            way = way.of_outlines(shapes[row, 0], shapes[row, 1:])
+            starts |= {(row, i): _start(name, way, i, cases.is_late[row, i]) for i in stepping}
     starts = {key: shape for key, shape in starts.items() if shape.area > 0}
     origins = cases.origin[[row for row, _ in starts]]
     lifted = ground.lift(np.array([*starts.values()], object), origins)
@@ -147,7 +134,7 @@ def _solved(name: str, cases: _Hypotheses, prior: Prior, ground: Ground) -> Verd
 
     verdicts = np.full(len(cases), "null", object)
     for row, way in found.items():
-        by_size = sorted(way.poses, key=lambda index: -way.pieces[index].area)
+        by_size = sorted(way.poses, key=lambda index: -shapes[row, 1 + index].area)
         verdicts[row] = json.dumps([by_size, way.odds, [texts.get((row, i)) for i in by_size]])
     return Verdicts(verdicts)
 

@@ -16,8 +16,8 @@ from ..core.arrays import groups
 from ..core.chunks import chunks
 from ..core.memo import Values
 from ..core.runner import Runner
-from ..geometry.overlap import ground_in_common
 from ..geometry.projection import Ground
+from ..geometry.scanlines import ground_in_common
 from ..presence.detections import TIME_ROUNDING, Detections, Limits, levels_for, nearest_later
 from .descriptors import RECOGNISED, registered_mismatch
 from .limits import leeway

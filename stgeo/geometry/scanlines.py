@@ -1,0 +1,92 @@
+"""The share of one outline that lies in another, measured along parallel lines across it.
+
+That is right to a few parts in a thousand, which is enough for evidence. It is several times
+quicker than an overlay, and needs no valid polygons.
+"""
+
+import numpy as np
+import shapely
+from numpy.typing import ArrayLike
+
+from ..core.arrays import rows_from
+from .overlap import shared_area
+from .plane import as_xy
+from .projection import Ground
+from .rings import Rings
+
+# Lines across each piece. The error falls about as the 1.5th power of their number.
+LINES = 64
+# Where the lines misjudge a piece's own area by this share, it is too ragged for them.
+AREA_ERROR = 0.01
+# A place along a line is a whole number of this many bits, so that all sort as one key.
+PLACE_BITS = 24
+LAST_PLACE = 2**PLACE_BITS - 1
+
+
+def ground_in_common(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
+    """The `rough_overlap` of outlines on the map, measured in the plane of each pair."""
+    pairs = ground.pair(sources, targets)
+    return rough_overlap(pairs.sources, pairs.targets)
+
+
+def rough_overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
+    """The share of the smaller of two planar outlines that lies in the larger."""
+    is_smaller = shapely.area(these) <= shapely.area(those)
+    return share_inside(*np.where(is_smaller, [these, those], [those, these]))
+
+
+def share_inside(pieces: np.ndarray, wholes: np.ndarray, shift: ArrayLike = 0j) -> np.ndarray:
+    """The share of each planar piece that lies in its whole, once it is moved by `shift`.
+
+    >>> pieces = shapely.box([8, 1, 20], 0, [10, 2, 21], 2)
+    >>> share_inside(pieces, np.full(3, shapely.box(0, 0, 9, 9))).round(3)
+    array([0.5, 1. , 0. ])
+    """
+    share, area = np.zeros(len(pieces)), shapely.area(pieces)
+    way = as_xy(share + shift)
+    box, other = shapely.bounds(pieces), shapely.bounds(wholes) - np.hstack([way, way])
+    may_meet = (np.maximum(box, other)[:, :2] < np.minimum(box, other)[:, 2:]).all(axis=1)
+    if len(rows := np.flatnonzero(may_meet & (area > 0))):
+        own, shared = _scanned(pieces[rows], wholes[rows], box[rows], way[rows])
+        is_ragged = np.abs(own / area[rows] - 1) > AREA_ERROR
+        share[rows[~is_ragged]] = shared[~is_ragged] / own[~is_ragged]
+        if len(rows := rows[is_ragged]):
+            ways = way[rows].repeat(shapely.get_num_coordinates(pieces[rows]), axis=0)
+            moved = shapely.transform(pieces[rows], lambda xy: xy + ways)
+            share[rows] = shared_area(moved, wholes[rows]) / area[rows]
+    return share
+
+
+def _scanned(
+    pieces: np.ndarray, wholes: np.ndarray, box: np.ndarray, way: np.ndarray
+) -> np.ndarray:
+    """Two rows: the area of each piece, and of its part in the whole once it has gone its `way`."""
+    count, rings = len(pieces), Rings.of(np.concatenate([pieces, wholes]))
+    low, size = box[:, :2], box[:, 2:] - box[:, :2]
+    (is_whole, pair), x = np.divmod(rings.rows, count), rings.points.real
+    (west, south), (width, depth) = np.vstack([low, low + way])[rings.rows].T, size[pair].T
+    # Heights are counted in lines, each of which runs along the middle of a strip of the box.
+    height = rings.points.imag - south.repeat(rings.counts)
+    height *= (LINES / depth).repeat(rings.counts)
+    below = np.rint(height).clip(0, LINES).astype(np.int64)
+
+    crossed = np.abs(np.diff(below))
+    crossed[rings.last[:-1]] = 0
+    tail = np.flatnonzero(crossed)
+    ring, crossed = rings.last.searchsorted(tail), crossed[tail]
+    line = rows_from(np.minimum(below[tail], below[tail + 1]), crossed)
+    scale = LAST_PLACE / width[ring]
+    slope = (x[tail + 1] - x[tail]) / (height[tail + 1] - height[tail]) * scale
+    place = (line - (height[tail] - 0.5).repeat(crossed)) * slope.repeat(crossed)
+    place += ((x[tail] - west[ring]) * scale).repeat(crossed)
+
+    # A crossing's key holds its pair, its line, its place and, in the last bit, its outline.
+    keys = 2 * ((line << PLACE_BITS) + place.clip(0, LAST_PLACE).astype(np.int64))
+    keys += (2 * (pair * LINES << PLACE_BITS) + is_whole)[ring].repeat(crossed)
+    keys.sort()
+    # A line crosses each outline an even number of times, so one running count serves all lines.
+    in_whole = np.logical_xor.accumulate(keys[:-1] & 1 == 1)
+    in_piece = np.logical_xor.accumulate(keys[:-1] & 1 == 0)
+    length, owner = np.diff(keys >> 1) * in_piece, keys[:-1] // (2 * LINES << PLACE_BITS)
+    sums = [np.bincount(owner, each, count) for each in (length, length * in_whole)]
+    return np.array(sums) * size.prod(axis=1) / LINES / LAST_PLACE
