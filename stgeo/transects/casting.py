@@ -6,6 +6,7 @@ the survey that shows most of that, and so on, until every shore has transects.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -13,12 +14,12 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..core.groups import changes, running_sums
-from ..geometry.plane import as_xy, unit
+from ..geometry.plane import as_complex, as_xy, unit
 from ..geometry.polylines import Polylines
 from .baseline import RETRACED, Stations, joined
-from .crossings import LEAST_SQUARE, Crossings
+from .crossings import LEAST_SQUARE, TOUCH, Crossings, diagonals
 from .positions import Surveys
-from .stretches import Stretches, nearest_within, tree_of
+from .stretches import Stretches, alike_within, nearest_within, tree_of
 
 # A survey with this share of the longest one's length is as complete.
 COMPLETE = 0.8
@@ -31,6 +32,8 @@ OWN_SHORE = 1.5
 OPPOSITE = -0.5
 # And that between normals which belong to one shore, if they belong to one stretch.
 ALIKE_NORMALS = 0.5
+# With this many crossings for each station, it pays to find first how far those have no rival.
+BOUNDED_FROM = 2
 # Directions are averaged, to either side, over this share of the distance that the shore has moved.
 SMOOTHING = 0.5
 # Where transects still cross, their smoothing is doubled up to this many times.
@@ -96,9 +99,14 @@ class Fan:
         return self[nearest_within(others.place, self.place, reach.max(initial=0))[0] <= reach]
 
     def pairs_that_cross(self) -> np.ndarray:
-        shapes = self.lines().shapes()
-        pairs = shapely.STRtree(shapes).query(shapes, "intersects")
-        return pairs[:, pairs[0] < pairs[1]]
+        lines = self.lines()
+        shapes, ends = lines.shapes(), lines.ends
+        pairs = shapely.STRtree(shapes).query(shapes)
+        one, other = pairs = pairs[:, pairs[0] < pairs[1]]
+        # Most pairs whose boxes meet lie side by side, with both ends of one clear of the other.
+        aside = ((ends[:, other] - self.place[one]) * self.normal[one].conj()).imag
+        one, other = pairs = pairs[:, (aside.min(axis=0) <= TOUCH) & (aside.max(axis=0) >= -TOUCH)]
+        return pairs[:, shapely.intersects(shapes[one], shapes[other])]
 
     def untangled(self) -> np.ndarray:
         """Which to keep so that none cross: by rank, and then those that cross fewer."""
@@ -123,11 +131,11 @@ def cast_from_surveys(shore: Stations, surveys: Surveys, plan: Plan) -> tuple[Fa
         fan = cast_from(baseline, shore.place, surveys, plan, taken)
         fan = replace(fan, rank=fan.rank + len(fans))
         kept = fan.n_dates > 1
-        if fans:
+        if fans and kept.any():
             earlier = Fan.concat(fans).near(fan[kept])
             kept[kept] = Fan.concat([earlier, fan[kept]]).untangled()[len(earlier) :]
             kept &= baseline.summed(kept * 1)[baseline.stretch] >= SHORTEST_PIECE
-        else:
+        elif kept.any():
             kept[kept] = fan[kept].untangled()
         fans.append(fan[kept])
         opens.append(changes(baseline.stretch[kept]))
@@ -319,6 +327,21 @@ class _Shores:
             yield found, self._is_own(found, surveys.is_area[found.line])
 
     def _is_own(self, found: Crossings, is_area: np.ndarray) -> np.ndarray:
+        if len(found.distance) < BOUNDED_FROM * self.tree.n:
+            return self._is_own_by_nearest(found, is_area)
+        # The station nearest to a crossing lies within twice its distance of the transect's own.
+        rest = np.flatnonzero(2 * np.abs(found.distance) >= self._alike_within[found.transect])
+        is_own = found.leftward | ~is_area
+        is_own[rest] = self._is_own_by_nearest(found.where(rest), is_area[rest])
+        return is_own
+
+    @cached_property
+    def _alike_within(self) -> np.ndarray:
+        taken = (0, self.tree.n - len(self.place))
+        normal, stretch = np.pad(self.normal, taken), np.pad(self.stretch + 1, taken)
+        return alike_within(as_complex(self.tree.data), normal, stretch, ALIKE_NORMALS)
+
+    def _is_own_by_nearest(self, found: Crossings, is_area: np.ndarray) -> np.ndarray:
         normal = self.normal[found.transect]
         least, nearest = self.tree.query(
             as_xy(self.place[found.transect] + found.distance * normal)
@@ -338,7 +361,7 @@ def _is_swept(points: np.ndarray, fan: Fan, baseline: Stretches, plan: Plan) -> 
     """Whether each point lies between two neighbouring transects, or close beside one."""
     ends, beside = fan.lines().ends.T, baseline.neighbour(1)
     corners = np.column_stack([ends, ends[beside, ::-1]])
-    # Shapes are slow to make, so only the points and cells that may be near each other get one.
+    # Shapes are slow to make, so only the points that the nearest transect leaves in doubt get one.
     radius = np.abs(corners - fan.place[:, None]).max(axis=1) + plan.spacing / 2
     distance, nearest = nearest_within(fan.place, points, radius.max())
     near, is_swept = np.flatnonzero(np.isfinite(distance)), np.zeros(len(points), bool)
@@ -347,13 +370,29 @@ def _is_swept(points: np.ndarray, fan: Fan, baseline: Stretches, plan: Plan) -> 
     is_swept[near] = np.abs(offset.imag) <= plan.spacing / 2
     is_swept[near] &= (fan.low[nearest] <= offset.real) & (offset.real <= fan.high[nearest])
     rest = near[~is_swept[near]]
-    corners = corners[nearest_within(points[rest], fan.place, radius.max())[0] <= radius]
-    cells = shapely.convex_hull(shapely.linestrings(as_xy(corners)))
-    hit, _ = shapely.STRtree(cells).query(
-        shapely.points(as_xy(points[rest])), "dwithin", plan.spacing / 2
-    )
-    is_swept[rest[hit]] = True
+    is_swept[rest[_beside_cells(points[rest], corners, fan.normal, plan.spacing / 2)]] = True
     return is_swept
+
+
+def _beside_cells(
+    points: np.ndarray, corners: np.ndarray, direction: np.ndarray, margin: float
+) -> np.ndarray:
+    """The points within `margin` of the hull of any row of `corners`. Some are given twice."""
+    spots = shapely.points(as_xy(points))
+    cell, spot = shapely.STRtree(spots).query(diagonals(*_box_of(corners, margin)))
+    # A long cell that lies aslant fills little of that box, and most of one in its own direction.
+    turned_box = np.array(_box_of(corners * direction[:, None].conj(), margin))
+    past, short = points[spot] * direction[cell].conj() - turned_box[:, cell]
+    is_boxed = (past.real >= 0) & (past.imag >= 0) & (short.real <= 0) & (short.imag <= 0)
+    spot, (asked, cell) = spot[is_boxed], np.unique(cell[is_boxed], return_inverse=True)
+    cells = shapely.convex_hull(shapely.linestrings(as_xy(corners[asked])))
+    return spot[shapely.dwithin(cells[cell], spots[spot], margin)]
+
+
+def _box_of(corners: np.ndarray, margin: float) -> tuple[np.ndarray, np.ndarray]:
+    """The lowest and the highest corner of the box that lies this far around each row of points."""
+    xy = as_xy(corners.T)
+    return as_complex(xy.min(axis=0) - margin), as_complex(xy.max(axis=0) + margin)
 
 
 def as_surveys(shore: Stations) -> Surveys:

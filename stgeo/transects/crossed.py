@@ -112,8 +112,8 @@ class _Shores:
             coast=coast,
             are_sided="clipped" in lines and not outward,
         )
-        plane = Plane.about(drawn.shapes, ground)
-        flat, gapped = replace(drawn, shapes=plane.flatten(drawn.shapes)), np.empty(0, int)
+        plane, shapes = Plane.holding(drawn.shapes, ground)
+        flat, gapped = replace(drawn, shapes=shapes), np.empty(0, int)
         if not options.has_boxes:  # A box needs a front that spans it.
             gapped, cut = find_gaps(flat)
             drawn.shapes[gapped], flat.shapes[gapped] = plane.lift(cut), cut

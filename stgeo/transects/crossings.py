@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from ..core.arrays import ranges, rows_from
+from ..core.arrays import ranges
 from ..core.chunks import chunks
 from ..geometry.plane import as_xy, unit
 from ..geometry.polylines import Polylines
@@ -41,12 +41,15 @@ class Crossings(NamedTuple):
 
 
 class _Level(NamedTuple):
-    """Runs of segments. Those of the next level down are `first` to `first + size`."""
+    """Runs of segments, and then a last one that nothing meets.
+
+    `below` has a column for each, of its runs in the next level down, filled up with that level's
+    last. In the lowest level the column has the run's points, of which the last may repeat.
+    """
 
     centre: np.ndarray
     radius: np.ndarray
-    first: np.ndarray
-    size: np.ndarray
+    below: np.ndarray
 
 
 class LineIndex:
@@ -54,9 +57,8 @@ class LineIndex:
 
     def __init__(self, lines: Polylines) -> None:
         self.lines, self.levels = lines, _levels(lines)
-        top = self.levels[0]
-        corner = (1 + 1j) * top.radius
-        self._top = shapely.STRtree(_diagonals(top.centre - corner, top.centre + corner))
+        centre, corner = self.levels[0].centre[:-1], (1 + 1j) * self.levels[0].radius[:-1]
+        self._top = shapely.STRtree(diagonals(centre - corner, centre + corner))
 
     def crossings(self, transects: Polylines) -> Crossings:
         """Every crossing, in no order. One that falls on a vertex may be given twice."""
@@ -69,7 +71,7 @@ class LineIndex:
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The pairs of a straight leg and a run of the top level that may meet, a few at a time."""
         for some in chunks(len(start), LEGS_AT_ONCE):
-            leg, run = self._top.query(_diagonals(start[some], end[some]))
+            leg, run = self._top.query(diagonals(start[some], end[some]))
             for pairs in chunks(len(leg), PAIRS_AT_ONCE):
                 yield leg[pairs] + some.start, run[pairs]
 
@@ -93,19 +95,21 @@ def _descend(transects: Polylines, index: LineIndex) -> Iterator[Crossings]:
     lines = index.lines
 
     for leg, node in index.candidates(start, end):
+        node = node[None]
         for level in index.levels:
             # In a leg's own frame it runs from 0 along the real axis.
             centre, radius = (level.centre[node] - start[leg]) * turn[leg], level.radius[node]
             near = np.abs(centre.imag) <= radius
-            near &= (centre.real >= -radius) & (centre.real <= length[leg] + radius)
-            node = node[near]
-            size = level.size[node]
-            leg, node = np.repeat(leg[near], size), rows_from(level.first[node], size)
-        origin, frame = start[leg], turn[leg]
-        tail, head = ((lines.points[node + end] - origin) * frame for end in (0, 1))
-        meets = np.minimum(tail.imag, head.imag) <= TOUCH
-        meets &= (np.maximum(tail.imag, head.imag) >= -TOUCH) & (tail.imag != head.imag)
-        leg, node, tail, head = leg[meets], node[meets], tail[meets], head[meets]
+            near &= np.abs(centre.real - length[leg] / 2) <= radius + length[leg] / 2
+            near = np.flatnonzero(near)
+            leg, node = leg[near % len(leg)], level.below.take(node.ravel()[near], axis=1)
+        corners = (lines.points[node] - start[leg]) * turn[leg]
+        aside = corners.imag
+        is_left, is_right = aside > TOUCH, aside < -TOUCH
+        misses = is_left[:-1] & is_left[1:] | is_right[:-1] & is_right[1:]
+        meets = np.flatnonzero(~misses & (aside[:-1] != aside[1:]))
+        tail, head = corners[:-1].ravel()[meets], corners[1:].ravel()[meets]
+        leg, node = leg[meets % len(leg)], node.ravel()[meets]
         share = np.clip(tail.imag / (tail.imag - head.imag), 0, 1)
         distance = tail.real + share * (head.real - tail.real)
         part, leftward = lines.line[node], head.imag > tail.imag
@@ -117,7 +121,7 @@ def _descend(transects: Polylines, index: LineIndex) -> Iterator[Crossings]:
 
 
 def _levels(lines: Polylines) -> list[_Level]:
-    """The levels from the top down. Below the last are segments, each known by its first point."""
+    """The levels from the top down."""
     points = lines.points
     steps = np.append(np.abs(np.diff(points)), 0)
     steps[lines.last] = 0
@@ -131,12 +135,17 @@ def _levels(lines: Polylines) -> list[_Level]:
         head, steps = head[child], np.add.reduceat(steps, child)
         # No point of a run is farther from the middle of its ends than half its length.
         centre = (points[head] + points[np.minimum(head + run, lines.last[line])]) / 2
-        levels.append(_Level(centre, steps / 2 + 2 * TOUCH, child, size))
+        if span == 1:
+            below = child + np.minimum(np.arange(run + 1)[:, None], size)
+        else:
+            rank = np.arange(run // span)[:, None]
+            below = np.where(rank < size, child + rank, -1)
+        levels.append(_Level(np.append(centre, 0), np.append(steps / 2 + 2 * TOUCH, -1), below))
         counts, span = np.bincount(line, minlength=len(counts)), run
         first = np.cumsum(counts) - counts
     return levels[::-1]
 
 
-def _diagonals(one: np.ndarray, other: np.ndarray) -> np.ndarray:
+def diagonals(one: np.ndarray, other: np.ndarray) -> np.ndarray:
     """Lines between opposite corners, which index as boxes do and are quicker to make."""
     return shapely.linestrings(as_xy(np.column_stack([one, other])))

@@ -51,13 +51,31 @@ def nearest_transect(
 ) -> tuple[np.ndarray, np.ndarray]:
     """About how many spacings each point lies from the nearest transect, and which that is.
 
-    Beyond `UNCOVERED` spacings the distance is infinite, and the transect is any.
+    Within `BARE` spacings, any transect so near may stand for the nearest. Beyond `UNCOVERED`
+    spacings the distance is infinite, and the transect is any.
     """
     counts = np.ceil(2 * transects.lengths / spacing).astype(int) + 1
     transect, rank = ranges(counts)
     marks, _ = transects.at(transect, rank / (counts - 1)[transect] * transects.lengths[transect])
-    distance, nearest = nearest_within(marks, points, UNCOVERED * spacing)
-    return distance / spacing, transect.take(nearest, mode="clip")
+    # Most points share a small square with a mark, and need no search.
+    mark = _in_same_square(marks, points, BARE * spacing / np.sqrt(2))
+    distance, rest = np.abs(points - marks[mark]), np.flatnonzero(mark < 0)
+    middles, reach = transects.ends.mean(axis=0), transects.lengths / 2 + UNCOVERED * spacing
+    is_near = nearest_within(points[rest], middles, reach.max())[0] <= reach
+    near = np.flatnonzero(is_near[transect])
+    distance[rest], nearest = nearest_within(marks[near], points[rest], UNCOVERED * spacing)
+    mark[rest] = np.append(near, 0)[nearest]
+    return distance / spacing, transect[mark]
+
+
+def _in_same_square(others: np.ndarray, points: np.ndarray, side: float) -> np.ndarray:
+    """For each point, one of the `others` in its square of a grid, or -1."""
+    both = np.append(others, points) / side
+    column, row = np.floor([both.real, both.imag]).astype(np.int64)
+    square, squares = pd.factorize(column * (np.ptp(row) + 1) + row)
+    other = np.full(len(squares), -1)
+    other[square[: len(others)]] = np.arange(len(others))
+    return other[square[len(others) :]]
 
 
 def filling(fan: Fan, is_sure: np.ndarray, shore: Stations, are_sided: bool, plan: Plan) -> Fan:

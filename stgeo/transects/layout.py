@@ -117,8 +117,7 @@ def _cast(
 
     Last comes whether they were kept short, so as not to join two still shores.
     """
-    plane = Plane.about(surveys.shapes, ground)
-    flat = plane.flatten(surveys.shapes)
+    plane, flat = Plane.holding(surveys.shapes, ground)
     # Unless their direction shows where the water is, lines get a standard one, so that it cannot
     # settle a tie.
     is_directed = surveys.are_sided or outward.word
@@ -193,7 +192,7 @@ def enough_of(surveys: Surveys, spacing: float) -> Surveys:
     # Steps of the golden ratio fall in with no cycle of tides, seasons or orbits.
     is_taken = np.arange(len(lengths)) * (5**0.5 - 1) / 2 % 1 < share
     is_taken[[-1, lengths.argmax()]] = True
-    return surveys[is_taken[surveys.date]]
+    return surveys if is_taken.all() else surveys[is_taken[surveys.date]]
 
 
 def given_layout(guide: Guide, surveys: Surveys, outward: Outward, plane: Plane) -> Layout:

@@ -19,6 +19,16 @@ class Plane:
         """The plane about the middle of these shapes, wherever their lines start and end."""
         return cls(ground, ground.centres(np.array([shapely.geometrycollections(shapes)]))[0])
 
+    @classmethod
+    def holding(cls, shapes: np.ndarray, ground: Ground) -> tuple[Self, np.ndarray]:
+        """The plane `about` these shapes, and the shapes in it."""
+        # Polygons are joined across a seam one by one. Lines can be projected once, as one shape.
+        if (shapely.get_dimensions(shapes) == 2).any():
+            plane = cls.about(shapes, ground)
+            return plane, plane.flatten(shapes)
+        flat, origins = ground.in_own_planes(np.array([shapely.geometrycollections(shapes)]))
+        return cls(ground, origins[0]), shapely.get_parts(flat)
+
     def flatten(self, shapes: np.ndarray) -> np.ndarray:
         return self.ground.flatten(shapes, self._origins(len(shapes)))
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..core.arrays import ranges, rows_from
+from ..core.groups import bounds, changes
 from ..geometry.plane import as_xy, unit
 from ..geometry.polylines import Polylines
 
@@ -19,6 +20,8 @@ NEAREST_STATIONS = 6
 MOST_ALONG = 0.95
 # So few transects are no stretch of their own, beside others at this cosine to them or more.
 MOST_STRAYS, LEAST_PARALLEL = 8, 0.3
+# Stations are bounded in groups of this many, and each group is compared with so many others.
+GROUPED_STATIONS, NEAREST_GROUPS = 8, 24
 
 
 @dataclass(frozen=True)
@@ -88,6 +91,28 @@ def nearest_within(
     Beyond the `limit` the distance is infinite, and the number is that of no other.
     """
     return tree_of(others).query(as_xy(points), distance_upper_bound=limit)
+
+
+def alike_within(
+    place: np.ndarray, normal: np.ndarray, stretch: np.ndarray, cosine: float
+) -> np.ndarray:
+    """For each station, a distance within which all others are of its stretch and face its way.
+
+    That is, their normals are at more than this `cosine` to its own. It may be 0 or less.
+    """
+    opens = changes(stretch) | (np.arange(len(place)) % GROUPED_STATIONS == 0)
+    group, (first, last) = np.cumsum(opens) - 1, bounds(opens)
+    middle = (first + last) // 2
+    radius, spread = (
+        np.maximum.reduceat(np.abs(each - each[middle][group]), first) for each in (place, normal)
+    )
+    tree, normal, stretch = tree_of(place[middle]), normal[middle], stretch[middle]
+    distance, other = tree.query(tree.data, range(1, min(NEAREST_GROUPS, tree.n) + 1))
+    chord = np.abs(normal[other] - normal[:, None]) + spread[other] + spread[:, None]
+    is_alike = (stretch[other] == stretch[:, None]) & (1 - chord**2 / 2 > cosine)
+    to_unlike = np.where(is_alike, np.inf, distance - radius[other]).min(axis=1)
+    to_unasked = distance[:, -1] - radius.max()
+    return (np.minimum(to_unlike, to_unasked) - radius)[group]
 
 
 def chains(counts: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, ...]:

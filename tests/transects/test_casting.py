@@ -6,7 +6,7 @@ import shapely
 
 import stgeo
 from simulators.coasts import ORIGIN, river, surveyed
-from stgeo.transects import layout
+from stgeo.transects import casting, layout
 
 ARC = np.exp(1j * np.linspace(-1.2, 1.2, 40))
 MAINLAND = shapely.box(-9000, -9000, 0, 9000)
@@ -288,3 +288,17 @@ def test_the_spacing_follows_the_detail_of_coarse_lines():
     north = np.linspace(0, 4e6, 161)
     edge = surveyed(1j * (north - 2e6), lambda along, n: 0 * along - 2e4 * n, 3, noise=9000)
     assert stgeo.rates(edge, outward="east").choices["transects"].endswith("10 km apart")
+
+
+@pytest.mark.parametrize("name", ["hook", "islands"])
+def test_the_bound_that_spares_a_search_gives_what_the_search_would(name, layer, monkeypatch):
+    is_own, agree = casting._Shores._is_own, []
+
+    def checked(self, found, is_area):
+        own = is_own(self, found, is_area)
+        agree.append((own == self._is_own_by_nearest(found, is_area)).all())
+        return own
+
+    monkeypatch.setattr(casting._Shores, "_is_own", checked)
+    stgeo.rates(shores(name, 4, layer), outward="east", spacing=10)
+    assert agree and all(agree)
