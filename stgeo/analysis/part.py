@@ -23,6 +23,7 @@ from ..config.units import Units
 from ..core.memo import Memo
 from ..core.notices import Notice
 from ..core.runner import Runner
+from ..core.timestamps import span_of
 from ..geometry.corners import with_corners_only
 from ..geometry.projection import Ground
 from ..io.read.classes import rows_by_class
@@ -205,8 +206,8 @@ ROUNDS: tuple[dict[str, Question], ...] = (
             lambda rows, _: rows["cell"].to_numpy(),
         ),
         "period": Question(
-            lambda part: part.reading.outlines[["time"]].agg(["min", "max"]),
-            lambda rows, _: rows["time"].agg(["min", "max"]),
+            lambda part: span_of(part.reading.outlines["time"]).to_frame(),
+            lambda rows, _: span_of(rows["time"]),
         ),
         "travelling": Question(
             lambda part: clear_travels(part.reading.outlines),

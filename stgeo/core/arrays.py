@@ -29,10 +29,10 @@ class Arrays:
                 values.flags.writeable = False
 
     def _arrays(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
+        return len(getattr(self, next(iter(self.__dataclass_fields__))))
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
         return type(self)(**{name: values[rows] for name, values in self._arrays().items()})
@@ -137,6 +137,24 @@ def largest(values: np.ndarray, group: np.ndarray, count: int) -> np.ndarray:
     return found
 
 
+def medians(
+    values: np.ndarray, group: np.ndarray, count: int = 0, lower: bool = False
+) -> np.ndarray:
+    """For each group, of which there are at least `count`, the median of its numbers or NaN.
+
+    Of an even number it is the mean of the middle two, or else the `lower` of them.
+
+    >>> medians(np.array([4, 1, np.nan, 7]), np.array([0, 0, 2, 2])).tolist()
+    [2.5, nan, 7.0]
+    """
+    counts = np.bincount(group, minlength=count)
+    known = np.bincount(group[~np.isnan(values)], minlength=len(counts))
+    ordered = np.append(values[np.lexsort((values, group))], np.nan)
+    middle = counts.cumsum() - counts + np.array([known - 1, known]) // 2
+    low, high = ordered[np.where(known, middle, -1)]
+    return low if lower else (low + high) / 2
+
+
 def highest(values: np.ndarray, group: np.ndarray) -> np.ndarray:
     """The first row with the largest value of each group. No value is negative.
 
@@ -171,4 +189,4 @@ def components(count: int, one: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _joined(parts: list[Any]) -> Any:
     if isinstance(parts[0], np.ndarray):
         return np.concatenate(parts)
-    return pd.concat(map(pd.Series, parts)).array
+    return parts[0] if len(parts) == 1 else pd.concat(map(pd.Series, parts)).array

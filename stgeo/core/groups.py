@@ -49,3 +49,15 @@ def running_sums(values: np.ndarray, opens: np.ndarray) -> np.ndarray:
     rebased[first[1:]] -= np.add.reduceat(values, first)[:-1]
     sums = np.cumsum(rebased)
     return sums - np.repeat(sums[first] - values[first], last - first + 1)
+
+
+def running_maxima(values: np.ndarray, opens: np.ndarray) -> np.ndarray:
+    """The largest value so far in each group. None is NaN.
+
+    >>> running_maxima(np.array([5.0, 1, 2, 3]), np.array([True, False, True, False])).tolist()
+    [5.0, 5.0, 2.0, 3.0]
+    """
+    # Complex numbers are ordered by their real part first, so each group outranks those before.
+    ranked = np.cumsum(opens, dtype=complex)
+    ranked.imag = values
+    return np.maximum.accumulate(ranked).imag

@@ -10,10 +10,16 @@ MS_PER_DAY = 86_400_000
 
 def ticks_of(times: Any) -> np.ndarray:
     """Milliseconds since 1970, which a float holds exactly; or the plain numbers themselves."""
-    times = pd.Series(times)
+    times = times if hasattr(times, "to_numpy") else pd.Series(times)
     if times.dtype.kind != "M":
         return times.to_numpy(float)
     return times.to_numpy("datetime64[ms]").astype(np.int64).astype(float)
+
+
+def span_of(times: pd.Series) -> pd.Series:
+    """The first and the last of these times, if there are any."""
+    ticks = ticks_of(times)
+    return times.take([ticks.argmin(), ticks.argmax()]) if len(times) else times
 
 
 def times_of(ticks: np.ndarray, dated: bool) -> pd.Series:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ..config.units import Dimension
 from ..core.groups import changes, running_sums
+from ..core.timestamps import ticks_of
 from ..geometry.plane import linear_part
 from .quantities import QUANTITIES, RULES, Quantity
 from .thresholds import Limit
@@ -81,7 +82,7 @@ def at_last_step(steps: pd.DataFrame, values: np.ndarray) -> np.ndarray:
 def series_starts(steps: pd.DataFrame) -> np.ndarray:
     """True at each object's first step and after each gap: where everything starts afresh."""
     opens = object_starts(steps)
-    opens[1:] |= steps["t_start"].array[1:] != steps["t_end"].array[:-1]
+    opens[1:] |= ticks_of(steps["t_start"])[1:] != ticks_of(steps["t_end"])[:-1]
     return opens
 
 

@@ -11,7 +11,8 @@ from ..config.kinds import KINDS, Kind
 from ..config.units import Units
 from ..core.arrays import rows_from
 from ..core.chunks import chunks
-from ..core.groups import EventRows, changes
+from ..core.groups import EventRows, changes, running_sums
+from ..core.timestamps import span_of, ticks_of
 from ..measure.ends import Ends
 from .amounts import amounts_of
 from .channels import REACHED_SHARE
@@ -61,7 +62,7 @@ def find_events(
     and last date of all the data, where these are only some of its objects.
     """
     book = Rulebook(steps, thresholds, units, ends)
-    period = outlines["time"].agg(["min", "max"]) if period is None else period
+    period = span_of(outlines["time"]) if period is None else period
     record = units.elapsed(period.array[:1], period.array[1:])[0]
     found = _runs_of_steps(book, kind, record)
 
@@ -188,8 +189,11 @@ def event_ids(
     objects: ExtensionArray, types: ExtensionArray, t_start: ExtensionArray
 ) -> ExtensionArray:
     """Such as "A68/stop/2024-03-01T00:00:00". A second event of the same three ends in "/2"."""
-    fields = pd.DataFrame({"object": objects, "type": types, "time": t_start}, copy=False)
-    fields["number"] = fields.groupby(list(fields), sort=False).cumcount() + 1
+    keys = [pd.factorize(objects)[0], pd.factorize(types)[0], ticks_of(t_start)]
+    order, number = np.lexsort(keys), np.empty(len(objects), int)
+    opens = np.any([changes(key[order]) for key in keys], axis=0)
+    number[order] = running_sums(np.ones(len(opens), int), opens)
+    fields = pd.DataFrame({"object": objects, "type": types, "time": t_start, "number": number})
     return pd.concat([_ids(fields[rows]) for rows in chunks(len(fields), ID_ROWS)]).array
 
 
@@ -241,5 +245,6 @@ def _ongoing(
 def _texts(names: Iterable[str | None], numbers: np.ndarray) -> ExtensionArray:
     """The names at these positions, as text; null at -1."""
     # From a list, since pandas 2.0 would turn an unpickled array into text in its own place.
-    series = pd.Series(list(names), dtype=object)
-    return series.astype(str).where(series.notna()).array.take(numbers, allow_fill=True)
+    listed = np.array([*names, None], object)
+    texts = pd.Series(listed.tolist(), dtype=object).astype(str).array
+    return texts.take(np.where(pd.isna(listed)[numbers], -1, numbers), allow_fill=True)

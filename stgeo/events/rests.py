@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.arrays import summed
-from ..core.groups import EventRows, bounds, running_sums, runs_of
+from ..core.groups import EventRows, bounds, running_maxima, running_sums, runs_of
 from .channels import REACHED_SHARE, area_before, column, log_factor, object_starts
 
 # An object is a traveller, and so can stop, if its whole path is this many radii long.
@@ -88,9 +88,9 @@ def kept_still(quiet: np.ndarray, series: np.ndarray, observed: list[Observed]) 
         quiet &= (np.abs(change) <= leeway) & ~(TELLING_ERRORS * error > leeway)
     rows, opens = runs_of(quiet, series)
     for change, _, leeway in observed:
-        level = pd.Series(running_sums(change[rows], opens)).groupby(np.cumsum(opens))
-        spread = np.maximum(level.cummax(), 0) - np.minimum(level.cummin(), 0)
-        quiet[rows] &= spread.to_numpy() <= np.broadcast_to(leeway, len(quiet))[rows]
+        level = running_sums(change[rows], opens)
+        spread = running_maxima(level.clip(0), opens) + running_maxima((-level).clip(0), opens)
+        quiet[rows] &= spread <= np.broadcast_to(leeway, len(quiet))[rows]
     return quiet
 
 

@@ -231,8 +231,8 @@ class Rulebook:
             busy = np.any([each for counts in self.counts.values() for each in counts], axis=0)
             if self.by_default:
                 # A change that the defaults leave untold is still no rest.
-                untold = self.steps.filter(["trend_rot", "trend_adv", "trend_ret"]).abs() > 0
-                busy |= untold.to_numpy().any(axis=1)
+                for name in {"trend_rot", "trend_adv", "trend_ret"}.intersection(self.steps):
+                    busy |= np.abs(column(self.steps, name)) > 0
         elif "translation" in self.counts:
             travels = self.counts["translation"][0]
             # Like a traveller, a soft object is known by all of its history.

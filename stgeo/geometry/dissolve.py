@@ -5,6 +5,7 @@ import pandas as pd
 import shapely
 
 from ..core.notices import Notice, counting
+from ..core.timestamps import ticks_of
 from .antimeridian import Cylinder
 from .field_values import united_values
 from .repair import areal, valid
@@ -21,17 +22,19 @@ _SUPERSEDING = 0.5
 
 def dissolve(rows: pd.DataFrame, cylinder: Cylinder | None) -> tuple[pd.DataFrame, list[Notice]]:
     """Sort by object and time, and merge. Of rows with no object, only exact copies are merged."""
-    rows = rows.sort_values(["object", "time"], kind="stable").reset_index(drop=True)
+    rows = rows.sort_values(["object", "time"], kind="stable", ignore_index=True)
     objects, stated, notices = pd.factorize(rows["object"])[0], rows["time"], []
     if stated.dtype.kind == "M":
-        rows["time"] = stated.array[_first_of_moment(objects, stated.astype(np.int64).to_numpy())]
-        message = "Dated {count} as the outline of a moment before, being repeats of it"
-        notices = counting("repeats", message, "row", rows["source"][rows["time"] != stated])
-        rows = rows[_is_current(rows, stated, objects < 0)]
+        first = _first_of_moment(objects, ticks := ticks_of(stated))
+        if (is_repeat := ticks[first] != ticks).any():
+            rows["time"] = stated.array[first]
+            message = "Dated {count} as the outline of a moment before, being repeats of it"
+            notices = counting("repeats", message, "row", rows["source"][is_repeat])
+            rows = rows[_is_current(rows, stated, objects < 0)]
     nameless, geometry = objects[rows.index] < 0, rows["geometry"].to_numpy()
     place = np.zeros((len(rows), 5))
     place[nameless] = np.c_[shapely.bounds(geometry[nameless]), shapely.area(geometry[nameless])]
-    keys = pd.DataFrame(place, rows.index).assign(object=objects[rows.index], time=rows["time"])
+    keys = pd.DataFrame(np.c_[place, objects[rows.index], ticks_of(rows["time"])], rows.index)
     shared = keys.duplicated(keep=False)
     if shared.any():
         message = "Merged {count} that are parts or copies of the same outlines"
@@ -77,9 +80,9 @@ def _united(shapes: np.ndarray, cylinder: Cylinder | None) -> shapely.Geometry:
 def _first_of_moment(objects: np.ndarray, ticks: np.ndarray) -> np.ndarray:
     """For each row, the row whose time it repeats, or else itself."""
     same_object = np.diff(objects, prepend=-2) == 0
-    gaps = pd.Series(np.where(same_object, np.diff(ticks, prepend=0), np.nan))
-    usual = gaps.where(gaps > 0).groupby(objects).transform("mean")
-    close = ((gaps <= _MOMENT_MS) & (gaps < _MOMENT_SHARE * usual)).to_numpy()
+    gaps, owner = same_object * np.diff(ticks, prepend=0), np.cumsum(~same_object)
+    usual = np.bincount(owner, gaps) / np.maximum(np.bincount(owner, gaps > 0), 1)
+    close = same_object & (gaps <= _MOMENT_MS) & (gaps < _MOMENT_SHARE * usual[owner])
     moment = np.cumsum(~close) - 1
     burst = np.bincount(moment, weights=close & (gaps > 0))[moment] >= _MOST_REPEATS
     return np.where(burst, np.arange(len(ticks)), np.flatnonzero(~close)[moment])

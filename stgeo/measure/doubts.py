@@ -111,8 +111,9 @@ def doubt_notices(doubt: ExtensionArray, features: ExtensionArray, on_ids: str) 
     `features` name the outlines that the steps lead to.
     """
     notices = []
+    names = doubt.to_numpy(object, na_value="")
     for name, (kind, what, advice) in _NOTICES.items():
-        rows = pd.Series(doubt).isin([name]).to_numpy()
+        rows = names == name
         notices += counting(kind, f"{{count}} {what}: {advice or on_ids}", "step", features[rows])
     return notices
 
@@ -121,4 +122,5 @@ def has_doubt(steps: pd.DataFrame, *names: str) -> np.ndarray:
     """Which rows of a table of steps have one of these doubts, or any if none is named."""
     if "doubt" not in steps:
         return np.zeros(len(steps), bool)
-    return steps["doubt"].isin(names or _NOTICES).to_numpy()
+    doubts = steps["doubt"].to_numpy(object, na_value="")
+    return np.any([doubts == name for name in names or _NOTICES], axis=0)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from ..config.units import Units
 from ..core.arrays import Arrays, collected
 from ..core.chunks import chunks
+from ..core.groups import bounds, changes
 from ..core.runner import Runner
 from ..geometry.cells import SLACK, SURE_CORNERS, cell_sizes, pitches
 from ..geometry.projection import Ground
@@ -91,10 +92,9 @@ def raster_cells(
 def sure_grids(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> pd.DataFrame:
     """The `cell` sizes that some of these outlines were surely traced from, for `raster_cells`."""
     sizes = _sizes_of(outlines, ground, runner)
-    sure = pd.Series(sizes.pitch[(sizes.corners >= SURE_CORNERS) & (sizes.pitch > 0)])
+    sure = np.sort(sizes.pitch[(sizes.corners >= SURE_CORNERS) & (sizes.pitch > 0)])
     # Among sizes this close, the smallest and the largest vouch for all that the others would.
-    alike = sure.groupby(np.log(sure) // SLACK)
-    return pd.DataFrame({"cell": np.union1d(alike.min(), alike.max())})
+    return pd.DataFrame({"cell": sure[np.union1d(*bounds(changes(np.log(sure) // SLACK)))]})
 
 
 def _sizes_of(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> Sizes:

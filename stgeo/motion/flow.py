@@ -4,7 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from pandas.api.extensions import ExtensionArray
+
+from ..core.arrays import medians
 
 # So many deforming travellers show a date's flow, and others keep to it within this share.
 FLOW_OBJECTS, FLOW_SPREAD = 3, 0.5
@@ -15,33 +16,41 @@ SPEED_RANGE = 6.0
 
 
 class Flows(NamedTuple):
-    """Series by date."""
+    """Arrays by date, whose first entries stand for any time before the first deforming step."""
 
-    velocity: pd.Series  # of the flow, as east + i north, at the dates that show one
-    share: pd.Series  # of the deforming steps up to then that were free
+    ticks: np.ndarray
+    velocity: np.ndarray  # of the flow, as east + i north, or 0 where none shows
+    share: np.ndarray  # of the deforming steps up to then that were free
 
     @classmethod
     def of(cls, steps: pd.DataFrame) -> Self:
         """From the `history.deforming_steps` of all objects."""
-        carried = steps[(steps["free"] > 0.5) & steps["velocity"].notna()]
-        velocity = carried["velocity"].to_numpy()
-        parts = carried[["date"]].assign(east=velocity.real, north=velocity.imag)
-        by_date = parts.groupby("date")
-        flow = by_date.median()[by_date.size() >= FLOW_OBJECTS]
-        so_far = steps.groupby("date")["free"].agg(["sum", "size"]).cumsum()
-        share = so_far["sum"] / (so_far["size"] + ANCHORED_HEAD_START)
-        return cls(flow["east"] + 1j * flow["north"], share)
+        ticks, date = np.unique(np.append(-np.inf, steps["ticks"]), return_inverse=True)
+        date, count = date[1:], len(ticks)
+        velocity, free = steps["velocity"].to_numpy(), steps["free"].to_numpy()
+        carried = (free > 0.5) & ~np.isnan(velocity)
+        east, north = (
+            medians(each[carried], date[carried], count) for each in (velocity.real, velocity.imag)
+        )
+        shows = np.bincount(date, carried, count) >= FLOW_OBJECTS
+        were_free, so_far = (np.bincount(date, each, count).cumsum() for each in (free, None))
+        share = were_free / (so_far + ANCHORED_HEAD_START)
+        return cls(ticks, np.where(shows, east + 1j * north, 0), share)
 
-    def odds(self, velocity: np.ndarray, dates: ExtensionArray) -> np.ndarray:
+    def odds(self, velocity: np.ndarray, ticks: np.ndarray) -> np.ndarray:
         """The log odds that each velocity is its date's flow. Going another way is no evidence."""
-        flow = self.velocity.reindex(dates, fill_value=0).to_numpy(complex)
+        date = self._latest(ticks)
+        flow = self.velocity[date] * (self.ticks[date] == ticks)
         rows, odds = np.abs(velocity * flow) > 0, np.zeros(len(velocity))
         odds[rows] = np.log(velocity_likelihood(velocity[rows] / flow[rows], FLOW_SPREAD**2))
         return np.maximum(odds, 0)
 
-    def share_free(self, dates: ExtensionArray) -> np.ndarray:
+    def share_free(self, ticks: np.ndarray) -> np.ndarray:
         """The share of the deforming steps up to each of these dates that were free."""
-        return np.append(0, self.share)[self.share.index.searchsorted(dates, "right")]
+        return self.share[self._latest(ticks)]
+
+    def _latest(self, ticks: np.ndarray) -> np.ndarray:
+        return self.ticks.searchsorted(ticks, "right") - 1
 
 
 def velocity_likelihood(ratio: np.ndarray, variance: np.ndarray | float) -> np.ndarray:

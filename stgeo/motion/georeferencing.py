@@ -7,8 +7,9 @@ two dates is called a slip, and is taken out. One object's own shifts can only b
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import nearby
+from ..core.arrays import medians, nearby
 from ..core.groups import any_in_group, changes, running_sums
+from ..core.timestamps import ticks_of
 from ..series.model import SURE
 from .decision import Motion
 from .intervals import Intervals
@@ -32,8 +33,6 @@ PLAIN_SHIFT = 3.0
 # It takes this many steps to see that an object keeps its place.
 KEEPING_STEPS = 3
 
-_DATES = ["t_start", "t_end"]
-
 
 def shifts_of(steps: Registered) -> pd.DataFrame:
     """What `common_slips` needs to know of each step, including its neighbours' shifts."""
@@ -43,7 +42,7 @@ def shifts_of(steps: Registered) -> pd.DataFrame:
     before, _, after = np.where(adjoins, travel[near], np.nan).T
     turned = np.abs(measured.rotation) > SURE * measured.se_rot
     fields = {
-        **{name: getattr(steps.intervals, name) for name in _DATES},
+        "dates": _dates(steps.intervals),
         "travel": travel,
         "error": measured.se_travel,
         "only_shifted": np.isfinite(measured.scale) & ~turned,
@@ -56,32 +55,32 @@ def shifts_of(steps: Registered) -> pd.DataFrame:
 def common_slips(shifts: pd.DataFrame) -> pd.Series:
     """The slip of each pair of dates that has one, from the `shifts_of` all objects."""
     travel, error = shifts["travel"].to_numpy(), shifts["error"].to_numpy()
-    dates = shifts.groupby(_DATES).ngroup().to_numpy()
-
-    def of_its_dates(values: np.ndarray, how: str) -> np.ndarray:
-        return pd.Series(values).groupby(dates).transform(how).to_numpy()
-
-    slip = of_its_dates(travel.real, "median") + 1j * of_its_dates(travel.imag, "median")
+    dates, pair = np.unique(shifts["dates"].to_numpy(), return_inverse=True)
+    usual = medians(travel.real, pair) + 1j * medians(travel.imag, pair)
+    slip = usual[pair]
     shares_it = np.abs(travel - slip) < np.hypot(SURE / 2 * error, SLIP_SPREAD * np.abs(slip))
     shares_it &= shifts["only_shifted"].to_numpy()
     shares_it &= np.abs(slip) > SURE * error / np.sqrt(SLIP_OBJECTS)
 
     # In the steps before and after, a resting object keeps its place or takes the shift back.
-    beside = shifts[["before", "after"]].to_numpy(complex)
+    beside = np.column_stack([shifts["before"], shifts["after"]])
     is_missing = np.isnan(beside)
     beside = np.nan_to_num(beside) / np.where(slip == 0, 1, slip)[:, None]
     is_calm = np.minimum(np.abs(beside), np.abs(beside + 1)) < 0.5
-    count = of_its_dates(shares_it & is_calm.all(axis=1) & ~is_missing.all(axis=1), "sum")
+    count = np.bincount(pair, shares_it & is_calm.all(axis=1) & ~is_missing.all(axis=1))
 
-    slipped = (count >= SLIP_OBJECTS) & (2 * count > of_its_dates(dates, "size"))
-    found = shifts[_DATES].assign(slip=slip)[slipped].drop_duplicates(_DATES)
-    return found.set_index(_DATES)["slip"]
+    slipped = (count >= SLIP_OBJECTS) & (2 * count > np.bincount(pair))
+    return pd.Series(usual[slipped], dates[slipped])
 
 
 def slip_of(steps: Intervals, slips: pd.Series) -> np.ndarray:
     """Each step's error of georeferencing, or 0."""
-    dates = pd.MultiIndex.from_arrays([steps.t_start, steps.t_end])
-    return slips.reindex(dates, fill_value=0).to_numpy(complex)
+    return np.append(slips, 0j)[slips.index.get_indexer(_dates(steps))]
+
+
+def _dates(steps: Intervals) -> np.ndarray:
+    """The two dates of each step as one number, by which steps are grouped and looked up."""
+    return ticks_of(steps.t_start) + 1j * ticks_of(steps.t_end)
 
 
 def may_be_misplaced(steps: Registered, motion: Motion, slip: np.ndarray) -> np.ndarray:

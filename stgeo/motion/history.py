@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from ..core.timestamps import ticks_of
 from .fits import Fits, Fitter
 from .flow import Flows, velocity_likelihood
 from .odds import free_odds, is_apart, is_body, is_unexplained
@@ -68,7 +69,7 @@ def believe(
     share = ROAMING_SHARE if roams else FREE_SHARE
     pair, courses = _pair_odds(steps, slip), _course_likelihoods(steps, slip)
     # What no fit explains has little evidence of its own, so it is judged by others like it.
-    deforms, dates = _deforms(steps), steps.intervals.t_end
+    deforms, dates = _deforms(steps), ticks_of(steps.intervals.t_end)
     flow = np.where(deforms, flows.odds(steps.velocity, dates), 0)
     prior = np.where(deforms, flows.share_free(dates).clip(share, ROAMING_SHARE), share)
     free = _chain(pair + flow, *courses, steps.trusted_series, prior)
@@ -88,8 +89,8 @@ def deforming_steps(steps: Registered, slip: np.ndarray, roams: bool) -> pd.Data
     """The steps that no fit explains, judged by their own history alone, for `Flows.of`."""
     share, series = ROAMING_SHARE if roams else FREE_SHARE, steps.trusted_series
     free = _chain(_pair_odds(steps, slip), *_course_likelihoods(steps, slip), series, share)
-    table = {"date": steps.intervals.t_end, "velocity": steps.velocity, "free": free}
-    return pd.DataFrame(table)[_deforms(steps)]
+    table = {"ticks": ticks_of(steps.intervals.t_end), "velocity": steps.velocity, "free": free}
+    return pd.DataFrame({name: values[_deforms(steps)] for name, values in table.items()})
 
 
 def _deforms(steps: Registered) -> np.ndarray:

@@ -14,6 +14,7 @@ from pandas.api.extensions import ExtensionArray
 from ..config.units import Units
 from ..core.arrays import Arrays, collected
 from ..core.chunks import chunks
+from ..core.groups import changes
 from ..core.runner import Runner
 from ..geometry.cells import stair_sizes
 
@@ -74,7 +75,7 @@ class Intervals(Arrays):
 
         No step starts at the rows `breaks`, after which the object was absent.
         """
-        follows = ~outlines["object"].ne(outlines["object"].shift()).to_numpy(bool, na_value=True)
+        follows = ~changes(outlines["object"].array)
         if max_gap is not None:
             gaps = units.elapsed(outlines["time"][:-1], outlines["time"][1:])
             follows[1:] &= gaps <= units.duration(max_gap, "max_gap") * (1 + 1e-9)

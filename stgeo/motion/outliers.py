@@ -5,7 +5,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..core.groups import bounds, changes
 from ..core.notices import Notice, counting
+from ..core.timestamps import ticks_of
 from ..presence.detections import Detections
 from .fits import Fits, Fitter
 from .intervals import Intervals
@@ -50,13 +52,15 @@ class Jumps:
         ends = np.setdiff1d(np.flatnonzero(~seen.is_first), [self.rows, self.rows + 1])
         duration = seen.time[ends] - seen.time[ends - 1]
         speed = seen.travel(ends - 1, ends) * seen.radius[ends] / duration
-        return pd.DataFrame({"date": self.outlines["time"].array[ends], "speed": speed})
+        return pd.DataFrame({"ticks": ticks_of(self.outlines["time"])[ends], "speed": speed})
 
     def strays(self, usual: pd.Series, fitter: Fitter) -> tuple[np.ndarray, list[Notice]]:
         """Which outlines jumped too fast for the `usual_speeds`, from an object that kept still."""
         seen, rows = self.seen, self.rows
+        if not len(rows):
+            return np.zeros(len(seen), bool), []
         # A first outline is judged once two more have come.
-        dates = self.outlines["time"].array[np.maximum(rows, seen.first[rows] + 2)]
+        dates = ticks_of(self.outlines["time"])[np.maximum(rows, seen.first[rows] + 2)]
         limit = STRAY_SPEED * np.append(0, usual)[usual.index.searchsorted(dates, "right")]
         duration = np.abs(seen.time[rows] - seen.time[self.near[rows]])
         rows = rows[seen.distance(self.near[rows], rows) > limit * duration]
@@ -76,5 +80,10 @@ class Jumps:
 
 def usual_speeds(steps: pd.DataFrame) -> pd.Series:
     """By date, the median speed up to then, from the `Jumps.other_speeds` of all objects."""
-    so_far = steps.set_index("date")["speed"].sort_index().expanding().median().fillna(0)
-    return so_far[~so_far.index.duplicated(keep="last")]
+    order = np.argsort(steps["ticks"].to_numpy())
+    ticks, so_far = (
+        steps["ticks"].to_numpy()[order],
+        steps["speed"].take(order).expanding().median(),
+    )
+    last = bounds(changes(ticks))[1]
+    return pd.Series(np.nan_to_num(so_far.to_numpy()[last]), ticks[last])

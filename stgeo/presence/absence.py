@@ -165,8 +165,10 @@ def in_specks(objects: np.ndarray, area: np.ndarray, cell: np.ndarray) -> np.nda
 def without_specks(layer: pd.DataFrame, outlines: pd.DataFrame) -> pd.DataFrame:
     """The rows of a layer, but for those of objects whose `outlines` were only ever specks."""
     area, cell = (outlines[name].to_numpy(float) for name in ("area", "cell"))
+    if not (area < SPECK_CELLS * cell**2).any():
+        return layer
     specks = outlines["object"][in_specks(pd.factorize(outlines["object"])[0], area, cell)]
-    return layer[~layer["object"].isin(specks)].reset_index(drop=True) if len(specks) else layer
+    return layer[~layer["object"].isin(specks)].reset_index(drop=True)
 
 
 def _table(rows: np.ndarray, *values: np.ndarray | float) -> pd.DataFrame:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ..config.units import Units
+from ..core.arrays import medians
 from ..core.timestamps import ticks_of, times_like
 from .gaps import Gaps
 from .likelihoods import OUTLINE_SHIFT
@@ -46,10 +47,10 @@ def usual_steps(
     >>> usual_steps(np.array([0, 0, 0, 1]), time, np.array([1, 2]), time)
     array([2., 2., 2., 2.])
     """
-    steps = pd.Series(time[ends] - time[ends - 1])
-    own = steps.groupby(objects[ends]).quantile(0.5, interpolation="lower").reindex(objects)
-    pooled = steps if len(steps) else pd.Series(np.diff(np.unique(scenes)))
-    return own.fillna(pooled.quantile(0.5, interpolation="lower")).to_numpy(float)
+    steps = time[ends] - time[ends - 1]
+    own = medians(steps, objects[ends], objects.max(initial=0) + 1, lower=True)[objects]
+    pooled = steps if len(steps) else np.diff(np.unique(scenes))
+    return np.where(np.isnan(own), medians(pooled, np.zeros(len(pooled), int), 1, lower=True), own)
 
 
 def held_until(
@@ -65,6 +66,7 @@ def held_until(
     held = time + np.nan_to_num(usual_steps(objects, time, ends, time), nan=unit)
     held[ends - 1] = np.inf
     if until is not None:
-        held[until.dropna().index] = until.dropna()
+        known = until.dropna()
+        held[known.index] = known
     following = np.where(np.diff(objects, append=-1) == 0, np.roll(time, -1), np.inf)
     return times_like(np.minimum(held, following), outlines["time"])
