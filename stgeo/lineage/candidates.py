@@ -94,6 +94,7 @@ def find_candidates(
         return None
     usual = _usual_steps(seen, population)
     found = [_recent(seen, usual, wholes, pieces)]
+    found.append(_behind_bits(seen, usual, found[0], pieces))
     if merged is None:
         found.append(_lasting(seen, population, wholes))
     whole, piece = np.concatenate(found, axis=1)
@@ -182,17 +183,28 @@ def _usual_steps(seen: Detections, population: Population) -> np.ndarray:
 
 
 def _recent(
-    seen: Detections, usual: np.ndarray, wholes: np.ndarray, pieces: np.ndarray
+    seen: Detections,
+    usual: np.ndarray,
+    wholes: np.ndarray,
+    pieces: np.ndarray,
+    groups: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> np.ndarray:
-    """Pairs of a whole and a piece that lay near it shortly before, as two rows of indices."""
+    """Pairs of a whole and a piece that lay near it shortly before, as two rows of indices.
+
+    With `groups`, a number for each of the wholes and of the pieces, both must have the same.
+    """
+    # Groups are set so many dates apart that no search leads from one to another.
+    apart = 8 << len(levels_for(seen.date))
+    own, others = (0, 0) if groups is None else groups
+    dates, piece_dates = own * apart - seen.date[wholes], others * apart - seen.date[pieces]
     since = seen.time[wholes] - OVERDUE_STEPS * usual[wholes]
     reach = np.maximum(PIECE_SEARCH_RADII * seen.radius[wholes], 2 * seen.extent[wholes])
     previous, found = _previous(seen, wholes), [np.empty((2, 0), int)]
     span = seen.date[wholes] - np.searchsorted(np.unique(seen.time), since)
     for level, rows in enumerate(levels_for(span)):
         these, those = nearest_later(
-            *(seen.centre[previous[rows]], -seen.date[wholes[rows]]),
-            *(seen.centre[pieces], -seen.date[pieces]),
+            *(seen.centre[previous[rows]], dates[rows]),
+            *(seen.centre[pieces], piece_dates),
             level,
             MOST_PIECES,
             reach[rows].max(),
@@ -202,6 +214,24 @@ def _recent(
         is_near &= seen.time[piece] >= since[these]
         found.append(np.array([wholes[these], piece])[:, is_near])
     return np.concatenate(found, axis=1)
+
+
+def _behind_bits(
+    seen: Detections, usual: np.ndarray, found: np.ndarray, pieces: np.ndarray
+) -> np.ndarray:
+    """More such pairs, for wholes whose nearest were `found` to be bits, which may hide a piece.
+
+    Wholes are grouped by their area's power of ten, and each group looks only at what is large
+    enough to be a piece of it.
+    """
+    whole, piece = found
+    bits = np.bincount(whole[seen.area[piece] < LEAST_BIT_SHARE * seen.area[whole]])
+    wholes = np.flatnonzero(bits >= MOST_PIECES / 2)
+    if not len(wholes):
+        return np.empty((2, 0), int)
+    powers, group = np.unique(np.floor(np.log10(seen.area[wholes])), return_inverse=True)
+    others, rows = np.nonzero(seen.area[pieces] >= LEAST_GAIN * 10 ** powers[:, None])
+    return _recent(seen, usual, wholes, pieces[rows], (group, others))
 
 
 def _lasting(seen: Detections, population: Population, wholes: np.ndarray) -> np.ndarray:

@@ -42,6 +42,17 @@ def test_simulated_splits_and_merges_are_found(track, lineage):
         assert min(tally.precision, tally.recall) >= 0.95
 
 
+@pytest.mark.parametrize(
+    ("kind", "parents", "children"), [("merge", "A,B", "A"), ("split", "A", "A,B")]
+)
+def test_a_crowd_of_bits_does_not_hide_a_large_piece(lineage, kind, parents, children):
+    west, east, whole = box(0, 0, 100, 100), box(105, 0, 180, 100), box(0, 0, 180, 100)
+    bits = [(f"bit {x}", 0, box(x, 101, x + 2, 103)) for x in range(20, 110, 3)]
+    rows = [("A", 0, west), ("B", 0, east), *bits, ("A", 1, whole)]
+    rows = [(name, abs(date - (kind == "split")), shape) for name, date, shape in rows]
+    assert [kind, 0, 1, parents, children] in kinship(lineage(rows, kind="lake"))
+
+
 def test_a_step_through_a_split_starts_from_the_piece_that_stays(lineage, floes, halves, apart):
     found = lineage([("A", 0, floes[0]), ("A", 1, apart[0]), ("B", 1, apart[1])])
     assert kinship(found) == [["split", 0, 1, "A", "A,B"]]
