@@ -47,6 +47,8 @@ def assign(source: np.ndarray, target: np.ndarray, score: np.ndarray) -> np.ndar
 
 def _batches(source: np.ndarray, target: np.ndarray) -> list[np.ndarray]:
     """Groups of pairs, such that no outline has pairs in two of them."""
+    if len(source) < SOLVED_PAIRS:
+        return groups(np.zeros(len(source), int))
     size = np.append(source, target).max(initial=0) + 1
     component = components(2 * size, source, size + target)[source]
     return groups((np.cumsum(np.bincount(component)) // SOLVED_PAIRS)[component])
@@ -77,15 +79,16 @@ def shortcuts(pairs: Pairings, is_link: np.ndarray, date: np.ndarray) -> np.ndar
 
 def _solve(source: np.ndarray, target: np.ndarray, score: np.ndarray) -> np.ndarray:
     """Which of these pairs are in the matching with the largest total score."""
-    from scipy.sparse import csr_matrix, hstack, identity
+    from scipy.sparse import csr_matrix
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
     row, column = (np.unique(end, return_inverse=True)[1] for end in (source, target))
     gain = np.ceil(score / SCORE_RESOLUTION)
     unlinked = gain.max() + 1
-    costs = csr_matrix((unlinked - gain, (row, column)))
     # A column of its own lets each source stay without a link.
-    costs = hstack([costs, unlinked * identity(costs.shape[0])], format="csr")
+    rows = np.arange(row.max() + 1)
+    cells = np.append(row, rows), np.append(column, column.max() + 1 + rows)
+    costs = csr_matrix((np.append(unlinked - gain, np.full(len(rows), unlinked)), cells))
     return min_weight_full_bipartite_matching(costs)[1][row] == column
 
 

@@ -127,7 +127,7 @@ def _with_survival(model: MotionModel, links: Pairings) -> MotionModel:
     Where the links are no better than chance, survival falls, and only strong matches link.
     """
     seen, (source, target) = model.seen, links.ends
-    evidence = model.score(links) - model.survival_odds(source, target)
+    evidence = model.scored(links).score - model.survival_odds(source, target)
     is_counted = (model.crowd >= 0) & ~seen.is_speck[model.crowd]
     crowd, size = np.where(is_counted, model.crowd, -1), is_counted.sum(axis=1)
     survival, linked = np.full((2, len(seen)), SURVIVAL), np.zeros((2, len(seen) + 1))

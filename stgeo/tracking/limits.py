@@ -29,7 +29,7 @@ def leeway(seen: Detections, source: np.ndarray, target: np.ndarray) -> np.ndarr
 
 
 def _speed_limit(model: MotionModel, links: Pairings) -> float:
-    seen, score = model.seen, model.score(links)
+    seen, score = model.seen, model.scored(links).score
     source, target = links[score >= min(SURE_LINK, np.median(score))].ends
     travel = seen.distance(source, target) - leeway(seen, source, target)
     duration = seen.time[target] - seen.time[source]

@@ -1,7 +1,7 @@
 """The log odds that two outlines show one object.
 
 The rival hypothesis is that one object ended and an unrelated one began (as in Reid 1979). Each
-likelihood below is a ratio against that rival. `MotionModel.score` is this product:
+likelihood below is a ratio against that rival. `MotionModel.scored` gives this product:
 
     odds = prior * place * (carried + reshaped) * travel
 
@@ -37,7 +37,8 @@ few cells may be noise, so it has a prior of its own and says nothing of others'
 `learning.py` learns s, r, the velocities and the usual changes from the links so far.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.special import expit
@@ -126,18 +127,24 @@ class MotionModel:
         """
         return _odds_of_going_on(np.maximum(self.survival[0, source], self.survival[1, target]))
 
-    def expected(self, rows: np.ndarray) -> np.ndarray:
-        """Where these outlines should be after their usual interval."""
-        velocity = np.where(np.isnan(self.arriving[rows]), self.flow[rows], self.arriving[rows])
-        return self.seen.centre[rows] + np.nan_to_num(velocity) * self.interval[rows, None]
+    @cached_property
+    def expected(self) -> np.ndarray:
+        """Where each outline should be after its usual interval."""
+        velocity = np.where(np.isnan(self.arriving), self.flow, self.arriving)
+        return self.seen.centre + np.nan_to_num(velocity) * self.interval[:, None]
 
-    def score(self, pairs: Pairings) -> np.ndarray:
-        """The log odds that each pair shows one object, whatever score it has so far."""
+    def scored(self, pairs: Pairings) -> Pairings:
+        """The pairs with this model's log odds, whatever they had so far."""
+        source, target = pairs.ends
+        place = self._place(source, target, self._memory(source, target))
+        return self.with_form(replace(pairs, placed=self._prior(source, target) + _log(place)))
+
+    def with_form(self, pairs: Pairings) -> Pairings:
+        """As `scored`, for pairs that this model has scored and whose shape or overlap is new."""
         source, target = pairs.ends
         growth, memory = self._growth(source, target), self._memory(source, target)
         form = self._carried(pairs, growth, memory) + memory * self._reshaped(pairs, growth)
-        likelihood = self._place(source, target, memory) * form * self._travel(pairs, growth)
-        return self._prior(source, target) + np.log(np.maximum(likelihood, np.finfo(float).tiny))
+        return replace(pairs, score=pairs.placed + _log(form * self._travel(pairs, growth)))
 
     def against_replacement(self, links: Pairings) -> np.ndarray:
         """The probability of each link, against that a new object began just where one ended.
@@ -176,6 +183,9 @@ class MotionModel:
         """Which pairs pass over a date, and take the `least` time or more."""
         time, date = self.seen.time, self.seen.date
         return (time[target] - time[source] >= least) & (date[target] > date[source] + 1)
+
+    def _way(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        return self.seen.centre.take(target, axis=0) - self.seen.centre.take(source, axis=0)
 
     def _memory(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The share of the evidence of place that is left after each pair's duration."""
@@ -221,19 +231,17 @@ class MotionModel:
         small, large = seen.radius[smaller], seen.radius[larger]
         # A vast outline holds many of the smaller one's neighbours, and any of them would do.
         strangers = np.maximum(self.cover[larger], (large / self.spacing[smaller]) ** 2)
-
-        def likelihood(overlap: np.ndarray) -> np.ndarray:
-            # Take both as discs. This is the share of the larger one in which the smaller one's
-            # centre could lie and overlap it as much.
-            room = np.minimum(1 - small / large * (2 * overlap - 1), 1) ** 2
-            return np.exp(containment_evidence(strangers * room) + overhang_evidence(overlap))
-
-        way = self.flow[source] * (seen.time[target] - seen.time[source])[:, None]
-        miss = length_of(seen.centre[target] - seen.centre[source] - way)
+        way = self.flow.take(source, axis=0) * (seen.time[target] - seen.time[source])[:, None]
+        miss = length_of(self._way(source, target) - way)
         # Where a measure is unknown, `fmax` gives no overlap.
-        adrift = likelihood(np.minimum(np.fmax((large + small - miss) / (2 * small), 0), 1))
+        overlap = np.fmax([pairs.overlap, np.minimum((large + small - miss) / (2 * small), 1)], 0)
+        # Take both as discs. This is the share of the larger one in which the smaller one's centre
+        # could lie and overlap it as much.
+        room = np.minimum(1 - small / large * (2 * overlap - 1), 1) ** 2
+        in_place, adrift = np.exp(
+            containment_evidence(strangers * room) + overhang_evidence(overlap)
+        )
         adrift *= self.travelling * (1 - self.rigid_share)
-        in_place = likelihood(np.fmax(pairs.overlap, 0))
         in_place *= max(1 - self.rigid_share * self.travelling, RESHAPING_WEIGHT)
         return (in_place + adrift) / (1 + growth) ** 2
 
@@ -252,32 +260,39 @@ class MotionModel:
     def _place(self, source: np.ndarray, target: np.ndarray, memory: np.ndarray) -> np.ndarray:
         """The mixture's density at the target's place, over that of unrelated outlines there."""
         seen = self.seen
-        travel = seen.centre[target] - seen.centre[source]
-        duration = seen.time[target] - seen.time[source]
+        travel, duration = self._way(source, target), seen.time[target] - seen.time[source]
         radius = np.maximum(seen.radius[source], seen.radius[target])
+        spacing = np.maximum(self.spacing[target], radius)
 
         def room(way: np.ndarray | float) -> np.ndarray:
             """The radius of the ground that holds one stranger, for an object that goes so far."""
-            return np.clip(self.spacing[target], radius, np.fmax(WIDEST_SPACING * radius, way))
+            return np.minimum(spacing, np.fmax(WIDEST_SPACING * radius, way))
 
         distance = length_of(travel)
         total = ROAMING_WEIGHT / (distance**2 + radius**2) / ROAMING_NORM
         total = memory * room(0) ** 2 * (total + STAYING_WEIGHT * _density(distance, radius))
         weight = np.full(len(source), ROAMING_WEIGHT + STAYING_WEIGHT)
-        for velocity, doubt in (
-            (self.arriving[source], self.velocity_noise),
-            (self.leaving[target], self.velocity_noise),
-            (self.flow[source], self.scatter[source]),
+        for velocities, rows, doubt in (
+            (self.arriving, source, self.velocity_noise),
+            (self.leaving, target, self.velocity_noise),
+            (self.flow, source, self.scatter[source]),
         ):
+            # The first model, which scores the most pairs, knows no velocity.
+            if np.isnan(velocity := velocities.take(rows, axis=0)).all():
+                continue
             way = velocity * duration[:, None]
             length = length_of(way)
             error = np.fmax(doubt * duration, LEAST_DRIFT_ERROR * length)
-            error = np.hypot(error, OUTLINE_SHIFT * radius)
+            error = np.sqrt(error**2 + (OUTLINE_SHIFT * radius) ** 2)
             miss = length_of(travel - way)
             # Where a velocity is unknown, `fmax` adds nothing.
             total += np.fmax(room(length) ** 2 * _density(miss, error), 0)
             weight += ~np.isnan(miss)
         return total / weight
+
+
+def _log(likelihood: np.ndarray) -> np.ndarray:
+    return np.log(np.maximum(likelihood, np.finfo(float).tiny))
 
 
 def _odds_of_going_on(survival: np.ndarray | float) -> np.ndarray:

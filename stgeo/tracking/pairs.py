@@ -19,11 +19,12 @@ class Pairings(Arrays):
     shape: np.ndarray  # the log likelihood ratio of their shapes
     overlap: np.ndarray  # the share of the smaller that lies in the larger, or NaN if unknown
     is_registered: np.ndarray
-    score: np.ndarray  # the log odds that they show one object
+    placed: np.ndarray  # the log odds that they show one object, by their times and places alone
+    score: np.ndarray  # the same by all the evidence
 
     @classmethod
     def none(cls) -> Self:
-        return cls(*(np.empty(0, kind) for kind in (int, int, float, float, bool, float)))
+        return cls(*(np.empty(0, kind) for kind in (int, int, float, float, bool, float, float)))
 
     @property
     def ends(self) -> tuple[np.ndarray, np.ndarray]:
@@ -54,11 +55,14 @@ def rivals(source: np.ndarray, target: np.ndarray, score: np.ndarray) -> np.ndar
     array([[4., 5., 0.],
            [0., 2., 4.]])
     """
-    found = []
-    for end in (source, target):
-        count = end.max(initial=0) + 1
-        best = largest(score, end, count)[end]
-        is_best = score == best
-        is_best &= np.bincount(end, is_best)[end] == 1
-        found.append(np.where(is_best, largest(score * ~is_best, end, count)[end], best))
-    return np.array(found)
+    # Most pairs score under 0, and so are no one's best rival.
+    found, likely = np.empty((2, len(score))), np.flatnonzero(score > 0)
+    score = score[likely]
+    for rival, end in zip(found, (source, target), strict=True):
+        count, own = end.max(initial=0) + 1, end[likely]
+        best = largest(score, own, count)
+        is_best = score == best[own]
+        is_best &= np.bincount(own, is_best)[own] == 1
+        best.take(end, out=rival)
+        rival[likely[is_best]] = largest(score * ~is_best, own, count)[own[is_best]]
+    return found

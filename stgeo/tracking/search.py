@@ -127,8 +127,8 @@ class Search:
                 for level, asks in zip(levels, asking[:, some], strict=True)
                 for each in self._candidates(some[asks], targets, level, count)
             ]
-            found.append(self._best_new(candidates, pairs))
-        return Pairings.concat([pairs, *found])
+            found += [self._best_new(candidates, pairs)] if candidates else []
+        return Pairings.concat([pairs, *found]) if any(map(len, found)) else pairs
 
     def _unsettled(self, pairs: Pairings) -> np.ndarray:
         """Which outlines have no settled link out, and which none in.
@@ -136,9 +136,10 @@ class Search:
         A settled link is sure, well ahead of every rival, and too short to have jumped over an
         outline of the same object.
         """
-        is_sure = (pairs.score >= SURE_LINK) & (pairs.lead >= CLEAR_LEAD)
-        skips = self.model.skips(*pairs.ends, SINGLE_STEP * self.model.interval[pairs.source])
-        return self._untouched(pairs, is_sure & ~skips)
+        sure = np.flatnonzero((pairs.score >= SURE_LINK) & (pairs.lead >= CLEAR_LEAD))
+        source, target = pairs.source[sure], pairs.target[sure]
+        skips = self.model.skips(source, target, SINGLE_STEP * self.model.interval[source])
+        return self._untouched(pairs, sure[~skips])
 
     def _looks_at(self, level: int, is_open: np.ndarray) -> np.ndarray:
         """Which outlines have reason to look as far as this level. `is_open` ones have no link."""
@@ -174,7 +175,9 @@ class Search:
         date, traits = self.seen.date, self.traits
         blocks = (date[sources[[0, -1]]] >> level) + np.array([1, 2])
         targets = targets[slice(*np.searchsorted(date[targets] >> level, blocks))]
-        searches = [(self.model.expected(sources), self.seen.centre[targets], count)]
+        if not len(targets):
+            return
+        searches = [(self.model.expected[sources], self.seen.centre[targets], count)]
         # Where a block has no more targets than are asked for, the nearest are all of them.
         if FIRST_CANDIDATES < count < np.bincount(date[targets] >> level).max(initial=0):
             searches.append((traits[sources], traits[targets], LOOKALIKES))
@@ -189,7 +192,8 @@ class Search:
         size = len(self.seen)
         keys, rows = np.unique(source * size + target, return_index=True)
         rows = rows[~np.isin(keys, known.keys(size), assume_unique=True)]
-        rows = rows[self._allows(source[rows], target[rows])]
+        if not len(rows := rows[self._allows(source[rows], target[rows])]):
+            return Pairings.none()
         pairs = self._proposed(source[rows], target[rows])
         rank = pairs.rank(pairs.source + size * search[rows])
         return pairs[(rank < KEPT_PAIRS) | np.isnan(pairs.overlap)]
@@ -198,14 +202,15 @@ class Search:
         """These pairs, scored with only the quick evidence of shape."""
         shape, nothing = self.model.shapes.evidence(source, target), np.zeros(len(source))
         overlap = np.where(self.seen.shared_box(source, target) > 0, np.nan, 0)
-        return self._scored(Pairings(source, target, shape, overlap, nothing > 0, nothing))
+        return self.model.scored(
+            Pairings(source, target, shape, overlap, nothing > 0, nothing, nothing)
+        )
 
     def _rescored(self, pairs: Pairings) -> Pairings:
         """The pairs of an earlier search that these limits allow, with this model's scores."""
-        return _pruned(self._scored(pairs[self._allows(*pairs.ends)]))
-
-    def _scored(self, pairs: Pairings) -> Pairings:
-        return replace(pairs, score=self.model.score(pairs))
+        if not len(pairs):
+            return pairs
+        return _pruned(self.model.scored(pairs[self._allows(*pairs.ends)]))
 
     def _allows(self, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         # A derived speed limit allows for the shift that growth causes. The user's does not.
@@ -217,32 +222,32 @@ class Search:
         rows = self._doubtful(pairs)
         if not len(rows := rows[np.isnan(pairs.overlap[rows])]):
             return pairs
-        # Overlays are slow, so a pair that no overlap of its boxes could make a link gets none.
+        # A pair is not measured if no overlap of its boxes could make it a link.
         some = pairs[rows]
         smaller = self.seen.area[[*some.ends],].min(axis=0)
         most = np.minimum(self.seen.shared_box(*some.ends) / smaller, 1)
-        best = self.model.score(replace(some, overlap=most))
+        best = self.model.with_form(replace(some, overlap=most)).score
         rows = rows[np.maximum(best, some.score) > 0]
         if not len(some := pairs[rows]):
             return pairs
         overlap = self._measured("overlaps", ground_in_common, some)
-        return pairs.with_rows(rows, self._scored(replace(some, overlap=overlap)))
+        return pairs.with_rows(rows, self.model.with_form(replace(some, overlap=overlap)))
 
     def _with_fits(self, pairs: Pairings) -> Pairings:
         """The pairs, with shape evidence from a registered fit where that could decide a link."""
-        some = pairs[rows := self._doubtful(pairs)]
-        is_likely = np.minimum(some.rank(some.source), some.rank(some.target)) < REGISTERED_PAIRS
-        # Among specks of a few cells, not even a perfect fit would tell anything.
-        can_tell = self.model.shapes.evidence(*some.ends, 0) > RECOGNISED
         areas = self.seen.area[[*pairs.ends],]
         kept_area = areas.min(axis=0) / areas.max(axis=0)
-        can_tell &= kept_area[rows] > FITTING_AREA
-        rows = rows[is_likely & can_tell & ~some.is_registered & (some.score > HOPELESS_SCORE)]
-        # If the objects seem to change shape, a trial decides whether to register the rest.
         is_recognised, leads = pairs.shape > RECOGNISED, pairs.lead > 0
         may_deform = 2 * np.sum(is_recognised & leads) < leads.sum()
         if may_deform and leads.sum() > TRIAL_PAIRS and np.median(kept_area[leads]) < LASTING_AREA:
             return pairs
+        rows = self._doubtful(pairs)
+        some = pairs[rows := rows[pairs.score[rows] > HOPELESS_SCORE]]
+        is_likely = np.minimum(some.rank(some.source), some.rank(some.target)) < REGISTERED_PAIRS
+        # Among specks of a few cells, not even a perfect fit would tell anything.
+        can_tell = self.model.shapes.evidence(*some.ends, 0) > RECOGNISED
+        rows = rows[is_likely & can_tell & (kept_area[rows] > FITTING_AREA) & ~some.is_registered]
+        # If the objects seem to change shape, a trial decides whether to register the rest.
         if may_deform and len(rows) > 2 * TRIAL_PAIRS:
             if pairs.is_registered.sum() < TRIAL_PAIRS / 2:
                 trial = rows[~is_recognised[rows]]
@@ -261,7 +266,7 @@ class Search:
         mismatch = self._measured("matches", registered_mismatch, some, cell, corners)
         shape = self.model.shapes.evidence(*some.ends, mismatch).clip(some.shape)
         some = replace(some, shape=shape, is_registered=np.ones(len(some), bool))
-        return pairs.with_rows(rows, self._scored(some))
+        return pairs.with_rows(rows, self.model.with_form(some))
 
     def _doubtful(self, pairs: Pairings) -> np.ndarray:
         """The rows of the pairs of which neither outline has a settled link."""
