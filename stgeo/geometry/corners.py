@@ -45,6 +45,8 @@ DRAWN_SAG = 0.05
 MAP_CURVE_RADIUS = 1.6e6
 # Radians. A vertex that bends more than this on the map is a corner, and needs no closer look.
 SURE_BEND = 0.02
+# An arc turns through this many radians for each unit of its sag.
+TURN_BY_SAG = 8
 # What rounding leaves, as a share of an edge's length and as a share of the coordinates.
 ROUNDED_EDGE, ROUNDED_COORDINATE = 1e-7, 1e-14
 
@@ -149,7 +151,7 @@ def _corners(lines: AnyLines, ground: Ground, sag: float, kept: ArrayLike = ()) 
         return ~_on_one_edge(lines, is_straight & ~np.isin(lines.points, kept), ground, sag)
 
     chart = lines = lines.thinned(remains(lines, _is_straight(lines, 0), sag))
-    if (is_wide := _is_wide(lines, ground)).any():
+    if (is_wide := _is_wide(lines, ground, sag)).any():
         points = lines.points.copy()
         points[is_wide] = as_complex(unprojected(str(ground.crs), as_xy(points[is_wide])))
         chart = replace(lines, points=points)
@@ -217,15 +219,29 @@ def _is_straight(lines: Polylines, bend: float) -> np.ndarray:
     return is_straight
 
 
-def _is_wide(lines: Polylines, ground: Ground) -> np.ndarray:
-    """The points of projected lines that are wide enough to hold an edge with more than MAP_SAG."""
+def _is_wide(lines: Polylines, ground: Ground, sag: float) -> np.ndarray:
+    """The points of projected lines that may hold an edge which sags from MAP_SAG up to `sag`."""
+    shortest = TURN_BY_SAG * MAP_CURVE_RADIUS * MAP_SAG
     x, y = (
         np.maximum.reduceat(each, lines.first) - np.minimum.reduceat(each, lines.first)
         for each in (lines.points.real, lines.points.imag)
     )
-    is_wide = np.hypot(x, y) > 8 * MAP_CURVE_RADIUS * MAP_SAG
-    is_projected = ground.crs is not None and is_wide.any() and pyproj.CRS(ground.crs).is_projected
-    return np.repeat(is_wide & is_projected, lines.counts)
+    is_wide = np.hypot(x, y) > shortest
+    is_wide &= ground.crs is not None and is_wide.any() and pyproj.CRS(ground.crs).is_projected
+    if is_wide.any():
+        # The start of a ring may cut the edge in two.
+        bend = SURE_BEND + TURN_BY_SAG * sag
+        is_wide[is_wide] = _longest_runs(lines.where(is_wide), bend) > shortest / 2
+    return np.repeat(is_wide, lines.counts)
+
+
+def _longest_runs(lines: Polylines, bend: float) -> np.ndarray:
+    """For each line, the longest way that it goes without turning by `bend` at any one point."""
+    is_start = ~_is_straight(lines, bend)
+    is_start[lines.first] = True
+    starts, length = np.flatnonzero(is_start), np.abs(lines.points[lines.ahead] - lines.points)
+    length[lines.last] *= isinstance(lines, Rings)
+    return np.maximum.reduceat(np.add.reduceat(length, starts), starts.searchsorted(lines.first))
 
 
 def _have_lost_vertices(lines: Polylines, counts: np.ndarray, shapes: np.ndarray) -> np.ndarray:
