@@ -12,15 +12,13 @@ from ..analysis.rate_outcome import RateOutcome
 from ..config.layers import RATE_LAYERS
 from ..core.runner import Runner
 from ..errors import StgeoError, choose, require
-from ..findings.coast.found import CoastFindings, rate_in_words
-from ..findings.coast.summary import RatesSummary, summarise_rates
-from ..findings.ranking import fastest_transect
 from ..io.write.drivers import NEED_GEOMETRY
 from ..io.write.writer import write_layers
 from ..transects import tables
 from .base import BaseResult
 
 if TYPE_CHECKING:
+    from ..findings.coast.summary import RatesSummary
     from ..plot.rates import RatePlots
     from ..updates.news import Intake
 
@@ -62,6 +60,8 @@ class Rates(BaseResult[RateOutcome]):
     @property
     def fastest(self) -> Any:
         """The transect that moves fastest, of those with a significant trend if any has one."""
+        from ..findings.ranking import fastest_transect
+
         return fastest_transect(self.transects)
 
     def between(self, since: Any = None, until: Any = None) -> "Rates":
@@ -151,6 +151,8 @@ class Rates(BaseResult[RateOutcome]):
         >>> "m/year" in coast.describe(coast.fastest)
         True
         """
+        from ..findings.coast.found import CoastFindings, rate_in_words
+
         return rate_in_words(self._outcome.row_of(transect), CoastFindings(self._outcome).words)
 
     def write(
@@ -224,7 +226,7 @@ class Rates(BaseResult[RateOutcome]):
 
         return RatePlots(self._outcome)
 
-    def summary(self) -> RatesSummary:
+    def summary(self) -> "RatesSummary":
         """Sum the rates up in a few lines: the extremes, the trends, the events and the notices.
 
         Returns
@@ -238,6 +240,8 @@ class Rates(BaseResult[RateOutcome]):
         >>> coast.summary().dates
         25
         """
+        from ..findings.coast.summary import summarise_rates
+
         return summarise_rates(self._outcome)
 
     def _updated(

@@ -13,7 +13,6 @@ from ..config.layers import FRAMES_LAYER, STACK_LAYER, layer_names
 from ..core.runner import Progress, Runner
 from ..errors import require
 from ..geometry.projection import Ground
-from ..io.write.writer import write_layers
 from .base import BaseResult
 
 if TYPE_CHECKING:
@@ -220,6 +219,8 @@ class Result(BaseResult[ObjectOutcome]):
         >>> [file.name for file in bergs.write("bergs.gpkg", layers="all")]
         ['bergs.gpkg']
         """
+        from ..io.write.writer import write_layers
+
         names = self._outcome.written if layers is None else layer_names(layers)
         return write_layers(path, **self._outcome.contents(names), overwrite=overwrite)
 
@@ -249,6 +250,8 @@ class Result(BaseResult[ObjectOutcome]):
         >>> fire.write_frames("frames.gpkg", fire.at(every="1 d")).name
         'frames.gpkg'
         """
+        from ..io.write.writer import write_layers
+
         name = FRAMES_LAYER if "observed" in frames else STACK_LAYER
         return write_layers(path, {name: frames}, {}, overwrite=overwrite)[0]
 

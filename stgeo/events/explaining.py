@@ -2,19 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from ..config.units import Dimension, Units
 from ..errors import StgeoError, unknown
-from ..measure.ends import Ends
 from .channels import Channel, series_starts
 from .defaults import default_kind, default_thresholds
 from .quantities import FIRING_RULES, QUANTITIES, RESTS, RULES
 from .rules import Rulebook, Tally
 from .thresholds import Limit, Thresholds
+
+if TYPE_CHECKING:
+    from ..measure.ends import Ends
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ def rule_series(
     units: Units,
     object: Any,
     key: str,
-    ends: Ends | None = None,
+    ends: "Ends | None" = None,
 ) -> list[RuleSeries]:
     """The series of one object and quantity: one, or for `front` advance and then retreat."""
     if key not in QUANTITIES:
@@ -78,7 +80,7 @@ def _table(steps: pd.DataFrame, channel: Channel, tally: Tally) -> pd.DataFrame:
 
 
 def why_no_events(
-    steps: pd.DataFrame, thresholds: Thresholds | None, units: Units, ends: Ends | None = None
+    steps: pd.DataFrame, thresholds: Thresholds | None, units: Units, ends: "Ends | None" = None
 ) -> str:
     """How near each threshold came to firing: "largest shift 38 m, threshold 100 m; ..."."""
     if steps.empty:

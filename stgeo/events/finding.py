@@ -1,6 +1,7 @@
 """From steps and thresholds to the `events` and `timeline` layers."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import geopandas as gpd
 import numpy as np
@@ -13,7 +14,6 @@ from ..core.arrays import rows_from
 from ..core.chunks import chunks
 from ..core.groups import EventRows, changes, running_sums
 from ..core.timestamps import span_of, ticks_of
-from ..measure.ends import Ends
 from .amounts import amounts_of
 from .channels import REACHED_SHARE
 from .defaults import looked_for, shortest_rests
@@ -22,6 +22,9 @@ from .quantities import EVENT_TYPES, FIRING_RULES, KIND_OF
 from .rules import Rulebook
 from .thresholds import Thresholds
 from .timeline import timeline_of
+
+if TYPE_CHECKING:
+    from ..measure.ends import Ends
 
 _RULES = (*FIRING_RULES, "duration", "lineage")
 _MEASURES = (
@@ -50,7 +53,7 @@ def find_events(
     units: Units,
     existence: pd.DataFrame | None = None,
     keep: Sequence[str] = (),
-    ends: Ends | None = None,
+    ends: "Ends | None" = None,
     kind: Kind = KINDS["auto"],
     period: pd.Series | None = None,
 ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:

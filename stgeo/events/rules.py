@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ from ..config.units import Units
 from ..core.arrays import rows_from, summed
 from ..core.groups import EventRows, any_in_group, bounds, changes, running_sums
 from ..measure.doubts import has_doubt
-from ..measure.ends import Ends
 from ..measure.suspects import as_trusted
 from .channels import (
     REACHED_SHARE,
@@ -31,6 +31,9 @@ from .rests import Observed, Rests, area_and_place, is_traveller, kept_still
 from .softness import Softness
 from .sums import NEW_SERIES, NOTHING, OPPOSITE_MOVE, REST, Moves, Restarts, find_restarts
 from .thresholds import Limit, Thresholds
+
+if TYPE_CHECKING:
+    from ..measure.ends import Ends
 
 # A sum of fronts can overstate what its first and last outline show. It is checked against them,
 # and corrected, at most this many times.
@@ -91,7 +94,7 @@ class Rulebook:
         steps: pd.DataFrame,
         thresholds: Thresholds | None,
         units: Units,
-        ends: Ends | None = None,
+        ends: "Ends | None" = None,
         observed: list[Observed] | None = None,
     ) -> None:
         thresholds = thresholds or Thresholds()

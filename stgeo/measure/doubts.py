@@ -13,16 +13,19 @@ remapping   It lost ground, or was only mapped better.   shrinkage, retreat and 
 `motion/georeferencing.py` finds those of placement, and `motion/spin.py` those of spin.
 """
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from ..core.groups import any_in_group, changes
 from ..core.notices import Notice, counting
-from ..motion.fits import Fits
-from ..motion.odds import stays
-from ..motion.registered import Registered
-from .shape_trends import ShapeTrends
+
+if TYPE_CHECKING:
+    from ..motion.fits import Fits
+    from ..motion.registered import Registered
+    from .shape_trends import ShapeTrends
 
 # An area that changes by this share has changed. It is half of what makes a default event.
 CHANGED_AREA = 0.01
@@ -65,8 +68,10 @@ _NOTICES = {
 }
 
 
-def area_changes(steps: Registered) -> pd.DataFrame:
+def area_changes(steps: "Registered") -> pd.DataFrame:
     """These steps' row for `do_spread`. Each change counts as a share of the larger outline."""
+    from ..motion.odds import stays  # late, since `rates` needs `has_doubt` and no registration
+
     fits = steps.fits
     change = (fits.area - fits.area_from) / np.maximum(fits.area, fits.area_from)
     counts = (np.abs(change) > CHANGED_AREA) & ~steps.doubted
@@ -87,7 +92,7 @@ def do_spread(rows: pd.DataFrame) -> bool:
     return bool(are_edited and total["gain"] >= max(SPREADING * total["loss"], DOUBLING))
 
 
-def gives_back(fits: Fits, trends: ShapeTrends) -> np.ndarray:
+def gives_back(fits: "Fits", trends: "ShapeTrends") -> np.ndarray:
     """The steps that lose ground, of the objects that gain some too.
 
     One that only ever loses is not of the kind that spreads, whatever the others do.

@@ -1,13 +1,17 @@
 """Outlines that those before and after both contradict, as when a cloud cuts one."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
-from ..motion.displacement import Displacement
-from ..motion.fits import Fits
 from ..motion.precision import Precision
 from ..series.steps import Steps
 from .doubts import has_doubt
+
+if TYPE_CHECKING:
+    from ..motion.displacement import Displacement
+    from ..motion.fits import Fits
 
 # An outline is never suspected for less than would be an event. So its errors count as at least
 # this share of its area, this share of its radius, and this many degrees.
@@ -23,8 +27,8 @@ _OF_THE_PAIR = ("trend_adv", "trend_ret", "trend_def", "trend_turn")
 
 
 def lone_steps(
-    fits: Fits,
-    measured: Displacement,
+    fits: "Fits",
+    measured: "Displacement",
     precision: Precision,
     slip: np.ndarray,
     duration: np.ndarray,

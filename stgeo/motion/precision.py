@@ -1,14 +1,16 @@
 """Each step's precision: what its fit shows, and what the user has stated."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ..config.units import Units
 from ..core.arrays import Arrays
-from .fits import Fits
+
+if TYPE_CHECKING:
+    from .fits import Fits
 
 # A circle that holds 95% of normal errors in the plane has this radius, in standard deviations.
 CIRCLE_OF_95 = 2.448
@@ -38,7 +40,7 @@ class Precision(Arrays):
     se_area: np.ndarray
 
     @classmethod
-    def of(cls, fits: Fits, stated: np.ndarray) -> Self:
+    def of(cls, fits: "Fits", stated: np.ndarray) -> Self:
         # A stated error may be a misplaced outline, which keeps its area, or a misjudged edge.
         se_area = np.hypot(fits.se_area, stated * fits.perimeter / STRETCHES**0.5)
         return cls(stated, np.hypot(np.nan_to_num(fits.noise), stated), se_area)

@@ -1,16 +1,20 @@
 """How long an outline is shown: until the next scene that shows its place, and no longer."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import pandas as pd
 
 from ..config.units import Units
 from ..core.arrays import medians
 from ..core.timestamps import ticks_of, times_like
-from .gaps import Gaps
 from .likelihoods import OUTLINE_SHIFT
 
+if TYPE_CHECKING:
+    from .gaps import Gaps
 
-def shown_until(gaps: Gaps, look: np.ndarray, stays: np.ndarray) -> np.ndarray:
+
+def shown_until(gaps: "Gaps", look: np.ndarray, stays: np.ndarray) -> np.ndarray:
     """The time until which to show the outline before each gap, or NaN where nothing tells.
 
     Each is known to be over at its `look`, which may be never. One that `stays`, as a fire does, is

@@ -8,10 +8,9 @@ from ...core.notices import Notice, combined
 from ...core.runner import Runner
 from ..provenance import Provenance
 from .inside import Inside
+from .raster import LEVEL
 from .scenes import Scenes
 from .series import Blank, Traced, trace_scenes
-
-LEVEL = "level"
 
 
 def levels_in(inside: object) -> dict[float, str]:

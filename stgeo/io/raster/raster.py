@@ -16,6 +16,8 @@ MAX_CELLS = 250_000_000
 
 # As `time`, this says that each cell holds the time at which it was reached.
 VALUE = "value"
+# The field that holds each outline's level, where several were traced.
+LEVEL = "level"
 # The name under which a model's calendar gives its times as plain numbers of days.
 MODEL_DAY = "model_day"
 

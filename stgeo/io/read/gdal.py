@@ -1,4 +1,4 @@
-"""Reads any layer that GDAL can, through pyogrio."""
+"""Reads any layer that GDAL can, through pyogrio, which is loaded only when one is read."""
 
 import re
 from collections.abc import Iterator
@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyogrio.errors
-import pyogrio.raw
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
@@ -19,22 +17,18 @@ from ..caught import caught_warnings
 from ..time.parse import TimeReader
 from .table import Table, decoded_wkb
 
-_ERRORS = (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, CRSError)
 # This encoding maps each byte to one character, so text read with it can be decoded later.
 _BYTES = "ISO-8859-1"
-# GDAL recodes a shapefile by its .cpg file, which would spoil the user's encoding. This option
-# prevents that, and pyogrio sets it itself after version 0.7.
-_UNRECODED = {"ENCODING": ""} if pyogrio.__version__.startswith("0.7.") else {}
 
 
 def layer_types(path: Path) -> dict[str, str | None]:
     """Each layer's declared type of geometry, if it has any."""
-    with _opening():
+    with _opening() as pyogrio:
         return dict(pyogrio.list_layers(_gdal_path(path)))
 
 
 def count_rows(path: Path, layer: str | None) -> int:
-    with _opening():
+    with _opening() as pyogrio:
         return pyogrio.read_info(_gdal_path(path), layer, encoding=_BYTES)["features"]
 
 
@@ -48,10 +42,12 @@ def read_layer(
     """
     # Left to itself, GDAL reads 01/02/03 in GeoJSON as a day of 2001.
     reading |= {"return_fids": True, "datetime_as_string": True, "DATE_AS_STRING": "YES"}
-    with _opening():
+    with _opening() as pyogrio:
         source = _gdal_path(path, offset)
-        if path.suffix.lower() == ".shp" and encoding:
-            reading |= _UNRECODED
+        # GDAL recodes a shapefile by its .cpg file, which would spoil the user's encoding. This
+        # option prevents that, and pyogrio sets it itself after version 0.7.
+        if path.suffix.lower() == ".shp" and encoding and pyogrio.__version__.startswith("0.7."):
+            reading["ENCODING"] = ""
         if encoding in (None, "utf-8"):
             with suppress(UnicodeError):
                 return _assembled(*pyogrio.raw.read(source, layer, encoding=encoding, **reading))
@@ -80,15 +76,18 @@ def _decoded(value: Any, encoding: str) -> Any:
 
 
 @contextmanager
-def _opening() -> Iterator[None]:
-    """Turn GDAL's errors into refusals, and hide its warnings.
+def _opening() -> Iterator[Any]:
+    """Give pyogrio, turn GDAL's errors into refusals, and hide its warnings.
 
     The faults that it warns of are found later, and are then reported with their rows.
     """
+    import pyogrio.errors
+    import pyogrio.raw
+
     try:
         with caught_warnings():
-            yield
-    except _ERRORS as error:
+            yield pyogrio
+    except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError, CRSError) as error:
         raise StgeoError(str(error).split("; It might help")[0].rstrip(".")) from error
 
 

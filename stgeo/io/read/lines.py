@@ -22,8 +22,6 @@ from ...geometry.repair import simple_parts
 from ...options import ReadOptions
 from ..log import NothingLeft, ReadLog, Undecided
 from ..provenance import Provenance
-from ..raster.scenes import Scenes
-from ..raster.series import check_options, trace_scenes
 from ..rows import Rows, folded, split_names
 from .crs import in_one_crs, within_the_map
 from .inputs import opened_input
@@ -67,6 +65,9 @@ def read_lines(
     tide_field = None if is_tide_table(beside.tide) else beside.tide
     with opened_input(source, options, log, or_tables=True) as (vectors, rasters):
         if rasters:
+            from ..raster.scenes import Scenes
+            from ..raster.series import check_options, trace_scenes
+
             check_options(options, beside.accuracy_field)
             if tide_field is not None:
                 raise StgeoError(

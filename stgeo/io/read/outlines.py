@@ -1,7 +1,7 @@
 """From the user's input to clean outlines, stage by stage: one row for each object and time."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import geopandas as gpd
 import numpy as np
@@ -18,9 +18,7 @@ from ..caught import WARNING_FILTERS
 from ..log import NothingLeft, ReadLog
 from ..provenance import Provenance
 from ..raster.kept_views import kept_views
-from ..raster.levels import LEVEL, levels_in, trace_levels
-from ..raster.scenes import Scenes
-from ..raster.series import check_options
+from ..raster.raster import LEVEL
 from ..rows import Rows, folded, split_names
 from ..time.columns import time_parts
 from ..time.dating import check_names_agree, decide_reader, in_period, read_times
@@ -40,6 +38,10 @@ from .readers import File
 from .stfx import default_anchor
 from .table import Picker, Table, from_frame
 from .where import filtered, names_in
+
+# What traces rasters is imported when there are some, which spares other runs its loading.
+if TYPE_CHECKING:
+    from ..raster.scenes import Scenes
 
 # The fields that describe the raster from which an outline was traced.
 RASTER_FIELDS = ("cell", "clipped", "subcell")
@@ -84,6 +86,9 @@ def read_outlines(
     # The lock is held throughout, because pandas, shapely and rasterio change warning filters too.
     with WARNING_FILTERS, opened_input(source, options, log) as (vectors, rasters):
         if rasters:
+            from ..raster.scenes import Scenes
+            from ..raster.series import check_options
+
             check_options(options, accuracy_field)
             with Scenes.opened(rasters, options, log, earlier) as scenes:
                 return read_scenes(scenes, track, runner or Runner(), earlier)
@@ -115,8 +120,10 @@ def stated_views(outlines: gpd.GeoDataFrame) -> np.ndarray:
 
 
 def read_scenes(
-    scenes: Scenes, track: bool | None, runner: Runner, earlier: Provenance | None = None
+    scenes: "Scenes", track: bool | None, runner: Runner, earlier: Provenance | None = None
 ) -> Reading:
+    from ..raster.levels import levels_in, trace_levels
+
     by, fields = scenes.options.by, [LEVEL] if levels_in(scenes.options.inside) else []
     if by and folded(by) not in (*fields, "false"):
         raise unknown("field of rasters, for by:", by, fields)

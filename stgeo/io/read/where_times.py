@@ -33,14 +33,11 @@ _OPERAND = re.compile(
 )
 _SIDE, _ARITHMETIC = f"(?:{_OPERAND.pattern.removeprefix('(?i)')})", r"[-+*/%|]"
 # Arithmetic on either side makes it a comparison of something else, so that is matched too.
-_COMPARISON = re.compile(
-    rf"""(?P<before>{_ARITHMETIC}\s*)? {_SIDE} \s*
+_COMPARISON = rf"""(?ix) (?P<before>{_ARITHMETIC}\s*)? {_SIDE} \s*
     (?: (?P<ordered> [<>]=? | (?:NOT\s+)? BETWEEN \s* {_SIDE} \s* AND ) \s* {_SIDE}
       | (?: ==? | != | <> | IS (?:\s+NOT)? ) \s* {_SIDE}
       | (?:NOT\s+)? IN \s* \( \s* {_SIDE} (?: \s*,\s* {_SIDE} )* \s* \)
-    ) (?P<after>\s*{_ARITHMETIC})?""",
-    re.VERBOSE | re.IGNORECASE,
-)
+    ) (?P<after>\s*{_ARITHMETIC})?"""
 # Times of day are compared as times on this day, as SQLite itself does.
 _ANY_DAY = "2000-01-01"
 
@@ -80,7 +77,7 @@ class TimeComparisons:
         self._reader, self._field = cache(self._decide_reader), cache(self._read_field)
 
     def rewritten(self, condition: str) -> str:
-        condition = _COMPARISON.sub(self._comparison, condition)
+        condition = re.sub(_COMPARISON, self._comparison, condition)
         return _DATE_CALL.sub(lambda call: self._with_times(call[0]), condition)
 
     def _comparison(self, comparison: re.Match[str]) -> str:

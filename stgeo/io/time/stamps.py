@@ -18,12 +18,10 @@ _CLOCK_IN_NAME = (
 _DAY_FIRST = r"\d\d?[-_./]\d\d?[-_./](?:19|20)\d\d"
 # The start of a second date must not be taken for the clock or the month of the first.
 _NEXT_DATE = rf"[-_. ](?:(?:19|20)\d\d[-_.][01]\d[-_.][0-3]\d|{_DAY_FIRST})(?!\d)"
-# From the most telling to the least, so that 2016-05-24 is never taken for the year 2016.
+# From the most telling to the least, so that 2016-05-24 is never taken for the year 2016. They
+# are left to `re` to compile, which is slow, since many runs never look into a name.
 _SHAPES = [
-    re.compile(
-        rf"(?<!\d)(?P<day>{day})"
-        rf"(?:(?!{_NEXT_DATE})(?P<clock>{_CLOCK_IN_NAME if clock else ''}))?(?!\d)"
-    )
+    rf"(?<!\d)(?P<day>{day})(?:(?!{_NEXT_DATE})(?P<clock>{_CLOCK_IN_NAME if clock else ''}))?(?!\d)"
     for day, clock in (
         (f"{_DAY_FIRST}(?={_NEXT_DATE})", False),
         (r"\d{4}[-_./]\d\d?[-_./]\d\d?|\d{8}", True),
@@ -78,7 +76,7 @@ def stamps_in(name: str, by_day_of_year: bool = False) -> list[Stamp]:
     # Only ASCII is lowered, since other letters may change their length.
     rest = re.sub("[A-Z]+", lambda letters: letters[0].lower(), name)
     for shape in _SHAPES:
-        rest = shape.sub(take, rest)
+        rest = re.sub(shape, take, rest)
     return sorted(stamps, key=lambda stamp: stamp.start)
 
 

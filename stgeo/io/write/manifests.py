@@ -9,8 +9,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .drivers import FORMATS
-
 # The files that go with a layer's main one. Indexes that GIS add would be wrong for a new layer.
 SIDECARS = {".shp": (".shx", ".dbf", ".prj", ".cpg"), ".csv": (".csvt", ".prj")}
 INDEXES = {".shp": (".qix", ".sbn", ".sbx")}
@@ -64,6 +62,8 @@ def owned(manifest: Path) -> set[Path]:
 
 
 def owned_by_other_formats(path: Path) -> set[Path]:
+    from .drivers import FORMATS  # late, since a run that only reads needs no drivers
+
     others = [path.with_suffix(suffix) for suffix in FORMATS if suffix != path.suffix.lower()]
     return {file for each in others for of in (of_result, of_outlines) for file in owned(of(each))}
 

@@ -11,14 +11,11 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pyogrio import raw
-from pyogrio.errors import DataLayerError, DataSourceError
 
 from ... import __version__
 from ...config.layers import ADDED_LAYERS, FRAMES_LAYER, STACK_LAYER
 from ...errors import StgeoError
 from . import geopackage, manifests
-from .drivers import has_arrow
 from .fields import MILLISECONDS, stored_names
 
 RECORD_TABLE = "stgeo_record"
@@ -56,6 +53,8 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame
     The record gains the file's `format_version`. The index of the `HELD_LAYERS` is each row's
     place when written, so that rows which the user has deleted or added since can be told.
     """
+    from pyogrio.errors import DataLayerError, DataSourceError
+
     path = Path(path).expanduser()
     if not path.is_file():
         raise StgeoError(f"There is no file {path}.")
@@ -141,6 +140,10 @@ def _schema(layer: pd.DataFrame) -> dict[str, Any]:
 
 
 def _read_layer(path: Path, name: str, schema: Mapping[str, Any]) -> gpd.GeoDataFrame:
+    from pyogrio import raw
+
+    from .drivers import has_arrow
+
     # Not read_dataframe, which under pandas 2 cannot parse a year before 1678.
     if has_arrow():
         meta, table = raw.read_arrow(path, layer=name, return_fids=True)

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 import shapely
 
-from stgeo.io.write import drivers, result_file
+from stgeo.io.write import drivers
 
 TIMES = ["1500-03-01T01:02:03", "1969-12-31T23:59:59", "2024-05-06T07:08:09.068", "2024-06-01"]
 
@@ -16,7 +16,6 @@ TIMES = ["1500-03-01T01:02:03", "1969-12-31T23:59:59", "2024-05-06T07:08:09.068"
 def either_way(request, monkeypatch):
     if request.param == "rows":
         monkeypatch.setattr(drivers, "has_arrow", lambda: False)
-        monkeypatch.setattr(result_file, "has_arrow", lambda: False)
 
 
 @pytest.fixture
