@@ -1,6 +1,5 @@
 """The `stgeo` command, and the one place where a refusal becomes a message."""
 
-import os
 import sys
 from importlib import import_module
 from io import TextIOWrapper
@@ -43,8 +42,6 @@ class Commands(click.Group):
             if isinstance(stream, TextIOWrapper):
                 encoding = stream.encoding if stream.isatty() else "utf-8"
                 stream.reconfigure(encoding=encoding, errors="backslashreplace")
-        # Arrow's own allocator cannot reuse what NumPy has freed, which raises a long run's peak.
-        os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
         return super().main(*args, **options)
 
     def list_commands(self, context: click.Context) -> list[str]:
