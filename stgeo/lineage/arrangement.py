@@ -62,7 +62,7 @@ class Arrangement:
             covered = rough_overlap(parts, self.laid[is_kept].repeat(len(parts)))
             shared = covered * np.minimum(shapely.area(parts), self.laid[is_kept][0].area)
             parts = parts[(covered > 0.5) | (shared == shared.max(initial=0))]
-        return shapely.union_all(parts)
+        return parts[0] if len(parts) == 1 else shapely.MultiPolygon(list(parts))
 
 
 def offset_and_back(shape: shapely.Geometry, distance: float) -> shapely.Geometry:

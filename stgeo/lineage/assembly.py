@@ -34,7 +34,7 @@ import numpy as np
 import shapely
 from scipy.special import log_expit
 
-from ..core.arrays import Arrays, groups, highest, ranges
+from ..core.arrays import Arrays, highest, ranges
 from ..geometry.plane import as_xy, centroids
 from ..geometry.scanlines import rough_overlap, share_inside
 from ..presence.detections import box_travel
@@ -244,13 +244,10 @@ class _Sets:
         ceiling = self.odds + log_expit(self.prior.rigidity)[self.row]
         ceiling += overhang_evidence(np.minimum(filled, 1 / filled))
         sets = np.flatnonzero(self.is_plain & (ceiling > to_beat[self.row]))
-        found = {}
-        for own in (sets[each] for each in groups(self.row[sets])):
-            row = int(self.row[own[0]])
-            is_piece = shapely.is_geometry(self.pieces[row])
-            pieces, members = self.pieces[row, is_piece], self.members[own][:, is_piece]
-            trend = self.prior.area_trend[row]
-            found[row] = fit_together(self.wholes[row], pieces, members, ceiling[own], trend)
+        if not len(sets):
+            return {}
+        asked = self.row[sets], self.members[sets], ceiling[sets]
+        found = fit_together(self.wholes, self.pieces, self.prior.area_trend, *asked)
         return {row: way for row, way in found.items() if way.odds > to_beat[row]}
 
     def _sum(self, of_pieces: np.ndarray, sets: np.ndarray | slice = slice(None)) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Fits rigid pieces together in their whole, however each has moved and turned."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 import shapely
 
+from ..core.arrays import groups
 from ..geometry.plane import centroids
 from ..geometry.repair import valid
 from ..geometry.scanlines import share_inside
@@ -22,52 +24,96 @@ _ALONG = np.linspace(0, 1, 48, endpoint=False)
 
 
 def fit_together(
-    whole: shapely.Geometry,
+    wholes: np.ndarray,
     pieces: np.ndarray,
+    area_trend: np.ndarray,
+    row: np.ndarray,
     sets: np.ndarray,
     ceiling: np.ndarray,
-    area_trend: float,
-) -> Arrangement:
-    """The likeliest arrangement of rigid pieces. Its odds are 0 if none is better than even.
+) -> dict[int, Arrangement]:
+    """By row, the likeliest arrangement of rigid pieces, with odds of 0 if none beats even ones.
 
-    The pieces are laid one by one, the surest first, each in the room that the others left. Each
-    row of `sets` marks some of the `pieces`, and has the log odds `ceiling` if they fit perfectly.
+    Each of the `sets` marks some of the `pieces` in its `row`, and has the log odds `ceiling` if
+    they fit perfectly. All wholes take their next piece together, which spares many small calls.
+    """
+    is_used, (which, column) = np.zeros(pieces.shape, bool), np.nonzero(sets)
+    is_used[row[which], column] = True
+    rough, rows = np.full(pieces.shape, None), np.unique(row).tolist()
+    rough[is_used] = _rough(pieces[is_used])
+    fittings = {
+        at: _Fitting(whole, rough[at], sets[own], ceiling[own], area_trend[at])
+        for at, whole, own in zip(rows, _rough(wholes[rows]), groups(row), strict=True)
+    }
+    while asked := [(each, index) for each in fittings.values() for index in each.next_pieces()]:
+        cases = zip(
+            *((each.evened[index], each.room, each.drift) for each, index in asked), strict=True
+        )
+        tried: dict[_Fitting, dict[int, tuple[Pose, float]]] = defaultdict(dict)
+        for (each, index), placed in zip(asked, place(*map(np.array, cases)), strict=True):
+            tried[each][index] = placed
+        for each, own in tried.items():
+            each.lay_surest(own)
+    return {at: each.best for at, each in fittings.items()}
+
+
+class _Fitting:
+    """One whole's pieces, laid one by one, the surest first, each in the room that the others left.
+
     A piece that may be put anywhere gains nothing by lying inside. It loses for each stretch of its
     edge that runs along neither the whole's nor another piece's.
     """
-    [whole], pieces = np.split(
-        _rough(np.append(whole, np.where(sets.any(axis=0), pieces, None))), [1]
-    )
-    best, crack = Arrangement(whole, pieces), CRACK * np.sqrt(whole.area / np.pi)
-    area, size, is_open = shapely.area(pieces), sets.sum(axis=1), np.ones(len(sets), bool)
-    likeliest = sets[ceiling.argmax()]
-    drift = centroids(whole)[0] - np.average(centroids(pieces[likeliest]), weights=area[likeliest])
-    evened, room = _unmelted(pieces, area_trend * whole.area / whole.length, crack), whole
-    poses: dict[int, Pose] = {}
-    while left := sorted(set(np.nonzero(sets[is_open])[1].tolist()) - poses.keys()):
-        largest = max(left, key=lambda index: area[index])
-        left = [largest] if sets[is_open, largest].all() else left
-        tried, coinciding = zip(*place(evened[left], room, drift), strict=True)
-        surest = np.argmax(coinciding * shapely.length(evened[left]))
-        poses[left[surest]] = tried[surest]
-        is_open &= sets[:, left[surest]]
-        for row in np.flatnonzero(is_open & (size == len(poses))):
-            found = Arrangement(whole, evened, dict(poses), crack=crack)
-            # Where the pieces do not fill the whole, a bit has crumbled away, and the edges beside
-            # it are excused from meeting another.
-            fit = min(_contact(found) / (1 - np.sqrt(max(1 - found.filled, 0))), 1)
-            if (odds := ceiling[row] + overhang_evidence(fit)) > best.odds:
-                best = replace(found, pieces=pieces, odds=float(odds))
-        is_open &= (size > len(poses)) & (ceiling > best.odds)
-        if not is_open.any():
-            break
-        laid = tried[surest].apply(evened[[left[surest]]])
-        is_open &= ceiling + overhang_evidence(share_inside(laid, np.array([room]))) > best.odds
-        if not is_open.any():
-            break
-        if (room := offset_and_back(room.difference(valid(laid[0])), -crack)).is_empty:
-            break
-    return best
+
+    def __init__(
+        self,
+        whole: shapely.Geometry,
+        pieces: np.ndarray,
+        sets: np.ndarray,
+        ceiling: np.ndarray,
+        area_trend: float,
+    ) -> None:
+        self.best, self.room = Arrangement(whole, pieces), whole
+        self.sets, self.ceiling = sets, ceiling  # of those that may still win
+        self.area, self.crack = shapely.area(pieces), CRACK * np.sqrt(whole.area / np.pi)
+        likeliest = sets[ceiling.argmax()]
+        middles = centroids(np.append(whole, pieces[likeliest]))
+        self.drift = middles[0] - np.average(middles[1:], weights=self.area[likeliest])
+        self.evened = _unmelted(pieces, area_trend * whole.area / whole.length, self.crack)
+        self.poses: dict[int, Pose] = {}
+
+    def next_pieces(self) -> list[int]:
+        """The pieces to try in the room: the largest alone, if it is in every set."""
+        left = [i for i in np.flatnonzero(self.sets.any(axis=0)).tolist() if i not in self.poses]
+        largest = sorted(left, key=lambda index: -self.area[index])[:1]
+        return largest if self.sets[:, largest].all() else left
+
+    def lay_surest(self, tried: dict[int, tuple[Pose, float]]) -> None:
+        """Lay the piece that has the most edge along the room's, of these that were tried."""
+        index = max(tried, key=lambda each: tried[each][1] * self.evened[each].length)
+        self.poses[index] = pose = tried[index][0]
+        self._keep(self.sets[:, index])
+        is_complete = self.sets.sum(axis=1) == len(self.poses)
+        for ceiling in self.ceiling[is_complete]:
+            self._judge(ceiling)
+        if self._keep(~is_complete & (self.ceiling > self.best.odds)):
+            laid = pose.apply(self.evened[[index]])
+            inside = overhang_evidence(share_inside(laid, np.array([self.room])))
+            if self._keep(self.ceiling + inside > self.best.odds):
+                self.room = offset_and_back(self.room - valid(laid[0]), -self.crack)
+                self._keep(np.full(len(self.sets), not self.room.is_empty))
+
+    def _keep(self, is_open: np.ndarray) -> bool:
+        """Give up all other sets, and say whether any is left."""
+        self.sets, self.ceiling = self.sets[is_open], self.ceiling[is_open]
+        return bool(len(self.sets))
+
+    def _judge(self, ceiling: float) -> None:
+        """Take the pieces that are laid as the best arrangement, if they beat it."""
+        found = Arrangement(self.best.whole, self.evened, dict(self.poses), crack=self.crack)
+        # Where the pieces do not fill the whole, a bit has crumbled away, and the edges beside it
+        # are excused from meeting another.
+        fit = min(_contact(found) / (1 - np.sqrt(max(1 - found.filled, 0))), 1)
+        if (odds := ceiling + overhang_evidence(fit)) > self.best.odds:
+            self.best = replace(found, pieces=self.best.pieces, odds=float(odds))
 
 
 def _rough(shapes: np.ndarray) -> np.ndarray:

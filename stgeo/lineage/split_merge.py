@@ -130,7 +130,7 @@ def _solved(name: str, cases: _Hypotheses, prior: Prior, ground: Ground) -> Verd
     starts = {key: shape for key, shape in starts.items() if shape.area > 0}
     origins = cases.origin[[row for row, _ in starts]]
     lifted = ground.lift(np.array([*starts.values()], object), origins)
-    texts = dict(zip(starts, shapely.to_wkb(lifted, hex=True), strict=True))
+    texts = dict(zip(starts, map(bytes.hex, shapely.to_wkb(lifted)), strict=True))
 
     verdicts = np.full(len(cases), "null", object)
     for row, way in found.items():

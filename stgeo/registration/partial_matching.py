@@ -12,9 +12,10 @@ import numpy as np
 import shapely
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ..core.chunks import chunks
 from ..core.products import product
 from ..geometry.nearest import nearest_index
-from ..geometry.plane import as_complex, as_xy
+from ..geometry.plane import as_complex, as_xy, unit
 from . import residuals
 from .boundaries import Boundaries
 
@@ -35,6 +36,8 @@ FINE_STEPS, LEAST_REACH = 3, 0.003
 DAMPING = 0.1
 # The share of the boundary that a pose must gain for each radius by which it moves the piece.
 MOTION_COST = 0.025
+# Enough pieces to spread NumPy's cost per call, and few enough to stay in the cache.
+PIECES_AT_ONCE = 12
 
 
 class Pose(NamedTuple):
@@ -55,9 +58,9 @@ class Pose(NamedTuple):
 
 
 def place(
-    pieces: np.ndarray, container: shapely.Geometry, drift: complex = 0
+    pieces: np.ndarray, containers: np.ndarray | shapely.Geometry, drift: np.ndarray | complex = 0
 ) -> list[tuple[Pose, float]]:
-    """Each piece's best pose inside `container`, and the share of its boundary that then coincides.
+    """Each piece's best pose in its container, and the share of its boundary that then coincides.
 
     Of poses that fit equally well, as in a rectangle, that nearest to a shift by `drift` wins.
 
@@ -67,25 +70,21 @@ def place(
     >>> round(float(np.angle(pose.turn, deg=True))), 0.7 < share < 0.85
     (-90, True)
     """
-    outer, parts = (
-        Boundaries(np.array([container]), np.ones(1)),
-        Boundaries(pieces, np.ones(len(pieces))),
-    )
-    ring, origin = outer.sample(CONTAINER_SAMPLES).points[0], outer.centroid[0]
-    spacings = parts.perimeter / PIECE_SAMPLES / outer.perimeter[0] * CONTAINER_SAMPLES
-    found = []
-    for points, centre, radius, spacing in zip(
-        parts.sample(PIECE_SAMPLES).points,
-        parts.centroid,
-        np.sqrt(parts.area / np.pi),
-        spacings,
-        strict=True,
-    ):
-        starts = _poses(points / radius, ring / radius, max(spacing, 1))
-        plain = (centre + drift - origin) / radius
-        turn, shift, share = _refined(points / radius, ring / radius, *starts, plain)
-        found.append((Pose(turn, shift * radius + origin - turn * centre), share))
-    return found
+    ones = np.ones(len(pieces))
+    parts, outer = Boundaries(pieces, ones), Boundaries(np.full(len(pieces), containers), ones)
+    radius = np.sqrt(parts.area / np.pi)
+    points = parts.sample(PIECE_SAMPLES).points / radius[:, None]
+    rings = outer.sample(CONTAINER_SAMPLES).points / radius[:, None]
+    spacing = np.maximum(parts.perimeter / PIECE_SAMPLES / outer.perimeter * CONTAINER_SAMPLES, 1)
+    turns, shifts = np.stack([*map(_poses, points, rings, spacing)], axis=1)
+    plain = (parts.centroid + drift - outer.centroid) / radius
+    found = [
+        _refined(points[rows], rings[rows], turns[rows], shifts[rows], plain[rows, None])
+        for rows in chunks(len(pieces), PIECES_AT_ONCE)
+    ]
+    turn, shift, share = map(np.concatenate, zip(*found, strict=True))
+    shift = shift * radius + outer.centroid - turn * parts.centroid
+    return [*zip(map(Pose, turn.tolist(), shift.tolist()), share.tolist(), strict=True)]
 
 
 def _poses(points: np.ndarray, ring: np.ndarray, spacing: float) -> tuple[np.ndarray, np.ndarray]:
@@ -108,58 +107,62 @@ def _poses(points: np.ndarray, ring: np.ndarray, spacing: float) -> tuple[np.nda
 
 
 def _refined(
-    points: np.ndarray, ring: np.ndarray, turn: np.ndarray, shift: np.ndarray, plain: complex
-) -> tuple[complex, complex, float]:
-    """Refine these poses and the mere shift `plain`, and choose the best.
+    points: np.ndarray, rings: np.ndarray, turn: np.ndarray, shift: np.ndarray, plain: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Refine these poses and the mere shift `plain`, and choose the best. Each piece has a row.
 
     Returns its turn and shift, and the share of the points that it lays on the ring.
     """
-    turn, shift = np.append(turn, 1), np.append(shift, plain)
-    coarse = SampledBoundary.of(ring[::COARSE_STRIDE])
-    for reach in MATCH_RADII:
-        turn, shift, apart, is_outside = coarse.step(points, turn, shift, reach)
-        merit = 1 - residuals.loss(apart, reach) - (is_outside & (apart > reach)).mean(axis=1)
+    turn, shift = np.hstack([turn, np.ones_like(plain)]), np.hstack([shift, plain])
+    coarse, rows = SampledBoundaries.of(rings[:, ::COARSE_STRIDE]), np.arange(len(rings))[:, None]
+    for wide in MATCH_RADII:
+        turn, shift, apart, is_outside = coarse.step(points, turn, shift, wide)
+        merit = 1 - residuals.loss(apart, wide) - (is_outside & (apart > wide)).mean(axis=2)
         merit -= MOTION_COST * (np.abs(turn - 1) + np.minimum(np.abs(shift - plain), 2))
-        best = np.argsort(-merit, kind="stable")[:POSES_REFINED]
-        turn, shift = turn[best], shift[best]
-    fine, turn, shift, reach = SampledBoundary.of(ring), turn[:1], shift[:1], ON_BOUNDARY
+        best = np.argsort(-merit, kind="stable")[:, :POSES_REFINED]
+        turn, shift = turn[rows, best], shift[rows, best]
+    fine, turn, shift = SampledBoundaries.of(rings), turn[:, :1], shift[:, :1]
+    reach = np.full(turn.shape, ON_BOUNDARY)
     for _ in range(FINE_STEPS):
-        turn, shift, apart, _ = fine.step(points, turn, shift, reach)
-        reach = min(residuals.TUKEY * residuals.noise(apart)[0] + LEAST_REACH, ON_BOUNDARY)
-    return complex(turn[0]), complex(shift[0]), float(np.mean(apart < ON_BOUNDARY))
+        turn, shift, apart, _ = fine.step(points, turn, shift, reach[..., None])
+        reach = np.minimum(residuals.TUKEY * residuals.noise(apart) + LEAST_REACH, ON_BOUNDARY)
+    return turn[:, 0], shift[:, 0], np.mean(apart[:, 0] < ON_BOUNDARY, axis=1)
 
 
-class SampledBoundary(NamedTuple):
-    """Evenly spaced points of one boundary with their inward normals, to lay other points on."""
+class SampledBoundaries(NamedTuple):
+    """Rows of evenly spaced points on boundaries, with inward normals, to lay other points on."""
 
     points: np.ndarray
     inward: np.ndarray
-    half_spacing: float
+    half_spacing: np.ndarray
 
     @classmethod
-    def of(cls, points: np.ndarray) -> "SampledBoundary":
-        chord = np.roll(points, -1) - np.roll(points, 1)
-        return cls(points, 1j * np.exp(1j * np.angle(chord)), float(np.median(np.abs(chord))) / 4)
+    def of(cls, points: np.ndarray) -> "SampledBoundaries":
+        chord = np.roll(points, -1, axis=1) - np.roll(points, 1, axis=1)
+        return cls(points, 1j * unit(chord), np.median(np.abs(chord), axis=1) / 4)
 
     def step(
-        self,
-        points: np.ndarray,
-        turn: np.ndarray,
-        shift: np.ndarray,
-        reach: float,
+        self, points: np.ndarray, turn: np.ndarray, shift: np.ndarray, reach: np.ndarray | float
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """One robust Gauss-Newton step from each pose `turn`, `shift` of the `points`.
+        """One robust Gauss-Newton step from each pose `turn`, `shift` of each row of `points`.
 
         Points beyond `reach` have no weight. Returns the new turns and shifts, then each point's
         distance before the step, and whether it lay outside.
         """
-        turned = turn[:, None] * points
-        moved = turned + shift[:, None]
-        closest = nearest_index(moved.reshape(1, -1), self.points[None]).reshape(moved.shape)
-        way = (self.points[closest] - moved) * self.inward[closest].conj()
-        apart = np.hypot(way.real, np.maximum(np.abs(way.imag) - self.half_spacing, 0))
-        slopes = residuals.jacobian(turned, self.inward[closest], "rigid")
-        weighted = (slopes * residuals.closeness(apart, reach)[..., None] ** 2).swapaxes(1, 2)
+        (count, size), turned = self.points.shape, turn[..., None] * points[:, None]
+        moved = turned + shift[..., None]
+        # A table of distances for each pose stays in the processor's cache.
+        boundaries = self.points.repeat(turn.shape[1], axis=0)
+        closest = nearest_index(moved.reshape(len(boundaries), -1), boundaries).reshape(moved.shape)
+        closest += size * np.arange(count)[:, None, None]
+        inward = self.inward.take(closest)
+        way = (self.points.take(closest) - moved) * inward.conj()
+        beside = np.maximum(np.abs(way.imag) - self.half_spacing[:, None, None], 0)
+        apart = np.sqrt(way.real**2 + beside**2)
+        slopes = residuals.jacobian(turned, inward, "rigid")
+        weighted = (slopes * residuals.closeness(apart, reach)[..., None] ** 2).swapaxes(2, 3)
         normal = weighted @ slopes + DAMPING * np.eye(3)
-        x, y, angle = np.linalg.solve(normal, weighted @ way.real[..., None])[..., 0].T
+        x, y, angle = np.linalg.solve(normal, weighted @ way.real[..., None])[..., 0].transpose(
+            2, 0, 1
+        )
         return turn * np.exp(1j * angle), shift + x + 1j * y, apart, way.real > 0
