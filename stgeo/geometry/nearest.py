@@ -12,10 +12,26 @@ from ..core.products import product
 
 # Distances held at once, so that they stay in the processor's cache.
 CACHED_DISTANCES = 100_000
-# NumPy's argmin costs so much for each row that a minimum is quicker on rows up to this long.
-SHORT_ROW = 200
 # Covers the rounding of squared distances between points within a unit of the origin.
 SQUARED_ROUNDING = 1e-6
+
+
+class Sites:
+    """Sets of points, as (sets, count), that are prepared for many searches of the nearest.
+
+    Of |p - q| ** 2 = |p| ** 2 - 2 p . q + |q| ** 2, only the last two terms choose among the q.
+    """
+
+    def __init__(self, points: np.ndarray) -> None:
+        self._terms = terms = _terms(points, 3)
+        terms[:, 2] = (terms[:, 0] ** 2 + terms[:, 1] ** 2) / -2
+
+    def nearest(self, points: np.ndarray, sets: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """For each of `points[i]`, the index of the nearest site in the set `sets[i]`."""
+        found = np.empty(points.shape, np.intp)
+        for some, table in _tables(_terms(points, 3), self._terms[sets]):
+            table.argmax(axis=2, out=found[some])
+        return found
 
 
 def nearest_index(points: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -24,19 +40,7 @@ def nearest_index(points: np.ndarray, others: np.ndarray) -> np.ndarray:
     >>> nearest_index(np.array([[0.9 + 0j, 0.2j]]), np.array([[0j, 1 + 0j]]))
     array([[1, 0]])
     """
-    count, least = others.shape[1], np.empty(points.shape, np.int32)
-    if count > SHORT_ROW:
-        return np.vstack([least[:0], *(each.argmin(axis=2) for _, each in _tables(points, others))])
-    # Positive floats are in the same order as their bits. So each distance gives up its last few
-    # bits to carry its index, and a plain minimum down the columns finds both.
-    index = np.arange(count, dtype=np.int32)[:, None].repeat(points.shape[1], axis=1)
-    index_bits = (1 << (count - 1).bit_length()) - 1
-    for sets, table in _tables(others, points):
-        bits = table.view(np.int32)
-        bits &= ~index_bits
-        bits |= index
-        bits.min(axis=1, out=least[sets])
-    return (least & index_bits).astype(np.intp)
+    return Sites(others).nearest(points)
 
 
 def meeting_discs(
@@ -47,34 +51,35 @@ def meeting_discs(
     >>> meeting_discs(np.array([[0j, 5j]]), np.ones((1, 2)), np.array([[4j]]), np.ones((1, 1)))
     (array([1]), array([0]))
     """
+    # Discs meet where |p - q| ** 2 - (r + s) ** 2 is 0 or less, which expands to five products.
+    left, right = _terms(centres, 5), _terms(others, 5)
+    left[:, 2], right[:, 2] = radii, their_radii
+    left[:, 3], right[:, 4] = (t[:, 0] ** 2 + t[:, 1] ** 2 - t[:, 2] ** 2 for t in (left, right))
+    left[:, :3] *= -2
     count, width = centres.shape[1], others.shape[1]
     cells = [
         np.flatnonzero(table <= SQUARED_ROUNDING) + sets.start * count * width
-        for sets, table in _tables(centres, others, radii, their_radii)
+        for sets, table in _tables(left, right)
     ]
     disc, column = np.divmod(np.concatenate(cells), width)
     return disc, disc // count * width + column
 
 
-def _tables(
-    p: np.ndarray, q: np.ndarray, r: np.ndarray | None = None, s: np.ndarray | None = None
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """Tables of squared distances |p - q| ** 2, a few sets at a time, with a row for each p.
+def _terms(points: np.ndarray, count: int) -> np.ndarray:
+    """An array of (sets, count, points), whose terms are x, y and then ones."""
+    terms = np.empty((len(points), count, points.shape[1]), np.float32)
+    terms[:, 0], terms[:, 1], terms[:, 2:] = points.real, points.imag, 1
+    return terms
 
-    The square expands to |p| ** 2 - 2 p . q + |q| ** 2, which is one matrix product. If the points
-    have radii `r` and `s`, (r + s) ** 2 is subtracted, so that discs which meet give 0 or less.
+
+def _tables(left: np.ndarray, right: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """The sums of products of these terms, a few sets at a time, with a row for each `left` point.
+
     Yields the slice of sets and their table, which the next one overwrites.
     """
-    left, right = (np.ones((len(p), 4 if r is None else 5, z.shape[1]), np.float32) for z in (p, q))
-    left[:, 0], left[:, 1], right[:, 0], right[:, 1] = p.real, p.imag, q.real, q.imag
-    left[:, 2], right[:, 3] = (each[:, 0] ** 2 + each[:, 1] ** 2 for each in (left, right))
-    left[:, :2] *= -2
-    if r is not None and s is not None:
-        left[:, 2] -= r * r
-        right[:, 3] -= s * s
-        left[:, 4], right[:, 4] = -2 * r, s
-    batch = max(1, CACHED_DISTANCES // (p.shape[1] * q.shape[1]))
-    table = np.empty((min(batch, len(p)), p.shape[1], q.shape[1]), np.float32)
-    for start in range(0, len(p), batch):
+    left, shape = left.swapaxes(1, 2), (left.shape[2], right.shape[2])
+    batch = max(1, CACHED_DISTANCES // (shape[0] * shape[1]))
+    table = np.empty((min(batch, len(left)), *shape), np.float32)
+    for start in range(0, len(left), batch):
         sets = slice(start, start + batch)
-        yield sets, product(left[sets].swapaxes(1, 2), right[sets], table[: len(p) - start])
+        yield sets, product(left[sets], right[sets], table[: len(left) - start])

@@ -18,7 +18,7 @@ import shapely
 from numpy.typing import ArrayLike
 
 from ..core.arrays import ranges, rows_from
-from ..geometry.nearest import nearest_index
+from ..geometry.nearest import Sites
 from ..geometry.plane import as_xy, centroids
 from ..geometry.polylines import Polylines
 from ..geometry.rings import Rings
@@ -204,7 +204,7 @@ class Boundaries:
         intricate = self.intricate[rows]
         plain = ~intricate if intricate.any() else ALL  # A slice copies nothing.
         segments = np.empty(points.shape, np.intp)
-        nearest = nearest_index(points[plain], self.samples.points[rows[plain]])
+        nearest = self._sites.nearest(points[plain], rows[plain])
         nearest += SAMPLES * rows[plain, None]
         segments[plain] = self.samples.segments.take(nearest)
         for index in np.flatnonzero(intricate):
@@ -247,6 +247,10 @@ class Boundaries:
         tangent = self.tangent.take(segments) + self.tangent.take(other)
         return np.copysign(np.abs(way), (way.conj() * tangent).imag)
 
+    @cached_property
+    def _sites(self) -> Sites:
+        return Sites(self.samples.points)
+
     def _finder(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
         """For an intricate outline, a function from points to their nearest segments.
 
@@ -260,7 +264,8 @@ class Boundaries:
         along = (rank + 0.5) / pieces[whole] * self.length[segments]
         places = self.start[segments] + along * self.tangent[segments]
         if len(places) <= TREE_PLACES:
-            return lambda points: segments[nearest_index(points[None], places[None])[0]]
+            sites = Sites(places[None])
+            return lambda points: segments[sites.nearest(points[None])[0]]
         from scipy.spatial import cKDTree
 
         tree = cKDTree(as_xy(places), balanced_tree=False, compact_nodes=False)

@@ -12,7 +12,7 @@ import numpy as np
 from ..options import FitOptions
 from . import residuals
 from .boundaries import Boundaries, Pairs
-from .contour_search import search
+from .contour_search import OTHER_TURN, search
 from .transforms import Transforms
 
 # After FIRST_STEPS, a fit goes on only while each step takes its noise below FALLING times the
@@ -32,9 +32,9 @@ STEPS_PER_SEARCH = 4
 QUARTER_TURN_PRICE = 0.1
 # The same for each unit of log scale, since a lost piece is likelier than a change of scale.
 SCALE_PRICE = 0.3
-# Candidates OTHER_TURN degrees apart are different answers. Distances under TIED radii count as
-# exact, so that rounding does not choose between two perfect fits.
-OTHER_TURN, TIED = 30, 1e-4
+# Distances under this many radii count as exact, so that rounding does not choose between two
+# perfect fits.
+TIED = 1e-4
 
 
 def fit(pairs: Pairs, options: FitOptions) -> Transforms:
@@ -110,7 +110,9 @@ def _polish(
         going = np.abs(change).max(axis=1) > SETTLED_SIGMAS * sigma
         going &= (step + 1 < FIRST_STEPS) | (tolerated < FALLING * noise_before)
         # A fit also goes on while the floor on the noise still gives weight to outliers.
-        going |= ((weights > 0) & (apart > residuals.TUKEY * sigma[:, None])).any(axis=1)
+        floored = np.flatnonzero(~going & (tolerated > sigma))
+        outliers = apart[floored] > residuals.TUKEY * sigma[floored, None]
+        going[floored] = (outliers & (weights[floored] > 0)).any(axis=1)
         if not going.any():
             return
         noise_before = tolerated[going]
