@@ -132,7 +132,7 @@ def _best_rival(ways: Explanations, stretches: np.ndarray) -> tuple[np.ndarray, 
     rows, odds = np.flatnonzero(is_open), np.zeros(len(turn))
     twin = ways.rival(turn[rows], rows)
     odds[rows], turn[rows] = stretches[rows] * twin.score, twin.pose.rotation
-    rows = np.flatnonzero(np.abs(fitted) > SAME_POSE)
+    rows = np.flatnonzero(is_open & (np.abs(fitted) > SAME_POSE))
     upright = ways.rival(-fitted[rows], rows)
     its_odds, its_turn = stretches[rows] * upright.score, upright.pose.rotation
     wins = its_odds + turn_prior(its_turn) > odds[rows] + turn_prior(turn[rows])

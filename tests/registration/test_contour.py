@@ -8,6 +8,9 @@ from shapely import affinity
 import stgeo
 from simulators.pairs import KINDS, known_pairs
 from stgeo.evaluation.shapes import calved, moved, random_shape, redrawn
+from stgeo.options import FitOptions
+from stgeo.registration import contour
+from stgeo.registration.boundaries import Pairs
 
 ANSWER = ["dx", "dy", "rotation", "scale"]
 seeds = st.integers(0, 10_000)
@@ -39,6 +42,22 @@ def test_95_percent_intervals_cover_the_truth(benchmark, kind):
     errors = pairs.errors(found).abs().to_numpy()
     covered = (errors <= 1.96 * found[["se_dx", "se_dy", "se_rot", "se_scale"]].to_numpy()).mean(0)
     assert ((covered >= 0.9) & (covered <= 0.99)).all(), covered
+
+
+def test_a_pair_whose_samples_match_needs_no_search(monkeypatch):
+    shape = random_shape(np.random.default_rng(3))
+    monkeypatch.delattr("stgeo.registration.contour_search.refine")
+    found = answer(shape, moved(shape, 4 + 1j, 140, 1.2))
+    assert found[ANSWER].tolist() == pytest.approx([4, 1, 140, 1.2], abs=1e-6)
+
+
+def test_a_fit_of_rasters_ends_once_it_has_settled(monkeypatch):
+    rng = np.random.default_rng(3)
+    shape, steps, step = random_shape(rng), [], contour._gauss_newton
+    pairs = Pairs.of(np.array([shape]), np.array([calved(shape, rng, 0.1)]), 0.05)
+    monkeypatch.setattr(contour, "_gauss_newton", lambda *given: steps.append(1) or step(*given))
+    contour.fit(pairs, FitOptions())
+    assert len(steps) < contour.MOST_FIT_STEPS / 2
 
 
 @given(seeds, st.floats(-179, 179), st.floats(0.3, 3), st.complex_numbers(max_magnitude=50))
