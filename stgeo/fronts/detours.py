@@ -10,7 +10,7 @@ others 2007, Theta*).
 import numpy as np
 import pandas as pd
 
-from ..core.arrays import highest
+from ..core.arrays import highest, largest
 from ..geometry.overlay import cross
 from ..geometry.queries import triangles
 from .gaps import with_gap_ends, with_narrows
@@ -26,6 +26,8 @@ FRONT_SPACING, SOURCE_SPACING = 1 / 3, 1 / 6
 # Each round of cutting corners about doubles the number of edges that one straight leg can replace,
 # so these reach 4,096.
 TIGHTENING_ROUNDS = 12
+# Each round doubles the number of edges that a walk along the boundary can pass, so these reach 31.
+WALKING_ROUNDS = 5
 # Where two routes meet on an edge, a third may arrive between them. Further rounds find that.
 MEETING_ROUNDS = 3
 # Ten halvings place the point where two routes meet to a thousandth of its edge.
@@ -45,6 +47,23 @@ def has_detours(region: Region, samples: PieceSamples) -> np.ndarray:
     faces_old = outward.max(axis=0) > region.slack[piece[edges]] * np.abs(edge)
     faces_old &= samples.depth[ends].max(axis=0) > region.gap[piece[edges]]
     return np.bincount(piece[edges], faces_old, len(region)) > 0
+
+
+def longest_walks(region: Region, samples: PieceSamples) -> np.ndarray:
+    """An upper bound on each piece's routes: the way along its boundary from where one can start.
+
+    It is infinite for a piece that has an inner sample, or too many samples between two starts.
+    """
+    onward, length = samples.ahead, np.abs(samples.edge)
+    walk = np.where(samples.depth <= region.gap[samples.piece], samples.depth, np.inf)
+    stride = length
+    for _ in range(WALKING_ROUNDS):
+        np.minimum(walk, walk[onward] + stride, out=walk)
+        walk[onward] = np.minimum(walk[onward], walk + stride)
+        onward, stride = onward[onward], stride + stride[onward]
+    # The walks from the two ends of a front edge meet on it.
+    meeting = np.where(samples.is_front, (walk + walk[samples.ahead] + length) / 2, walk)
+    return largest(meeting, samples.piece, len(region))
 
 
 def shortest_routes(

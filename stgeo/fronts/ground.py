@@ -71,9 +71,10 @@ class Overlays:
             both = np.append(pairs, pairs + self.count)
             ground[both] = self._overlaid(both)
             self.work = ground.reshape(2, -1).T
-        kinds = shapely.get_geometry(ground[changes, None], [0, 1])
-        shapes, index = shapely.get_parts(kinds.ravel(), return_index=True)
-        return Pieces(shapes, changes[index // 2], index % 2 == 1)
+        shapes, index = shapely.get_parts(ground[changes], return_index=True)
+        is_spot = shapely.get_type_id(shapes) == shapely.GeometryType.MULTIPOLYGON
+        shapes[is_spot] = shapely.get_geometry(shapes[is_spot], 0)
+        return Pieces(shapes, changes[index], is_spot)
 
     def by_pair(self, table_of: TableOf, changes: np.ndarray, *names: str) -> pd.DataFrame:
         """The rows of `table_of(changes)` by `pair`, with the name of each change as `change`."""
@@ -86,8 +87,8 @@ class Overlays:
     def _overlaid(self, both: np.ndarray) -> np.ndarray:
         """Cut out the pieces of `both`, which lists the gains of some pairs and then their losses.
 
-        Each change gets a collection of two multipolygons: the pieces that adjoin the old outline,
-        and the spots. Slivers that are only as wide as rounding are dropped.
+        Each change gets a collection of the pieces that adjoin the old outline, and then of the
+        spots, which are marked by being multipolygons. Slivers as thin as rounding are dropped.
         """
         count = len(both) // 2
         pieces, pair, side = differences(self.areas[both[count:]], self.areas[both[:count]])
@@ -95,18 +96,16 @@ class Overlays:
         rounding = ROUNDING * shapely.length(self.new[both])[row]
         # A spot is a whole part, so it is no smaller than the smallest part.
         parts, outline = shapely.get_parts(self.new[both], return_index=True)
-        smallest = pd.Series(shapely.area(parts)).groupby(outline).min().to_numpy()
+        smallest = np.minimum.reduceat(shapely.area(parts), outline.searchsorted(range(len(both))))
         is_spot = area > smallest[row] / 2
         change = both[row[is_spot]]
         gap = np.maximum(self.sigma[change], rounding[is_spot])
         rims = shapely.boundary(pieces[is_spot])
         is_spot[is_spot] = ~shapely.dwithin(self.boundaries[change], rims, gap)
         adjoins = ~is_spot & (area > rounding * shapely.length(pieces))
-        kinds = [
-            gathered(pieces[kind], row[kind], len(both), shapely.MultiPolygon())
-            for kind in (adjoins, is_spot)
-        ]
-        return shapely.geometrycollections(np.column_stack(kinds))
+        kept = np.append(pieces[adjoins], shapely.multipolygons(pieces[is_spot, None]))
+        row = np.append(row[adjoins], row[is_spot])
+        return gathered(kept, row, len(both), shapely.GeometryCollection())
 
 
 def where_geos_can(table_of: TableOf, changes: np.ndarray) -> pd.DataFrame:

@@ -123,10 +123,10 @@ class Region:
         good_enough = np.clip(known * (1 + ARROW_TOLERANCE), self._share * longest, longest)
         return np.maximum(good_enough, self._least[piece]) + TOLERANCE * longest
 
-    def could_matter(self, longest: np.ndarray) -> np.ndarray:
-        """Whether each piece could hold a wanted route, if its change reaches `longest`."""
+    def could_matter(self, longest: np.ndarray, reach: np.ndarray) -> np.ndarray:
+        """Whether a route of this `reach` in each piece is wanted, beside the `longest`."""
         least = np.maximum(self._share * longest, self._least)
-        return self.pieces.reach >= least * (1 - TOLERANCE)
+        return reach >= least * (1 - TOLERANCE)
 
     def is_clear(self, starts: np.ndarray, ends: np.ndarray, piece: np.ndarray) -> np.ndarray:
         """Whether each straight line stays inside its piece, to within the slack."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Arrays, highest
 from ..geometry.queries import nearest
-from .detours import has_detours, shortest_routes
+from .detours import has_detours, longest_walks, shortest_routes
 from .ground import Overlays, Pieces
 from .maxima import with_edge_maxima, with_inner_maxima
 from .region import Region, Wanted
@@ -74,7 +74,8 @@ def find_routes(
     straight = Routes.straight(seen.foot, seen.point, region.change[seen.piece])
 
     longest = region.longest(samples.depth, samples.piece)[1]
-    is_bent &= region.could_matter(longest)
+    is_bent &= region.could_matter(longest, region.pieces.reach)
+    is_bent &= region.could_matter(longest, longest_walks(region, samples.within(is_bent)))
     if not is_bent.any():
         return straight
     graph = shortest_routes(region, samples, is_bent, longest)

@@ -3,7 +3,7 @@
 A fire or a lava flow keeps most of its boundary from one date to the next, and edges that coincide
 are what an overlay is slowest on. They bound no change, so they are dropped first. The remaining
 lines are cut where they cross and made into faces, and one point in each face tells which of the
-two outlines cover it.
+two outlines cover it. Pairs that share no edge go to GEOS's own overlay, which is then quicker.
 """
 
 from dataclasses import replace
@@ -12,6 +12,7 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 import shapely
+from shapely.errors import GEOSException
 
 from ..core.arrays import first_of_each
 from .faces import inner_points
@@ -21,6 +22,8 @@ from .rings import Rings
 # A grid of 2 ** GRID_BITS cells a side is laid over each pair. Vertices in one cell are welded:
 # taken to be one vertex that rounding has parted. Two such numbers and the pair's fit in 64 bits.
 GRID_BITS = 23
+# Two sums of the same edges' lengths differ by less than this share.
+SAME_LENGTH = 1e-10
 
 
 class Welded(NamedTuple):
@@ -36,11 +39,15 @@ class Welded(NamedTuple):
         rings = Rings.of(outlines.ravel())
         tail = first_of_each(_cells(rings, outlines))
         head = np.roll(tail, -1)
-        # Each edge gets a number from its two vertices, in the order with the inside on the left.
-        edge = np.where(rings.inside_left, tail * len(tail) + head, head * len(tail) + tail)
-        edge[~rings.is_tail] = -1
         has_length = rings.is_tail & (tail != head)
-        is_unshared = has_length & ~pd.Index(edge).duplicated(keep=False)
+        is_twin = np.bincount(tail)[tail] > 1
+        edges = np.flatnonzero(has_length & is_twin & np.roll(is_twin, -1))
+        # Each edge gets a number from its two vertices, in the order with the inside on the left.
+        ends = np.where(
+            rings.inside_left[edges], [tail[edges], head[edges]], [head[edges], tail[edges]]
+        )
+        is_unshared = has_length.copy()
+        is_unshared[edges] = ~pd.Index(ends[0] * len(tail) + ends[1]).duplicated(keep=False)
         return cls(replace(rings, points=rings.points[tail]), has_length, is_unshared)
 
 
@@ -55,13 +62,35 @@ def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.n
     (array([27.]), array([0]), array([1]))
     """
     outlines = np.stack([first, second])
-    rings, _, is_unshared = Welded.of(outlines)
-    noded = shapely.union(*rings.multilines(is_unshared, outlines.size).reshape(outlines.shape))
-    faces, pair = shapely.get_parts(shapely.polygonize(noded[:, None]), return_index=True)
+    rings, has_length, is_unshared = Welded.of(outlines)
+    owner = rings.owner % len(first)
+    is_direct = np.bincount(owner[has_length & ~is_unshared], minlength=len(first)) == 0
+    faces = np.full(len(first), None)
+    faces[is_direct] = [_either(*pair) for pair in outlines[:, is_direct].T]
+    # Where an edge is missing, the boundaries ran together, and a gain may have merged with a loss.
+    whole = shapely.length(outlines).sum(axis=0)
+    is_direct = np.abs(shapely.length(faces) - whole) <= SAME_LENGTH * whole
+    if not is_direct.all():
+        lines = rings.multilines(is_unshared & ~is_direct[owner], outlines.size)
+        noded = shapely.union(*lines.reshape(outlines.shape)[:, ~is_direct])
+        faces[~is_direct] = shapely.polygonize(noded[:, None])
+
+    faces, pair = shapely.get_parts(faces, return_index=True)
     points = inner_points(faces, weld_distance(first)[pair])
-    in_first, in_second = shapely.contains_xy(outlines[:, pair], points.real, points.imag)
-    changed = in_first != in_second
+    in_second = shapely.contains_xy(outlines[1, pair], points.real, points.imag)
+    changed = is_direct[pair]
+    rest = np.flatnonzero(~changed)
+    in_first = shapely.contains_xy(outlines[0, pair[rest]], points.real[rest], points.imag[rest])
+    changed[rest] = in_first != in_second[rest]
     return faces[changed], pair[changed], in_second[changed].astype(int)
+
+
+def _either(first: shapely.Geometry, second: shapely.Geometry) -> shapely.Geometry | None:
+    """The ground in just one of the two, or None where GEOS fails or there is none."""
+    try:
+        return shapely.symmetric_difference(first, second) or None
+    except GEOSException:
+        return None
 
 
 def prepared(shapes: np.ndarray) -> np.ndarray:

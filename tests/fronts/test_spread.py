@@ -288,6 +288,7 @@ def test_a_pair_that_geos_cannot_overlay_is_unknown_and_spares_the_rest(monkeypa
         raise shapely.errors.GEOSException("TopologyException")
 
     monkeypatch.setattr(shapely, "polygonize", fail)
+    monkeypatch.setattr(shapely, "symmetric_difference", fail)
     huge = shapely.segmentize(DISC, 0.1)
     measured = measure_spread(Overlays([huge, SQUARE], [SQUARE, box(0, 0, 110, 100)], [0, 0]))
     assert measured.iloc[0].isna().all()

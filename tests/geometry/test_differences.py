@@ -37,6 +37,20 @@ def test_outlines_that_abut_keep_their_own_ground():
     assert own_areas([box(0, 0, 2, 1)], [box(2, 0, 5, 1)]).tolist() == [2, 3]
 
 
+def test_outlines_that_abut_along_parts_of_their_edges_keep_their_own_ground():
+    assert own_areas([box(0, 0, 2, 2)], [box(2, 1, 5, 4)]).tolist() == [4, 9]
+
+
+def test_a_pair_that_shares_no_edge_is_cut_from_lines_if_the_overlay_fails(monkeypatch):
+    def fail(*_):
+        raise shapely.errors.GEOSException("TopologyException")
+
+    pair = [box(0, 0, 2, 2)], [box(1, 1, 5, 4)]
+    assert own_areas(*pair).tolist() == [3, 11]
+    monkeypatch.setattr(shapely, "symmetric_difference", fail)
+    assert own_areas(*pair).tolist() == [3, 11]
+
+
 def test_a_boundary_that_was_projected_twice_leaves_few_slivers():
     disc = shapely.Point(500_000, 4_000_000).buffer(5000, 250)
     noise = np.random.default_rng(1).normal(size=(1001, 2)) * 1e-6
