@@ -23,16 +23,19 @@ PLACE_BITS = 24
 LAST_PLACE = 2**PLACE_BITS - 1
 
 
-def ground_in_common(sources: np.ndarray, targets: np.ndarray, ground: Ground) -> np.ndarray:
-    """The `rough_overlap` of outlines on the map, measured in the plane of each pair."""
-    pairs = ground.pair(sources, targets)
-    return rough_overlap(pairs.sources, pairs.targets)
+def ground_in_common(
+    these: np.ndarray, those: np.ndarray, ground: Ground, origins: np.ndarray
+) -> np.ndarray:
+    """The `rough_overlap` of outlines on the map, in the planes about `origins` that are near."""
+    flat = ground.flatten(np.concatenate([these, those]), np.vstack([origins, origins]))
+    return rough_overlap(*flat.reshape(2, -1))
 
 
-def rough_overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
-    """The share of the smaller of two planar outlines that lies in the larger."""
+def rough_overlap(these: np.ndarray, those: np.ndarray, shift: ArrayLike = 0j) -> np.ndarray:
+    """The share of the smaller of two planar outlines in the larger, once `these` have shifted."""
     is_smaller = shapely.area(these) <= shapely.area(those)
-    return share_inside(*np.where(is_smaller, [these, those], [those, these]))
+    pieces, wholes = np.where(is_smaller, [these, those], [those, these])
+    return share_inside(pieces, wholes, np.where(is_smaller, 1, -1) * shift)
 
 
 def share_inside(pieces: np.ndarray, wholes: np.ndarray, shift: ArrayLike = 0j) -> np.ndarray:

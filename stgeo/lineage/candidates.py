@@ -22,10 +22,9 @@ from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.special import log_expit
 
-from ..core.arrays import Arrays
+from ..core.arrays import Arrays, medians
 from ..geometry.projection import Ground
 from ..geometry.scanlines import ground_in_common
 from ..presence.detections import Detections, Limits, levels_for, nearest, nearest_later
@@ -175,8 +174,8 @@ def _usual_steps(seen: Detections, population: Population) -> np.ndarray:
     """
     steps, dates = np.flatnonzero(~seen.is_first), np.unique(seen.time)
     time, durations = seen.time, np.diff(seen.time, prepend=0)
-    of_date = pd.Series(durations[steps]).groupby(seen.date[steps]).median()
-    others, interval = of_date.reindex(seen.date).to_numpy(), population.interval[seen.date]
+    of_date = medians(durations[steps], seen.date[steps], seen.date.max() + 1)
+    others, interval = of_date[seen.date], population.interval[seen.date]
     own = np.where(seen.is_first, others, durations)
     usual = np.fmax(np.minimum(own, OVERDUE_STEPS * np.fmax(others, interval)), interval)
     return np.where(np.isnan(usual), time - dates[np.searchsorted(dates, time) - 1], usual)
@@ -193,27 +192,32 @@ def _recent(
 
     With `groups`, a number for each of the wholes and of the pieces, both must have the same.
     """
-    # Groups are set so many dates apart that no search leads from one to another.
-    apart = 8 << len(levels_for(seen.date))
-    own, others = (0, 0) if groups is None else groups
-    dates, piece_dates = own * apart - seen.date[wholes], others * apart - seen.date[pieces]
     since = seen.time[wholes] - OVERDUE_STEPS * usual[wholes]
+    levels = levels_for(seen.date[wholes] - np.searchsorted(np.unique(seen.time), since))
+    if not levels:
+        return np.empty((2, 0), int)
+    rows, level = np.concatenate(levels), np.arange(len(levels))
+    own, others = groups or (np.zeros_like(wholes), np.zeros_like(pieces))
+
+    def blocks(date: np.ndarray, group: np.ndarray, level: np.ndarray) -> np.ndarray:
+        """Each level and group has a range of blocks to itself, so that one search serves all."""
+        return ((-date >> level) + (group * len(levels) + level) * (seen.date.max() + 2)).ravel()
+
     reach = np.maximum(PIECE_SEARCH_RADII * seen.radius[wholes], 2 * seen.extent[wholes])
-    previous, found = _previous(seen, wholes), [np.empty((2, 0), int)]
-    span = seen.date[wholes] - np.searchsorted(np.unique(seen.time), since)
-    for level, rows in enumerate(levels_for(span)):
-        these, those = nearest_later(
-            *(seen.centre[previous[rows]], dates[rows]),
-            *(seen.centre[pieces], piece_dates),
-            level,
-            MOST_PIECES,
-            reach[rows].max(),
-        )
-        these, piece = rows[these], pieces[those]
-        is_near = seen.distance(previous[these], piece) <= reach[these]
-        is_near &= seen.time[piece] >= since[these]
-        found.append(np.array([wholes[these], piece])[:, is_near])
-    return np.concatenate(found, axis=1)
+    previous, offered = _previous(seen, wholes), np.tile(pieces, len(levels))
+    these, those = nearest_later(
+        seen.centre[previous[rows]],
+        blocks(seen.date[wholes[rows]], own[rows], level.repeat([*map(len, levels)])),
+        seen.centre[offered],
+        blocks(seen.date[pieces], others, level[:, None]),
+        level=0,
+        count=MOST_PIECES,
+        within=reach[rows].max(),
+    )
+    these, piece = rows[these], offered[those]
+    is_near = seen.distance(previous[these], piece) <= reach[these]
+    is_near &= seen.time[piece] >= since[these]
+    return np.array([wholes[these], piece])[:, is_near]
 
 
 def _behind_bits(
@@ -269,7 +273,7 @@ def _is_free(
     asked = np.flatnonzero(~is_free & may_share & (seen.travel(whole, after) < OUTLINE_SHIFT))
     if len(asked):
         outlines = seen.geometry[whole[asked]], seen.geometry[after[asked]]
-        is_free[asked] = ground_in_common(*outlines, ground) > 0.5
+        is_free[asked] = ground_in_common(*outlines, ground, seen.centre[whole[asked]]) > 0.5
     return is_free
 
 

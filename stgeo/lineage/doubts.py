@@ -6,8 +6,8 @@ import shapely
 
 from ..core.arrays import groups, ranges
 from ..core.groups import changes
-from ..core.runner import Runner
-from ..geometry.overlap import remembered_overlap
+from ..geometry.plane import as_complex
+from ..geometry.scanlines import rough_overlap
 from ..presence.detections import Detections, nearest
 from ..presence.likelihoods import area_evidence
 from .candidates import MOST_PIECES
@@ -41,6 +41,8 @@ def across_unrelated_dates(
     """
     date = seen.date[np.searchsorted(seen.row, gaps["outline"])] + ~gaps["precedes"].to_numpy(bool)
     is_unrelated = np.isinf(np.append(population.related, 0)[date])
+    if not is_unrelated.any():
+        return gaps
     return _doubted(gaps, is_unrelated).assign(is_absent=gaps["is_absent"] & ~is_unrelated)
 
 
@@ -51,6 +53,8 @@ def beside_matching_changes(
 
     That is most likely a split or merge of rigid pieces, drawn too roughly to be fitted together.
     """
+    if not (population.rigidity > 0).any():
+        return gaps
     asked, rows, way = _claims(gaps, seen)
     steps, dates = np.flatnonzero(~seen.is_first), seen.date[rows] + (way > 0)
     near = nearest(seen.centre[rows], dates, seen.centre[steps], seen.date[steps], MOST_PIECES)
@@ -66,7 +70,7 @@ def beside_matching_changes(
 
 
 def under_other_outlines(
-    gaps: pd.DataFrame, seen: Detections, population: Population, runner: Runner
+    gaps: pd.DataFrame, seen: Detections, population: Population
 ) -> pd.DataFrame:
     """The gaps, with none sure where another outline lies at a deforming object's place.
 
@@ -75,6 +79,8 @@ def under_other_outlines(
     """
     asked, rows, way = _claims(gaps, seen)
     deforms = population.rigidity[seen.date[rows]] < 0
+    if not deforms.any():
+        return gaps
     asked, rows, way = asked[deforms], rows[deforms], way[deforms]
     flow = flow_around(seen, seen.middle, rows, seen.date[rows] + (way > 0))
 
@@ -82,18 +88,18 @@ def under_other_outlines(
     looks = gaps["look"].to_numpy(float)[asked]
     last = np.where(way > 0, np.searchsorted(times, looks, "right") - 1, times.searchsorted(looks))
     claim, lag = ranges(np.minimum(np.abs(last - date[rows]), COVERING_DATES))
-    dates, places = last[claim] - way[claim] * lag, seen.geometry[rows[claim]]
+    dates = last[claim] - way[claim] * lag
     shift = flow[claim] * (times[dates] - seen.time[rows[claim]])[:, None]
-    shift = shift.repeat(shapely.get_num_coordinates(places), axis=0)
-    places = shapely.transform(places, lambda xy: xy + shift)
+    places = shapely.box(*(seen.box[rows[claim]] + np.tile(shift, 2)).T)
 
     of_date, meetings = groups(date), [np.empty((2, 0), int)]
     for some in groups(dates):
         present = of_date[dates[some[0]]]
-        place, other = shapely.STRtree(seen.geometry[present]).query(places[some], "intersects")
+        place, other = shapely.STRtree(seen.geometry[present]).query(places[some])
         meetings.append(np.array([some[place], present[other]]))
     place, other = np.hstack(meetings)
-    is_covered = remembered_overlap(places[place], seen.geometry[other], runner) > COVERED_SHARE
+    outlines = seen.geometry[rows[claim[place]]], seen.geometry[other]
+    is_covered = rough_overlap(*outlines, as_complex(shift[place])) > COVERED_SHARE
     return _doubted(gaps, np.isin(np.arange(len(gaps)), asked[claim[place[is_covered]]]))
 
 
@@ -105,4 +111,7 @@ def _claims(gaps: pd.DataFrame, seen: Detections) -> tuple[np.ndarray, np.ndarra
 
 
 def _doubted(gaps: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
-    return gaps.assign(is_unsure=gaps["is_unsure"] | (gaps["is_absent"] & rows))
+    if not rows.any():
+        return gaps
+    is_unsure, is_absent = (gaps[name].to_numpy() for name in ("is_unsure", "is_absent"))
+    return gaps.assign(is_unsure=is_unsure | (is_absent & rows))

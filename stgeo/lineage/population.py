@@ -6,10 +6,10 @@ Nothing later counts, so that a new outline leaves the events of the past as the
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from ..config.kinds import Kind
+from ..core.groups import running_maxima
 from ..presence.detections import Detections, nearest
 
 # A piece with less than this share of all the pieces' area is a calved bit. It counts as a loss of
@@ -77,7 +77,7 @@ class Population(NamedTuple):
         # whose outline is only ever copied has none.
         own = _own_spreading(seen, steps, gain - travel)
         has_changed = _along_tracks(seen, steps, gain != 0) > 0
-        most = pd.Series(seen.area).groupby(seen.first).cummax().to_numpy()
+        most = running_maxima(seen.area, seen.is_first)
         has_shrunk = np.log(most / seen.area) > SPREADING_GROWTH
         spread, other, shrunk = (
             so_far(is_such[steps].astype(int) - is_such[steps - 1])
@@ -160,7 +160,7 @@ def _own_spreading(seen: Detections, steps: np.ndarray, gain: np.ndarray) -> np.
     correction of the map.
     """
     grown = _along_tracks(seen, steps, np.clip(gain / SPREADING_GROWTH, -1, 1))
-    most = pd.Series(grown).groupby(seen.first).cummax().to_numpy()
+    most = running_maxima(grown, seen.is_first)
     age = np.clip(np.arange(len(seen)) - seen.first, 1, ASSUMED_STEPS)
     return np.minimum(most * ASSUMED_STEPS / age, 1) - np.maximum(most - grown - 1, 0)
 

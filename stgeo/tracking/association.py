@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit
 
 from ..config.kinds import Kind
@@ -16,7 +15,7 @@ from .assignment import assign, probabilities, shortcuts
 from .descriptors import Descriptors
 from .learning import first_model, fitted_model
 from .limits import derived_limits
-from .pairs import Pairings
+from .pairs import Links, Pairings
 from .pattern import pattern_of
 from .search import STAGE, Search
 
@@ -37,11 +36,8 @@ def associate(
     given: Limits,
     runner: Runner,
     views: Views | None = None,
-) -> tuple[pd.DataFrame, Pairings, Limits]:
-    """The links, all pairs that could be links, and the limits, derived where not `given`.
-
-    A link has a `source` and a `target` row, and its probability as `quality`.
-    """
+) -> tuple[Links, Pairings, Limits]:
+    """The links, all pairs that could be links, and the limits, derived where not `given`."""
     pattern = pattern_of(seen, shapes)
     model = replace(first_model(seen, shapes, kind, views), flow=pattern.velocity)
     search = Search(model, ground, given, given, _in_round(runner, 0))
@@ -70,8 +66,7 @@ def associate(
         search.model.against_replacement(links),
         search.model.against_recurrence(links),
     ]
-    table = {"source": links.source, "target": links.target, "quality": np.min(chances, axis=0)}
-    return pd.DataFrame(table), pairs[pairs.score > 0], search.limits
+    return Links(*links.ends, np.min(chances, axis=0)), pairs[pairs.score > 0], search.limits
 
 
 def _in_round(runner: Runner, turn: int) -> Runner:

@@ -39,7 +39,8 @@ def without_duplicates(
     areas = pd.Series(shapely.area(outlines.geometry.to_numpy()))
     kept = np.sort(areas.groupby(outline).idxmax().to_numpy())
     sources = outlines["source"].to_numpy(object, copy=True)
-    for rows in groups(outline):
+    copies = np.union1d(one, other)
+    for rows in (copies[each] for each in groups(outline[copies])):
         sources[rows] = ",".join(sources[rows])
     once = (
         outlines.assign(source=pd.array(sources, outlines["source"].dtype))

@@ -29,6 +29,8 @@ def inherited_ids(ids: pd.Series, tracks: np.ndarray, dates: np.ndarray) -> pd.S
     A blank stays if that object has another outline at the same date.
     """
     codes, names = pd.factorize(ids)
+    if not len(names):
+        return ids
     known = pd.Series(codes, ids.index).where(codes >= 0)
     filled = known.groupby(tracks).ffill().groupby(tracks).bfill()
     clashes = pd.DataFrame({"id": filled, "date": dates}).duplicated(keep=False)

@@ -12,6 +12,7 @@ from scipy.special import expit
 
 from ..config.kinds import KINDS, Kind
 from ..config.units import Units
+from ..core.arrays import highest
 from ..core.chunks import chunks
 from ..core.notices import Notice, counting
 from ..core.runner import Runner
@@ -33,7 +34,7 @@ from .association import associate
 from .descriptors import Described, Descriptors, describe
 from .duplicates import duplicate_notices, without_duplicates
 from .ids import inherited_ids, with_distinct_ids, with_new_ids
-from .pairs import Pairings
+from .pairs import Links, Pairings
 
 
 class Linked(NamedTuple):
@@ -110,10 +111,10 @@ class _Tracker:
             # applies.
             lenient = limits._replace(speed=self.given.speed)
             links = self._through_branchings(links, likely, seen, lenient)
-            first, quality[links["target"]] = chains(*_ends(links), len(seen)), links["quality"]
+            first, quality[links.target] = chains(*links.ends, len(seen)), links.quality
 
         by_row = np.argsort(seen.row)
-        ids = inherited_ids(outlines["object"].iloc[seen.row], first, seen.date).sort_index()
+        ids = inherited_ids(outlines["object"].iloc[seen.row], first, seen.date).iloc[by_row]
         nameless = np.flatnonzero(ids.isna())
         tracks = np.unique(first[by_row][nameless], return_inverse=True)[1]
         qualities = np.where(outlines["object"].isna(), quality[by_row], np.nan)
@@ -143,14 +144,14 @@ class _Tracker:
         return seen, Descriptors.of(seen, found.spectrum, found.corners)
 
     def _through_branchings(
-        self, links: pd.DataFrame, likely: Pairings, seen: Detections, limits: Limits
-    ) -> pd.DataFrame:
+        self, links: Links, likely: Pairings, seen: Detections, limits: Limits
+    ) -> Links:
         """The links, mended so that the largest piece of each split and merge carries the id.
 
         Splits and merges are sought without the doubtful links, since a wrong one would hide that a
         piece begins or ends there.
         """
-        firm = chains(*_ends(links[links["quality"] >= DOUBTFUL_LINK]), len(seen))
+        firm = chains(*links[links.quality >= DOUBTFUL_LINK].ends, len(seen))
         tracks = replace(seen, row=np.arange(len(seen)), object=firm)
         tracks = tracks[np.argsort(tracks.object, kind="stable")]
         population = Population.of(tracks, self.kind)
@@ -165,22 +166,22 @@ class _Tracker:
                 mended.append((*sorted([whole, pieces[0]]), expit(odds)))
         if not mended:
             return links
-        through = pd.DataFrame(mended, columns=["source", "target", "quality"])
+        source, target, quality = map(np.array, zip(*mended, strict=True))
         # A link that stands without its split or merge is no less sure for it.
-        alone = through[["source", "target"]].merge(links, "left")
-        through["quality"] = np.fmax(through["quality"], alone["quality"])
-        through = through.sort_values("quality", ascending=False, kind="stable")
-        through = through.drop_duplicates("source").drop_duplicates("target")
-        source, target = _ends(links)
-        is_mended = np.isin(source, [*parties["merge"], *through["source"]])
-        is_mended |= np.isin(target, [*parties["split"], *through["target"]])
+        successor, alone = np.full(len(seen), -1), np.zeros(len(seen))
+        successor[links.source], alone[links.source] = links.target, links.quality
+        quality = np.maximum(quality, alone[source] * (successor[source] == target))
+        through = Links(source, target, quality)
+        through = through[highest(through.quality, through.source)]
+        through = through[highest(through.quality, through.target)]
+        is_mended = np.isin(links.source, [*parties["merge"], *through.source])
+        is_mended |= np.isin(links.target, [*parties["split"], *through.target])
         # A piece that merges and then comes out again keeps its id.
-        is_back = np.isin(likely.source, np.setdiff1d(parties["merge"], through["source"]))
-        is_back &= np.isin(likely.target, np.setdiff1d(parties["split"], through["target"]))
+        is_back = np.isin(likely.source, np.setdiff1d(parties["merge"], through.source))
+        is_back &= np.isin(likely.target, np.setdiff1d(parties["split"], through.target))
         back = likely[is_back & (seen.date[likely.target] > seen.date[likely.source] + 1)]
-        quality = probabilities(*back.ends, back.score)
-        returns = pd.DataFrame({"source": back.source, "target": back.target, "quality": quality})
-        return pd.concat([links[~is_mended], through, returns[assign(*back.ends, back.score)]])
+        returns = Links(*back.ends, probabilities(*back.ends, back.score))
+        return Links.concat([links[~is_mended], through, returns[assign(*back.ends, back.score)]])
 
     def _as_wholes(
         self, outlines: gpd.GeoDataFrame, linked: gpd.GeoDataFrame, scenes: Views
@@ -218,10 +219,6 @@ class _Tracker:
         cut = seen[seen.clipped & (seen.is_first | seen.is_last)]
         is_inner = views.is_in_frame(cut.box[:, :2]) & views.is_in_frame(cut.box[:, 2:])
         return bool(is_inner.any() or views.hidden_for(seen[seen.is_last], drift).any())
-
-
-def _ends(links: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    return links["source"].to_numpy(), links["target"].to_numpy()
 
 
 def _notices(linked: gpd.GeoDataFrame) -> list[Notice]:

@@ -12,7 +12,7 @@ from ..core.arrays import Arrays, largest
 
 @dataclass(frozen=True)
 class Pairings(Arrays):
-    """The pairs that are taken are called links."""
+    """Pairs that may be taken as links."""
 
     source: np.ndarray  # the earlier outline's row
     target: np.ndarray
@@ -46,6 +46,19 @@ class Pairings(Arrays):
         rank = np.empty(len(self), int)
         rank[order] = np.arange(len(self)) - np.searchsorted(end[order], end[order])
         return rank
+
+
+@dataclass(frozen=True)
+class Links(Arrays):
+    """The pairs that are taken."""
+
+    source: np.ndarray
+    target: np.ndarray
+    quality: np.ndarray  # the probability that the two show one object
+
+    @property
+    def ends(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.source, self.target
 
 
 def rivals(source: np.ndarray, target: np.ndarray, score: np.ndarray) -> np.ndarray:

@@ -230,7 +230,7 @@ class Search:
         rows = rows[np.maximum(best, some.score) > 0]
         if not len(some := pairs[rows]):
             return pairs
-        overlap = self._measured("overlaps", ground_in_common, some)
+        overlap = self._measured("overlaps", ground_in_common, some, self.seen.centre[some.source])
         return pairs.with_rows(rows, self.model.with_form(replace(some, overlap=overlap)))
 
     def _with_fits(self, pairs: Pairings) -> Pairings:
