@@ -8,11 +8,12 @@ import geopandas as gpd
 import numpy as np
 import pandas as pd
 import shapely
-from pyproj import CRS, Transformer
+from pyproj import CRS
 from pyproj.exceptions import CRSError, ProjError
 
 from ...core.notices import listed
 from ...errors import StgeoError
+from ...geometry.projection import unprojected
 from ..log import ReadLog, Undecided
 from .limits import MAX_COORDINATE
 from .table import Table
@@ -58,13 +59,12 @@ def within_the_map(shapes: np.ndarray, ids: pd.Index, crs: CRS | None, log: Read
     """Refuse the shapes that lie off the map of a projected CRS, or if allowed, make them None."""
     if crs is None or not crs.is_projected:
         return shapes
+    bounds = shapely.bounds(shapes)
     try:
-        unproject = Transformer.from_crs(crs, crs.geodetic_crs, always_xy=True)
+        _, latitudes = unprojected(crs.srs, (bounds[:, :2] + bounds[:, 2:]) / 2).T
     except ProjError as error:
         fault = f"{_named(crs)} has no way back to the ground"
         raise StgeoError(f"{fault}. Use --crs planar.") from error
-    bounds = shapely.bounds(shapes)
-    _, latitudes = unproject.transform(*((bounds[:, :2] + bounds[:, 2:]) / 2).T.tolist())
     reach = np.abs(bounds).max(axis=1) * crs.axis_info[0].unit_conversion_factor
     lost = shapely.is_geometry(shapes) & ((reach > _EDGE_OF_MAPS) | ~np.isfinite(latitudes))
     log.unreadable("coordinates lie off the map of the CRS", ids[lost], "Correct the CRS")

@@ -162,7 +162,8 @@ def _stream(table: pd.DataFrame, path: Path, stop: Event, **settings: Any) -> No
         pyogrio.write_arrow(pa.Table.from_pandas(table, preserve_index=False), path, **settings)
         return
     column, shapes = table.geometry.name, table.geometry.to_numpy()
-    fields = pa.Table.from_pandas(pd.DataFrame(table).drop(columns=column), preserve_index=False)
+    named = {name: values for name, values in pd.DataFrame(table).items() if name != column}
+    fields = pa.table({name: pa.array(values) for name, values in named.items()})
     schema = fields.schema.append(pa.field(column, pa.binary()))
 
     def batches() -> Iterator[Any]:

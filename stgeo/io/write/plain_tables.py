@@ -1,7 +1,7 @@
 """Tables without geometry go into a GeoPackage through SQLite itself.
 
 GDAL takes three times as long for each row, and a coast can have fifty million positions. The
-tables are as GDAL would have made them.
+tables are as GDAL would have made them. Small ones are read back in the same way.
 """
 
 import sqlite3
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.chunks import chunks
-from .fields import times_as_text
+from .fields import MILLISECONDS, times_as_text
 from .geopackage import opened, run, spelt
 
 # By the kind of a column's values. Any other is text.
@@ -22,6 +22,8 @@ FIELD_TYPES = {"b": "BOOLEAN", "i": "INTEGER", "u": "INTEGER", "f": "REAL", "M":
 MOST_VALUES = 999
 # So many values are held as Python's objects at a time.
 VALUES_AT_ONCE = 100_000
+# Up to so many rows, SQLite has read a table before GDAL has opened the file.
+SMALL_TABLE = 500
 
 _COUNTING = (
     'CREATE TRIGGER "trigger_{edit}_feature_count_%w" AFTER {edit} ON "%w" BEGIN'
@@ -35,6 +37,7 @@ def add_plain_table(path: Path, name: str, table: pd.DataFrame, key: str, descri
     with opened(path) as database:
         # The whole file is put on the disk once it is complete, or else thrown away.
         database.execute("PRAGMA synchronous = OFF")
+        database.execute("PRAGMA journal_mode = MEMORY")
         database.execute("BEGIN")
         fields = ", ".join(
             spelt(database, '"%w" %s', field, FIELD_TYPES.get(dtype.kind, "TEXT"))
@@ -53,6 +56,25 @@ def add_plain_table(path: Path, name: str, table: pd.DataFrame, key: str, descri
         for edit, sign in (("insert", "+"), ("delete", "-")):
             run(database, _COUNTING.format(edit=edit, sign=sign), name, name, name)
         database.execute("COMMIT")
+
+
+def read_small_table(database: sqlite3.Connection, name: str) -> dict[str, np.ndarray] | None:
+    """The columns of a table without geometry, or None if it has more than `SMALL_TABLE` rows."""
+    rows = run(database, f'SELECT * FROM "%w" LIMIT {SMALL_TABLE + 1}', name)
+    if len(rows) > SMALL_TABLE:
+        return None
+    fields = database.execute("SELECT name, type FROM pragma_table_info(?)", [name]).fetchall()
+    columns = np.array(rows, object).reshape(-1, len(fields)).T
+    return {
+        field: _as_array(column, kind)
+        for (field, kind), column in zip(fields, columns, strict=True)
+    }
+
+
+def _as_array(objects: np.ndarray, field_type: str) -> np.ndarray:
+    if field_type == FIELD_TYPES["M"]:
+        return np.array([text and text.removesuffix("Z") for text in objects], MILLISECONDS)
+    return objects.astype(float) if field_type == FIELD_TYPES["f"] else objects
 
 
 def _fill(database: sqlite3.Connection, name: str, table: pd.DataFrame) -> None:

@@ -17,11 +17,15 @@ from ...config.layers import ADDED_LAYERS, FRAMES_LAYER, STACK_LAYER
 from ...errors import StgeoError
 from . import geopackage, manifests
 from .fields import MILLISECONDS, stored_names
+from .plain_tables import read_small_table
 
 RECORD_TABLE = "stgeo_record"
 
 # Raised whenever an older stgeo would misread the file.
 FORMAT_VERSION = 3
+
+# GDAL clears room for a whole batch of rows, however few a layer has.
+READ_ROWS = 2048
 
 # The layers that hold the input. What the user changes in them is measured.
 HELD_LAYERS = ("outlines", "lines")
@@ -61,13 +65,12 @@ def read_saved(path: str | os.PathLike[str]) -> tuple[dict[str, gpd.GeoDataFrame
     try:
         with geopackage.opened(path) as database:
             description, names = description_in(database), result_tables(database)
-        if not description:
-            raise StgeoError(f"{path} holds no stgeo result. Make one with 'stgeo detect'.")
-        if description["format_version"] > FORMAT_VERSION:
-            version = description["stgeo_version"]
-            raise StgeoError(f"{path} is from the newer stgeo {version}. Upgrade stgeo to read it.")
-        schemas = {name: each for name, each in description["layers"].items() if name in names}
-        layers = {name: _read_layer(path, name, schema) for name, schema in schemas.items()}
+            _check_version(path, description)
+            schemas = {name: each for name, each in description["layers"].items() if name in names}
+            plain = (name for name, schema in schemas.items() if "crs" not in schema)
+            small = {name: read_small_table(database, name) for name in plain}
+        # GDAL may have a SQLite of its own, which must not meet this one in the file.
+        layers = {n: _read_layer(path, n, schema, small.get(n)) for n, schema in schemas.items()}
         for name, layer in layers.items():
             _check_filled(path, name, layer)
         return layers, description["record"] | {"format_version": description["format_version"]}
@@ -116,6 +119,14 @@ def description_in(database: sqlite3.Connection, schema: str = "main") -> dict[s
         raise sqlite3.DataError(f"its table {RECORD_TABLE} is damaged") from fault
 
 
+def _check_version(path: Path, description: Mapping[str, Any]) -> None:
+    if not description:
+        raise StgeoError(f"{path} holds no stgeo result. Make one with 'stgeo detect'.")
+    if description["format_version"] > FORMAT_VERSION:
+        version = description["stgeo_version"]
+        raise StgeoError(f"{path} is from the newer stgeo {version}. Upgrade stgeo to read it.")
+
+
 def _check_filled(path: Path, name: str, layer: pd.DataFrame) -> None:
     for field in layer.columns.intersection(NEVER_NULL.get(name, ())):
         values = layer[field].array
@@ -139,38 +150,50 @@ def _schema(layer: pd.DataFrame) -> dict[str, Any]:
     }
 
 
-def _read_layer(path: Path, name: str, schema: Mapping[str, Any]) -> gpd.GeoDataFrame:
-    from pyogrio import raw
-
-    from .drivers import has_arrow
-
-    # Not read_dataframe, which under pandas 2 cannot parse a year before 1678.
-    if has_arrow():
-        meta, table = raw.read_arrow(path, layer=name, return_fids=True)
-        stored = table.to_pandas(integer_object_nulls=True)
-        wkb, features = stored.get(meta["geometry_name"]), stored[meta["fid_column"]]
-    else:
-        meta, features, wkb, values = raw.read(path, layer=name, return_fids=True)
-        stored = pd.DataFrame(dict(zip(meta["fields"], values, strict=True)))
+def _read_layer(
+    path: Path, name: str, schema: Mapping[str, Any], stored: dict[str, Any] | None
+) -> gpd.GeoDataFrame:
+    """`stored` has the fields of a table that was read already."""
     if "crs" not in schema:
+        stored = stored or _through_gdal(path, name)[0]
         return pd.DataFrame(
             {f: _restored(stored[as_], dtype) for f, as_, dtype in schema["fields"]}
         )
+    stored, wkb, features = _through_gdal(path, name)
     shapes = shapely.from_wkb(np.asarray(wkb))
     if schema["promoted"]:
         lone = shapely.get_num_geometries(shapes) == 1
         shapes[lone] = shapely.get_geometry(shapes[lone], 0)
+    shapes = gpd.array.from_shapely(shapes, crs=schema["crs"])
     columns = {
         field: shapes if field == "geometry" else _restored(stored[stored_name], dtype)
         for field, stored_name, dtype in schema["fields"]
     }
-    layer = gpd.GeoDataFrame(columns, geometry="geometry", crs=schema["crs"])
+    layer = gpd.GeoDataFrame(columns)
     places = np.asarray(features) - 1
     is_edited = name in HELD_LAYERS and (places != layer.index).any()
     return layer.set_axis(places) if is_edited else layer
 
 
-def _restored(column: pd.Series, dtype: str) -> pd.Series:
+def _through_gdal(path: Path, name: str) -> tuple[dict[str, Any], Any, Any]:
+    """A layer's fields, its shapes as WKB, and the ids of its features."""
+    from pyogrio import raw
+
+    from .drivers import has_arrow
+
+    # Not read_dataframe, which under pandas 2 cannot parse a year before 1678.
+    if not has_arrow():
+        meta, features, wkb, values = raw.read(path, layer=name, return_fids=True)
+        return dict(zip(meta["fields"], values, strict=True)), wkb, features
+    meta, table = raw.read_arrow(path, layer=name, return_fids=True, batch_size=READ_ROWS)
+    stored = dict(table.to_pandas(integer_object_nulls=True).items())
+    return stored, stored.get(meta["geometry_name"]), stored[meta["fid_column"]]
+
+
+def _restored(values: Any, dtype: str) -> Any:
+    if dtype != "object" and str(values.dtype) == dtype:
+        return values
+    column = pd.Series(values)
     if dtype.startswith("datetime64"):
         times = pd.Series(column.to_numpy(MILLISECONDS))
         zone = getattr(pd.api.types.pandas_dtype(dtype), "tz", None)

@@ -50,8 +50,11 @@ def test_kept_fields_come_back_whatever_their_names_and_types(tmp_path, layers, 
     assert_round_trip(tmp_path / "out.gpkg", {"outlines": layers["outlines"].assign(**kept)})
 
 
-@pytest.mark.parametrize("rows", [3, 0])
-def test_plain_tables_are_kept_in_a_geopackage_alone(tmp_path, layers, sql, either_way, rows):
+@pytest.mark.parametrize(("rows", "small"), [(3, 3), (3, 2), (0, 3)])
+def test_plain_tables_are_kept_in_a_geopackage_alone(
+    tmp_path, layers, sql, either_way, monkeypatch, rows, small
+):
+    monkeypatch.setattr("stgeo.io.write.plain_tables.SMALL_TABLE", small)
     layers = {"steps": layers["steps"]}
     fits = pd.DataFrame(layers["steps"].drop(columns="geometry"))[:rows].assign(
         dx=np.array([1 / 3, np.inf, 5e-324])[:rows], sure=True, n=2**60 + 1
