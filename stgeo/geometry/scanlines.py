@@ -6,7 +6,6 @@ quicker than an overlay, and needs no valid polygons.
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
 
 from ..core.arrays import rows_from
 from .overlap import shared_area
@@ -26,19 +25,23 @@ LAST_PLACE = 2**PLACE_BITS - 1
 def ground_in_common(
     these: np.ndarray, those: np.ndarray, ground: Ground, origins: np.ndarray
 ) -> np.ndarray:
-    """The `rough_overlap` of outlines on the map, in the planes about `origins` that are near."""
+    """The `rough_overlap` of outlines on the map, in the plane about an origin beside each pair."""
     flat = ground.flatten(np.concatenate([these, those]), np.vstack([origins, origins]))
     return rough_overlap(*flat.reshape(2, -1))
 
 
-def rough_overlap(these: np.ndarray, those: np.ndarray, shift: ArrayLike = 0j) -> np.ndarray:
+def rough_overlap(
+    these: np.ndarray, those: np.ndarray, shift: np.ndarray | complex = 0
+) -> np.ndarray:
     """The share of the smaller of two planar outlines in the larger, once `these` have shifted."""
     is_smaller = shapely.area(these) <= shapely.area(those)
     pieces, wholes = np.where(is_smaller, [these, those], [those, these])
     return share_inside(pieces, wholes, np.where(is_smaller, 1, -1) * shift)
 
 
-def share_inside(pieces: np.ndarray, wholes: np.ndarray, shift: ArrayLike = 0j) -> np.ndarray:
+def share_inside(
+    pieces: np.ndarray, wholes: np.ndarray, shift: np.ndarray | complex = 0
+) -> np.ndarray:
     """The share of each planar piece that lies in its whole, once it is moved by `shift`.
 
     >>> pieces = shapely.box([8, 1, 20], 0, [10, 2, 21], 2)
@@ -46,7 +49,7 @@ def share_inside(pieces: np.ndarray, wholes: np.ndarray, shift: ArrayLike = 0j) 
     array([0.5, 1. , 0. ])
     """
     share, area = np.zeros(len(pieces)), shapely.area(pieces)
-    way = as_xy(share + shift)
+    way = as_xy(np.full(len(pieces), shift, complex))
     box, other = shapely.bounds(pieces), shapely.bounds(wholes) - np.hstack([way, way])
     may_meet = (np.maximum(box, other)[:, :2] < np.minimum(box, other)[:, 2:]).all(axis=1)
     if len(rows := np.flatnonzero(may_meet & (area > 0))):

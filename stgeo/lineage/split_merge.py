@@ -121,7 +121,7 @@ def _solved(name: str, cases: _Hypotheses, prior: Prior, ground: Ground) -> Verd
     shapes[drawn] = ground.flatten(shapes[drawn], cases.origin[drawn[0]])
     found = assemble(shapes[:, 0], shapes[:, 1:], cases.drift, prior)
 
-    starts = {}
+    starts: dict[tuple[int, int], shapely.Geometry] = {}
     for row, way in found.items():
         stepping = [index for index in way.poses if cases.has_step[row, index]]
         if stepping and len(way.poses) > 1:

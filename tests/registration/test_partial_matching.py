@@ -22,3 +22,11 @@ def test_in_a_rectangle_the_least_motion_wins(drift, west):
     piece = shapely.box(-30, 0, 570, 400)
     [(pose, _)] = place(np.array([piece]), shapely.box(0, 0, 1000, 400), drift)
     assert pose == pytest.approx(Pose(1, west + 30), abs=0.01)
+
+
+def test_pieces_of_many_containers_are_placed_as_each_is_alone(floes):
+    rng, containers = np.random.default_rng(1), np.array(floes[:15])
+    pieces = np.array([moved(cracked(floe, rng, 0.3)[0], 900, 50) for floe in containers])
+    together = [pose for pose, _ in place(pieces, containers)]
+    alone = [place(pieces[[row]], floe)[0][0] for row, floe in enumerate(containers)]
+    assert np.array(together) == pytest.approx(np.array(alone))
