@@ -121,6 +121,19 @@ class Fan:
         return np.array(kept, bool)
 
 
+class Catchment(NamedTuple):
+    """Points all along the surveys, each with its `distance` to the `nearest` station."""
+
+    tree: KDTree  # of a baseline's stations, and after them of those that other shores have taken
+    distance: np.ndarray
+    nearest: np.ndarray
+
+    @classmethod
+    def of(cls, stations: np.ndarray, points: np.ndarray) -> Self:
+        tree = tree_of(stations)
+        return cls(tree, *tree.query(as_xy(points)))
+
+
 def cast_from_surveys(shore: Stations, surveys: Surveys, plan: Plan) -> tuple[Fan, Stretches]:
     """Transects wherever two dates show a shore, and their stretches. They point to either side."""
     date = _typical_date(shore)
@@ -128,7 +141,8 @@ def cast_from_surveys(shore: Stations, surveys: Surveys, plan: Plan) -> tuple[Fa
     opens, taken = [], np.empty(0, complex)
     while True:
         baseline, _ = joined(shore.where(shore.row == date).once_each(plan.spacing), plan.spacing)
-        fan = cast_from(baseline, shore.place, surveys, plan, taken)
+        catchment = Catchment.of(np.append(baseline.place, taken), shore.place)
+        fan = cast_from(baseline, catchment, surveys, plan)
         fan = replace(fan, rank=fan.rank + len(fans))
         kept = fan.n_dates > 1
         if fans and kept.any():
@@ -141,7 +155,8 @@ def cast_from_surveys(shore: Stations, surveys: Surveys, plan: Plan) -> tuple[Fa
         opens.append(changes(baseline.stretch[kept]))
         taken = np.append(taken, fan.place[kept])
 
-        shore = shore.where((shore.row != date) & ~_is_swept(shore.place, fan, baseline, plan))
+        is_swept = _is_swept(shore.place, catchment, fan, baseline, plan)
+        shore = shore.where((shore.row != date) & ~is_swept)
         shore = shore.where(np.repeat(shore.sizes() >= SHORTEST_PIECE, shore.sizes()))
         if len(np.unique(shore.row)) < 2:
             break
@@ -174,20 +189,10 @@ def _typical_date(shore: Stations) -> int:
     return int(central[np.median(apart + apart.T, axis=0).argmin()])
 
 
-def cast_from(
-    baseline: Stretches,
-    shore: np.ndarray,
-    surveys: Surveys,
-    plan: Plan,
-    taken: np.ndarray | None = None,
-) -> Fan:
-    """A transect from each station, as far as each date's nearest line. Some may cross.
-
-    `shore` has points all along the surveys, and `taken` the stations of other shores.
-    """
-    stations = baseline.place if taken is None else np.append(baseline.place, taken)
-    shores = _Shores(baseline.place, baseline.normal, baseline.stretch, plan, tree_of(stations))
-    reach, ranged = shores.spread_in(baseline, shore)
+def cast_from(baseline: Stretches, catchment: Catchment, surveys: Surveys, plan: Plan) -> Fan:
+    """A transect from each station, as far as each date's nearest line. Some may cross."""
+    shores = _Shores(baseline.place, baseline.normal, baseline.stretch, plan, catchment.tree)
+    reach, ranged = shores.spread_in(baseline, catchment)
 
     def cast(half: np.ndarray, before: Fan | None = None) -> Fan:
         """With directions smoothed this far. Those that are as `before` are not cast again."""
@@ -204,6 +209,8 @@ def cast_from(
     if plan.smoothing is not None:
         half[:] = plan.smoothing / plan.spacing / 4
     fan = cast(half)
+    if fan.n_dates.max() < 2:  # such as a scrap of shore that only one survey shows
+        return fan
     # One transect far longer than its neighbours has slipped through a gap, to another shore.
     lengths = np.maximum(fan.high, -fan.low)
     around = [
@@ -290,9 +297,9 @@ class _Shores:
     plan: Plan
     tree: KDTree  # of these stations, and after them of those that other shores have taken
 
-    def spread_in(self, baseline: Stretches, shore: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def spread_in(self, baseline: Stretches, catchment: Catchment) -> tuple[np.ndarray, np.ndarray]:
         """How far to look from each station, and about how far its stretch has moved."""
-        distance, nearest = self.tree.query(as_xy(shore))
+        _, distance, nearest = catchment
         # What is nearest to the end of a stretch may lie anywhere beyond it.
         here = baseline.neighbour(0)
         is_inner = (baseline.neighbour(-1) != here) & (baseline.neighbour(1) != here)
@@ -357,15 +364,16 @@ class _Shores:
         return is_near & np.where(is_area, found.leftward, facing > OPPOSITE)
 
 
-def _is_swept(points: np.ndarray, fan: Fan, baseline: Stretches, plan: Plan) -> np.ndarray:
+def _is_swept(
+    points: np.ndarray, catchment: Catchment, fan: Fan, baseline: Stretches, plan: Plan
+) -> np.ndarray:
     """Whether each point lies between two neighbouring transects, or close beside one."""
     ends, beside = fan.lines().ends.T, baseline.neighbour(1)
     corners = np.column_stack([ends, ends[beside, ::-1]])
     # Shapes are slow to make, so only the points that the nearest transect leaves in doubt get one.
     radius = np.abs(corners - fan.place[:, None]).max(axis=1) + plan.spacing / 2
-    distance, nearest = nearest_within(fan.place, points, radius.max())
-    near, is_swept = np.flatnonzero(np.isfinite(distance)), np.zeros(len(points), bool)
-    nearest = nearest[near]
+    near, is_swept = np.flatnonzero(catchment.distance < radius.max()), np.zeros(len(points), bool)
+    nearest = catchment.nearest[near].clip(max=len(fan) - 1)
     offset = (points[near] - fan.place[nearest]) * fan.normal[nearest].conj()
     is_swept[near] = np.abs(offset.imag) <= plan.spacing / 2
     is_swept[near] &= (fan.low[nearest] <= offset.real) & (offset.real <= fan.high[nearest])

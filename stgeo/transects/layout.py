@@ -18,7 +18,7 @@ from ..geometry.projection import Ground
 from ..io.read.guides import Guide
 from ..options import TransectOptions
 from .baseline import Stations, joined, median_edge, stations_along, stations_on, usual_spacing
-from .casting import Fan, Plan, cast_from, cast_from_surveys, extended
+from .casting import Catchment, Fan, Plan, cast_from, cast_from_surveys, extended
 from .filling import filling
 from .outward import Outward
 from .plane import Plane
@@ -182,7 +182,8 @@ def _fan(
         beside = KDTree(as_xy(shore.place)).query(as_xy(stretches.place))[1]
         facing = (stretches.normal * shore.normal[beside].conj()).real
         stretches = stretches.turned(stretches.summed(facing))
-    return cast_from(stretches, shore.place, surveys, plan).facing(stretches.normal), stretches
+    catchment = Catchment.of(stretches.place, shore.place)
+    return cast_from(stretches, catchment, surveys, plan).facing(stretches.normal), stretches
 
 
 def enough_of(surveys: Surveys, spacing: float) -> Surveys:
