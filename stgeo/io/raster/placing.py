@@ -15,11 +15,29 @@ from .scenes import Scene
 LONGEST_SIDE = 32
 # In cells: where the grid itself is curved, sides are so short that they stray no farther from it.
 _STRAY = 0.01
+# The areas of many cells are measured at one in so many, but at no fewer than this,
+_ONE_IN, _FEWEST_MEASURED = 16, 64
+# and the others are taken from a quadratic surface if that fits all of those to this share.
+_AREA_ERROR = 1e-5
 _EARTH_CENTRED = "+proj=geocent +ellps=WGS84"
 
 
 def cell_areas(scene: Scene, cells: np.ndarray) -> np.ndarray:
     """The ground area of a cell at each of these (column, row) positions."""
+    if len(cells) > 4 * _FEWEST_MEASURED:
+        some = slice(None, None, min(_ONE_IN, len(cells) // _FEWEST_MEASURED))
+        x, y = (cells / scene.cells.hidden.shape[::-1]).T
+        terms = np.column_stack([np.ones_like(x), x, y, x * x, x * y, y * y])
+        measured = _measured_areas(scene, cells[some])
+        if np.isfinite(measured).all():
+            weights, _, rank, _ = np.linalg.lstsq(terms[some], measured, rcond=None)
+            areas = np.einsum("ij,j->i", terms, weights)
+            if rank == len(weights) and np.allclose(areas[some], measured, _AREA_ERROR, 0):
+                return areas
+    return _measured_areas(scene, cells)
+
+
+def _measured_areas(scene: Scene, cells: np.ndarray) -> np.ndarray:
     steps = np.array([(0, 0), (0.5, 0), (0, 0.5)])[:, None]
     x, y = scene.grid((cells + steps).reshape(-1, 2)).T.copy()
     space = np.array([x, y, np.zeros_like(x)])

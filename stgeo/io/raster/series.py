@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import geopandas as gpd
 import numpy as np
@@ -29,7 +29,7 @@ from .cell_values import values_within, without_idle_values
 from .meaning import Meaning, describe_values
 from .passes import check_one_product, pass_times
 from .placing import cell_areas, check_no_belt, is_mirrored, on_map, poles_of_globe
-from .raster import VALUE
+from .raster import VALUE, Grid
 from .scenes import Scene, Scenes
 
 LABEL = "label"
@@ -109,6 +109,13 @@ def trace_scenes(
     return Traced(table.drop(columns="scene"), gpd.GeoDataFrame(shown, crs=crs))
 
 
+class _View(NamedTuple):
+    hidden: tuple[tuple[int, ...], bytes]  # the shape of a scene, and which cells have no data
+    grid: Grid
+    in_cells: shapely.Geometry
+    on_map: shapely.Geometry
+
+
 @dataclass
 class _Tracer:
     """Turns one scene after another into rows, and counts what it drops and doubts."""
@@ -120,7 +127,7 @@ class _Tracer:
     as_lines: bool
     dropped: Counter[str] = field(default_factory=Counter)
     specks: int = 0
-    last_view: dict[Any, tuple[shapely.Geometry, ...]] = field(default_factory=dict)
+    last_view: _View | None = None
 
     def traced(self, scene: Scene) -> tuple[Columns, shapely.Geometry]:
         """The scene's outlines, and the ground that it shows."""
@@ -161,13 +168,17 @@ class _Tracer:
 
         Most scenes hide what the last one did, such as the land, which is then not traced again.
         """
-        key = scene.grid, hidden.shape, np.packbits(hidden).tobytes()
-        if key not in self.last_view:
+        last, key = self.last_view, (hidden.shape, np.packbits(hidden).tobytes())
+        if last and last.hidden == key:
+            view = last.in_cells
+        elif hidden.any():
+            view = shapely.MultiPolygon(list(trace_mask(~hidden, hidden).polygons()))
+        else:
             view = _frame(hidden)
-            if hidden.any():
-                view = shapely.MultiPolygon(list(trace_mask(~hidden, hidden).polygons()))
-            self.last_view = {key: (view, on_map(scene, np.array([view]), self.crs)[0])}
-        return self.last_view[key]
+        if not last or view is not last.in_cells or scene.grid is not last.grid:
+            last = _View(key, scene.grid, view, on_map(scene, np.array([view]), self.crs)[0])
+        self.last_view = last
+        return view, last.on_map
 
     def _values(self, scene: Scene, outlines: np.ndarray, inside: np.ndarray) -> Columns:
         """Only a level outlines a field. Classes, labels and times have no mean to give."""

@@ -50,7 +50,8 @@ class Table:
 
     @classmethod
     def of(cls, fields: pd.DataFrame, geometry: Any, crs: CRS | None, **others: Any) -> Self:
-        fields = fields.loc[:, ~fields.columns.duplicated()]
+        if fields.columns.has_duplicates:
+            fields = fields.loc[:, ~fields.columns.duplicated()]
         columns = {str(name): values.array for name, values in fields.items()}
         return cls(columns, fields.index, geometry, crs, list(columns), **others)
 

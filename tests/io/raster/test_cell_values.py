@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyproj
 import pytest
 import rasterio
 import shapely
@@ -7,6 +8,9 @@ import xarray as xr
 
 import stgeo
 from stgeo.io.raster import cell_values
+from stgeo.io.raster.placing import cell_areas
+from stgeo.io.raster.raster import Cells, affine_grid
+from stgeo.io.raster.scenes import Scene
 
 FIELDS = ["val_min", "val_max", "val_mean", "val_total"]
 CELL_AREA = 900 / 0.9996**2
@@ -103,3 +107,13 @@ def test_a_large_scene_gives_the_values_of_all_its_blocks_of_rows(monkeypatch):
     outline = np.array([shapely.box(4.5, 4.5, 44.5, 14.5)])
     found = cell_values.values_within(outline, values, values > 0, lambda xy: np.ones(len(xy)))
     assert np.ravel([*found.values()]).tolist() == [1, 400, 200.5, 80_200]
+
+
+@pytest.mark.parametrize(("step", "is_fitted"), [(0.001, True), (0.3, False)])
+def test_many_cells_get_their_areas_from_a_few_only_where_that_is_as_true(step, is_fitted):
+    nothing, grid = np.zeros((200, 200), bool), affine_grid([10, step, 0, 70, 0, -step])
+    scene = Scene("", 0, Cells(nothing, nothing), grid, pyproj.CRS(4326))
+    cells = np.random.default_rng(0).uniform(0, 199, (2000, 2))
+    one_by_one = np.concatenate([cell_areas(scene, some) for some in np.split(cells, 20)])
+    assert cell_areas(scene, cells) == pytest.approx(one_by_one, rel=1e-5)
+    assert (cell_areas(scene, cells) != one_by_one).any() == is_fitted
