@@ -110,7 +110,9 @@ def _runs_of_steps(book: Rulebook, kind: Kind, record: float) -> list[EventColum
         for key, rests in book.rests.items()
     ]
     keys = filter(book.can_fire, looked_for(book.by_default, kind))
-    amounts = {key: amounts_of(book, key) for key in keys}
+    amounts = {key: amounts_of(book, key) for key in keys if np.any(book.counts[key])}
+    if book.by_default and "translation" not in amounts:
+        amounts.pop("turn", None)
     for key, channels in amounts.items():
         for spans, types, rules, measures in channels:
             events = _columns(spans, types, rules, **measures)

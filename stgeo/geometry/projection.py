@@ -107,7 +107,7 @@ def globe_of(crs: pyproj.CRS) -> "Globe":
 
 def unprojected(crs: str, xy: np.ndarray) -> np.ndarray:
     """The longitudes and latitudes of (n, 2) coordinates in this CRS."""
-    return _transforming(pyproj.Transformer.from_pipeline(_unprojection(crs)))(xy)
+    return _unprojection(crs)(xy)
 
 
 def _unit_of(crs: pyproj.CRS) -> float:
@@ -162,7 +162,7 @@ class MapGrid(Ground):
     def to_true_north(self, points: np.ndarray, origins: np.ndarray) -> np.ndarray:
         if self.grid is None:
             return np.ones(len(origins), complex)
-        _, north = _ground_steps(pyproj.CRS(self.grid), as_xy(points) / self.metres_per_unit)
+        _, north = _ground_steps(self.grid, as_xy(points) / self.metres_per_unit)
         return north / np.abs(north) / 1j
 
 
@@ -279,7 +279,8 @@ class Globe(Ground):
         longitude, latitude = self._angles(origins.T)
         east = np.stack([-np.sin(longitude), np.cos(longitude), np.zeros(len(origins))])
         up = np.stack([east[1] * np.cos(latitude), -east[0] * np.cos(latitude), np.sin(latitude)])
-        return east, np.cross(up, east, axis=0), up
+        north = np.stack([-east[1] * up[2], east[0] * up[2], np.cos(latitude)])
+        return east, north, up
 
     def _in_plane(self, space: np.ndarray, origins: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Earth-centred points, `counts` for each origin, in the planes about those origins."""
@@ -344,27 +345,34 @@ def _is_true_to_scale(crs: pyproj.CRS, bounds: np.ndarray) -> bool:
     """Whether lengths in every direction are ground metres, all over these bounds."""
     west, south, east, north = bounds
     probes = np.mgrid[west:east:9j, south:north:9j].reshape(2, -1).T
-    along_x, along_y = _ground_steps(crs, probes)
+    along_x, along_y = _ground_steps(crs.to_wkt(), probes)
     # The two semi-axes of Tissot's indicatrix are turn + skew and turn - skew.
     turn, skew = np.abs(along_x - 1j * along_y) / 2, np.abs(along_x + 1j * along_y) / 2
     return bool(np.all(np.abs(turn - 1) + skew < SCALE_ERROR))
 
 
-def _ground_steps(crs: pyproj.CRS, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _ground_steps(crs: str, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where one unit along x, and one along y, lead on the ground, as east + i north."""
-    geodetic: Any = crs.geodetic_crs
+    geod, unit = _ellipsoid(crs)
     probes = np.concatenate([xy + step for step in ((0, 0), (1, 0), (0, 1))])
-    here, *steps = np.split(unprojected(crs.srs, probes).T * _unit_of(geodetic), 3, axis=1)
-    legs = (geodetic.get_geod().inv(*here, *step, radians=True) for step in steps)
+    here, *steps = np.split(unprojected(crs, probes).T * unit, 3, axis=1)
+    legs = (geod.inv(*here, *step, radians=True) for step in steps)
     along_x, along_y = (1j * length * np.exp(-1j * bearing) for bearing, _, length in legs)
     return along_x, along_y
 
 
 @lru_cache(maxsize=16)
-def _unprojection(crs: str) -> str:
-    """As text, and remembered: PROJ searches its database each time that it is asked for it."""
-    geodetic = pyproj.CRS(crs).geodetic_crs
-    return pyproj.Transformer.from_crs(crs, geodetic, always_xy=True).definition
+def _ellipsoid(crs: str) -> tuple[pyproj.Geod, float]:
+    """The ellipsoid under a CRS, and the radians in one unit of its angles."""
+    geodetic: Any = pyproj.CRS(crs).geodetic_crs
+    return geodetic.get_geod(), _unit_of(geodetic)
+
+
+@lru_cache(maxsize=16)
+def _unprojection(crs: str) -> Callable[[np.ndarray], np.ndarray]:
+    """Made from its pipeline, so that PROJ need not search its database again in each thread."""
+    found = pyproj.Transformer.from_crs(crs, pyproj.CRS(crs).geodetic_crs, always_xy=True)
+    return _transforming(pyproj.Transformer.from_pipeline(found.definition))
 
 
 @lru_cache(maxsize=16)
