@@ -3,8 +3,6 @@
 import numpy as np
 import shapely
 
-from ..core.memo import Values
-from ..core.runner import Runner
 from .differences import differences, prepared
 from .repair import AREAL, valid
 
@@ -22,13 +20,6 @@ def overlap(these: np.ndarray, those: np.ndarray) -> np.ndarray:
     """
     smaller = np.minimum(shapely.area(these), shapely.area(those))
     return shared_area(these, those) / smaller.clip(np.finfo(float).tiny)
-
-
-def remembered_overlap(these: np.ndarray, those: np.ndarray, runner: Runner) -> np.ndarray:
-    """The `overlap` of each pair, from the runner's memo if an earlier run measured it."""
-    return runner.recall(
-        "covers", [these, those], lambda rows: Values(overlap(these[rows], those[rows]))
-    ).value
 
 
 @np.errstate(all="ignore")  # shapely 2.0.1 passes on GEOS's own floating-point flags

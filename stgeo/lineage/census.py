@@ -13,6 +13,7 @@ import pandas as pd
 import shapely
 
 from ..config.units import Units
+from ..core.runner import Runner
 from ..core.timestamps import ticks_of
 from ..geometry.projection import Ground, MapGrid
 from ..options import MeasureOptions
@@ -63,7 +64,7 @@ def find_absences(census: pd.DataFrame, options: MeasureOptions) -> pd.DataFrame
     if (gaps["is_absent"] & ~gaps["is_unsure"]).any():
         boxes = replace(seen, geometry=shapely.box(*seen.box.T))
         in_ticks = replace(boxes, time=ticks_of(times)[seen.row])
-        gaps = under_other_outlines(gaps, in_ticks, population)
+        gaps = under_other_outlines(gaps, in_ticks, population, Runner())
         may_branch = _may_branch(boxes, population)[gaps["precedes"].to_numpy(int), rows]
         gaps["is_unsure"] |= gaps["is_absent"] & may_branch
     return gaps.assign(object=objects.array[rows], outline=census["place"].to_numpy()[rows])

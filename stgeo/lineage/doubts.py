@@ -6,6 +6,8 @@ import shapely
 
 from ..core.arrays import groups, ranges
 from ..core.groups import changes
+from ..core.memo import Values
+from ..core.runner import Runner
 from ..geometry.plane import as_complex
 from ..geometry.scanlines import rough_overlap
 from ..presence.detections import Detections, nearest
@@ -70,7 +72,7 @@ def beside_matching_changes(
 
 
 def under_other_outlines(
-    gaps: pd.DataFrame, seen: Detections, population: Population
+    gaps: pd.DataFrame, seen: Detections, population: Population, runner: Runner
 ) -> pd.DataFrame:
     """The gaps, with none sure where another outline lies at a deforming object's place.
 
@@ -98,8 +100,11 @@ def under_other_outlines(
         place, other = shapely.STRtree(seen.geometry[present]).query(places[some])
         meetings.append(np.array([some[place], present[other]]))
     place, other = np.hstack(meetings)
-    outlines = seen.geometry[rows[claim[place]]], seen.geometry[other]
-    is_covered = rough_overlap(*outlines, as_complex(shift[place])) > COVERED_SHARE
+    pairs = seen.geometry[rows[claim[place]]], seen.geometry[other], as_complex(shift[place])
+    shares = runner.recall(
+        "covered places", pairs, lambda new: Values(rough_overlap(*(each[new] for each in pairs)))
+    )
+    is_covered = shares.value > COVERED_SHARE
     return _doubted(gaps, np.isin(np.arange(len(gaps)), asked[claim[place[is_covered]]]))
 
 

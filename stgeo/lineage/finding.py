@@ -112,7 +112,7 @@ def find_lineage(
     gaps = gaps_of(seen, population, kind, outlines["time"], cell, views)
     in_ticks = replace(seen, time=ticks_of(outlines["time"])[kept])
     is_beside = beside_strays(outlines["object"], ignored)
-    gaps = under_other_outlines(next_to_ignored(gaps, is_beside), in_ticks, population)
+    gaps = under_other_outlines(next_to_ignored(gaps, is_beside), in_ticks, population, runner)
     # A piece whose id has an ignored outline on the whole's side may never have been in the whole.
     branchings = [
         each

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..core.memo import Values
 from ..core.runner import Runner
-from ..geometry.overlap import remembered_overlap
+from ..geometry.overlap import overlap
 from ..geometry.repair import areal, valid
 
 # An object's first steps are enough to show how it was mapped, so only this many are examined.
@@ -104,7 +105,9 @@ def _overlap(old: np.ndarray, new: np.ndarray, runner: Runner) -> np.ndarray:
     overlaps = shapely.intersects(new, shapely.point_on_surface(old))
     overlaps &= shapely.intersects(old, shapely.point_on_surface(new))
     asked = np.flatnonzero(~overlaps & shapely.intersects(*shapely.envelope([old, new])))
-    overlaps[asked] = remembered_overlap(old[asked], new[asked], runner) > INCREMENT_OVERLAP
+    old, new = old[asked], new[asked]
+    shares = runner.recall("covers", [old, new], lambda rows: Values(overlap(old[rows], new[rows])))
+    overlaps[asked] = shares.value > INCREMENT_OVERLAP
     return overlaps
 
 

@@ -42,7 +42,7 @@ def with_pieces_placed(
         return found
 
     pieces, wholes = targets[rows], sources[rows]
-    poses = np.array([place(pieces[[row]], whole)[0][0] for row, whole in enumerate(wholes)])
+    poses = np.array([pose for pose, _ in place(pieces, wholes)])
     back = weigh(pieces, wholes, cells[::-1, rows], options, poses.T)
     others = np.fmax(np.fmax(found["body_odds"][rows], found["stay_odds"][rows]), 0)
     wins = (back["body_odds"] > others + PIECE_LEAD) & np.isfinite(back["rotation"])
