@@ -17,7 +17,7 @@ from ..core.groups import changes, running_sums
 from ..geometry.plane import as_complex, as_xy, unit
 from ..geometry.polylines import Polylines
 from .baseline import RETRACED, Stations, joined
-from .crossings import LEAST_SQUARE, TOUCH, Crossings, diagonals
+from .crossings import LEAST_SQUARE, TOUCH, Crossings
 from .positions import Surveys
 from .stretches import Stretches, alike_within, nearest_within, tree_of
 
@@ -387,7 +387,8 @@ def _beside_cells(
 ) -> np.ndarray:
     """The points within `margin` of the hull of any row of `corners`. Some are given twice."""
     spots = shapely.points(as_xy(points))
-    cell, spot = shapely.STRtree(spots).query(diagonals(*_box_of(corners, margin)))
+    diagonals = shapely.linestrings(as_xy(np.column_stack(_box_of(corners, margin))))
+    cell, spot = shapely.STRtree(spots).query(diagonals)
     # A long cell that lies aslant fills little of that box, and most of one in its own direction.
     turned_box = np.array(_box_of(corners * direction[:, None].conj(), margin))
     past, short = points[spot] * direction[cell].conj() - turned_box[:, cell]

@@ -8,19 +8,19 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import shapely
+from scipy.spatial import KDTree
 
 from ..core.arrays import ranges
 from ..core.chunks import chunks
 from ..geometry.plane import as_xy, unit
 from ..geometry.polylines import Polylines
 
-# The segments in a run, from the top of the tree down.
+# The segments in a run, in the lowest levels of the tree, from the top down.
 RUNS = (64, 16, 4)
+# Above those, each circle holds this many that lie together, whatever their lines.
+GATHERED = 8
 # Pairs of a transect and a run that descend at once: few enough to stay in the processor's cache.
 PAIRS_AT_ONCE = 8192
-# Transects whose candidates are looked up at once.
-LEGS_AT_ONCE = 2048
 # In metres. A transect that was trimmed to a line, or a line to a transect, still meets it.
 TOUCH = 1e-6
 # A transect runs along a line, and not across it, if they meet at less than this sine. That is 30
@@ -41,10 +41,10 @@ class Crossings(NamedTuple):
 
 
 class _Level(NamedTuple):
-    """Runs of segments, and then a last one that nothing meets.
+    """Circles around runs of segments or around other circles, and a last one that nothing meets.
 
-    `below` has a column for each, of its runs in the next level down, filled up with that level's
-    last. In the lowest level the column has the run's points, of which the last may repeat.
+    `below` has a column for each, of its circles in the next level down, filled up with that
+    level's last. In the lowest level the column has the run's points, of which the last may repeat.
     """
 
     centre: np.ndarray
@@ -52,13 +52,37 @@ class _Level(NamedTuple):
     below: np.ndarray
 
 
+class _Legs(NamedTuple):
+    """Straight parts of transects. Each `turn` lays one along the real axis."""
+
+    middle: np.ndarray
+    turn: np.ndarray
+    half_length: np.ndarray
+
+    def near(
+        self, levels: list[_Level], leg: np.ndarray, nodes: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Legs, each with the points of a run that it may meet, a few at a time.
+
+        Each `leg` starts from a column of `nodes` in the first of the `levels`.
+        """
+        level, *lower = levels
+        centre = (level.centre[nodes] - self.middle[leg]) * self.turn[leg]
+        radius = level.radius[nodes]
+        is_abreast = np.abs(centre.real) <= radius + self.half_length[leg]
+        near = np.flatnonzero(is_abreast & (np.abs(centre.imag) <= radius))
+        for some in (near[rows] for rows in chunks(len(near), PAIRS_AT_ONCE) if len(near)):
+            pairs = leg[some % len(leg)], level.below.take(nodes.ravel()[some], axis=1)
+            yield from self.near(lower, *pairs) if lower else [pairs]
+
+
 class LineIndex:
     """Lines with their tree, which any number of searches can share."""
 
     def __init__(self, lines: Polylines) -> None:
         self.lines, self.levels = lines, _levels(lines)
-        centre, corner = self.levels[0].centre[:-1], (1 + 1j) * self.levels[0].radius[:-1]
-        self._top = shapely.STRtree(diagonals(centre - corner, centre + corner))
+        while len(self.levels[0].radius) > 2:
+            self.levels.insert(0, _gathered(self.levels[0]))
 
     def crossings(self, transects: Polylines) -> Crossings:
         """Every crossing, in no order. One that falls on a vertex may be given twice."""
@@ -66,20 +90,11 @@ class LineIndex:
         found = _descend(transects, self)
         return Crossings(*map(np.concatenate, zip(nothing, *found, strict=True)))
 
-    def candidates(
-        self, start: np.ndarray, end: np.ndarray
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """The pairs of a straight leg and a run of the top level that may meet, a few at a time."""
-        for some in chunks(len(start), LEGS_AT_ONCE):
-            leg, run = self._top.query(diagonals(start[some], end[some]))
-            for pairs in chunks(len(leg), PAIRS_AT_ONCE):
-                yield leg[pairs] + some.start, run[pairs]
-
 
 def find_crossings(transects: Polylines, lines: Polylines) -> Crossings:
     """The `LineIndex.crossings` of lines that are searched only once.
 
-    >>> zigzag = Polylines.of(np.array([shapely.LineString([(1, -1), (2, 1), (5, -1)])]))
+    >>> zigzag = Polylines(np.array([1 - 1j, 2 + 1j, 5 - 1j]), np.array([3]), np.array([0]))
     >>> find_crossings(Polylines.between(np.array([0j]), np.array([9 + 0j])), zigzag).distance
     array([1.5, 3.5])
     """
@@ -92,17 +107,10 @@ def _descend(transects: Polylines, index: LineIndex) -> Iterator[Crossings]:
     start, end = transects.points[legs], transects.points[legs + 1]
     length, turn = np.abs(end - start), unit(end - start).conj()
     owner, before = transects.rows[transects.line[legs]], transects.along[legs]
-    lines = index.lines
+    lines, frames = index.lines, _Legs((start + end) / 2, turn, length / 2)
+    root = np.zeros((1, len(legs)), int)
 
-    for leg, node in index.candidates(start, end):
-        node = node[None]
-        for level in index.levels:
-            # In a leg's own frame it runs from 0 along the real axis.
-            centre, radius = (level.centre[node] - start[leg]) * turn[leg], level.radius[node]
-            near = np.abs(centre.imag) <= radius
-            near &= np.abs(centre.real - length[leg] / 2) <= radius + length[leg] / 2
-            near = np.flatnonzero(near)
-            leg, node = leg[near % len(leg)], level.below.take(node.ravel()[near], axis=1)
+    for leg, node in frames.near(index.levels, np.arange(len(legs)), root):
         corners = (lines.points[node] - start[leg]) * turn[leg]
         aside = corners.imag
         is_left, is_right = aside > TOUCH, aside < -TOUCH
@@ -146,6 +154,11 @@ def _levels(lines: Polylines) -> list[_Level]:
     return levels[::-1]
 
 
-def diagonals(one: np.ndarray, other: np.ndarray) -> np.ndarray:
-    """Lines between opposite corners, which index as boxes do and are quicker to make."""
-    return shapely.linestrings(as_xy(np.column_stack([one, other])))
+def _gathered(level: _Level) -> _Level:
+    """The level above, whose circles each hold a few neighbours of this one's."""
+    order = KDTree(as_xy(level.centre[:-1]), leafsize=GATHERED // 2).indices
+    below = np.append(order, [-1] * (-len(order) % GATHERED)).astype(int).reshape(-1, GATHERED).T
+    centres = level.centre[np.where(below < 0, below[0], below)]
+    centre = centres.mean(axis=0)
+    radius = (np.abs(centres - centre) + level.radius[below]).max(axis=0)
+    return _Level(np.append(centre, 0), np.append(radius, -1), below.copy())
