@@ -1,20 +1,22 @@
 """Which pieces of changed ground are wider than redrawing could have made them."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import shapely
 
+from ..geometry.differences import prepared
+from ..geometry.plane import as_complex
+from ..geometry.queries import feet_on
 from .straight import NOISE_REACH
 
 # In sigmas. Drawing a boundary twice leaves slivers, but hardly ever one that holds such a disc.
 SLIVER_RADIUS = NOISE_REACH / 2
-# The time of a negative buffer grows with the square of the vertices, so larger pieces are searched
-# in halves. That is three times as quick on a raster's staircase, and a hundred times on a jagged
-# rim of 20,000 vertices.
+# The time of a negative buffer grows with the square of the vertices where the disc spans several
+# edges. Such a piece is searched by squares if it has more vertices than this.
 BUFFER_VERTICES = 300
-# Halves overlap by two radii, so a piece under this many radii long gains little by them.
-HALVED_RADII = 8
+# That search finds the widest disc to this share of the radius, as closely as the buffer does.
+DISC_PRECISION = 0.05
+# From a square's centre to those of its quarters, in sides of a quarter.
+QUARTERS = np.array([1 + 1j, 1 - 1j, -1 + 1j, -1 - 1j]) / 2
 
 
 def without_slivers(pieces: np.ndarray, sigma: float) -> np.ndarray:
@@ -24,24 +26,33 @@ def without_slivers(pieces: np.ndarray, sigma: float) -> np.ndarray:
 
 def is_wide(pieces: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """Whether each piece holds a disc of SLIVER_RADIUS times its `sigma`."""
-    radius, area = SLIVER_RADIUS * sigma, shapely.area(pieces)
+    radius, area, length = SLIVER_RADIUS * sigma, shapely.area(pieces), shapely.length(pieces)
     # Area over perimeter is a lower bound on the radius of the widest disc, and costs nothing.
-    wide = area > radius * shapely.length(pieces)
-    doubtful = ~wide & (area > np.pi * radius**2)
-    bounds = shapely.bounds(pieces)
-    is_long = (bounds[:, 2:] - bounds[:, :2]).max(axis=1) > HALVED_RADII * radius
-    halved = doubtful & is_long & (shapely.get_num_coordinates(pieces) > BUFFER_VERTICES)
-    whole = doubtful & ~halved
-    wide[whole] = ~shapely.is_empty(shapely.buffer(pieces[whole], -radius[whole], quad_segs=2))
-    for row in np.flatnonzero(halved):
-        halves = _halves(pieces[row], radius[row])
-        wide[row] = any(without_slivers(half, sigma[row]).size for half in halves)
+    wide = area > radius * length
+    doubtful, vertices = ~wide & (area > np.pi * radius**2), shapely.get_num_coordinates(pieces)
+    is_jagged = doubtful & (vertices > BUFFER_VERTICES) & (length < 2 * radius * vertices)
+    wide[is_jagged] = _hold_discs(pieces[is_jagged], radius[is_jagged])
+    rest = doubtful & ~is_jagged
+    wide[rest] = ~shapely.is_empty(shapely.buffer(pieces[rest], -radius[rest], quad_segs=2))
     return wide
 
 
-def _halves(piece: shapely.Geometry, radius: float) -> Iterator[np.ndarray]:
-    """The polygons in each half of a piece. The halves overlap, so any such disc lies in one."""
-    low, high = shapely.bounds(piece).reshape(2, 2)
-    cut = (high - low) / 2 * (np.arange(2) == np.argmax(high - low))
-    for start, end in ((low, high - cut), (low + cut, high)):
-        yield shapely.get_parts(shapely.clip_by_rect(piece, *start - radius, *end + radius))
+def _hold_discs(pieces: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    """Whether each piece holds a disc, by quartering the squares that could contain its centre.
+
+    No point of a square has more room than its centre has, plus half its diagonal.
+    """
+    low, high = as_complex(shapely.bounds(pieces).reshape(-1, 2, 2)).T
+    centre, side = (low + high) / 2, np.maximum((high - low).real, (high - low).imag)
+    areas, rims = prepared(pieces), prepared(shapely.boundary(pieces))
+    holds, piece = np.zeros(len(pieces), bool), np.arange(len(pieces))
+    while len(piece):
+        room = np.abs(centre - feet_on(rims[piece], centre))
+        room[~shapely.contains_xy(areas[piece], centre.real, centre.imag)] *= -1
+        holds[piece[room > radius[piece]]] = True
+        is_open = ~holds & (side > DISC_PRECISION * radius)
+        kept = is_open[piece] & (room + side[piece] / np.sqrt(2) > radius[piece])
+        side /= 2
+        centre = (centre[kept, None] + side[piece[kept], None] * QUARTERS).ravel()
+        piece = piece[kept].repeat(len(QUARTERS))
+    return holds
