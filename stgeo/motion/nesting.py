@@ -7,9 +7,10 @@ takes five to ten times as long, which is twice the time of registering the pair
 """
 
 import numpy as np
+import shapely
 
-from ..core.arrays import rows_from
-from ..registration.boundaries import Boundaries, Pairs
+from ..geometry.polylines import Polylines
+from ..registration.boundaries import Pairs
 from ..registration.transforms import Transforms
 
 # Coordinates become integers of this many bits, so that one sort orders crossings by line and y.
@@ -40,9 +41,12 @@ def nested_share(pairs: Pairs) -> np.ndarray:
     )
     borders = np.sort(np.hstack(samples).real, axis=1)
     lines, widths = np.floor((borders[:, 1:] + borders[:, :-1]) / 2), np.diff(borders, axis=1)
-    lines[np.abs(pairs.offset) > reach] = 0  # too far apart to meet, so nothing need be cut
 
-    cuts = np.sort(np.append(2 * _cuts(sources, here, lines), 2 * _cuts(targets, there, lines) + 1))
+    # Outlines whose boxes do not meet need no cuts.
+    boxes = shapely.bounds([sources.polygons, targets.polygons])
+    meet = (boxes[..., :2].max(axis=0) < boxes[..., 2:].min(axis=0)).all(axis=1)
+    own, other = (side.rings.where(meet[side.rings.rows]) for side in (sources, targets))
+    cuts = np.sort(np.append(2 * _cuts(own, here, lines), 2 * _cuts(other, there, lines) + 1))
     # Each cut enters or leaves its outline: 1 is in the source, 2 in the target, and 3 in both.
     inside, line = np.bitwise_xor.accumulate(1 + (cuts[:-1] & 1)), cuts[:-1] >> (BITS + 1)
     strips = np.diff(cuts >> 1) * widths.take(line)
@@ -51,20 +55,21 @@ def nested_share(pairs: Pairs) -> np.ndarray:
     return both / np.maximum(both + np.minimum(source, target), np.finfo(float).tiny)
 
 
-def _cuts(outlines: Boundaries, laid: Transforms, lines: np.ndarray) -> np.ndarray:
-    """Where the outlines, moved by `laid`, cross the vertical lines at these x.
+def _cuts(rings: Polylines, laid: Transforms, lines: np.ndarray) -> np.ndarray:
+    """Where the rings, moved by `laid`, cross the vertical lines at these x.
 
     Each crossing is one integer, with the line's number above its lowest BITS and the y in them.
     """
-    corners = outlines.start * laid.linear[outlines.row] + laid.shift[outlines.row]
+    corners = rings.points * laid.linear[rings.rows].repeat(rings.counts)
+    corners += laid.shift[rings.rows].repeat(rings.counts)
     keys = np.arange(len(lines))[:, None] << BITS | lines.astype(np.int64)
-    passed = keys.ravel().searchsorted(
-        outlines.row << BITS | corners.real.astype(np.int64), "right"
-    )
-    ahead = outlines.rings.ahead
-    edge = np.flatnonzero(passed != passed[ahead])
-    first, counts = np.minimum(passed, passed[ahead])[edge], np.abs(passed[ahead] - passed)[edge]
-    tail, way = corners[edge], corners[ahead[edge]] - corners[edge]
-    line, slope = rows_from(first, counts), way.imag / way.real
-    x, y, slope = (each.repeat(counts) for each in (tail.real, tail.imag, slope))
-    return line << BITS | (y + (lines.take(line) - x) * slope).astype(np.int64)
+    passed = keys.ravel().searchsorted(rings.owner << BITS | corners.real.astype(np.int64), "right")
+    passed_ahead = passed.take(rings.ahead)
+    counts = np.abs(passed_ahead - passed)
+    edge = np.arange(len(counts)).repeat(counts)
+    line = np.arange(len(edge))
+    line += (np.minimum(passed, passed_ahead) - np.cumsum(counts) + counts).take(edge)
+    tail = corners.take(edge)
+    way = corners.take(rings.ahead.take(edge)) - tail
+    y = tail.imag + (lines.take(line) - tail.real) * (way.imag / way.real)
+    return line << BITS | y.astype(np.int64)
