@@ -217,10 +217,12 @@ class Boundaries:
 
     def project(self, points: np.ndarray, segments: np.ndarray) -> Feet:
         """Project each point on its segment."""
-        way, offset = self.tangent.take(segments), points - self.start.take(segments)
-        along = np.ascontiguousarray((offset * way.conj()).real)
-        way *= np.minimum(np.maximum(along, 0), self.length.take(segments))
-        way -= offset
+        tangent, way = self.tangent.take(segments), self.start.take(segments)
+        way -= points
+        way *= tangent.conj()
+        along = -way.real
+        way.real += np.minimum(np.maximum(along, 0), self.length.take(segments))
+        way *= tangent
         return Feet(segments, along, way)
 
     def slid(self, segments: np.ndarray, along: np.ndarray) -> np.ndarray:
@@ -228,13 +230,10 @@ class Boundaries:
         leaves = np.flatnonzero((along < 0) | (along >= self.length.take(segments)))
         reached, left = segments.copy(), segments.take(leaves)
         ring = self.ring.take(left)
-        low = self.ring_arc.take(ring)
-        # A hair short of the ring's end, where the next ring begins.
-        span = (np.diff(self.ring_arc) - 1e-12).take(ring)
-        way = along.ravel().take(leaves) / self.perimeter[self.rings.rows].take(ring)
-        lap = (self.arc.take(left) - low + way) / span
-        arcs = low + _on_ticks((lap - np.floor(lap)) * span)
-        reached.put(leaves, np.searchsorted(self.arc, arcs, side="right") - 1)
+        low, span, per_length = (each.take(ring) for each in self._ring_spans)
+        way = self.arc.take(left) - low + along.take(leaves) * per_length
+        way -= np.floor(way / span) * span
+        reached.put(leaves, self.arc.searchsorted(low + _on_ticks(way), "right") - 1)
         return reached
 
     def depth(self, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -250,6 +249,12 @@ class Boundaries:
     @cached_property
     def _sites(self) -> Sites:
         return Sites(self.samples.points)
+
+    @cached_property
+    def _ring_spans(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each ring: its first arc, its span of arcs, and the arc of a unit of length."""
+        # A hair short of the ring's end, where the next ring begins.
+        return self.ring_arc, np.diff(self.ring_arc) - 1e-12, 1 / self.perimeter[self.rings.rows]
 
     def _finder(self, row: int) -> Callable[[np.ndarray], np.ndarray]:
         """For an intricate outline, a function from points to their nearest segments.

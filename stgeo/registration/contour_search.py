@@ -57,6 +57,8 @@ EXPLAINED = 0.25
 CONTENDING = 0.15
 # Poses closer than this, in radii, end in the same fit.
 SAME_POSE_DISTANCE = 0.03
+# A pose this close to "did not move" gets the same first weights in the fit, and so repeats it.
+STANDING = 0.01
 # Correlation peaks within this share of the highest come from a symmetry of the shape.
 SYMMETRIC = 0.005
 # Samples match if they lie within this share of the target's size of their counterparts, as a root
@@ -107,6 +109,8 @@ def search(pairs: Pairs, model: str) -> tuple[np.ndarray, Transforms]:
     unexplained = (loss[:, 0] > EXPLAINED) | pairs.targets.intricate
     contends[:, -1] = unexplained & (np.abs(pairs.offset) < 1 + pairs.targets.radius)
     shift[:, -1] = -pairs.offset
+    repeats = contends[:, -1:] & (_moves(linear, shift, pairs.offset)[:, :-1] < STANDING)
+    contends[:, :-1] &= ~repeats
     linear = _allowed(linear / np.abs(linear), np.abs(linear), model)  # sheds float32's rounding
     return np.nonzero(contends)[0], Transforms.similarity(linear[contends], shift[contends])
 
@@ -144,10 +148,7 @@ def _searched(
     quick = refine(pairs, rows, *starts, model, QUICK)
     # If half of a boundary coincides without any motion, that is no accident, and needs no wide
     # search.
-    stood = (
-        np.abs(quick.linear[:, 0] - 1) + np.abs(quick.shift[:, 0] + pairs.offset[rows])
-        < SAME_POSE_DISTANCE
-    )
+    stood = _moves(quick.linear, quick.shift, pairs.offset[rows])[:, 0] < SAME_POSE_DISTANCE
     hard = np.flatnonzero(quick.loss[:, 0] > np.where(stood, 0.5, EXPLAINED))
 
     places = WIDE[-1].survivors
@@ -157,6 +158,11 @@ def _searched(
         wide = refine(pairs, rows[hard], *starts, model, WIDE)
         linear[hard, -places:], shift[hard, -places:], loss[hard, -places:] = wide
     return _best(TrialPoses(linear, shift, loss), places)
+
+
+def _moves(linear: np.ndarray, shift: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """How far these (pairs, candidates) poses lie from "did not move", in radii."""
+    return np.abs(linear - 1) + np.abs(shift + offset[:, None])
 
 
 def _likely_starts(
