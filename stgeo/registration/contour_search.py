@@ -57,6 +57,8 @@ EXPLAINED = 0.25
 CONTENDING = 0.15
 # Poses closer than this, in radii, end in the same fit.
 SAME_POSE_DISTANCE = 0.03
+# A fit that scales by less than this share has not shrunk to suit a bitten outline.
+SAME_SIZE = 0.01
 # A pose this close to "did not move" gets the same first weights in the fit, and so repeats it.
 STANDING = 0.01
 # Correlation peaks within this share of the highest come from a symmetry of the shape.
@@ -109,8 +111,8 @@ def search(pairs: Pairs, model: str) -> tuple[np.ndarray, Transforms]:
     unexplained = (loss[:, 0] > EXPLAINED) | pairs.targets.intricate
     contends[:, -1] = unexplained & (np.abs(pairs.offset) < 1 + pairs.targets.radius)
     shift[:, -1] = -pairs.offset
-    repeats = contends[:, -1:] & (_moves(linear, shift, pairs.offset)[:, :-1] < STANDING)
-    contends[:, :-1] &= ~repeats
+    repeats = contends[:, -1:] & (np.abs(linear - 1) + np.abs(shift - shift[:, -1:]) < STANDING)
+    contends[:, :-1] &= ~repeats[:, :-1]
     linear = _allowed(linear / np.abs(linear), np.abs(linear), model)  # sheds float32's rounding
     return np.nonzero(contends)[0], Transforms.similarity(linear[contends], shift[contends])
 
@@ -146,10 +148,12 @@ def _searched(
 ) -> TrialPoses:
     """The best poses of these pairs, refined from the `starts` and if need be from all round."""
     quick = refine(pairs, rows, *starts, model, QUICK)
-    # If half of a boundary coincides without any motion, that is no accident, and needs no wide
-    # search.
-    stood = _moves(quick.linear, quick.shift, pairs.offset[rows])[:, 0] < SAME_POSE_DISTANCE
-    hard = np.flatnonzero(quick.loss[:, 0] > np.where(stood, 0.5, EXPLAINED))
+    # If half of a boundary coincides in place or at its own size, that is no accident, and needs no
+    # wide search.
+    best, travel = quick.linear[:, 0], quick.shift[:, 0] + pairs.offset[rows]
+    is_plain = np.abs(best - 1) + np.abs(travel) < SAME_POSE_DISTANCE
+    is_plain |= np.abs(np.abs(best) - 1) < SAME_SIZE
+    hard = np.flatnonzero(quick.loss[:, 0] > np.where(is_plain, 0.5, EXPLAINED))
 
     places = WIDE[-1].survivors
     linear, shift, loss = (np.hstack([part, part[:, [-1] * places]]) for part in quick)
@@ -158,11 +162,6 @@ def _searched(
         wide = refine(pairs, rows[hard], *starts, model, WIDE)
         linear[hard, -places:], shift[hard, -places:], loss[hard, -places:] = wide
     return _best(TrialPoses(linear, shift, loss), places)
-
-
-def _moves(linear: np.ndarray, shift: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """How far these (pairs, candidates) poses lie from "did not move", in radii."""
-    return np.abs(linear - 1) + np.abs(shift + offset[:, None])
 
 
 def _likely_starts(
