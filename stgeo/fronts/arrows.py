@@ -105,5 +105,6 @@ def _well_spaced(routes: Routes, tips: np.ndarray, spacing: np.ndarray) -> np.nd
             is_clear[rows] = away > spacing[routes.change[head]]
             goes_on = is_clear[rows] & (routes.parent[tail] >= 0)
             rows, head = rows[goes_on], tail[goes_on]
-        tips = tips[is_clear]
+        if not len(tips := tips[is_clear]):
+            break
     return np.concatenate(chosen)

@@ -189,6 +189,8 @@ def _add_meetings(
     for _ in range(MEETING_ROUNDS):
         edges = _could_hold_longest(samples, graph, edges, longest)
         edges, along = _meetings(samples, graph, edges)
+        if not len(edges):
+            break
         ends, met = node_of(samples.ends(edges)).ravel(), len(samples) + np.arange(len(edges))
         samples = samples.split(edges, along, region.old)
         graph.add(samples[met], np.zeros(len(met)))

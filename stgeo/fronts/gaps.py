@@ -49,6 +49,8 @@ def with_gap_ends(region: Region, samples: PieceSamples) -> PieceSamples:
         edges = edges[crosses]
         stretch = np.abs((along - (near > far)[crosses]) * samples.edge[edges])
         matters = stretch > TOLERANCE * region.spacing[samples.piece[edges]]
+        if not matters.any():
+            break
         count, samples = len(samples), samples.split(edges[matters], along[matters], region.old)
         edges = np.append(edges[matters], np.arange(count, len(samples)))
     return samples

@@ -56,6 +56,8 @@ def with_edge_maxima(region: Region, samples: PieceSamples) -> PieceSamples:
             & (np.minimum(most, region.pieces.reach[piece]) > to_beat[piece])
         )
         is_split &= (done < ARROW_ROUNDS) | (np.abs(head - tail) < HAIRLINE * longest[piece])
+        if not is_split.any():
+            break
         count, samples = len(samples), samples.split(edges[is_split], along[is_split], region.old)
         edges = np.append(edges[is_split], np.arange(count, len(samples)))
     return samples
@@ -77,11 +79,15 @@ def with_inner_maxima(region: Region, samples: PieceSamples) -> PieceSamples:
     roomy = shapely.area(region.shape) > np.pi / 2 * size**2
     roomy &= region.pieces.could_surround & (region.pieces.reach > least)
 
+    if not roomy.any():
+        return samples
     centre, radius, piece = _empty_circles(region, samples, roomy, least, size, ROUGH_SPACING)
     widest = largest(radius, piece, len(region))
     rivals, size = widest > longest, np.maximum(size, widest)
-    placed, _, of_placed = _empty_circles(region, samples, rivals, least, size, FINE_SPACING)
-    return samples.with_inner(np.append(centre, placed), np.append(piece, of_placed), region.old)
+    if rivals.any():
+        placed, _, of_placed = _empty_circles(region, samples, rivals, least, size, FINE_SPACING)
+        centre, piece = np.append(centre, placed), np.append(piece, of_placed)
+    return samples.with_inner(centre, piece, region.old)
 
 
 def _empty_circles(

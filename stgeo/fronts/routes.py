@@ -75,7 +75,8 @@ def find_routes(
 
     longest = region.longest(samples.depth, samples.piece)[1]
     is_bent &= region.could_matter(longest, region.pieces.reach)
-    is_bent &= region.could_matter(longest, longest_walks(region, samples.within(is_bent)))
+    if is_bent.any():
+        is_bent &= region.could_matter(longest, longest_walks(region, samples.within(is_bent)))
     if not is_bent.any():
         return straight
     graph = shortest_routes(region, samples, is_bent, longest)

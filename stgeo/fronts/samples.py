@@ -1,6 +1,7 @@
 """Points along the boundaries of pieces, each with its nearest point on the old boundary."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -56,10 +57,10 @@ class PieceSamples(Arrays):
         is_off[ahead] = is_front & is_front[ahead]
         return cls(point, *_feet(old, point, piece, is_off), piece, ahead, is_front, inside_left)
 
-    @property
+    @cached_property
     def edge(self) -> np.ndarray:
         """The vector from each sample to the next."""
-        return self.point[self.ahead] - self.point
+        return self.point.take(self.ahead) - self.point
 
     @property
     def obstacle(self) -> np.ndarray:
@@ -93,6 +94,8 @@ class PieceSamples(Arrays):
 
         An edge may be named several times. The edges must be sorted, and so must each one's shares.
         """
+        if not len(edges):
+            return self
         tails, rows = self[edges], len(self) + np.arange(len(edges))
         point = tails.point + along * (self.point[tails.ahead] - tails.point)
         foot, depth = _feet(old, point, tails.piece, tails.is_front)

@@ -55,16 +55,18 @@ def measure_spread(pairs: Overlays, is_loose: ArrayLike = False) -> pd.DataFrame
     area, perimeter = (size(pairs.new).reshape(2, -1) for size in (shapely.area, shapely.length))
     is_loose = np.tile(np.broadcast_to(is_loose, pairs.count), 2)
     common, travel, trusted = _surveyed(pairs, is_loose)
-    routed = where_geos_can(partial(_routed, pairs, is_loose), np.flatnonzero(~trusted))
-    changes = routed.reindex(np.arange(trusted.size))
-    by_side = {name: values.to_numpy().reshape(2, -1) for name, values in changes.items()}
-    distance = np.where(trusted, np.abs(travel), by_side["distance"])
-    travel = np.where(trusted, travel, by_side["travel"])
-    spot_area, spot_rim = np.nan_to_num([by_side["spot_area"], by_side["spot_rim"]])
+    distance, (ground, spot_area, spot_rim) = np.abs(travel), np.zeros((3, *trusted.shape))
+    if len(changes := np.flatnonzero(~trusted)):
+        routed = where_geos_can(partial(_routed, pairs, is_loose), changes).reindex(changes)
+        distance[~trusted], travel[~trusted] = routed["distance"], routed["travel"]
+        ground[~trusted] = routed["area"]
+        spot_area[~trusted], spot_rim[~trusted] = np.nan_to_num(
+            [routed["spot_area"], routed["spot_rim"]]
+        )
 
     # Only the smaller of gain and loss is measured, and the other follows from the two areas. So
     # they always balance, and an outline that only grew has lost exactly nothing.
-    whole, lesser = area.min(axis=0), by_side["area"].min(axis=0)
+    whole, lesser = area.min(axis=0), ground.min(axis=0)
     lesser = np.where(np.isnan(common), lesser, whole - common)
     # An area that rounding could make along a tenth of the boundary counts as none.
     lesser[lesser < ROUNDING * perimeter.max(axis=0) ** 2 / 10] = 0
@@ -111,7 +113,7 @@ def _routed(pairs: Overlays, is_loose: np.ndarray, changes: np.ndarray) -> pd.Da
         "spot_area": np.bincount(spots.change, shapely.area(spots.shape), count),
         "spot_rim": np.bincount(spots.change, shapely.length(spots.shape), count),
     }
-    return pd.DataFrame(table).iloc[changes]
+    return pd.DataFrame({name: each[changes] for name, each in table.items()}, changes)
 
 
 def changed_ground(pairs: Overlays) -> pd.DataFrame:

@@ -69,6 +69,8 @@ def _opened(
     shapes: np.ndarray, chosen: np.ndarray, pieces_of: Callable[..., Any]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The shapes with each `chosen` one replaced by its pieces, and the row that each is from."""
+    if not chosen.any():
+        return shapes, np.arange(len(shapes))
     pieces, index = pieces_of(shapes[chosen], return_index=True)
     row = np.append(np.flatnonzero(~chosen), np.flatnonzero(chosen)[index])
     order = np.argsort(row, kind="stable")

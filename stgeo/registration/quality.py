@@ -7,6 +7,7 @@ fewer independent measurements than it has samples.
 
 import numpy as np
 import shapely
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..geometry.plane import as_xy
 from . import residuals
@@ -83,6 +84,8 @@ def _way_to_target(pairs: Pairs, points: np.ndarray) -> np.ndarray:
         apart < targets.perimeter[:, None] / SAMPLES / 2
     )
     doubtful &= ~targets.intricate[:, None] | (doubtful.sum(axis=1, keepdims=True) < SAMPLES / 8)
+    if not doubtful.any():
+        return way
     row = np.nonzero(doubtful)[0]
     places = shapely.points(as_xy(points[doubtful] * targets.unit[row] + targets.centroid[row]))
     wanted, which = np.unique(row, return_inverse=True)
@@ -127,9 +130,10 @@ def samples_per_error(residue: np.ndarray, reach: int = CORRELATED_SAMPLES) -> n
 
     This is the integrated autocorrelation of `residue`, over lags of up to `reach` samples.
     """
-    power = np.maximum(np.sum(residue**2, axis=1), np.finfo(float).tiny)
-    lagged = (np.einsum("ij,ij->i", residue[:, k:], residue[:, :-k]) for k in range(1, reach + 1))
-    return 1 + 2 * sum(np.maximum(each, 0) for each in lagged) / power
+    padded = np.hstack([residue, np.zeros((len(residue), reach))])
+    lagged = np.einsum("ij,ikj->ik", residue, sliding_window_view(padded, residue.shape[1], axis=1))
+    power = np.maximum(lagged[:, 0], np.finfo(float).tiny)
+    return 1 + 2 * np.maximum(lagged[:, 1:], 0).sum(axis=1) / power
 
 
 def _shift_errors(covariance: np.ndarray, linear: np.ndarray) -> dict[str, np.ndarray]:
