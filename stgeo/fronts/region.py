@@ -94,9 +94,13 @@ class Region:
     def __len__(self) -> int:
         return len(self.shape)
 
-    def samples(self) -> PieceSamples:
-        """The vertices, and more along the long edges of the front."""
-        corners = PieceSamples.of(self._rings, self._is_front, self._inside_left, self.old)
+    def samples(self, is_loose: np.ndarray) -> PieceSamples:
+        """The vertices, and more along the long edges of the front.
+
+        In a piece that `is_loose`, only the samples that could be wanted need their true feet.
+        """
+        shallow = self._least * is_loose
+        corners = PieceSamples.of(self._rings, self._is_front, self._inside_left, self.old, shallow)
         spacing = np.where(corners.is_front, self._front_spacing[corners.piece], np.inf)
         return corners.divided(spacing, self.old)
 

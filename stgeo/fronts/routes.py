@@ -66,10 +66,9 @@ def find_routes(
     if not len(pieces):
         return leaps(pairs, pieces)
     region = Region(pairs, pieces, wanted)
-    samples = with_inner_maxima(region, with_edge_maxima(region, region.samples()))
-    is_bent = has_detours(region, samples)
-    if is_loose is not None:
-        is_bent &= ~is_loose[region.change]
+    is_loose = np.zeros(len(region), bool) if is_loose is None else is_loose[region.change]
+    samples = with_inner_maxima(region, with_edge_maxima(region, region.samples(is_loose)))
+    is_bent = has_detours(region, samples) & ~is_loose
     seen = samples[~is_bent[samples.piece] & (samples.depth > 0)]
     straight = Routes.straight(seen.foot, seen.point, region.change[seen.piece])
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ..core.arrays import Arrays, first_of_each, rows_from
+from ..core.arrays import Arrays, first_of_each, ranges, rows_from
 from ..geometry.overlay import cross
 from ..geometry.plane import unit
 from ..geometry.queries import feet_on
@@ -14,6 +14,8 @@ from ..geometry.rings import Rings
 
 # Radians. A lesser turn is the rounding of a point that was placed on an edge.
 LEAST_BEND = 1e-6
+# Where only the deepest sample matters, every so many are measured first, to rule out the others.
+LENDING_STRIDE = 8
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,17 @@ class PieceSamples(Arrays):
 
     @classmethod
     def of(
-        cls, rings: Rings, is_front: np.ndarray, inside_left: np.ndarray, old: np.ndarray
+        cls,
+        rings: Rings,
+        is_front: np.ndarray,
+        inside_left: np.ndarray,
+        old: np.ndarray,
+        shallow: np.ndarray,
     ) -> Self:
-        """A sample at each vertex. The two masks are by point of `rings`, and `old` is by piece."""
+        """A sample at each vertex. The two masks are by point of `rings`, and the rest by piece.
+
+        A sample that is sure to be no deeper than `shallow` may keep the foot of one before it.
+        """
         is_tail = rings.is_tail
         corners = rings.thinned(is_tail)
         is_front, inside_left = is_front[is_tail], inside_left[is_tail]
@@ -55,7 +65,13 @@ class PieceSamples(Arrays):
         # Only a vertex between two front edges is off the old boundary.
         is_off = np.zeros(len(point), bool)
         is_off[ahead] = is_front & is_front[ahead]
-        return cls(point, *_feet(old, point, piece, is_off), piece, ahead, is_front, inside_left)
+        rank = ranges(corners.counts)[1]
+        borrows = is_off & (shallow[piece] > 0) & (rank % LENDING_STRIDE > 0)
+        foot = _feet(old, point, piece, is_off & ~borrows)[0]
+        foot = foot[np.maximum.accumulate(np.arange(len(point)) * ~borrows)]
+        deep = np.flatnonzero(borrows & (np.abs(point - foot) > shallow[piece]))
+        foot[deep] = feet_on(old[piece[deep]], point[deep])
+        return cls(point, foot, np.abs(point - foot), piece, ahead, is_front, inside_left)
 
     @cached_property
     def edge(self) -> np.ndarray:

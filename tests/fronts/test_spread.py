@@ -11,6 +11,7 @@ from stgeo.fronts.arrows import MOST_ARROWS, front_arrows
 from stgeo.fronts.ground import Overlays
 from stgeo.fronts.slivers import without_slivers
 from stgeo.fronts.spread import changed_ground, measure_spread
+from stgeo.geometry.queries import feet_on
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
 SQUARE = box(0, 0, 100, 100)
@@ -310,3 +311,16 @@ def test_a_notch_that_fills_under_a_straight_edge_has_its_depth_in_a_loose_pair(
     before, after = shapely.segmentize([notched, whole], longest_edge)
     spread = measure_spread(Overlays([before, after], [after, before], [0.1] * 2), is_loose=True)
     assert [spread["advance"][0], spread["retreat"][1]] == pytest.approx([27, 27], rel=2e-3)
+
+
+def test_a_loose_pair_reaches_its_farthest_vertex_with_few_measurements(monkeypatch):
+    angle = np.linspace(0, 2 * np.pi, 900, endpoint=False)
+    radius = 130 + 40 * np.sin(3 * angle) + np.random.default_rng(0).uniform(0, 3, len(angle))
+    lobed = shapely.Polygon(np.column_stack([np.cos(angle), np.sin(angle)]) * radius[:, None])
+    disc, asked = Point(0, 0).buffer(80), []
+    counted = lambda shapes, points: asked.extend(points) or feet_on(shapes, points)  # noqa: E731
+    monkeypatch.setattr("stgeo.fronts.samples.feet_on", counted)
+    measured = measure_spread(Overlays([disc], [lobed], [0]), is_loose=True)
+    farthest = shapely.distance(disc, shapely.points(lobed.exterior.coords)).max()
+    assert measured["advance"].item() == pytest.approx(farthest)
+    assert len(asked) < len(angle) / 2
