@@ -305,8 +305,10 @@ class Pairs:
         The first cell of a distance is free, since a straight side of a raster jumps a whole cell
         at once and is no outlier for that.
         """
-        beyond = np.maximum(distances - self.cell[rows, None], 0)
-        return residuals.closeness(beyond, residuals.TUKEY * sigma[:, None]) ** 2
+        reach = (residuals.TUKEY * sigma[:, None]).astype(distances.dtype)
+        if (cell := self.cell[rows, None]).any():
+            distances = np.maximum(distances - cell.astype(distances.dtype), 0)
+        return residuals.closeness(distances, reach) ** 2
 
     def noise(self, distances: np.ndarray, rows: RowIndex = ALL) -> np.ndarray:
         """The standard deviation of the part of these pairs' boundaries that fits."""

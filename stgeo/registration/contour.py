@@ -11,7 +11,7 @@ import numpy as np
 
 from ..options import FitOptions
 from . import residuals
-from .boundaries import Boundaries, Pairs
+from .boundaries import Pairs
 from .contour_search import OTHER_TURN, search
 from .transforms import Transforms
 
@@ -41,7 +41,7 @@ def fit(pairs: Pairs, options: FitOptions) -> Transforms:
     """Fit each pair by polishing the search's candidates, and choosing the best."""
     rows, found = search(pairs, options.model)
     sources = pairs.sources
-    distances = np.empty((len(rows), sources.samples.points.shape[1]))
+    distances = np.empty((len(rows), sources.samples.points.shape[1]), np.float32)
     everything = np.arange(len(rows))
     _polish(pairs, rows, found, distances, everything, sources.normals, options)
 
@@ -91,21 +91,26 @@ def _polish(
     """
     if not len(active):
         return
-    points, normals = pairs.sources.samples.points[rows[active]], normals[rows[active]]
-    slopes = residuals.jacobian(points, normals, options.model)
+    points = pairs.sources.samples.points[rows[active]]
+    normals = normals[rows[active]].astype(np.complex64)
+    slopes = residuals.jacobian(points.astype(np.complex64), normals, options.model)
     noise_before = np.full(len(active), np.inf)
     for step in range(MOST_FIT_STEPS):
+        pose, pair = found[active], rows[active]
+        moved = pose.apply(points)
         if step % STEPS_PER_SEARCH == 0:
-            segments = pairs.targets.locate(found[active].apply(points), rows[active])
-        along, apart, across = _gaps(pairs.targets, segments, found[active], points, normals)
+            segments = pairs.targets.locate(moved, pair)
+        _, along, way = pairs.targets.project(moved, segments)
+        apart, across = _gaps(way, pose, normals)
         distances[active] = apart
-        sigma = pairs.noise(apart, rows[active])
+        sigma = pairs.noise(apart, pair)
         tolerated = np.maximum(sigma, FIRST_NOISE * NARROWING**step)
-        weights = pairs.weights(apart, tolerated, rows[active])
+        weights = pairs.weights(apart, tolerated, pair)
         change = _gauss_newton(slopes, across, weights)
-        found.shift[active] += found.linear[active] * (change[:, 0] + 1j * change[:, 1])
-        found.shear[active] += found.linear[active] * (change[:, 4] + 1j * change[:, 5])
-        found.linear[active] *= np.exp(np.clip(change[:, 3], -0.2, 0.2) + 1j * change[:, 2])
+        shift, growth, shear = change.view(complex).T
+        found.shift[active] = pose.shift + pose.linear * shift
+        found.shear[active] = pose.shear + pose.linear * shear
+        found.linear[active] = pose.linear * np.exp(growth.imag.clip(-0.2, 0.2) + 1j * growth.real)
 
         going = np.abs(change).max(axis=1) > SETTLED_SIGMAS * sigma
         going &= (step + 1 < FIRST_STEPS) | (tolerated < FALLING * noise_before)
@@ -123,20 +128,14 @@ def _polish(
             segments = pairs.targets.slid(segments, along)
 
 
-def _gaps(
-    targets: Boundaries,
-    segments: np.ndarray,
-    pose: Transforms,
-    points: np.ndarray,
-    normals: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """How far each moved point lies along its segment, from it, and from it along its normal.
+def _gaps(way: np.ndarray, pose: Transforms, normals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The length of each `way` to the target and its part along the normal, in the source's scale.
 
-    The last two are in the source's own scale.
+    Single precision rounds only a share of each gap, so a fit can still become exact.
     """
-    _, along, way = targets.project(pose.apply(points), segments)
-    way *= 1 / pose.linear[:, None]
-    return along, np.abs(way), (way * normals.conj()).real.copy()
+    way = way.astype(np.complex64)
+    way *= (1 / pose.linear[:, None]).astype(np.complex64)
+    return np.abs(way), (way * normals.conj()).real.copy()
 
 
 def _gauss_newton(slopes: np.ndarray, across: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -145,7 +144,7 @@ def _gauss_newton(slopes: np.ndarray, across: np.ndarray, weights: np.ndarray) -
     pull = weighted @ across[..., None]
     # Noise in the source's own points biases the scale low by about its variance. This term, in the
     # row of the scale, cancels that.
-    pull[:, 3:4, 0] += np.sum(weights * across**2, axis=1, keepdims=True)
+    pull[:, 3:4, 0] += np.einsum("ij,ij,ij->i", weights, across, across)[:, None]
     # The normal equations are lightly damped, for motions that the shape leaves free.
     normal = weighted @ slopes + 1e-3 * np.eye(slopes.shape[-1])
     change = np.zeros((len(slopes), 6))
