@@ -167,10 +167,10 @@ def _searched(
 def _likely_starts(
     pairs: Pairs, correlation: Correlation, rows: np.ndarray, model: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Four starting poses for each of these pairs, as `linear` and `shift`.
+    """Three starting poses for each of these pairs, as `linear` and `shift`.
 
-    They are the two highest correlation peaks, the symmetric peak of least turn, and "did not
-    move".
+    They are the highest correlation peak, one other, and "did not move". The other is the symmetric
+    peak of least turn, or the second highest where the highest is that.
     """
     values, height = correlation.values[rows], correlation.height[rows]
     is_peak = (height >= np.roll(height, 1, axis=1)) & (height >= np.roll(height, -1, axis=1))
@@ -178,9 +178,10 @@ def _likely_starts(
 
     highest = peaks.argmax(axis=1)[:, None]
     is_symmetry = peaks >= (1 - SYMMETRIC) * np.take_along_axis(peaks, highest, axis=1)
+    least_turn = np.where(is_symmetry, values.real, -np.inf).argmax(axis=1)[:, None]
     np.put_along_axis(peaks, highest, 0, axis=1)
-    alignment = np.where(is_symmetry, values.real, -np.inf)
-    lags = np.column_stack([highest, peaks.argmax(axis=1), alignment.argmax(axis=1)])
+    other = np.where(least_turn == highest, peaks.argmax(axis=1)[:, None], least_turn)
+    lags = np.hstack([highest, other])
 
     turn = np.exp(1j * np.angle(np.take_along_axis(values, lags, axis=1)))
     linear = _allowed(turn, pairs.targets.radius[rows, None], model)
