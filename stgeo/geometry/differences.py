@@ -3,7 +3,7 @@
 A fire or a lava flow keeps most of its boundary from one date to the next, and edges that coincide
 are what an overlay is slowest on. They bound no change, so they are dropped first. The remaining
 lines are cut where they cross and made into faces, and one point in each face tells which of the
-two outlines cover it. Pairs that share no edge go to GEOS's own overlay, which is then quicker.
+two outlines cover it. Pairs that share no vertex go to GEOS's own overlay, which is then quicker.
 """
 
 from dataclasses import replace
@@ -37,7 +37,11 @@ class Welded(NamedTuple):
     def of(cls, outlines: np.ndarray) -> Self:
         """Weld (2, pairs) outlines. The rings' rows count through the firsts, then the seconds."""
         rings = Rings.of(outlines.ravel())
-        tail = first_of_each(_cells(rings, outlines))
+        return cls.at(rings, first_of_each(_cells(rings, outlines)))
+
+    @classmethod
+    def at(cls, rings: Rings, tail: np.ndarray) -> Self:
+        """Weld each point of the rings to the one that `tail` gives for it."""
         head = np.roll(tail, -1)
         has_length = rings.is_tail & (tail != head)
         is_twin = np.bincount(tail)[tail] > 1
@@ -62,15 +66,16 @@ def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.n
     (array([27.]), array([0]), array([1]))
     """
     outlines = np.stack([first, second])
-    rings, has_length, is_unshared = Welded.of(outlines)
-    owner = rings.owner % len(first)
-    is_direct = np.bincount(owner[has_length & ~is_unshared], minlength=len(first)) == 0
+    rings = Rings.of(outlines.ravel())
+    weld, owner = first_of_each(_cells(rings, outlines)), rings.owner % len(first)
+    is_direct = np.bincount(owner[rings.owner[weld] != rings.owner], minlength=len(first)) == 0
     faces = np.full(len(first), None)
     faces[is_direct] = [_either(*pair) for pair in outlines[:, is_direct].T]
     # Where an edge is missing, the boundaries ran together, and a gain may have merged with a loss.
     whole = shapely.length(outlines).sum(axis=0)
     is_direct = np.abs(shapely.length(faces) - whole) <= SAME_LENGTH * whole
     if not is_direct.all():
+        rings, _, is_unshared = Welded.at(rings, weld)
         lines = rings.multilines(is_unshared & ~is_direct[owner], outlines.size)
         noded = shapely.union(*lines.reshape(outlines.shape)[:, ~is_direct])
         faces[~is_direct] = shapely.polygonize(noded[:, None])

@@ -41,7 +41,7 @@ def test_outlines_that_abut_along_parts_of_their_edges_keep_their_own_ground():
     assert own_areas([box(0, 0, 2, 2)], [box(2, 1, 5, 4)]).tolist() == [4, 9]
 
 
-def test_a_pair_that_shares_no_edge_is_cut_from_lines_if_the_overlay_fails(monkeypatch):
+def test_a_pair_that_shares_no_vertex_is_cut_from_lines_if_the_overlay_fails(monkeypatch):
     def fail(*_):
         raise shapely.errors.GEOSException("TopologyException")
 
