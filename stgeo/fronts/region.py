@@ -7,13 +7,17 @@ import shapely
 
 from ..core.arrays import largest
 from ..geometry.differences import weld_distance
+from ..geometry.overlay import cross
 from ..geometry.queries import Indexed, hold_lines, simplified_with_mask, widened
+from ..geometry.rings import Rings
 from .ground import Overlays, Pieces
 from .pruning import TOLERANCE, candidates, rough_depth
 from .samples import PieceSamples
 
 # A piece with more vertices is simplified, which then saves more time than it takes.
 MANY_VERTICES = 1000
+# That holds only if this share of them could go. On a staircase none can, and trying is slowest.
+FLAT_SHARE = 0.1
 # The slack as a share of the depth. The fine one only covers rounding. The coarse one is for
 # simplified pieces, and is still too little to see on a map.
 FINE_SLACK, COARSE_SLACK = 1e-5, 2e-3
@@ -79,6 +83,8 @@ class Region:
         self.slack = self._depth * np.where(is_dense, COARSE_SLACK, FINE_SLACK)
         # Simplifying can move an edge by half the slack, which must not make a gap too wide.
         self.gap = np.maximum(pairs.sigma, weld_distance(pairs.old))[change] + self.slack / 2
+        if is_dense.any():
+            is_dense &= _flat_share(rings, self.slack / 2) > FLAT_SHARE
         self.shape, is_kept = shape.copy(), ~is_dense[rings.owner]
         self.shape[is_dense], is_kept[~is_kept] = simplified_with_mask(
             shape[is_dense], self.slack[is_dense] / 2
@@ -135,3 +141,12 @@ class Region:
     def is_clear(self, starts: np.ndarray, ends: np.ndarray, piece: np.ndarray) -> np.ndarray:
         """Whether each straight line stays inside its piece, to within the slack."""
         return hold_lines(self._widened[piece], starts, ends)
+
+
+def _flat_share(rings: Rings, tolerance: np.ndarray) -> np.ndarray:
+    """The share of each piece's vertices that lie within its tolerance of a straight line."""
+    arriving = np.roll(rings.edge, 1)
+    most = tolerance[rings.owner] * np.abs(arriving + rings.edge)
+    return np.bincount(rings.owner, np.abs(cross(arriving, rings.edge)) <= most) / np.bincount(
+        rings.owner
+    )

@@ -9,6 +9,7 @@ from shapely import LineString, Point, affinity, box
 from stgeo.fronts import spread
 from stgeo.fronts.arrows import MOST_ARROWS, front_arrows
 from stgeo.fronts.ground import Overlays
+from stgeo.fronts.region import Region, Wanted
 from stgeo.fronts.slivers import without_slivers
 from stgeo.fronts.spread import changed_ground, measure_spread
 from stgeo.geometry.queries import feet_on
@@ -324,3 +325,12 @@ def test_a_loose_pair_reaches_its_farthest_vertex_with_few_measurements(monkeypa
     farthest = shapely.distance(disc, shapely.points(lobed.exterior.coords)).max()
     assert measured["advance"].item() == pytest.approx(farthest)
     assert len(asked) < len(angle) / 2
+
+
+@pytest.mark.parametrize(("step", "is_simplified"), [(1, False), (1e-3, True)])
+def test_a_dense_piece_is_simplified_only_if_vertices_could_go(step, is_simplified):
+    x = np.arange(2000)
+    teeth = np.column_stack([x, 100 + step * (x % 2)])
+    pairs = Overlays([box(0, -9, 1999, 0)], [shapely.Polygon([*teeth, (1999, -9), (0, -9)])], [0])
+    region = Region(pairs, pairs.new_ground(np.array([0])), Wanted())
+    assert (region.shape[0] is not region.pieces.shape[0]) == is_simplified
