@@ -85,7 +85,7 @@ def _reach(
     """
     distance = np.abs(new.offset)
     depth = np.where(new.inside, 0, distance)
-    outward = new.offset / np.maximum(distance, ROUNDING) * ~new.inside
+    outward = new.offset * (~new.inside / np.maximum(distance, ROUNDING))
     tips, estimate = _deepest(new.rings, depth, outward)
     places = origins + tips * units
     travel = places - feet_on(old_outlines, places)
@@ -97,10 +97,11 @@ def _reach(
     overrun = old.rings.largest(np.abs(old.offset) * old.inside)
     # `tilt` is how far each edge runs backwards, as seen from the old ground. What drawing error
     # cannot explain of it adds up to the length of front that is `hidden`.
-    jitter = np.minimum(2 * sigma[new.rings.owner], JITTER_SLOPE * np.abs(new.rings.edge))
+    sigma_there = sigma.repeat(new.rings.sizes)
+    jitter = np.minimum(2 * sigma_there, JITTER_SLOPE * new.rings.length)
     tilt = np.maximum(-cross(outward, new.rings.edge), 0)
     facing_back = np.maximum(tilt - jitter, 0)
-    facing_back *= depth > sigma[new.rings.owner]
+    facing_back *= depth > sigma_there
     hidden = new.rings.total(facing_back)
     # A route to hidden front goes at worst out to its depth, along it, and back again.
     detour = 2 * new.rings.largest(depth * (facing_back > 0)) + hidden
@@ -108,7 +109,7 @@ def _reach(
     shallow = np.max([estimate, overrun, detour, gained], axis=0) <= noise
     precision = np.maximum(sigma, ESTIMATE_ERROR * exact)
     # A finger that leans a little at every edge is longer than it is deep, as a hypotenuse is.
-    lean = new.rings.total(tilt * (depth > 2 * sigma[new.rings.owner]))
+    lean = new.rings.total(tilt * (depth > 2 * sigma_there))
     is_straight = (hidden <= 2 * sigma + HIDDEN_SHARE * exact) | (detour <= exact)
     is_straight &= np.hypot(exact, lean) - exact <= precision / 2
     # A route shorter than an edge could bend or fill a notch between two vertices, unnoticed. That
@@ -137,7 +138,7 @@ def _deepest(
     `depth` and the unit vector `outward`, from the foot, are given for each vertex. Where depth
     rises from one end of an edge and falls to the other, the peak is where the two slopes cross.
     """
-    rise, fall = dot(outward, rings.edge), dot(outward[rings.ahead], rings.edge)
+    rise, fall = dot(outward, rings.edge), dot(outward.take(rings.ahead), rings.edge)
     peaked = np.flatnonzero((rise > 0) & (fall < 0))
     along = np.zeros(len(depth))
     climb = depth[rings.ahead[peaked]] - fall[peaked] - depth[peaked]
@@ -156,9 +157,10 @@ def _ridges(rings: DividedRings, way: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
     `way` is the vector to each vertex from its foot, and is 0 inside the old outline.
     """
-    across = rings.edge - way[rings.ahead] + way
-    is_wide = dot(across, rings.edge) > BAY * dot(rings.edge, rings.edge)
-    bays = np.flatnonzero(is_wide & (way != 0) & (way[rings.ahead] != 0))
+    next_way = way.take(rings.ahead)
+    across = rings.edge - next_way + way
+    bays = np.flatnonzero(dot(across, rings.edge) > BAY * rings.length**2)
+    bays = bays[(way[bays] != 0) & (next_way[bays] != 0)]
     way, across, edge = way[bays], across[bays], rings.edge[bays]
     along = np.clip(dot(across / 2 - way, across) / dot(edge, across), 0, 1)
     ridges = np.abs(way + along * edge)
@@ -173,12 +175,11 @@ def _longest_skip(
 
     A long stretch is the wall of a pocket that the edge has closed.
     """
-    lengths = np.abs(old.edge)
-    station = (np.cumsum(lengths) - lengths)[new.nearest]
-    ahead, pair = new.rings.ahead, new.rings.owner
-    skip = np.abs(station[ahead] - station)
-    skip = np.minimum(skip, old.total(lengths)[pair] - skip)
+    station = (np.cumsum(old.length) - old.length).take(new.nearest)
+    ahead, sizes = new.rings.ahead, new.rings.sizes
+    skip = np.abs(station.take(ahead) - station)
+    skip = np.minimum(skip, old.total(old.length).repeat(sizes) - skip)
     # Even with no pocket, the nearest vertices can be an edge of each outline apart.
-    skip -= np.abs(new.rings.edge) + old.largest(lengths)[pair]
-    front = ~new.inside | (distance <= noise[pair])
-    return new.rings.largest(skip * (front | front[ahead]))
+    skip -= new.rings.length + old.largest(old.length).repeat(sizes)
+    front = ~new.inside | (distance <= noise.repeat(sizes))
+    return new.rings.largest(skip * (front | front.take(ahead)))

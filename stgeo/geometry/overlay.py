@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 import shapely
 
-from ..core.arrays import ranges
+from ..core.arrays import ranges, rows_from
 from .nearest import meeting_discs, nearest_index
 from .polylines import Polylines
 from .rings import Rings
@@ -54,14 +54,19 @@ class DividedRings(Polylines):
         side = np.diff(corner)
         cuts = np.ceil(np.abs(side) * FEWEST_EDGES).astype(int) * rings.is_tail[:-1]
         source, rank = ranges(cuts)
-        points = corner[source] + side[source] * (rank / cuts[source])
+        points = corner.take(source) + side.take(source) * (rank / cuts.take(source))
         counts = np.add.reduceat(cuts, rings.first)
         return cls(points, counts[counts > 0], rings.rows[counts > 0])
 
     @cached_property
     def edge(self) -> np.ndarray:
         """The vector from each point to the next one around its ring."""
-        return self.points[self.ahead] - self.points
+        return self.points.take(self.ahead) - self.points
+
+    @cached_property
+    def length(self) -> np.ndarray:
+        """The length of each edge."""
+        return np.abs(self.edge)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -89,12 +94,13 @@ class DividedRings(Polylines):
 
     def contain(self, points: np.ndarray, outlines: np.ndarray) -> np.ndarray:
         """Whether each point lies in its outline, by the parity of a ray's crossings."""
-        index, real = self.padded(outlines, self.sizes.max())
-        tail = self.points[index] - points[:, None]
-        head = self.points[self.ahead[index]] - points[:, None]
-        rising = head.imag > 0
-        hit = real & ((tail.imag > 0) != rising) & ((cross(tail, head) > 0) == rising)
-        return hit.sum(axis=1) % 2 == 1
+        sizes = self.sizes[outlines]
+        edges, level = rows_from(self.starts[outlines], sizes), points.imag.repeat(sizes)
+        rising = self.points.imag[self.ahead.take(edges)] > level
+        spans = np.flatnonzero((self.points.imag[edges] > level) != rising)
+        edges, point = edges[spans], np.cumsum(sizes).searchsorted(spans, "right")
+        tail, head = self.points.take([edges, self.ahead[edges]]) - points[point]
+        return np.bincount(point, (cross(tail, head) > 0) == rising[spans], len(points)) % 2 == 1
 
 
 @dataclass(frozen=True)
@@ -122,7 +128,7 @@ def _neighbours(first: DividedRings, second: DividedRings) -> tuple[np.ndarray, 
     """Each vertex's nearest on the other side, then the pairs of edges close enough to cross."""
     to_second, to_first = np.empty(len(first.points), int), np.empty(len(second.points), int)
     # Two edges can cross only if the discs that have them as diameters meet.
-    discs = [(rings.points + rings.edge / 2, np.abs(rings.edge) / 2) for rings in (first, second)]
+    discs = [(rings.points + rings.edge * 0.5, rings.length / 2) for rings in (first, second)]
     ones, others = [], []
     widths = -(-np.maximum(first.sizes, second.sizes) // PADDING) * PADDING
     for width in np.unique(widths):
@@ -170,8 +176,9 @@ def _heights(
     rings: DividedRings, edges: np.ndarray, base: DividedRings, lines: np.ndarray
 ) -> list[np.ndarray]:
     """How far both ends of each edge lie to the left of a line, times the line's length."""
-    origin, direction = base.points[lines], base.edge[lines]
-    return [cross(direction, rings.points[end] - origin) for end in (edges, rings.ahead[edges])]
+    origin, direction = base.points.take(lines), base.edge.take(lines)
+    ends = edges, rings.ahead.take(edges)
+    return [cross(direction, rings.points.take(end) - origin) for end in ends]
 
 
 def _side(
@@ -194,9 +201,9 @@ def _side(
     swept = rings.total(share_inside * cross(rings.points, rings.edge)) / 2
 
     # The nearest point is sought on the two edges that meet at the nearest vertex.
-    to_vertex = rings.points - other.points[nearest]
-    forward = off_edge(to_vertex, other.edge[nearest])
-    backward = off_edge(to_vertex, -other.edge[other.behind[nearest]])
+    to_vertex = rings.points - other.points.take(nearest)
+    forward = off_edge(to_vertex, other.edge.take(nearest))
+    backward = off_edge(to_vertex, -other.edge.take(other.behind.take(nearest)))
     offset = np.where(dot(forward, forward) < dot(backward, backward), forward, backward)
     return Side(rings, depth > 0, nearest, offset, swept)
 
