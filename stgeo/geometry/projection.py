@@ -356,7 +356,7 @@ def _ground_steps(crs: str, xy: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     geod, unit = _ellipsoid(crs)
     probes = np.concatenate([xy + step for step in ((0, 0), (1, 0), (0, 1))])
     here, *steps = np.split(unprojected(crs, probes).T * unit, 3, axis=1)
-    legs = (geod.inv(*here, *step, radians=True) for step in steps)
+    legs = (geod.inv(here[0], here[1], x, y, radians=True) for x, y in steps)
     along_x, along_y = (1j * length * np.exp(-1j * bearing) for bearing, _, length in legs)
     return along_x, along_y
 

@@ -18,7 +18,7 @@ from .arrangement import Arrangement, offset_and_back
 CRACK = 0.025
 # Overlays of detailed outlines are slow. So those with more vertices than this are fitted without
 # their detail under this share of their radius, which is less than a crack.
-DETAILED, LOST_DETAIL = 200, 0.008
+FITTED_VERTICES, LOST_DETAIL = 200, 0.008
 # Shares of a piece's perimeter, at which it is tested for contact with another edge.
 _ALONG = np.linspace(0, 1, 48, endpoint=False)
 
@@ -118,7 +118,10 @@ class _Fitting:
 
 def _rough(shapes: np.ndarray) -> np.ndarray:
     """Valid shapes with a standard start, of which the detailed ones have lost their detail."""
-    rough, is_detailed = shapely.normalize(shapes), shapely.get_num_coordinates(shapes) > DETAILED
+    rough, is_detailed = (
+        shapely.normalize(shapes),
+        shapely.get_num_coordinates(shapes) > FITTED_VERTICES,
+    )
     detail = LOST_DETAIL * np.sqrt(shapely.area(shapes[is_detailed]) / np.pi)
     simpler = shapely.simplify(rough[is_detailed], detail, preserve_topology=False)
     rough[is_detailed] = np.where(shapely.area(simpler) > 0, simpler, rough[is_detailed])
