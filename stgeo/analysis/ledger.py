@@ -5,13 +5,16 @@ ledger remembers the input itself, so that an update can tell a repeat from a co
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from ..core.chunks import TEXT_ROWS, chunks
+from ..core.timestamps import ticks_of
 from ..io.provenance import INPUT_TABLE, ROWS_TABLE, Provenance, digest, shape_digests
 from ..io.rows import as_texts
 from ..measure.outlines import MEASURED_FIELDS
@@ -49,7 +52,8 @@ class Ledger:
     def first(cls, rows: pd.DataFrame, provenance: Provenance) -> Self:
         """The ledger of a run whose rows are just its input."""
         numbers = np.arange(len(rows)) + 1
-        return cls(numbers, entries_of(rows, provenance).assign(number=numbers))
+        entries = _in_chunks(partial(entries_of, provenance=provenance), rows)
+        return cls(numbers, entries.assign(number=numbers))
 
     @classmethod
     def restore(cls, tables: Mapping[str, Any]) -> Self:
@@ -61,7 +65,7 @@ class Ledger:
         """The ledger of `rows` as a file holds it, with the state in which `layer` shows them."""
         written = pd.DataFrame(rows[KEY]).reset_index(drop=True)
         written = written.assign(number=self.numbers, drawn=np.isin(self.numbers, [*self.drawn]))
-        state = state_of(layer).assign(feature=np.arange(len(layer)) + 1)
+        state = _in_chunks(state_of, layer).assign(feature=np.arange(len(layer)) + 1)
         if len(layer) < len(rows):  # a sum over time leaves out stray outlines
             shown = pd.MultiIndex.from_frame(layer[KEY])
             state = state.reindex(shown.get_indexer(pd.MultiIndex.from_frame(written[KEY])))
@@ -78,7 +82,7 @@ def entries_of(rows: pd.DataFrame, provenance: Provenance) -> pd.DataFrame:
     # A source such as "north/ice.nc/3:17" is a layer, perhaps a scene, and a feature.
     series = [re.sub(r"(/\d+)?:[^:]*$|^[^:]*$", "", each.split(",")[0]) for each in rows["source"]]
     return state_of(rows).assign(
-        file=files, series=series, id=ids, time=as_numbers(rows["time"]), number=NO_ROW, part=""
+        file=files, series=series, id=ids, time=ticks_of(rows["time"]), number=NO_ROW, part=""
     )
 
 
@@ -94,16 +98,16 @@ def state_of(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"shape": shapes, "fields": fields[codes]})
 
 
-def as_numbers(times: pd.Series) -> np.ndarray:
-    """Times as floats, which compare alike however the times were stored."""
-    if times.dtype.kind == "M":
-        return times.to_numpy("datetime64[ms]").astype(np.int64).astype(float)
-    return times.to_numpy(float)
-
-
 def fresh_numbers(count: int) -> np.ndarray:
     """Numbers for new rows. They are random, so that none is that of a row deleted earlier."""
     return np.random.default_rng().integers(2**32, 2**52, count)
+
+
+def _in_chunks(
+    table_of: Callable[[pd.DataFrame], pd.DataFrame], rows: pd.DataFrame
+) -> pd.DataFrame:
+    tables = [table_of(rows.iloc[each]) for each in chunks(len(rows), TEXT_ROWS)]
+    return pd.concat(tables, ignore_index=True)
 
 
 def _files_of(sources: pd.Series, files: list[str]) -> np.ndarray:

@@ -11,6 +11,8 @@ CHUNK_VERTICES = 200_000
 # Plain arithmetic on vertices is up to twice as quick while its arrays stay in the processor's
 # cache, which they do for about this many.
 CACHED_VERTICES = 40_000
+# Texts are made this many at a time, since Python's strings take far more room than a column's.
+TEXT_ROWS = 2**15
 
 
 def chunks(

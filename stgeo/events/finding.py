@@ -11,7 +11,7 @@ from pandas.api.extensions import ExtensionArray
 from ..config.kinds import KINDS, Kind
 from ..config.units import Units
 from ..core.arrays import rows_from
-from ..core.chunks import chunks
+from ..core.chunks import TEXT_ROWS, chunks
 from ..core.groups import EventRows, changes, running_sums
 from ..core.timestamps import span_of, ticks_of
 from .amounts import amounts_of
@@ -39,9 +39,6 @@ _MEASURES = (
     "peak",
     "peak_bear",
 )
-
-# Ids are spelt this many at a time, since Python's strings take far more room than a column's.
-ID_ROWS = 2**15
 
 EventColumns = dict[str, np.ndarray]
 
@@ -91,8 +88,9 @@ def find_events(
     order = order[~np.isin(types[order], [EVENT_TYPES.index(name) for name in kind.never])]
     # The fields are joined one at a time, so that a million events are never held twice.
     columns = {n: np.concatenate([each.pop(n) for each in found])[order] for n in list(found[0])}
+    columns["ongoing"] = _ongoing(columns, book, intervals, objects, outlines, units, period)
+    del book  # It takes as much room as the two layers.
     timeline = timeline_of(columns, intervals, objects, outlines, units)
-    columns["ongoing"] = _ongoing(columns, book, intervals, outlines, units, period)
     return _layer(columns, intervals, family, outlines, units, keep), timeline
 
 
@@ -199,7 +197,7 @@ def event_ids(
     opens = np.any([changes(key[order]) for key in keys], axis=0)
     number[order] = running_sums(np.ones(len(opens), int), opens)
     fields = pd.DataFrame({"object": objects, "type": types, "time": t_start, "number": number})
-    return pd.concat([_ids(fields[rows]) for rows in chunks(len(fields), ID_ROWS)]).array
+    return pd.concat([_ids(fields[rows]) for rows in chunks(len(fields), TEXT_ROWS)]).array
 
 
 def _ids(fields: pd.DataFrame) -> pd.Series:
@@ -219,6 +217,7 @@ def _ongoing(
     found: EventColumns,
     book: Rulebook,
     intervals: pd.DataFrame,
+    objects: np.ndarray,
     outlines: pd.DataFrame,
     units: Units,
     period: pd.Series,
@@ -231,19 +230,18 @@ def _ongoing(
     if is_lineage.all():
         return ongoing
     ends = np.flatnonzero(np.roll(changes(outlines["object"].array), -1))
-    final = intervals.iloc[found["last"]]
-    last_seen = outlines["time"].array[ends[np.searchsorted(ends, final["outline"])]]
-    pause = units.elapsed(final["t_end"].array, last_seen)
-    is_there = ~final["object"].isin(final["object"][is_lineage & (pause < 0)]).to_numpy()
+    last_seen = outlines["time"].array[ends[np.searchsorted(ends, intervals["outline"])]]
+    pause = units.elapsed(intervals["t_end"], last_seen)[found["last"]]
+    unseen, owner = -units.elapsed(period.iloc[1], last_seen), objects[found["last"]]
+    is_there = ~np.isin(owner, owner[is_lineage & (pause < 0)])
 
+    record = units.elapsed(period.array[:1], period.array[1:])[0]
     rows = np.flatnonzero(is_there & ~is_lineage)
     first, last, types = (found[name][rows] for name in ("first", "last", "type"))
-    is_open = pause[rows] == 0
+    ongoing[rows] = pause[rows] == 0
     if book.by_default:
-        is_open |= may_resume(book, first, last, np.array(EVENT_TYPES)[types])
-    unseen = units.elapsed(last_seen[rows], period.array[[1] * len(rows)])
-    record = units.elapsed(period.array[:1], period.array[1:])[0]
-    ongoing[rows] = is_open & is_recent(unseen, shortest_rests(book.steps)[last], record)
+        ongoing[rows] |= may_resume(book, first, last, types)
+    ongoing[rows] &= is_recent(unseen[last], shortest_rests(book.steps)[last], record)
     return ongoing
 
 

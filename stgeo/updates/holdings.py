@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from ..analysis.ledger import NO_ROW, Ledger, as_numbers, entries_of, fresh_numbers, state_of
+from ..analysis.ledger import NO_ROW, Ledger, entries_of, fresh_numbers, state_of
+from ..core.timestamps import ticks_of
 from ..io.read.outlines import Reading
 from .matching import Matches, matched
 from .news import Intake
@@ -165,7 +166,7 @@ class Holdings:
             "geometry": ~pairs["is_redrawn"].to_numpy(bool) & (was["part"] == ""),
         }
         # Tracking must place a re-dated outline anew if its object has one of that time already.
-        taken = pd.MultiIndex.from_arrays([self.rows["object"], as_numbers(self.rows["time"])])
+        taken = pd.MultiIndex.from_arrays([self.rows["object"], ticks_of(self.rows["time"])])
         is_taken = pd.MultiIndex.from_arrays([old["object"], now["time"]]).isin(taken)
         stays["object"] &= stays["time"] | ~is_taken
         rows = rows.astype({"object": object})

@@ -10,11 +10,12 @@ import pandas as pd
 import shapely
 
 from ..analysis.analyse import Analysis, analyse
-from ..analysis.ledger import BY_HAND, NO_ROW, Ledger, as_numbers
+from ..analysis.ledger import BY_HAND, NO_ROW, Ledger
 from ..analysis.object_outcome import ObjectOutcome
 from ..analysis.part import new_memo
 from ..core.notices import combined
 from ..core.runner import Runner
+from ..core.timestamps import ticks_of
 from ..geometry.antimeridian import Cylinder
 from ..geometry.projection import ground_of
 from ..io.provenance import shape_digests
@@ -151,7 +152,7 @@ def _with_scenes(
     # A row that the user moved to one of these times was not traced from its scene.
     overdrawn = NO_NUMBERS
     if len(mosaic.overdrawn):
-        times = as_numbers(traced.set_index(NUMBER)["time"].reindex(mosaic.overdrawn))
+        times = ticks_of(traced.set_index(NUMBER)["time"].reindex(mosaic.overdrawn))
         stated = pd.MultiIndex.from_frame(held.entries[["number", "time"]])
         overdrawn = mosaic.overdrawn[
             pd.MultiIndex.from_arrays([mosaic.overdrawn, times]).isin(stated)
@@ -170,8 +171,8 @@ def _with_scenes(
 
     # A time that the input has given up, as by re-dating a scene, was never observed.
     was, now = (each.entries["time"][each.entries["number"] != NO_ROW] for each in (held, later))
-    given_up = np.setdiff1d(was, np.append(now, as_numbers(shown["time"])))
-    views = mosaic.views[~np.isin(as_numbers(mosaic.views["time"]), given_up)]
+    given_up = np.setdiff1d(was, np.append(now, ticks_of(shown["time"])))
+    views = mosaic.views[~np.isin(ticks_of(mosaic.views["time"]), given_up)]
     if not intake.changes_anything and (mosaic.scenes or not intake):
         intake = Intake(added=mosaic.scenes, unchanged=len(shown) - mosaic.scenes, noun="scene")
     return later, intake, views.reset_index(drop=True)
