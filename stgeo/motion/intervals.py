@@ -13,7 +13,7 @@ from pandas.api.extensions import ExtensionArray
 
 from ..config.units import Units
 from ..core.arrays import Arrays, collected
-from ..core.chunks import chunks
+from ..core.chunks import CHUNK_ROWS, CHUNK_VERTICES, chunks
 from ..core.groups import changes
 from ..core.runner import Runner
 from ..geometry.cells import stair_sizes
@@ -22,6 +22,8 @@ T = TypeVar("T")
 A = TypeVar("A", bound=Arrays)
 # The fields that say which pair it is, and have no bearing on what is measured of it.
 _LABELS = ("object", "t_start", "t_end", "first", "last")
+# More chunks than this keep the threads busy at twice the size too, and then contend less.
+MANY_CHUNKS = 32
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,9 @@ class Intervals(Arrays):
     ) -> Iterator[T]:
         """Run `function(intervals, *along)` in chunks. The arrays `along` match the intervals."""
         vertices = shapely.get_num_coordinates([self.before, self.after]).sum(axis=0)
-        tasks = [tuple(each[rows] for each in (self, *along)) for rows in chunks(vertices)]
+        if len(cut := chunks(vertices)) > MANY_CHUNKS:
+            cut = chunks(vertices, 2 * CHUNK_ROWS, 2 * CHUNK_VERTICES)
+        tasks = [tuple(each[rows] for each in (self, *along)) for rows in cut]
         return runner.each(function, tasks, stage)
 
     def measured(
