@@ -22,7 +22,7 @@ _SUPERSEDING = 0.5
 
 def dissolve(rows: pd.DataFrame, cylinder: Cylinder | None) -> tuple[pd.DataFrame, list[Notice]]:
     """Sort by object and time, and merge. Of rows with no object, only exact copies are merged."""
-    rows = rows.sort_values(["object", "time"], kind="stable", ignore_index=True)
+    rows = rows.sort_values(["object", "time"], kind="stable").reset_index(drop=True)
     objects, stated, notices = pd.factorize(rows["object"])[0], rows["time"], []
     if stated.dtype.kind == "M":
         first = _first_of_moment(objects, ticks := ticks_of(stated))

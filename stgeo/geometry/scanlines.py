@@ -91,8 +91,8 @@ def _scanned(
     keys += (2 * (pair * LINES << PLACE_BITS) + is_whole)[ring].repeat(crossed)
     keys.sort()
     # A line crosses each outline an even number of times, so one running count serves all lines.
-    in_whole = np.logical_xor.accumulate(keys[:-1] & 1 == 1)
-    in_piece = np.logical_xor.accumulate(keys[:-1] & 1 == 0)
-    length, owner = np.diff(keys >> 1) * in_piece, keys[:-1] // (2 * LINES << PLACE_BITS)
-    sums = [np.bincount(owner, each, count) for each in (length, length * in_whole)]
+    # It is 1 in the piece, 2 in the whole, and 3 in both.
+    inside = np.bitwise_xor.accumulate(1 + (keys[:-1] & 1))
+    length, owner = np.diff(keys >> 1) * (inside & 1), keys[:-1] // (2 * LINES << PLACE_BITS)
+    sums = [np.bincount(owner, each, count) for each in (length, length * (inside >> 1))]
     return np.array(sums) * size.prod(axis=1) / LINES / LAST_PLACE
