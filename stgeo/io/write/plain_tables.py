@@ -60,7 +60,7 @@ def add_plain_table(path: Path, name: str, table: pd.DataFrame, key: str, descri
 
 def read_small_table(database: sqlite3.Connection, name: str) -> dict[str, np.ndarray] | None:
     """The columns of a table without geometry, or None if it has more than `SMALL_TABLE` rows."""
-    rows = run(database, 'SELECT * FROM "%w" LIMIT %d', name, SMALL_TABLE + 1)
+    rows = run(database, 'SELECT * FROM "%w" LIMIT ?', name, given=[SMALL_TABLE + 1])
     if len(rows) > SMALL_TABLE:
         return None
     fields = database.execute("SELECT name, type FROM pragma_table_info(?)", [name]).fetchall()
