@@ -90,7 +90,8 @@ def deforming_steps(steps: Registered, slip: np.ndarray, roams: bool) -> pd.Data
     share, series = ROAMING_SHARE if roams else FREE_SHARE, steps.trusted_series
     free = _chain(_pair_odds(steps, slip), *_course_likelihoods(steps, slip), series, share)
     table = {"ticks": ticks_of(steps.intervals.t_end), "velocity": steps.velocity, "free": free}
-    return pd.DataFrame({name: values[_deforms(steps)] for name, values in table.items()})
+    deforms = _deforms(steps)
+    return pd.DataFrame({name: values[deforms] for name, values in table.items()})
 
 
 def _deforms(steps: Registered) -> np.ndarray:

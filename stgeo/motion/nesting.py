@@ -9,6 +9,7 @@ takes five to ten times as long, which is twice the time of registering the pair
 import numpy as np
 import shapely
 
+from ..core.arrays import rows_from
 from ..geometry.polylines import Polylines
 from ..registration.boundaries import Pairs
 from ..registration.transforms import Transforms
@@ -67,8 +68,7 @@ def _cuts(rings: Polylines, laid: Transforms, lines: np.ndarray) -> np.ndarray:
     passed_ahead = passed.take(rings.ahead)
     counts = np.abs(passed_ahead - passed)
     edge = np.arange(len(counts)).repeat(counts)
-    line = np.arange(len(edge))
-    line += (np.minimum(passed, passed_ahead) - np.cumsum(counts) + counts).take(edge)
+    line = rows_from(np.minimum(passed, passed_ahead), counts)
     tail = corners.take(edge)
     way = corners.take(rings.ahead.take(edge)) - tail
     y = tail.imag + (lines.take(line) - tail.real) * (way.imag / way.real)

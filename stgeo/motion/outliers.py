@@ -81,9 +81,7 @@ class Jumps:
 def usual_speeds(steps: pd.DataFrame) -> pd.Series:
     """By date, the median speed up to then, from the `Jumps.other_speeds` of all objects."""
     order = np.argsort(steps["ticks"].to_numpy())
-    ticks, so_far = (
-        steps["ticks"].to_numpy()[order],
-        steps["speed"].take(order).expanding().median(),
-    )
+    ticks = steps["ticks"].to_numpy()[order]
+    so_far = steps["speed"].take(order).expanding().median()
     last = bounds(changes(ticks))[1]
     return pd.Series(np.nan_to_num(so_far.to_numpy()[last]), ticks[last])
