@@ -1,7 +1,8 @@
 """The share of one outline that lies in another, measured along parallel lines across it.
 
-That is right to a few parts in a thousand, which is enough for evidence. It is several times
-quicker than an overlay, and needs no valid polygons.
+That is exact where one contains the other or they lie apart. Otherwise it is right to a few parts
+in a thousand, which is enough for evidence. It is several times quicker than an overlay, and needs
+no valid polygons.
 """
 
 import numpy as np
@@ -17,9 +18,13 @@ from .rings import Rings
 LINES = 64
 # Where the lines misjudge a piece's own area by this share, it is too ragged for them.
 AREA_ERROR = 0.01
+# Areas that differ by less than this share are equal, so that rounding does not choose the smaller.
+SAME_AREA = 1e-9
 # A place along a line is a whole number of this many bits, so that all sort as one key.
 PLACE_BITS = 24
 LAST_PLACE = 2**PLACE_BITS - 1
+
+Vectors = np.ndarray | complex  # one for each pair, or one for all
 
 
 def ground_in_common(
@@ -31,48 +36,58 @@ def ground_in_common(
 
 
 def rough_overlap(
-    these: np.ndarray, those: np.ndarray, shift: np.ndarray | complex = 0
+    these: np.ndarray, those: np.ndarray, shift: Vectors = 0, axis: Vectors = 1
 ) -> np.ndarray:
     """The share of the smaller of two planar outlines in the larger, once `these` have shifted."""
-    is_smaller = shapely.area(these) <= shapely.area(those)
+    is_smaller = shapely.area(these) <= shapely.area(those) * (1 + SAME_AREA)
     pieces, wholes = np.where(is_smaller, [these, those], [those, these])
-    return share_inside(pieces, wholes, np.where(is_smaller, 1, -1) * shift)
+    return share_inside(pieces, wholes, np.where(is_smaller, 1, -1) * shift, axis)
 
 
 def share_inside(
-    pieces: np.ndarray, wholes: np.ndarray, shift: np.ndarray | complex = 0
+    pieces: np.ndarray, wholes: np.ndarray, shift: Vectors = 0, axis: Vectors = 1
 ) -> np.ndarray:
     """The share of each planar piece that lies in its whole, once it is moved by `shift`.
+
+    The lines run along `axis`. One that turns with the outlines frees the share from the map's own.
 
     >>> pieces = shapely.box([8, 1, 20], 0, [10, 2, 21], 2)
     >>> share_inside(pieces, np.full(3, shapely.box(0, 0, 9, 9))).round(3)
     array([0.5, 1. , 0. ])
     """
     share, area = np.zeros(len(pieces)), shapely.area(pieces)
-    way = as_xy(np.full(len(pieces), shift, complex))
-    box, other = shapely.bounds(pieces), shapely.bounds(wholes) - np.hstack([way, way])
+    shift, axis = (np.full(len(pieces), each, complex) for each in (shift, axis))
+    box, other = shapely.bounds(pieces), shapely.bounds(wholes) - np.tile(as_xy(shift), 2)
     may_meet = (np.maximum(box, other)[:, :2] < np.minimum(box, other)[:, 2:]).all(axis=1)
     if len(rows := np.flatnonzero(may_meet & (area > 0))):
-        own, shared = _scanned(pieces[rows], wholes[rows], box[rows], way[rows])
+        own, shared = _scanned(pieces[rows], wholes[rows], shift[rows], axis[rows])
         is_ragged = np.abs(own / area[rows] - 1) > AREA_ERROR
         share[rows[~is_ragged]] = shared[~is_ragged] / own[~is_ragged]
         if len(rows := rows[is_ragged]):
-            ways = way[rows].repeat(shapely.get_num_coordinates(pieces[rows]), axis=0)
+            ways = as_xy(shift[rows]).repeat(shapely.get_num_coordinates(pieces[rows]), axis=0)
             moved = shapely.transform(pieces[rows], lambda xy: xy + ways)
             share[rows] = shared_area(moved, wholes[rows]) / area[rows]
     return share
 
 
 def _scanned(
-    pieces: np.ndarray, wholes: np.ndarray, box: np.ndarray, way: np.ndarray
+    pieces: np.ndarray, wholes: np.ndarray, shift: np.ndarray, axis: np.ndarray
 ) -> np.ndarray:
-    """Two rows: the area of each piece, and of its part in the whole once it has gone its `way`."""
+    """Two rows: the area of each piece, and of its part in the whole after its `shift`."""
     count, rings = len(pieces), Rings.of(np.concatenate([pieces, wholes]))
-    low, size = box[:, :2], box[:, 2:] - box[:, :2]
-    (is_whole, pair), x = np.divmod(rings.rows, count), rings.points.real
-    (west, south), (width, depth) = np.vstack([low, low + way])[rings.rows].T, size[pair].T
+    is_whole, pair = np.divmod(rings.rows, count)
+    turn = np.abs(axis) / axis
+    points = rings.points * turn[pair].repeat(rings.counts)
+    # The box of each piece, whose points come before those of the wholes.
+    starts, x, y = rings.first[rings.rows.searchsorted(range(count + 1))], points.real, points.imag
+    low, high = (
+        np.array([extreme.reduceat(each[: starts[-1]], starts[:-1]) for each in (x, y)])
+        for extreme in (np.minimum, np.maximum)
+    )
+    west, south = low[:, pair] + as_xy(shift * turn)[pair].T * is_whole
+    width, depth = (high - low)[:, pair]
     # Heights are counted in lines, each of which runs along the middle of a strip of the box.
-    height = rings.points.imag - south.repeat(rings.counts)
+    height = y - south.repeat(rings.counts)
     height *= (LINES / depth).repeat(rings.counts)
     below = np.rint(height).clip(0, LINES).astype(np.int64)
 
@@ -95,4 +110,4 @@ def _scanned(
     inside = np.bitwise_xor.accumulate(1 + (keys[:-1] & 1))
     length, owner = np.diff(keys >> 1) * (inside & 1), keys[:-1] // (2 * LINES << PLACE_BITS)
     sums = [np.bincount(owner, each, count) for each in (length, length * (inside >> 1))]
-    return np.array(sums) * size.prod(axis=1) / LINES / LAST_PLACE
+    return np.array(sums) * (high - low).prod(axis=0) / LINES / LAST_PLACE

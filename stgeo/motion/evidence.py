@@ -5,6 +5,7 @@ import shapely
 
 from ..geometry.cells import smoothed
 from ..geometry.plane import centroids
+from ..geometry.scanlines import rough_overlap
 from ..options import FitOptions
 from ..registration.boundaries import SAMPLES, Pairs
 from ..registration.pairwise import align
@@ -18,7 +19,6 @@ from ..registration.quality import (
 from ..registration.residuals import LEAST_SIGMA
 from ..registration.transforms import Transforms
 from .explanations import EXACT_SCORE, SAME_POSE, Explanations
-from .nesting import nested_share
 from .spin import turn_prior
 from .uncertainty import drawing_errors, strides
 
@@ -31,6 +31,8 @@ CLOSE_FIT, SUSPECT_CHURN = 10.0, 0.05
 # A close fit has no rival if the shape, at any other turn, misses itself by this many times the
 # fit's own misfit.
 LOPSIDED = 8.0
+# Overlap is measured on lines at this odd angle to a radius, and so along no side of a box.
+LINE_TILT = np.exp(0.4j)
 
 
 def weigh(
@@ -122,6 +124,13 @@ def of_repeats(outlines: np.ndarray) -> dict[str, np.ndarray | float]:
         "stretches": SAMPLES,
         "shared": area,
     }
+
+
+def nested_share(pairs: Pairs) -> np.ndarray:
+    """The share of the smaller outline in the larger, on lines that turn with the source."""
+    sources, targets = pairs.sources, pairs.targets
+    axis = sources.start[sources.first[:-1]] * LINE_TILT
+    return rough_overlap(sources.polygons, targets.polygons, axis=axis)
 
 
 def _best_rival(ways: Explanations, stretches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -59,7 +59,7 @@ class Fits(Arrays):
     transport: np.ndarray  # turns a vector at the start into the compass at the end
     area_from: np.ndarray
     area: np.ndarray
-    shared: np.ndarray  # the area that both cover, as `nesting.py` estimates it
+    shared: np.ndarray  # the area that both cover, as `rough_overlap` estimates it
     se_area: np.ndarray
     perimeter: np.ndarray
     stride: np.ndarray  # the distance between the points at which its outlines were traced, or 0

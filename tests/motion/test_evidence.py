@@ -5,7 +5,7 @@ from shapely import affinity
 
 from stgeo.evaluation.shapes import random_shape
 from stgeo.geometry.overlap import overlap
-from stgeo.motion.nesting import nested_share
+from stgeo.motion.evidence import nested_share
 from stgeo.registration.boundaries import Pairs
 
 
