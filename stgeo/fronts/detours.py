@@ -145,8 +145,9 @@ def _pull_taut(
     """
     corners, tried = mesh[triangles(graph.point[mesh], graph.piece[mesh])], legs
     fresh = graph.to_hidden(corners.ravel(), np.roll(corners, 1, axis=0).ravel())
+    change = region.change[graph.piece]
+    fresh = _untried(fresh, tried)
     for _ in range(TIGHTENING_ROUNDS):
-        fresh = pd.unique(fresh[~pd.Index(fresh).isin(tried)])
         if not fresh.size:
             break
         legs, tried = np.append(legs, graph.clear(fresh)), np.append(tried, fresh)
@@ -156,6 +157,16 @@ def _pull_taut(
         fresh = np.append(
             graph.shorter(graph.parent[tail], head), _better_legs(region, graph, nodes)
         )
+        fresh = _untried(fresh, tried)
+        # A change that has no fresh leg is finished.
+        is_open = _in_group_of(change, ends_of(fresh)[1])
+        legs, tried = (each[is_open[ends_of(each)[1]]] for each in (legs, tried))
+        nodes = nodes[is_open[nodes]]
+
+
+def _untried(legs: np.ndarray, tried: np.ndarray) -> np.ndarray:
+    """Each of the legs once, unless it is among those `tried`, which has no repeats."""
+    return pd.unique(np.append(tried, legs))[len(tried) :]
 
 
 def _better_legs(region: Region, graph: Graph, nodes: np.ndarray) -> np.ndarray:
@@ -221,4 +232,6 @@ def _meetings(
 
 def _in_group_of(group: np.ndarray, some: np.ndarray) -> np.ndarray:
     """Which rows are in the same group as any of the rows that `some` selects."""
-    return np.isin(group, group[some], kind="table")
+    is_chosen = np.zeros(group.max(initial=0) + 1, bool)
+    is_chosen[group[some]] = True
+    return is_chosen[group]

@@ -152,19 +152,23 @@ class Graph:
         from scipy.sparse import csr_matrix
         from scipy.sparse.csgraph import dijkstra
 
-        tail, head = ends_of(legs)
+        tail, head = ends_of(np.sort(legs))
         cost = np.abs(self.point[head] - self.point[tail]) + self._corner_cost(head)
         # The search runs on the nodes of these legs alone. An extra start node leads to each one
         # that is not hidden, at the cost of its known route.
-        local, nodes = pd.factorize(np.append(tail, head))
+        is_used, local = np.zeros(len(self.point), bool), np.empty(len(self.point), np.int32)
+        is_used[tail] = is_used[head] = True
+        nodes = np.flatnonzero(is_used)
         known, start = np.flatnonzero(~self.is_hidden[nodes]), len(nodes)
-        tail, head = local.reshape(2, -1)
-        ends = np.append(tail, np.full(len(known), start)), np.append(head, known)
+        local[nodes] = np.arange(start)
+        leaving = np.append(np.bincount(local[tail], minlength=start), len(known))
         so_far = self.distance[nodes[known]]
         cost = np.append(
             cost, so_far + self._corner_cost(nodes[known]) * (self.parent[nodes[known]] >= 0)
         )
-        weights = csr_matrix((cost, ends), (start + 1,) * 2)
+        weights = csr_matrix(
+            (cost, np.append(local[head], known), np.append(0, leaving.cumsum())), (start + 1,) * 2
+        )
         distance, parent = dijkstra(weights, indices=start, return_predecessors=True)
         reached = np.flatnonzero(self.is_hidden[nodes] & (parent[:start] >= 0))
         self.distance[nodes[reached]] = distance[reached]
