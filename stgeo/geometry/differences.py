@@ -24,6 +24,9 @@ from .rings import Rings
 GRID_BITS = 23
 # Two sums of the same edges' lengths differ by less than this share.
 SAME_LENGTH = 1e-10
+# The time of GEOS's overlay grows with the holes times the parts. Above this many rings in a pair,
+# making faces is quicker.
+DIRECT_RINGS = 3000
 
 
 class Welded(NamedTuple):
@@ -69,6 +72,7 @@ def differences(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.n
     rings = Rings.of(outlines.ravel())
     weld, owner = first_of_each(_cells(rings, outlines)), rings.owner % len(first)
     is_direct = np.bincount(owner[rings.owner[weld] != rings.owner], minlength=len(first)) == 0
+    is_direct &= np.bincount(rings.rows % len(first), minlength=len(first)) <= DIRECT_RINGS
     faces = np.full(len(first), None)
     faces[is_direct] = [_either(*pair) for pair in outlines[:, is_direct].T]
     # Where an edge is missing, the boundaries ran together, and a gain may have merged with a loss.

@@ -51,6 +51,13 @@ def test_a_pair_that_shares_no_vertex_is_cut_from_lines_if_the_overlay_fails(mon
     assert own_areas(*pair).tolist() == [3, 11]
 
 
+def test_a_pair_of_very_many_rings_is_spared_the_overlay(monkeypatch):
+    monkeypatch.setattr("stgeo.geometry.differences.DIRECT_RINGS", 2)
+    monkeypatch.delattr(shapely, "symmetric_difference")
+    frame = box(0, 0, 4, 4) - box(1, 1, 2, 2)
+    assert own_areas([frame], [box(3, 3, 5, 5)]).tolist() == [14, 3]
+
+
 def test_a_boundary_that_was_projected_twice_leaves_few_slivers():
     disc = shapely.Point(500_000, 4_000_000).buffer(5000, 250)
     noise = np.random.default_rng(1).normal(size=(1001, 2)) * 1e-6
