@@ -174,9 +174,7 @@ class Globe(Ground):
     radians_per_unit: float
     equator: float
     polar: float
-    _unprojected: Transformed = field(
-        default_factory=Transformed, init=False, repr=False, compare=False
-    )
+    _placed: Transformed = field(default_factory=Transformed, init=False, repr=False, compare=False)
 
     def __str__(self) -> str:
         return "on the ground, in a plane local to each step"
@@ -186,8 +184,7 @@ class Globe(Ground):
         return self._middles(*_boxes(space, counts))
 
     def places(self, xy: np.ndarray) -> np.ndarray:
-        angles = _projection(self.crs, self.geodetic)(xy)
-        return self._on_ellipsoid(*self._radians(angles)).T.copy()
+        return self._with_longitudes(xy)[:3].T.copy()
 
     def axes(self, origins: np.ndarray) -> np.ndarray:
         return np.transpose(self._axes(origins)[:2], (2, 0, 1))
@@ -245,18 +242,19 @@ class Globe(Ground):
     def _geod(self) -> pyproj.Geod:
         return pyproj.Geod(a=self.equator, b=self.polar)
 
-    def _radians(self, angles: np.ndarray) -> list[np.ndarray]:
-        return [each * self.radians_per_unit for each in angles.T]
-
     def _in_space(self, geometries: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The vertices on the ellipsoid, how many each geometry has, and their longitudes."""
         if self.crs == self.geodetic:
-            angles = shapely.get_coordinates(geometries)
+            found = self._with_longitudes(shapely.get_coordinates(geometries))
         else:
-            angles = self._unprojected.coordinates(geometries, _projection(self.crs, self.geodetic))
-        longitude, latitude = self._radians(angles)
-        counts = shapely.get_num_coordinates(geometries)
-        return self._on_ellipsoid(longitude, latitude), counts, longitude
+            found = self._placed.coordinates(geometries, self._with_longitudes)
+        return found[:3], shapely.get_num_coordinates(geometries), found[3]
+
+    def _with_longitudes(self, xy: np.ndarray) -> np.ndarray:
+        """Three rows of Earth-centred coordinates for points of the map, and one of longitudes."""
+        angles = _projection(self.crs, self.geodetic)(xy)
+        longitude, latitude = (each * self.radians_per_unit for each in angles.T)
+        return np.vstack([self._on_ellipsoid(longitude, latitude), longitude])
 
     def _on_ellipsoid(self, longitude: np.ndarray, latitude: np.ndarray) -> np.ndarray:
         """Earth-centred coordinates, as (3, n)."""

@@ -1,4 +1,4 @@
-"""The vertices of geometries in another CRS, kept because every stage of a run asks for them."""
+"""The vertices of geometries in other coordinates, kept because every stage asks for them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +8,7 @@ import shapely
 
 # With fewer vertices than this, PROJ is about as quick as the keeping.
 FEWEST_KEPT = 50
-# All is forgotten once this many vertices are kept, which bounds the memory to about 50 MB.
+# All is forgotten once this many vertices are kept, which bounds the memory to about 70 MB.
 MOST_KEPT = 2**20
 
 
@@ -26,19 +26,25 @@ class Transformed:
     def coordinates(
         self, geometries: np.ndarray, transform: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        """`transform(shapely.get_coordinates(geometries))`, for the same `transform` each time."""
+        """`transform(shapely.get_coordinates(geometries))`, for the same `transform` each time.
+
+        That gives a column for each vertex.
+        """
         if self._vertices > MOST_KEPT:
             self._kept, self._vertices = {}, 0
         kept, counts = self._kept, shapely.get_num_coordinates(geometries)
-        ends, is_new = np.cumsum(counts), np.ones(len(geometries), bool)
-        xy, missed = np.empty((counts.sum(), 2)), []
-        for row in np.flatnonzero(counts >= FEWEST_KEPT).tolist():
-            shape, own = geometries[row], xy[ends[row] - counts[row] : ends[row]]
-            if id(shape) in kept:
-                own[:], is_new[row] = kept[id(shape)][1], False
+        detailed, is_new = np.flatnonzero(counts >= FEWEST_KEPT), np.ones(len(geometries), bool)
+        known = [kept.get(id(shape)) for shape in geometries[detailed]]
+        is_new[detailed] = [entry is None for entry in known]
+        new = transform(shapely.get_coordinates(geometries[is_new]))
+        parts, done = [], 0
+        for row, end, entry in zip(
+            detailed, np.cumsum(counts * is_new)[detailed], known, strict=True
+        ):
+            if entry:
+                parts += [new[:, done:end], entry[1]]
+                done = end
             else:
-                missed.append((shape, own))
-        xy[is_new.repeat(counts)] = transform(shapely.get_coordinates(geometries[is_new]))
-        kept.update({id(shape): (shape, own.copy()) for shape, own in missed})
-        self._vertices += sum(len(own) for _, own in missed)
-        return xy
+                kept[id(geometries[row])] = geometries[row], new[:, end - counts[row] : end].copy()
+                self._vertices += counts[row]
+        return np.hstack([*parts, new[:, done:]]) if parts else new

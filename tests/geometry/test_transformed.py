@@ -12,8 +12,8 @@ DISC, OTHER = shapely.buffer(shapely.points([(0, 0), (5, 0)]), 1, quad_segs=25)
 def transformed_anew(cache, *shapes):
     """How many vertices the cache had to transform in order to give the right coordinates."""
     shapes, asked = np.array(shapes), []
-    found = cache.coordinates(shapes, lambda xy: asked.append(len(xy)) or 2 * xy)
-    np.testing.assert_array_equal(found, 2 * shapely.get_coordinates(shapes))
+    found = cache.coordinates(shapes, lambda xy: asked.append(len(xy)) or 2 * xy.T)
+    np.testing.assert_array_equal(found, 2 * shapely.get_coordinates(shapes).T)
     found[:] = np.nan  # A caller may write to what it was given.
     return sum(asked)
 
