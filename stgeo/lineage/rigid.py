@@ -140,9 +140,8 @@ def _contact(found: Arrangement) -> float:
     """The worst piece's share inside the whole, times the share of its edge that meets another."""
     edges = shapely.boundary([*found.laid, found.whole])
     places = shapely.line_interpolate_point(edges[:-1, None], _ALONG, normalized=True)
-    apart = [
-        shapely.distance(points[:, None], np.delete(edges, index)).min(axis=1)
-        for index, points in enumerate(places)
-    ]
-    meets = np.exp(-np.square(np.divide(apart, found.crack))).mean(axis=1)
+    shapely.prepare(edges)  # GEOS uses the index for a shortest line, but not for a distance.
+    others = np.array([np.delete(edges, index) for index in range(len(places))])
+    apart = shapely.length(shapely.shortest_line(others[..., None], places[:, None])).min(axis=1)
+    meets = np.exp(-np.square(apart / found.crack)).mean(axis=1)
     return float(np.min(meets * share_inside(found.laid, np.full(len(meets), found.whole))))
