@@ -64,13 +64,14 @@ def counted(count: int, noun: str) -> str:
 
 
 def listed(names: Sequence[object], most: int = IDS_SHOWN) -> str:
-    """The first few names, for messages.
+    """The first few names, for messages. Semicolons part those that have commas of their own.
 
-    >>> listed("abcd", most=2)
-    'a, b and 2 more'
+    >>> listed("abcd", most=2), listed(["39,45", "11"])
+    ('a, b and 2 more', '39,45; 11')
     """
-    hidden = len(names) - most
-    return ", ".join(map(str, names[:most])) + (f" and {hidden:,} more" if hidden > 0 else "")
+    shown, hidden = [*map(str, names[:most])], len(names) - most
+    between = "; " if any("," in name for name in shown) else ", "
+    return between.join(shown) + (f" and {hidden:,} more" if hidden > 0 else "")
 
 
 def fitting(names: Sequence[str], room: int) -> int:

@@ -135,7 +135,7 @@ def test_a_leap_out_and_back_is_a_suspect_row_whatever_its_shape(berg, detect):
     result = detect([berg, berg, moved(berg, 9000), berg, berg])
     assert result.outlines["suspect"].tolist() == [False, False, True, False, False]
     assert "translation" not in set(result.events["type"])
-    assert result.summary().left_out == ["1 on 2020-01-03"]
+    assert result.summary().left_out == ["object 1 on 2020-01-03"]
 
 
 def test_turnover_over_many_steps_is_travel_and_in_one_step_is_not(fits, believed):

@@ -147,7 +147,7 @@ def summarise(result: ObjectOutcome) -> Summary:
         noun=kind.noun,
         net_change=net_change(outlines, steps, result.events, units, kind.noun),
         largest=largest_events(result.events, units, VERBS | result.verbs, kind.noun),
-        left_out=left_out(outlines, steps),
+        left_out=left_out(outlines, steps, kind.noun),
         not_looked_for=unchecked,
     )
 
@@ -249,13 +249,14 @@ def largest_events(
     return sentences
 
 
-def left_out(outlines: pd.DataFrame, steps: pd.DataFrame) -> list[str]:
+def left_out(outlines: pd.DataFrame, steps: pd.DataFrame, noun: str) -> list[str]:
     """Suspect rows, and other steps that were not measured, by object and date."""
     suspect = _are_suspect(outlines)
     ends = steps["outline"].to_numpy()
     unmeasured = steps[steps["trend_area"].isna().to_numpy() & ~suspect[ends] & ~suspect[ends - 1]]
     rows = outlines.loc[suspect, ["object", "time"]].itertuples(index=False)
-    return [f"{object} on {format_time(time)}" for object, time in rows] + _by_period(unmeasured)
+    dated = [f"{called(object, noun)} on {format_time(time)}" for object, time in rows]
+    return dated + _by_period(unmeasured, noun)
 
 
 def not_looked_for(
@@ -277,12 +278,13 @@ def not_looked_for(
         .groupby("object", sort=False, as_index=False)
         .agg({"t_start": "min", "t_end": "max"})
     )
-    return skipped + [f"rotation of {each}" for each in _by_period(periods) if "rotation" in keys]
+    unturned = _by_period(periods, kind.noun) if "rotation" in keys else []
+    return skipped + [f"rotation of {each}" for each in unturned]
 
 
-def _by_period(rows: pd.DataFrame) -> list[str]:
+def _by_period(rows: pd.DataFrame, noun: str) -> list[str]:
     periods = rows[["object", "t_start", "t_end"]].itertuples(index=False)
-    return [f"{object} {format_period(start, end)}" for object, start, end in periods]
+    return [f"{called(object, noun)} {format_period(start, end)}" for object, start, end in periods]
 
 
 def _are_suspect(outlines: pd.DataFrame) -> np.ndarray:
