@@ -22,7 +22,8 @@ def changes(values: np.ndarray) -> np.ndarray:
 
 def bounds(opens: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The first and the last row of each group."""
-    return np.flatnonzero(opens), np.flatnonzero(np.roll(opens, -1))
+    first = np.flatnonzero(opens)
+    return first, np.append(first, len(opens))[1:] - 1
 
 
 def runs_of(marked: np.ndarray, series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
