@@ -49,6 +49,8 @@ INLAND = 3
 LEAST_MISSING = 0.5
 # An outline is unsure if more of it than this was carried out of sight by a guess.
 MOST_GUESSED = 0.15
+# The steps in full view speak for all if there are this many, or if they are this share of them.
+CLEAR_STEPS, CLEAR_SHARE = 10, 0.05
 
 
 class Completion(NamedTuple):
@@ -95,12 +97,13 @@ def completed(
     kind: Kind,
     runner: Runner,
     travelling: bool | None = None,
-    with_lobes: bool = False,
+    for_tracking: bool = False,
 ) -> Completion:
     """The hidden parts of outlines that are in order of object and time.
 
     `travelling` says whether the run's objects `do_travel`, if it has others than these.
-    `with_lobes` adds what should show beyond the hidden part, where tracking looks for patches.
+    `for_tracking` also gives the parts that are a guess, and what should show beyond the hidden
+    part, since tracking looks for patches there.
     """
     if "clipped" not in outlines:
         return Completion(no_wholes())
@@ -112,24 +115,26 @@ def completed(
         steps = clear_travels(outlines)
         travelling = do_travel(steps) if travelling is None else travelling
         # One object's few steps are noisier than those of all, so it must show more.
-        own = steps["travel"].groupby(sightings.seen.object[steps.index]).agg(["median", "size"])
-        travellers = own.index[(own["median"] > OUTLINE_SHIFT) & (own["size"] > 1)]
+        own = steps["travel"].groupby(sightings.seen.object[steps.index]).agg(["median", "count"])
+        travellers = own.index[(own["median"] > OUTLINE_SHIFT) & (own["count"] > 1)]
         travels = np.isin(sightings.seen.object, travellers) | travelling | bool(kind.moves)
         motions = sightings.motions(travels)
-    return sightings.restored(motions, with_lobes)
+    return sightings.restored(motions, for_tracking)
 
 
 def clear_travels(outlines: gpd.GeoDataFrame) -> pd.DataFrame:
-    """By row, the travel in radii of each step to a raster outline, if neither is clipped."""
-    is_clear = ~np.asarray(outlines.get("clipped", np.ones(len(outlines))), bool)
-    ends = np.flatnonzero(~changes(outlines["object"].array) & is_clear & np.roll(is_clear, 1))
+    """By row, the travel in radii of each step to a raster outline. NaN if either is clipped."""
+    ends = np.flatnonzero(~changes(outlines["object"].array) & ("clipped" in outlines))
+    is_cut = np.asarray(outlines.get("clipped", ()), bool)[[ends - 1, ends],].any(axis=0)
     boxes = shapely.bounds(outlines.geometry.to_numpy()[[ends - 1, ends],])
-    return pd.DataFrame({"travel": box_travel(*boxes)}, ends)
+    return pd.DataFrame({"travel": np.where(is_cut, np.nan, box_travel(*boxes))}, ends)
 
 
 def do_travel(steps: pd.DataFrame) -> bool:
     """Whether objects usually travel, from the `clear_travels` of all of them."""
-    return bool(steps["travel"].median() > TRAVEL_SHARE)
+    known = steps["travel"].dropna()
+    are_enough = len(known) >= min(CLEAR_STEPS, CLEAR_SHARE * len(steps))
+    return are_enough and bool(known.median() > TRAVEL_SHARE)
 
 
 def no_wholes() -> pd.Series:
@@ -280,7 +285,7 @@ class _Sightings:
         probes = self._lifted(shapely.linestrings(as_xy(places)), rows)
         return shapely.get_coordinates(probes).T.reshape(2, *places.shape)
 
-    def restored(self, motions: dict[tuple[int, int], _Carriage], with_lobes: bool) -> Completion:
+    def restored(self, motions: dict[tuple[int, int], _Carriage], for_tracking: bool) -> Completion:
         """Each outline together with the part of its neighbour in time that is hidden in it."""
         seen, wholes = self.seen, self.seen.geometry.copy()
         # `withheld` is the area that each outline's motion so far would have put out of sight.
@@ -292,22 +297,27 @@ class _Sightings:
             if pose is not None:
                 withheld[row] = withheld[source]
                 flat = pose.apply(self._flattened(np.array([other]), [source]))
-                whole = self._with_hidden(row, valid(self._lifted(flat, [row]))[0], with_lobes)
+                whole = self._with_hidden(row, valid(self._lifted(flat, [row]))[0], for_tracking)
                 # What is carried out of sight must be missing from what is seen. If it is not, the
                 # object has flattened against a coast, or else has grown as fast as it left.
                 missing = seen.geometry[source].area - seen.geometry[row].area
                 carried_out = whole.area - other.area + missing
                 if not is_same_view or carried_out <= 0 or missing >= LEAST_MISSING * carried_out:
-                    wholes[row] = whole
                     hidden = whole.area - seen.geometry[row].area
                     is_unsure[row] = withheld[row] + is_guess * hidden > MOST_GUESSED * whole.area
+                    if is_unsure[row] and not for_tracking:
+                        # A guess must add no area, so the outline is measured as it was seen.
+                        wholes[row] = seen.geometry[row]
+                        withheld[row] += hidden
+                    else:
+                        wholes[row] = whole
                     return
                 withheld[row] += carried_out
                 is_guess = withheld[row] > MOST_GUESSED * whole.area
             is_unsure[row] = is_guess
             if other is seen.geometry[source] and is_same_view:
                 other = shapely.Polygon()  # All of it lay on the same ground that is seen now.
-            wholes[row] = self._with_hidden(row, other, with_lobes)
+            wholes[row] = self._with_hidden(row, other, for_tracking)
 
         for number, run in enumerate(self.runs):
             self.runner.report(number / len(self.runs), COMPLETING_STAGE)

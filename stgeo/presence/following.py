@@ -16,8 +16,8 @@ Anything else: an edge that rests, spreads or      It stays where it was last se
 deforms.
 =================================================  ============================================
 
-The result is a guess where a traveller's edge does not fit, and where an edge fits elsewhere but is
-too short to prove it, or is cut by what may be land.
+The result is a guess where a traveller's edge does not fit, or is too short to show that it does;
+and where an edge fits elsewhere but is too short to prove it, or is cut by what may be land.
 
 Only a part that is carried can reach ground that no scene showed. So a floe may leave the image,
 while a bloom that spreads along a coast never covers the land.
@@ -86,7 +86,10 @@ def follow(edges: Edges, chains: Chains, runner: Runner) -> Followed:
         onto = found.shift + centre[keys] - found.turn * centre[now]
         turn[now], shift[now] = key_turn[last] / found.turn, (key_shift[last] - onto) / found.turn
         is_carried[now] = moves[now] | found.fits
-        is_guess[now] = ~found.fits & moves[now]
+        # A short arc fits anywhere, so it only confirms a shape that is known to last.
+        is_shown = edges.is_own[keys].all(axis=1) | (found.length > PROVING_LENGTH / 2)
+        is_shown |= ~chains.travels[now] | (is_carried[last] & ~is_guess[last])
+        is_guess[now] = moves[now] & ~(found.fits & is_shown)
         keeps = found.fits & ~edges.is_own[now].all(axis=1)
         key[now[keeps]] = keys[keeps]
         key_turn[now[keeps]], key_shift[now[keeps]] = found.turn[keeps], onto[keeps]

@@ -198,7 +198,7 @@ class _Tracker:
         if asked.empty:
             return None
         settings = self.views, self.ground, self.units, self.kind, self.runner
-        found = completed(asked.reset_index(drop=True), *settings, with_lobes=True).wholes
+        found = completed(asked.reset_index(drop=True), *settings, for_tracking=True).wholes
         lone = np.unique(pairs[0][np.bincount(track)[track[pairs[0]]] == 1])
         wholes = with_shapes(outlines, around(outlines, lone))
         wholes = with_shapes(wholes, found.set_axis(asked.index[found.index])).geometry

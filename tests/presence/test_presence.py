@@ -138,6 +138,29 @@ def test_a_cell_that_grows_as_it_leaves_gives_a_notice_and_no_loss():
     ]
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_a_guess_at_a_deforming_traveller_adds_no_area(seed):
+    lobes = [body(seed, 6, 6 * np.exp(2j * date)) for date in range(9)]
+    cells = [moved(body(date, 9) | lobe, 5 * date + 12) for date, lobe in enumerate(lobes)]
+    result = detect(masks(cells), id=False)
+    assert is_unsure_of_a_part(result)
+    guessed = result.outlines.iloc[result.steps["outline"][result.steps["doubt"] == "hidden"]]
+    assert (guessed.area > 0.85 * guessed["area"]).all()
+
+
+def test_one_step_in_full_view_does_not_make_travellers_of_patches_at_a_coast():
+    lengths = np.resize([6.0, 10, 17, 28, 17, 10], 30)
+    fields = bloom_history(coast(X, Y, 0.3 + 0.2j, 17), lengths, 7)
+    alone = detect(stack(fields))
+    row, column = np.argwhere(np.isfinite(fields[0, 9:-9, 9:-9]))[-1] + 9
+    for date in (0, 1):
+        fields[date][mask_of(body(1, 4, X[column] + 1j * Y[row] + 2 * date), X, Y) > 0] = 1
+    result = detect(stack(fields))
+    assert len(result.steps) == len(alone.steps) + 1
+    assert not is_unsure_of_a_part(result)
+    assert told(result).count("shrinkage") == told(alone).count("shrinkage") > 0
+
+
 def test_a_slick_that_dwindles_at_a_coast_is_not_told_to_travel_inland():
     slicks = [body(date, 8, 6 * date - 34) for date in range(5)]
     slicks += [body(date, radius, -3) for date, radius in enumerate([6, 4.5, 3.5])]
