@@ -334,9 +334,17 @@ def _rebuilt(geometries: np.ndarray, points: np.ndarray, longitude: np.ndarray) 
     east, west = _boxes(longitude[None], counts[drawn])
     seamed = drawn[(east - west > np.pi)[0] & (shapely.get_dimensions(geometries[drawn]) == 2)]
     if len(seamed):
-        swollen = shapely.buffer(valid(flat[seamed]), SEAM, join_style="mitre")
-        flat[seamed] = shapely.buffer(swollen, -SEAM, join_style="mitre")
+        cut = flat[seamed]
+        flat[seamed] = _closed(cut)
+        # A ring that only meets itself along the cut keeps its area, and needs no repair.
+        crosses = ~np.isclose(shapely.area(flat[seamed]), shapely.area(cut), rtol=1e-6)
+        flat[seamed[crosses]] = _closed(valid(cut[crosses]))
     return flat
+
+
+def _closed(shapes: np.ndarray) -> np.ndarray:
+    swollen = shapely.buffer(shapes, SEAM, join_style="mitre")
+    return shapely.buffer(swollen, -SEAM, join_style="mitre")
 
 
 def _is_true_to_scale(crs: pyproj.CRS, bounds: np.ndarray) -> bool:
