@@ -347,7 +347,8 @@ class _Sightings:
         # A contour cuts the corners of the view's cells, which would leave cracks along the cut.
         crack = (CUT if self.is_contour[row] else CELL_ROUNDING) * cell
         hidden = shapely.multipolygons(parts)
-        near, beside = shapely.buffer([hidden, shape], crack, join_style="mitre")
+        with np.errstate(all="ignore"):  # GEOS divides by zero where it mitres a needle.
+            near, beside = shapely.buffer([hidden, shape], crack, join_style="mitre")
         added = [hidden, areal(areal(near & beside) & other)]
         if with_lobes:
             lobes = simple_parts(areal(other & view))
