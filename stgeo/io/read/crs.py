@@ -83,8 +83,11 @@ def _named(crs: CRS) -> str:
     # Searching for an EPSG code is slow, and never finds one for a CRS with no name.
     if crs.name != "undefined" and (code := crs.to_authority(min_confidence=100)):
         return f"{':'.join(code)} ({crs.name})"
-    projection = crs.coordinate_operation if crs.name in _NAMELESS else None
-    return f"a custom {projection.method_name}" if projection else crs.name
+    if crs.name not in _NAMELESS:
+        return crs.name
+    if projection := crs.coordinate_operation:
+        return f"a custom {projection.method_name}"
+    return "longitude and latitude" if crs.is_geographic else crs.name
 
 
 def _own_crs(table: Table, assumed: CRS | None) -> CRS | None:
