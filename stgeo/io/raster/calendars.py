@@ -1,6 +1,7 @@
 """Times that are counted from a date, such as "hours since 1900-01-01", as cftime decodes them."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
@@ -36,7 +37,8 @@ def _by_cftime(seconds: np.ndarray, date: str, calendar: str) -> Iterable[Any]:
     require("cftime", f"Reading times in the {calendar} calendar")
     import cftime
 
-    return cftime.num2date(seconds, f"seconds since {date}", calendar)
+    with warnings.catch_warnings(action="ignore", category=cftime.CFWarning):  # of the year 0
+        return cftime.num2date(seconds, f"seconds since {date}", calendar)
 
 
 # "after" gives the moments that lie so many seconds after a date of a calendar. In a QGIS without

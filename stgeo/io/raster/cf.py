@@ -17,7 +17,7 @@ from .raster import MODEL_DAY, Cells, Raster, check_size, chosen_band
 from .variables import Dataset, Variable
 
 # The names and standard names by which a time is known, where its units do not tell.
-_TIME = r"t|times?|valid_time|dates?|year|frame|step"
+_TIME = r"t|times?|valid_time|dates?|year|frame|(time_?)?step"
 
 
 def cf_raster(dataset: Dataset, options: ReadOptions) -> Raster:
@@ -31,9 +31,12 @@ def cf_raster(dataset: Dataset, options: ReadOptions) -> Raster:
 
     others = [each for each in data.dimensions if each not in (rows, columns)]
     longest_first = sorted(others, key=lambda each: -sizes[each])
-    along = next((each for each in longest_first if _runs_in_time(each, dataset)), None)
+    named = [each for each in others if folded(each) == folded(options.time)]
+    along = next(iter(named or [d for d in longest_first if _runs_in_time(d, dataset)]), None)
     if further := [each for each in others if each != along and sizes[each] > 1]:
-        raise StgeoError(f"{name} also varies along {further[0]}. Select one {further[0]} first")
+        remedy = f"Select one {further[0]} first"
+        remedy += "" if along else f", or if it is the time, give --time {further[0]}"
+        raise StgeoError(f"{name} also varies along {further[0]}. {remedy}")
     is_turned = data.dimensions.index(rows) > data.dimensions.index(columns)
 
     def read(scene: int) -> Cells:
@@ -136,10 +139,13 @@ def _decoded(name: str, variable: Variable, options: ReadOptions) -> dict[str, n
     """The times that a variable holds. A model's calendar also gives them as `MODEL_DAY`."""
     if variable.stored.kind in "iuf":
         numbers, unknown = map(np.ravel, variable.cells())
+        plain = {name: np.where(unknown, np.nan, numbers) if unknown.any() else numbers}
         if not _holds_dates(variable) or options.time_format == "number":
-            return {name: np.where(unknown, np.nan, numbers) if unknown.any() else numbers}
+            return plain
         numbers = np.where(unknown, 0, numbers)
         moments = moments_of(numbers, variable.text("units"), variable.text("calendar"))
+        if all(each.year < 1 for each in moments):  # A climatology lies in the year 0.
+            return plain
     elif variable.stored.kind == "O" and _holds_dates(variable):
         moments, unknown = list(np.ravel(variable.values())), np.array(False)
     else:

@@ -49,22 +49,30 @@ def plane_of(data: Variable, dataset: Dataset) -> tuple[str, str]:
 def placement(data: Variable, dataset: Dataset, rows: str, columns: str) -> tuple[Axes, str | None]:
     """The grid of a variable, and the CRS that it is in."""
     variables, mapping = dataset.variables, _grid_mapping(data, dataset, columns)
-    has_axes = rows in variables and columns in variables
-    in_degrees = has_axes and dataset.is_marked(columns, DEGREES)
+    across, down = _named_axis(columns, "x", dataset), _named_axis(rows, "y", dataset)
+    has_axes = across in variables and down in variables
+    in_degrees = has_axes and dataset.is_marked(across, DEGREES)
     # A mapping that only gives the datum of longitudes says nothing of axes that are not those.
     is_mapped = mapping and mapping.get("grid_mapping_name") != "latitude_longitude"
     if not (has_axes and (is_mapped or in_degrees)) and (mesh := _mesh_of(data, dataset)):
         return _by_mesh(mesh, rows, columns)
     if not has_axes:
         return Axes(affine_grid(None)), None
-    x, y = (_coordinates(name, variables[name]) for name in (columns, rows))
+    x, y = (_coordinates(name, variables[name]) for name in (across, down))
     x, y = _centred(x, y, data.attributes.get("transform"))
-    metres = _metres_in(variables[columns].text("units"), mapping)
-    axes = Axes(_between(_axis(columns, x), _axis(rows, y)), metres)
+    metres = _metres_in(variables[across].text("units"), mapping)
+    axes = Axes(_between(_axis(across, x), _axis(down, y)), metres)
     if not mapping:
         return axes, "EPSG:4326" if in_degrees else None
     mapping |= _false_origin(mapping, x.mean(), y.mean(), metres or 1)
     return axes, _crs_of(json.dumps(mapping, default=lambda value: np.asarray(value).tolist()))
+
+
+def _named_axis(dimension: str, axis: str, dataset: Dataset) -> str:
+    """The variable with a dimension's coordinates: its namesake, or such as `lat(latitude)`."""
+    along = (name for name, each in dataset.variables.items() if each.dimensions == (dimension,))
+    marked = (name for name in along if dataset.is_marked(name, _AXES[axis]))
+    return dimension if dimension in dataset.variables else next(marked, dimension)
 
 
 def _grid_mapping(data: Variable, dataset: Dataset, columns: str) -> dict[str, Any]:

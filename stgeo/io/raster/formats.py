@@ -16,7 +16,11 @@ from .variables import Dataset, Variable
 
 NETCDF = "netCDF"
 # GDAL's name for each suffix. No other driver may open a file, since some follow links elsewhere.
-DRIVERS = {".tif": "GTiff", ".tiff": "GTiff", ".png": "PNG", ".nc": NETCDF, ".nc4": NETCDF}
+DRIVERS = {
+    **dict.fromkeys((".tif", ".tiff"), "GTiff"),
+    **dict.fromkeys((".nc", ".nc4", ".cdf"), NETCDF),
+    ".png": "PNG",
+}
 # Rasters that are not read, and are refused as what they are.
 OTHER_FORMATS = {
     **dict.fromkeys((".h5", ".hdf5", ".he5", ".hdf"), "HDF"),

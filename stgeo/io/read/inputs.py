@@ -14,7 +14,7 @@ from ...errors import StgeoError
 from ...options import RASTER_OPTIONS, ReadOptions
 from ..log import ReadLog
 from ..paths import paths_of
-from ..raster.formats import is_raster
+from ..raster.formats import DRIVERS, is_raster
 from ..raster.sources import Source, array_sources, file_sources
 from ..write.result_file import own_layers
 from .discovery import files_in, find_files, meant_inputs
@@ -95,4 +95,5 @@ def _raster_options(options: ReadOptions) -> list[str]:
 
 def _refuse_raster_options(options: ReadOptions) -> None:
     if names := _raster_options(options):
-        raise StgeoError(f"{names[0]} is for rasters, and the input holds none. Leave it out.")
+        fault = f"{names[0]} is for rasters, and the input holds none ({', '.join(DRIVERS)})"
+        raise StgeoError(f"{fault}. Leave it out.")

@@ -100,10 +100,23 @@ def test_a_models_calendar_gives_dates_unless_a_scene_has_none(cube, given):
 
 
 def test_a_control_run_and_a_climatology_have_plain_numbers(cube, tmp_path):
-    for units, calendar in (("days since 0001-01-01", "noleap"), ("months since 0000-01-01", "")):
+    years_0 = ("months since 0000-01-01", ""), ("hour since 0000-01-01 00:00:00", "")
+    for units, calendar in (("days since 0001-01-01", "noleap"), *years_0):
         stated = {"units": units, "calendar": calendar}
         cube.assign_coords(time=("time", [0, 1], stated)).to_netcdf(path := tmp_path / "run.nc")
         assert stgeo.read(path)["time"].tolist() == [0, 1]
+
+
+def test_axes_need_not_bear_the_names_of_their_dimensions(cube, tmp_path):
+    cube.rename_dims(x="column", y="row").to_netcdf(path := tmp_path / "cube.cdf")
+    assert stgeo.read(path).to_crs(32633).total_bounds == pytest.approx(np.array(BOUNDS))
+
+
+def test_a_dimension_of_any_name_can_be_the_time(cube, given):
+    monthly = given(cube.assign_coords(time=[3, 4]).rename(time="phase"))
+    with pytest.raises(stgeo.StgeoError, match="give --time phase"):
+        stgeo.read(monthly)
+    assert stgeo.read(monthly, time="phase")["time"].tolist() == [3, 4]
 
 
 def test_units_that_are_no_time_are_refused_or_read_as_numbers(cube, tmp_path):
