@@ -71,10 +71,7 @@ def default_thresholds(steps: pd.DataFrame) -> pd.DataFrame:
     table = {key: rules["directed"].value for key, rules in limits.items()}
     opens = object_starts(steps)
     table |= dict.fromkeys(RESTS, shortest_rests(steps))
-    objects = np.cumsum(opens)
-    medians = pd.DataFrame(
-        {key: pd.Series(each).groupby(objects).median() for key, each in table.items()}
-    )
+    medians = pd.DataFrame(table, copy=False).groupby(np.cumsum(opens)).median()
     return medians.set_axis(pd.Index(steps["object"][opens]))
 
 

@@ -45,7 +45,7 @@ class SavedFile:
     """A result's GeoPackage, which a test edits as a user would in QGIS."""
 
     def __init__(self, path):
-        self.path = path
+        self.path, self.layers_read = path, {}
 
     def sql(self, statement, *values):
         with closing(sqlite3.connect(self.path, isolation_level=None)) as database:
@@ -62,7 +62,11 @@ class SavedFile:
         self.sql(f"UPDATE {layer} SET geom = ? WHERE fid = ?", self.blob(layer, shape), feature)
 
     def layer(self, name):
-        return gpd.read_file(self.path, layer=name, fid_as_index=True, engine="pyogrio")
+        """GDAL is slow to open a file, so it is asked again only once the bytes have changed."""
+        if (key := (name, hash(self.path.read_bytes()))) not in self.layers_read:
+            options = {"layer": name, "fid_as_index": True, "engine": "pyogrio"}
+            self.layers_read[key] = gpd.read_file(self.path, **options)
+        return self.layers_read[key].copy()
 
     def orphans(self):
         if not self.sql("SELECT 1 FROM sqlite_master WHERE name = 'stgeo_orphans'"):

@@ -11,6 +11,7 @@ import pandas as pd
 from ...analysis.object_outcome import ObjectOutcome
 from ...config.kinds import MOTION, Kind
 from ...config.units import Units, rounded
+from ...core.groups import bounds, changes
 from ...core.notices import Notice, counted, fitting, listed
 from ...core.timestamps import format_period, format_time
 from ...events.channels import changes_in
@@ -207,15 +208,15 @@ def area_balance(outlines: pd.DataFrame, events: pd.DataFrame) -> tuple[int, flo
     Ground counts once: not as the first area of an object that came out of a split or merge, nor
     as the last of one that went into it. Where both ids of a merge go on, the larger stands.
     """
-    objects = outlines.groupby("object").agg(
-        born=("time", "first"),
-        ended=("time", "last"),
-        first=("area", "first"),
-        last=("area", "last"),
-        seen=("area", "size"),
+    ids, times, areas = (outlines[name].array for name in ("object", "time", "area"))
+    first, last = bounds(changes(ids))
+    objects = pd.DataFrame(
+        {"born": times[first], "ended": times[last], "first": areas[first], "last": areas[last]},
+        ids[first],
     )
-    links = events[events["type"].isin(("split", "merge"))].sort_values("t_end", kind="stable")
-    links = links.join(objects, on="object")
+    fields = ["object", "type", "t_start", "t_end", "children"]
+    links = events.loc[events["type"].isin(("split", "merge")), fields]
+    links = links.sort_values("t_end", kind="stable").join(objects, on="object")
     latest = links.drop_duplicates("object", keep="last")
     heirs = links["object"][links["born"] >= links["t_end"]]
     has_ended = latest["ended"] <= latest["t_start"]
@@ -224,10 +225,9 @@ def area_balance(outlines: pd.DataFrame, events: pd.DataFrame) -> tuple[int, flo
         *latest["object"][has_ended],
         *merged["object"][merged.duplicated("children", "last")],
     ]
-    objects = objects[(objects["seen"] > 1) | objects.index.isin(links["object"])]
-    first = objects["first"][~objects.index.isin(heirs)].sum()
-    last = objects["last"][~objects.index.isin(donors)].sum()
-    return len(objects), first, last
+    objects = objects[(last > first) | objects.index.isin(links["object"])]
+    before = objects["first"][~objects.index.isin(heirs)].sum()
+    return len(objects), before, objects["last"][~objects.index.isin(donors)].sum()
 
 
 def largest_events(
