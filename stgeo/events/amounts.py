@@ -51,7 +51,8 @@ def _amounts(
     observed = seen[quantity.types.index(channel.types[0])]
     heading = np.where(rules[event] == FIRING_RULES.index("absolute"), change, net[event])
     rates, as_measured = _rates(book, channel, quantity, rows, observed[rows], heading)
-    fastest = np.lexsort((-as_measured, -rates, event))[first]
+    # The steps of an even trend differ only by rounding, which must not choose among them.
+    fastest = np.lexsort((-as_measured, -rates.astype(np.float32), event))[first]
     peak = rows[fastest]
     measures = {
         "amount": net,
