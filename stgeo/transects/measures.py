@@ -73,7 +73,7 @@ def measure(crossed: Crossed, guide: Guide | None, options: RateOptions) -> Meas
     trusted = observed.where(~is_suspect)
     cycles = Cycles.of(trusted, crossed)
     rates = rates_of(trusted, cycles.taken_off(trusted), surveys, coast, scatter, confidence)
-    signed = observed.where(np.repeat(layout.is_sure, observed.counts) & ~is_suspect)
+    signed = trusted.where(np.repeat(layout.is_sure, trusted.counts))
     swings = cycles.stand_out(signed, scatter.by_transect(coast, len(signed.counts)))
     pooled = Pooled.of(cycles.only(swings).taken_off(signed), crossed, scatter)
     unstated = _unstated(signed, crossed, scatter)
@@ -173,8 +173,7 @@ def _unstated(positions: Positions, crossed: Crossed, scatter: Scatter) -> Doubt
     Few dates cannot show the lines' error, and sparse ones cannot tell it from real swings.
     """
     surveys, transects = crossed.surveys, crossed.coast.transect
-    is_unstated = np.isnan(surveys.accuracy)[positions.line]
-    lacks = np.bincount(positions.transect, is_unstated, len(positions.counts))[transects] > 0
+    lacks = positions.any(np.isnan(surveys.accuracy)[positions.line])[transects]
     sure, error = SURE * 2**0.5, scatter.errors(scatter.local, np.array(np.nan))
     least = np.where(is_sparse(positions, surveys, crossed.units)[transects], scatter.guess, np.inf)
     low = sure * np.minimum(error, least)

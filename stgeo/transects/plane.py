@@ -26,8 +26,10 @@ class Plane:
         if (shapely.get_dimensions(shapes) == 2).any():
             plane = cls.about(shapes, ground)
             return plane, plane.flatten(shapes)
-        flat, origins = ground.in_own_planes(np.array([shapely.geometrycollections(shapes)]))
-        return cls(ground, origins[0]), shapely.get_parts(flat)
+        whole = np.array([shapely.geometrycollections(shapes)])
+        flat, origins = ground.in_own_planes(whole)
+        # Parts are copies, so lines that lie in the plane already are given as they are.
+        return cls(ground, origins[0]), shapes.copy() if flat is whole else shapely.get_parts(flat)
 
     def flatten(self, shapes: np.ndarray) -> np.ndarray:
         return self.ground.flatten(shapes, self._origins(len(shapes)))

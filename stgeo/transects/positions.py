@@ -152,6 +152,12 @@ class Positions:
         found[self.counts > 0] = outer - inner
         return found
 
+    def any(self, is_marked: np.ndarray) -> np.ndarray:
+        """Which transects have a position that this mask chooses."""
+        found = self.counts > 0
+        found[found] = np.logical_or.reduceat(is_marked, self.first[found])
+        return found
+
     def in_chunks(self, transects: np.ndarray | None = None) -> Iterator[tuple[slice, Self]]:
         """The positions of all transects, or of these, a bounded number at a time."""
         chosen = np.arange(len(self.counts)) if transects is None else transects

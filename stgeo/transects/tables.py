@@ -32,7 +32,7 @@ def position_table(measures: Measures) -> pd.DataFrame:
         {} if tide is None else {"raw": positions.position - tide.shifts(positions, measures.lines)}
     )
     if boxes is None:
-        columns = {"transect": ids.repeat(positions.counts), "time": times.take(positions.line)}
+        columns = {"transect": ids.repeat(positions.counts), "time": times[positions.line]}
         columns |= {"position": positions.position, **raw, "suspect": suspect}
         return pd.DataFrame(columns, copy=False)
     found = {"box": positions.transect, "line": positions.line, "position": positions.position}

@@ -1,3 +1,5 @@
+import operator
+
 import geopandas as gpd
 import numpy as np
 import pandas as pd
@@ -6,7 +8,9 @@ import shapely
 
 import stgeo
 from simulators.coasts import ORIGIN, river, surveyed
+from stgeo.geometry.projection import MapGrid
 from stgeo.transects import casting, layout
+from stgeo.transects.plane import Plane
 
 ARC = np.exp(1j * np.linspace(-1.2, 1.2, 40))
 MAINLAND = shapely.box(-9000, -9000, 0, 9000)
@@ -302,3 +306,10 @@ def test_the_bound_that_spares_a_search_gives_what_the_search_would(name, layer,
     monkeypatch.setattr(casting._Shores, "_is_own", checked)
     stgeo.rates(shores(name, 4, layer), outward="east", spacing=10)
     assert agree and all(agree)
+
+
+def test_lines_that_lie_in_their_plane_are_not_copied():
+    lines = shapely.linestrings([[(0, 0), (9, 1)], [(0, 2), (9, 4)]])
+    _, flat = Plane.holding(lines, MapGrid(None, None))
+    assert flat is not lines
+    assert all(map(operator.is_, flat, lines))
