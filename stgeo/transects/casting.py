@@ -83,6 +83,11 @@ class Fan:
     def concat(cls, fans: list[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*(vars(fan).values() for fan in fans), strict=True)))
 
+    @property
+    def reaches(self) -> np.ndarray:
+        """How far each transect runs from its place, on its longer side."""
+        return np.maximum(self.high, -self.low)
+
     def lines(self) -> Polylines:
         return Polylines.between(*(self.place + end * self.normal for end in (self.low, self.high)))
 
@@ -94,8 +99,7 @@ class Fan:
 
     def near(self, others: Self) -> Self:
         """Those of these transects that lie near enough to the `others` to cross one."""
-        own, theirs = (np.maximum(each.high, -each.low) for each in (self, others))
-        reach = own + theirs.max(initial=0)
+        reach = self.reaches + others.reaches.max(initial=0)
         return self[nearest_within(others.place, self.place, reach.max(initial=0))[0] <= reach]
 
     def pairs_that_cross(self) -> np.ndarray:
@@ -212,7 +216,7 @@ def cast_from(baseline: Stretches, catchment: Catchment, surveys: Surveys, plan:
     if fan.n_dates.max() < 2:  # such as a scrap of shore that only one survey shows
         return fan
     # One transect far longer than its neighbours has slipped through a gap, to another shore.
-    lengths = np.maximum(fan.high, -fan.low)
+    lengths = fan.reaches
     around = [
         lengths[baseline.neighbour(offset)]
         for offset in range(-LENGTH_NEIGHBOURS, LENGTH_NEIGHBOURS + 1)
@@ -241,7 +245,7 @@ def extended(fan: Fan, stretch: np.ndarray, surveys: Surveys, plan: Plan) -> Fan
     inlet. A transect stops short of those, and is left with no dates if it meets too many, or if it
     runs along the shore.
     """
-    reach, margin = _beyond(np.maximum(fan.high, -fan.low), plan), OVERRUN * plan.spacing
+    reach, margin = _beyond(fan.reaches, plan), OVERRUN * plan.spacing
     low, high = fan.low.copy(), fan.high.copy()
     # Row 0 is for the beaches that each transect meets, and row 1 for the back shores.
     shape = (2, len(fan))
@@ -370,14 +374,18 @@ def _is_swept(
     """Whether each point lies between two neighbouring transects, or close beside one."""
     ends, beside = fan.lines().ends.T, baseline.neighbour(1)
     corners = np.column_stack([ends, ends[beside, ::-1]])
-    # Shapes are slow to make, so only the points that the nearest transect leaves in doubt get one.
     radius = np.abs(corners - fan.place[:, None]).max(axis=1) + plan.spacing / 2
-    near, is_swept = np.flatnonzero(catchment.distance < radius.max()), np.zeros(len(points), bool)
-    nearest = catchment.nearest[near].clip(max=len(fan) - 1)
-    offset = (points[near] - fan.place[nearest]) * fan.normal[nearest].conj()
-    is_swept[near] = np.abs(offset.imag) <= plan.spacing / 2
-    is_swept[near] &= (fan.low[nearest] <= offset.real) & (offset.real <= fan.high[nearest])
-    rest = near[~is_swept[near]]
+    is_swept = catchment.distance < radius.max()
+    rest, tried = np.flatnonzero(is_swept), catchment.nearest[is_swept]
+    # Shapes are slow to make, so each point first tries its nearest station's transect, and then
+    # the one that lies as far aside of that as it does.
+    for _ in range(2):
+        tried = tried.clip(0, len(fan) - 1)
+        offset = (points[rest] - fan.place[tried]) * fan.normal[tried].conj()
+        aside = np.round(offset.imag / plan.spacing).astype(int)
+        misses = (aside != 0) | (offset.real < fan.low[tried]) | (offset.real > fan.high[tried])
+        rest, tried = rest[misses], (tried + aside)[misses]
+    is_swept[rest] = False
     is_swept[rest[_beside_cells(points[rest], corners, fan.normal, plan.spacing / 2)]] = True
     return is_swept
 

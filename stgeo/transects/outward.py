@@ -120,7 +120,8 @@ class Outward:
         return probes.carried_along_lines(sides)
 
     def _by_sight(self, stretches: Stretches, plane: Plane) -> np.ndarray:
-        place = stretches.place
+        lookouts = stretches.every(np.maximum(stretches.counts // LOOKOUTS, 1))
+        place = stretches.place[lookouts]
         if self.water is not None:
             water = shapely.get_coordinates(plane.flatten(self.water))
             sides = np.zeros(len(stretches.counts))
@@ -129,14 +130,15 @@ class Outward:
                 distance, nearest = (
                     each[:, 0] for each in KDTree(water).query(as_xy(place), [rank])
                 )
-                found = _vote(stretches, as_complex(water)[nearest], 1 / (distance + TOUCH) ** 2)
+                weight = 1 / (distance + TOUCH) ** 2
+                found = _vote(stretches, lookouts, as_complex(water)[nearest], weight)
                 sides = np.where(sides, sides, found)
             return sides
         # The water lies that way beyond all the lines. So it is the outside of every island, and
         # any other shore that is hidden behind another stays in doubt.
         heading = 1j * np.exp(-1j * np.radians(self.bearing or 0)) / plane.to_true_north(place)
-        beyond = np.ptp(place.real) + np.ptp(place.imag) + 1
-        seen = _vote(stretches, place + beyond * heading, np.ones(len(place)))
+        beyond = np.ptp(stretches.place.real) + np.ptp(stretches.place.imag) + 1
+        seen = _vote(stretches, lookouts, place + beyond * heading, np.ones(len(place)))
         return np.where(_are_islands(stretches), _outsides(stretches), seen)
 
     def _is_told(self, stretches: Stretches, plane: Plane) -> np.ndarray:
@@ -185,18 +187,17 @@ def _outsides(stretches: Stretches) -> np.ndarray:
     return np.sign(stretches.summed((stretches.normal * away.conj()).real))
 
 
-def _vote(stretches: Stretches, water: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Stations with a clear sight of the water vote, by how squarely they face it."""
-    stretch = stretches.stretch
-    stride = np.maximum(stretches.counts // LOOKOUTS, 1)[stretch]
-    lookouts = np.flatnonzero((np.arange(len(stretch)) - stretches.first[stretch]) % stride == 0)
-    place, water = stretches.place[lookouts], water[lookouts]
+def _vote(
+    stretches: Stretches, lookouts: np.ndarray, water: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """The `lookouts` with a clear sight of their `water` vote, by how squarely they face it."""
+    stretch, place = stretches.stretch, stretches.place[lookouts]
     sights = Polylines.between(place, water)
     found = find_crossings(sights, stretches.lines())
     # Every sight starts on its own stretch.
     blocked = found.transect[found.distance > 1e-6 * sights.lengths[found.transect]]
     normals, votes = np.zeros(len(stretch), complex), np.zeros(len(stretch))
-    normals[lookouts] = (weight * stretches.normal)[lookouts]
+    normals[lookouts] = weight * stretches.normal[lookouts]
     votes[lookouts] = (normals[lookouts] * unit(water - place).conj()).real
     votes[lookouts[blocked]] = 0
     net, cast = stretches.summed(votes), stretches.summed(np.abs(votes))

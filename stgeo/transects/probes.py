@@ -106,8 +106,7 @@ class Probes:
         """Those of a sample of the stations, whose `transect` is the station."""
         stretches = self.stretches
         stride = np.clip(stretches.counts // 10, 1, len(self.low) // MOST_PROBES + 1)
-        rank = np.arange(len(self.low)) - stretches.first[stretches.stretch]
-        stations = np.flatnonzero(rank % stride[stretches.stretch] == 0)
+        stations = stretches.every(stride)
         found = self._crossings(stations)
         return found._replace(transect=stations[found.transect])
 

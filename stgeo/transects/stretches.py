@@ -47,6 +47,11 @@ class Stretches:
     def summed(self, values: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values, self.first)
 
+    def every(self, stride: np.ndarray) -> np.ndarray:
+        """The first station of each stretch, and those at whole steps of its `stride` from that."""
+        stretch, rank = ranges(self.counts)
+        return np.flatnonzero(rank % stride[stretch] == 0)
+
     def turned(self, signs: np.ndarray) -> Self:
         """With the normals of those stretches reversed whose sign is negative."""
         return replace(self, normal=np.where(signs[self.stretch] < 0, -self.normal, self.normal))
@@ -125,11 +130,7 @@ def chains(counts: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, ...]:
     >>> chains(np.array([2, 1, 2]), np.array([[1, 5], [1, 2]]))[::2]
     (array([0, 1, 4, 3, 2]), array([4, 1]))
     """
-    partner = [-1] * (2 * len(counts))
-    # Two flat lists, since many small ones would keep the garbage collector busy.
-    for one, other in zip(*links.T.tolist(), strict=True):
-        if partner[one] < 0 and partner[other] < 0:
-            partner[one], partner[other] = other, one
+    partner = _partners(links, 2 * len(counts))
     entries: list[int] = []
     starts, rings, walked = [], [], [False] * len(counts)
     loose = [end for end, other in enumerate(partner) if other < 0]
@@ -153,6 +154,16 @@ def chains(counts: np.ndarray, links: np.ndarray) -> tuple[np.ndarray, ...]:
     return order, backwards[entry] > 0, sizes, np.array(rings, bool)
 
 
+def _partners(links: np.ndarray, count: int) -> list[int]:
+    """For each of `count` ends, the one that the first link to a free end joins it to, or -1."""
+    partner = [-1] * count
+    # Two flat lists, since many small ones would keep the garbage collector busy.
+    for one, other in zip(*links.T.tolist(), strict=True):
+        if partner[one] < 0 and partner[other] < 0:
+            partner[one], partner[other] = other, one
+    return partner
+
+
 def side_by_side(
     place: np.ndarray, direction: np.ndarray, ends: np.ndarray
 ) -> tuple[Stretches, np.ndarray]:
@@ -160,7 +171,10 @@ def side_by_side(
 
     Neighbours lie side by side at their stations or, failing that, at one of their two `ends`.
     """
-    links = np.concatenate([_links(marks, direction) for marks in (place, *ends)])
+    partner = np.array(_partners(_links(place, direction, np.arange(len(place))), 2 * len(place)))
+    loose = np.unique(np.flatnonzero(partner < 0) // 2)
+    made = np.column_stack([np.arange(len(partner)), partner])[partner >= 0]
+    links = np.concatenate([made, *(_links(marks, direction, loose) for marks in ends)])
     order, backwards, counts, is_ring = chains(np.ones(len(place), int), links)
     normal = np.where(backwards, -direction[order], direction[order])
     stretches, again = _with_strays_taken_in(Stretches(place[order], normal, counts, is_ring))
@@ -186,12 +200,13 @@ def _with_strays_taken_in(stretches: Stretches) -> tuple[Stretches, np.ndarray]:
     return Stretches(place[order], normal[order], counts, stretches.is_ring[left]), order
 
 
-def _links(place: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    count = len(place)
-    distance, other = KDTree(as_xy(place)).query(as_xy(place), np.arange(NEAREST_STATIONS) + 2)
-    one = np.broadcast_to(np.arange(count)[:, None], other.shape)
+def _links(place: np.ndarray, direction: np.ndarray, asking: np.ndarray) -> np.ndarray:
+    """The links from the stations that are `asking` to those beside them, the shortest first."""
+    tree = KDTree(as_xy(place))
+    distance, other = tree.query(tree.data[asking], np.arange(NEAREST_STATIONS) + 2)
+    one = np.broadcast_to(asking[:, None], other.shape)
     # The second nearest, since transects may have been drawn in pairs or twice.
-    usual = np.median(distance[:, min(1, max(count - 2, 0))])
+    usual = np.median(tree.query(tree.data, [3 if len(place) > 2 else 2])[0])
     near = np.isfinite(distance) & (distance > 0) & (distance <= WIDEST_GAP * usual)
     one, other, distance = one[near], other[near], distance[near]
     way = unit(place[other] - place[one])
