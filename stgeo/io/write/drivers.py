@@ -54,6 +54,9 @@ BATCH_ROWS = 8192
 # SQLite's usual page holds one outline of 100 to 250 vertices, and wastes the rest. Larger pages
 # make a large file a fifth smaller and quicker to write, and a small one larger.
 LARGE_PAGES, LARGE_ROWS = "page_size=16384", 1000
+# A small layer would spend most of its time waiting for the disk, and a file is put there anyway
+# once it is whole.
+NO_WAITING = "synchronous=OFF"
 
 LINE_LAYERS = ("steps", "tracks", "fronts", "transects", "callouts", "totals")
 POINT_LAYERS = ("positions", "expected")
@@ -93,10 +96,7 @@ def write_table(path: Path, name: str, table: pd.DataFrame, **options: str) -> N
     if suffix == ".gpkg" and crs is None and pyogrio.__gdal_version__ < (3, 9):
         crs = CRS(geojson.NO_CRS)  # or the layer would be marked as in degrees
 
-    if suffix == ".gpkg" and len(table) > LARGE_ROWS:
-        with gdal_option("OGR_SQLITE_PRAGMA", LARGE_PAGES):
-            _through_gdal(path, name, table, crs, options)
-    elif suffix != ".geojson":
+    if suffix != ".geojson":
         _through_gdal(path, name, table, crs, options)
     elif geojson.is_on_earth(crs):
         with geojson.east_first():
@@ -124,7 +124,8 @@ def _through_gdal(
         shapes = gpd.array.from_shapely(table.geometry.to_numpy(), crs=crs and _ExactCRS(crs))
         table, geometry_type = table.copy(deep=False), _geometry_type(name, table)
         table[table.geometry.name] = shapes
-    with caught_warnings() as caught, ctrl_c_held() as stop:
+    tuned = gdal_option("OGR_SQLITE_PRAGMA", LARGE_PAGES if len(table) > LARGE_ROWS else NO_WAITING)
+    with caught_warnings() as caught, tuned, ctrl_c_held() as stop:
         warnings.simplefilter("ignore", DeprecationWarning)
         warnings.filterwarnings("ignore", "'crs' was not provided")
         is_quick = has_arrow() and not _has_early_fractions(table)

@@ -186,8 +186,15 @@ def _through_gdal(path: Path, name: str) -> tuple[dict[str, Any], Any, Any]:
         meta, features, wkb, values = raw.read(path, layer=name, return_fids=True)
         return dict(zip(meta["fields"], values, strict=True)), wkb, features
     meta, table = raw.read_arrow(path, layer=name, return_fids=True, batch_size=READ_ROWS)
-    stored = dict(table.to_pandas(integer_object_nulls=True).items())
+    stored = dict(zip(table.column_names, map(_unpacked, table.columns), strict=True))
     return stored, stored.get(meta["geometry_name"]), stored[meta["fid_column"]]
+
+
+def _unpacked(column: Any) -> Any:
+    """Through NumPy, unless that is slow, as for text, or rounds integers beside a null."""
+    if str(column.type) == "string" or (column.null_count and "int" in str(column.type)):
+        return column.to_pandas(integer_object_nulls=True).values
+    return column.to_numpy()
 
 
 def _restored(values: Any, dtype: str) -> Any:
@@ -195,9 +202,9 @@ def _restored(values: Any, dtype: str) -> Any:
         return values
     column = pd.Series(values)
     if dtype.startswith("datetime64"):
-        times = pd.Series(column.to_numpy(MILLISECONDS))
+        times = pd.DatetimeIndex(column.to_numpy(MILLISECONDS))
         zone = getattr(pd.api.types.pandas_dtype(dtype), "tz", None)
-        return (times.dt.tz_localize("UTC") if zone else times).astype(dtype)
+        return (times.tz_localize("UTC") if zone else times).astype(dtype).array
     if dtype == "geometry":
         return gpd.GeoSeries.from_wkt(column.astype(object).where(column.notna(), None))
     if dtype in ("object", "str"):
