@@ -23,7 +23,7 @@ from ..measure.body_frame import BodyFrame, body_frame
 from ..measure.change_layers import change_layer
 from ..measure.cumulative import Sums
 from ..measure.ends import Ends
-from ..measure.outlines import MEASURED_FIELDS, as_layers
+from ..measure.outlines import MEASURED_FIELDS, Sizes, as_layers, sizes_of, with_lines
 from ..motion.fits import Fits, Fitter
 from ..motion.intervals import Intervals
 from ..options import Options
@@ -32,7 +32,7 @@ from ..presence.completion import no_wholes, with_shapes
 from .overview import Overview
 from .part import Part, Shared, gather
 
-# An outline's box saves an update a few microseconds, and takes 90 bytes. Long runs need the room.
+# An outline's box and corners save an update little, and take 100 bytes. Long runs need the room.
 MOST_KEPT_BOXES = 50_000
 # The fields of the outlines layer that are not the user's.
 OWN_FIELDS = {"object", "time", "source", "accuracy", "link", "geometry"}
@@ -60,10 +60,25 @@ class Analysis(Overview):
         return with_shapes(self.outlines, self.wholes)
 
     @cached_property
+    def cornered(self) -> gpd.GeoDataFrame:
+        """Those, without the vertices that lie along their edges."""
+        return with_shapes(with_corners_only(self.outlines, self.ground), self.wholes)
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return sizes_of(self.cornered, self.ground, Runner(memo=self.memo))
+
+    @cached_property
+    def step_layer(self) -> gpd.GeoDataFrame:
+        """The `steps` with their lines, which a new run leaves out so that its events have room."""
+        if self.steps.geometry.notna().any():
+            return self.steps
+        return with_lines(self.steps, self.sizes.centroids, self.ground)
+
+    @cached_property
     def intervals(self) -> Intervals:
         last = self.steps["outline"].to_numpy()
-        outlines = with_shapes(with_corners_only(self.outlines, self.ground), self.wholes)
-        return Intervals.between(outlines, last - 1, last, self.lineage.starts)
+        return Intervals.between(self.cornered, last - 1, last, self.lineage.starts)
 
     @cached_property
     def ends(self) -> Ends:
@@ -127,6 +142,10 @@ def concluded(part: Part, shared: Shared) -> Analysis:
     part.shared, reading, options, ground = shared, part.reading, part.options, part.ground
     outlines, strays, doubts = part.checked
     doubts = doubts + part.lineage.doubts(outlines["source"])
+    del part.jumps  # The strays are known, and the steps need the room.
+    if len(outlines) > MOST_KEPT_BOXES:
+        for name in ("boxes", "corners"):
+            part.memo.forget(name)
     found = part.stages.measure(shared.slips, shared.flows, shared.spreading, part.anchor)
     suspect = strays.copy()
     suspect[found.steps["outline"][found.steps["suspect"]]] = True
@@ -134,8 +153,6 @@ def concluded(part: Part, shared: Shared) -> Analysis:
         outlines, found.steps, suspect, ground, part.units, part.runner, part.lineage.until
     )
     part.completion.widen_errors(steps, part.observed)
-    if len(outlines) > MOST_KEPT_BOXES:
-        part.memo.forget("boxes")
     choices = {name: text for name, text in reading.choices.items() if name != "cumulative"}
     if shared.cumulative and options.measure.cumulative is None:
         choices["cumulative"] = "on, since outlines touch and do not overlap: each is an increment"
@@ -158,7 +175,9 @@ def concluded(part: Part, shared: Shared) -> Analysis:
         work=found.work,
         period=shared.period,
     )
-    vars(analysis)["intervals"] = part.stages.steps.intervals  # Only a loaded one makes them anew.
+    # Only a loaded one makes these anew.
+    sizes = sizes_of(part.stages.outlines, ground, part.runner)
+    vars(analysis).update(sizes=sizes, intervals=part.stages.steps.intervals)
     return analysis
 
 

@@ -77,14 +77,13 @@ class ObjectOutcome(Outcome):
 
     @property
     def steps(self) -> gpd.GeoDataFrame:
-        return self.analysis.steps
+        return self.analysis.step_layer
 
     @cached_property
     def tracks(self) -> gpd.GeoDataFrame:
-        are_lows = self.analysis.provenance.outlines_lows
-        return track_lines(
-            self.outlines, self.steps, self.events, self.ground, self.units, are_lows
-        )
+        run = self.analysis
+        centroids, are_lows = run.sizes.centroids, run.provenance.outlines_lows
+        return track_lines(run.outlines, run.steps, self.events, centroids, self.units, are_lows)
 
     @property
     def changes(self) -> gpd.GeoDataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from ..config.layers import FRAMES_LAYER, STACK_LAYER, layer_names
 from ..core.runner import Progress, Runner
 from ..errors import require
 from ..geometry.projection import Ground
+from ..measure.steps import make_editable
 from .base import BaseResult
 
 if TYPE_CHECKING:
@@ -40,10 +42,11 @@ class Result(BaseResult[ObjectOutcome]):
         """Each object at each time, with its area and the time for which it holds."""
         return self._outcome.layer("outlines")
 
-    @property
+    @cached_property
     def steps(self) -> gpd.GeoDataFrame:
         """The measures from each outline to the next."""
-        return self._outcome.layer("steps")
+        make_editable(steps := self._outcome.layer("steps"))
+        return steps
 
     @property
     def timeline(self) -> gpd.GeoDataFrame:

@@ -35,6 +35,10 @@ class Sizes(Arrays):
     pitch: np.ndarray  # of a grid that its corners lie on, or 0
     corners: np.ndarray  # how many it has
 
+    @property
+    def centroids(self) -> np.ndarray:
+        return np.column_stack([self.x, self.y])
+
 
 def as_layers(
     outlines: gpd.GeoDataFrame,
@@ -45,15 +49,12 @@ def as_layers(
     runner: Runner,
     until: pd.Series | None = None,
 ) -> tuple[gpd.GeoDataFrame, gpd.GeoDataFrame]:
-    """The layers `outlines` and `steps`. A step is drawn from centroid to centroid.
+    """The layers `outlines` and `steps`, of which the second awaits `with_lines`.
 
     `until` holds, by row, the time in ticks at which an outline before a gap stops being shown.
     """
     ends = steps["outline"].to_numpy()
-    sizes = _sizes_of(outlines, ground, runner)
-    xy = np.column_stack([sizes.x, sizes.y])
-    lines = [_lines(ground, xy, ends[rows]) for rows in chunks(np.full(len(ends), 2), SIZED_ROWS)]
-
+    sizes = sizes_of(outlines, ground, runner)
     times = {"t_start": outlines["time"], "t_end": held_until(outlines, ends, units, until)}
     layer = outlines.assign(
         **times,
@@ -64,8 +65,18 @@ def as_layers(
         suspect=suspect,
     )
     first = ["object", "time", *MEASURED_FIELDS]
-    drawn = gpd.GeoDataFrame(steps, geometry=np.concatenate(lines), crs=outlines.crs, copy=False)
-    return layer[first + [name for name in outlines if name not in first]], drawn
+    blank = gpd.array.GeometryArray(shapely.empty(len(steps)), crs=outlines.crs)
+    undrawn = gpd.GeoDataFrame(steps, geometry=blank, copy=False)
+    return layer[first + [name for name in outlines if name not in first]], undrawn
+
+
+def with_lines(steps: gpd.GeoDataFrame, xy: np.ndarray, ground: Ground) -> gpd.GeoDataFrame:
+    """The `steps`, each drawn from centroid to centroid. Those of the outlines lie at `xy`."""
+    ends = steps["outline"].to_numpy()
+    lines = [_lines(ground, xy, ends[rows]) for rows in chunks(np.full(len(ends), 2), SIZED_ROWS)]
+    drawn = steps.copy(deep=False)
+    drawn["geometry"] = gpd.array.GeometryArray(np.concatenate(lines), crs=steps.crs)
+    return drawn
 
 
 def _lines(ground: Ground, xy: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -84,20 +95,21 @@ def raster_cells(
     """
     if "subcell" in outlines:
         return outlines["cell"].to_numpy()
-    sizes = _sizes_of(outlines, ground, runner)
+    sizes = sizes_of(outlines, ground, runner)
     corners = np.append(sizes.corners, np.full(np.size(grids), SURE_CORNERS))
     return cell_sizes(np.append(sizes.pitch, grids), corners)[: len(outlines)]
 
 
 def sure_grids(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> pd.DataFrame:
     """The `cell` sizes that some of these outlines were surely traced from, for `raster_cells`."""
-    sizes = _sizes_of(outlines, ground, runner)
+    sizes = sizes_of(outlines, ground, runner)
     sure = np.sort(sizes.pitch[(sizes.corners >= SURE_CORNERS) & (sizes.pitch > 0)])
     # Among sizes this close, the smallest and the largest vouch for all that the others would.
     return pd.DataFrame({"cell": sure[np.union1d(*bounds(changes(np.log(sure) // SLACK)))]})
 
 
-def _sizes_of(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> Sizes:
+def sizes_of(outlines: gpd.GeoDataFrame, ground: Ground, runner: Runner) -> Sizes:
+    """Those that the `runner` does not remember are measured, each in a plane of its own."""
     shapes = outlines.geometry.to_numpy()
 
     def work(rows: np.ndarray) -> Sizes:

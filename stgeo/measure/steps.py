@@ -15,6 +15,12 @@ from ..motion.precision import Precision
 from .shape import Poses, ShapeChange
 from .shape_trends import ShapeTrends
 
+# An analysis keeps these arrays anyway. A long run has no room for copies that nobody asks for.
+BORROWED = (
+    *("object", "t_start", "t_end", "outline", "rmse", "fit", "area", "gained", "lost", "deform"),
+    *("advance", "adv_bear", "adv_mean", "retreat", "ret_bear", "ret_mean"),
+)
+
 
 def steps_table(
     steps: Intervals,
@@ -91,11 +97,18 @@ def steps_table(
         "body_rot": np.angle(body.linear, deg=True),
         "outline": steps.last,
     }
-    return pd.DataFrame({name: _own(values) for name, values in fields.items()}, copy=False)
+    columns = {name: each if name in BORROWED else _own(each) for name, each in fields.items()}
+    return pd.DataFrame(columns, copy=False)
+
+
+def make_editable(steps: pd.DataFrame) -> None:
+    """Give the table its own copies of the fields that it has `BORROWED`."""
+    for name in steps.columns.intersection(BORROWED):
+        steps[name] = steps[name].array.copy()
 
 
 def _own(values: Any) -> Any:
-    """A copy of an array that a stage holds, so that users may edit the table. New ones stay."""
+    """A copy of an array that a stage has frozen, so that it can be edited. New ones stay."""
     is_new = isinstance(values, np.ndarray) and values.flags.writeable and values.flags.owndata
     return values if is_new else values.copy()
 

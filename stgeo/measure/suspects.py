@@ -90,4 +90,5 @@ def _passing_suspects(steps: pd.DataFrame) -> pd.DataFrame:
     fields["trend_turn"][np.minimum(back + 1, len(steps) - 1)] *= np.nan
     area = steps["area"].to_numpy(float, copy=True)
     area[out] = area[back] - fields["d_area"][back]
-    return steps.assign(**fields, area=area)
+    # One table of all the columns, since `assign` would copy each new one again, and slowly.
+    return pd.DataFrame({**dict(steps.items()), **fields, "area": area}, copy=False)

@@ -10,7 +10,6 @@ import shapely
 from ..config.layers import ids_in
 from ..config.units import Units
 from ..geometry.plane import bearing_of, linear_part
-from ..geometry.projection import Ground
 from ..series.regression import regress
 from .suspects import as_trusted
 
@@ -19,15 +18,17 @@ def track_lines(
     outlines: gpd.GeoDataFrame,
     steps: gpd.GeoDataFrame,
     events: pd.DataFrame,
-    ground: Ground,
+    centroids: np.ndarray,
     units: Units,
     peaks_are_lows: bool = False,
 ) -> gpd.GeoDataFrame:
     """A row for each object of the `outlines` layer, in its order. The sums leave out noise.
 
-    `peaks_are_lows` says that the outlines hold a field's lowest values, as of cold cloud tops.
+    `centroids` are the outlines' own, on the map. `peaks_are_lows` says that the outlines hold a
+    field's lowest values, as of cold cloud tops.
     """
     track, ids = pd.factorize(outlines["object"])
+    travels = _travels(steps, track[steps["outline"].to_numpy()], len(ids))
     first = np.flatnonzero(np.diff(track, prepend=-1))
     last = np.append(first[1:], len(track)) - 1
     area, time = outlines["area"].to_numpy(), outlines["time"].array
@@ -44,7 +45,7 @@ def track_lines(
         "t_last": time[last],
         "lifetime": elapsed[last],
         "outlines": last - first + 1,
-        **_travels(as_trusted(steps), track[steps["outline"].to_numpy()], len(ids)),
+        **travels,
         **{f"area_{name}": areas[name].to_numpy() for name in areas},
         "area_share": (areas["last"] / areas["first"]).to_numpy() - 1,
         "area_trend": line.slope,
@@ -52,7 +53,7 @@ def track_lines(
         **_peaks(outlines, track, peaks_are_lows),
         "parents": _parents(events, [str(name) for name in ids]),
     }
-    lines = _lines(outlines, steps, track, ground)
+    lines = _lines(outlines, centroids, track)
     return gpd.GeoDataFrame(columns, geometry=lines, crs=outlines.crs)
 
 
@@ -69,6 +70,8 @@ def _peaks(outlines: pd.DataFrame, track: np.ndarray, are_lows: bool) -> dict[st
 
 def _travels(steps: pd.DataFrame, track: np.ndarray, count: int) -> dict[str, np.ndarray]:
     """What the steps of each track add up to. It is null for a track with no known step."""
+    used = ["trend_dx", "trend_dy", "trend_rot", "duration", "north_turn", "motion"]
+    steps = as_trusted(steps)[used]
     shift = (steps["trend_dx"] + 1j * steps["trend_dy"]).to_numpy()
     duration, way, spin = steps["duration"].to_numpy(), np.abs(shift), steps["trend_rot"].to_numpy()
     north = steps["north_turn"].groupby(track).cumsum() - steps["north_turn"]
@@ -91,18 +94,9 @@ def _travels(steps: pd.DataFrame, track: np.ndarray, count: int) -> dict[str, np
     return {name: values.to_numpy() for name, values in fields.items()}
 
 
-def _lines(
-    outlines: gpd.GeoDataFrame, steps: gpd.GeoDataFrame, track: np.ndarray, ground: Ground
-) -> np.ndarray:
+def _lines(outlines: gpd.GeoDataFrame, centroids: np.ndarray, track: np.ndarray) -> np.ndarray:
     """A line through each object's centroids. One that was seen once has no length."""
-    is_drawn = shapely.get_num_coordinates(steps.geometry.to_numpy()) == 2
-    lines, row = steps.geometry.to_numpy()[is_drawn], steps["outline"].to_numpy()[is_drawn]
-    xy, ends = np.full((len(outlines), 2), np.nan), shapely.get_coordinates(lines)
-    xy[row], xy[row - 1] = ends[1::2], ends[::2]
-    alone = np.flatnonzero(np.isnan(xy[:, 0]))
-    if len(alone):
-        flat, origins = ground.in_own_planes(outlines.geometry.to_numpy()[alone])
-        xy[alone] = shapely.get_coordinates(ground.lift(shapely.centroid(flat), origins))
+    xy = centroids.copy()
     if outlines.crs is not None and outlines.crs.is_geographic:
         # Longitudes run on past 180, so that no line is drawn around the world.
         laps = np.cumsum(np.round(np.diff(xy[:, 0], prepend=0) / 360))
@@ -114,7 +108,8 @@ def _lines(
 def _parents(events: pd.DataFrame, ids: list[str]) -> list[str | None]:
     """For each object, the ids of those that it split from or absorbed, joined by commas."""
     parents: dict[str, dict[str, None]] = {name: {} for name in ids}
-    kin = events[events["type"].isin(["split", "merge"])].sort_values("t_start", kind="stable")
+    kin = events[["t_start", "parents", "children"]][events["type"].isin(["split", "merge"])]
+    kin = kin.sort_values("t_start", kind="stable")
     for before, after in zip(kin["parents"], kin["children"], strict=True):
         for child in ids_in(after, parents):
             parents[child] |= {name: None for name in ids_in(before, parents) if name != child}

@@ -218,6 +218,15 @@ def test_kept_bytes_and_zoned_times_are_saved(bergs, tmp_path):
     ]
 
 
+def test_steps_are_drawn_only_when_asked_for_and_end_on_their_tracks(bergs):
+    result = stgeo.detect(bergs)
+    assert outcome_of(result).analysis.steps.geometry.isna().all()
+    tracks = result.tracks.set_index("object").geometry[result.steps["object"]].to_numpy()
+    for end in (0, 1):
+        points = shapely.get_point(result.steps.geometry.to_numpy(), end)
+        assert shapely.distance(points, tracks).max() < 1e-6
+
+
 def test_every_field_of_the_steps_can_be_edited_by_itself(bergs):
     result = stgeo.detect(bergs)
     steps, before, fits = (
