@@ -1,6 +1,6 @@
 """The layers of a run of `detect`."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, Self
 
@@ -95,6 +95,13 @@ class ObjectOutcome(Outcome):
 
     def rethresholded(self, thresholds: Thresholds) -> Self:
         return type(self)(self.analysis, thresholds, self.runner, self.written, None, self._ledger)
+
+    def contents(self, names: Iterable[str]) -> dict[str, Any]:
+        had_lines = "step_layer" in vars(self.overview)
+        contents = super().contents(names)
+        if not had_lines:  # Lines that were drawn only for a file are not kept.
+            vars(self.overview).pop("step_layer", None)
+        return contents
 
     def _input(self) -> tuple[gpd.GeoDataFrame, Provenance]:
         return self.overview.reading.outlines, self.overview.provenance

@@ -32,7 +32,8 @@ def position_table(measures: Measures) -> pd.DataFrame:
         {} if tide is None else {"raw": positions.position - tide.shifts(positions, measures.lines)}
     )
     if boxes is None:
-        columns = {"transect": ids.repeat(positions.counts), "time": times[positions.line]}
+        when = times[positions.line]  # First, since pandas takes as much room again to find them.
+        columns = {"transect": ids.repeat(positions.counts), "time": when}
         columns |= {"position": positions.position, **raw, "suspect": suspect}
         return pd.DataFrame(columns, copy=False)
     found = {"box": positions.transect, "line": positions.line, "position": positions.position}

@@ -218,8 +218,10 @@ def test_kept_bytes_and_zoned_times_are_saved(bergs, tmp_path):
     ]
 
 
-def test_steps_are_drawn_only_when_asked_for_and_end_on_their_tracks(bergs):
+def test_steps_are_drawn_only_when_asked_for_and_end_on_their_tracks(bergs, tmp_path):
     result = stgeo.detect(bergs)
+    result.write(tmp_path / "out.gpkg")
+    assert "step_layer" not in vars(outcome_of(result).analysis)
     assert outcome_of(result).analysis.steps.geometry.isna().all()
     tracks = result.tracks.set_index("object").geometry[result.steps["object"]].to_numpy()
     for end in (0, 1):
