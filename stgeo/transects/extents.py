@@ -97,10 +97,11 @@ def _within_records(
     """
     positions, date = measures.positions, measures.surveys.date
     transect, event = measures.coast.transect[stations["station"]], stations["event"].to_numpy()
-    lines = positions.line[positions.first[transect]]
-    start = events["start"].clip(lower=pd.Series(lines).groupby(event).min())
-    lines = positions.line[(positions.first + positions.counts - 1)[transect]]
-    end = events["end"].clip(upper=pd.Series(lines).groupby(event).max())
-    trigger = events["trigger"].where(events["trigger"].between(start, end, "right"), end)
+    first, opening = positions.first[transect], np.flatnonzero(changes(event))
+    earliest = np.minimum.reduceat(positions.line[first], opening)
+    latest = np.maximum.reduceat(positions.line[first + positions.counts[transect] - 1], opening)
+    start, end, trigger = (events[name].to_numpy() for name in ("start", "end", "trigger"))
+    start, end = np.maximum(start, earliest), np.minimum(end, latest)
+    trigger = np.where((start < trigger) & (trigger <= end), trigger, end)
     events = events.assign(start=start, end=end, trigger=trigger)[date[start] < date[end]]
     return ShoreEvents(events, stations[np.isin(event, events.index)])

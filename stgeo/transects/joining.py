@@ -37,11 +37,24 @@ def joined_rests(
     rests = _summed_up(rests, group, stretches, surveys)
     # A wide rest may pass over a pool whose own was broken. The parts of that are told already.
     event, pool = members_of(rests, stretches)
-    members = rests.iloc[event][["start", "end", "count"]].assign(pool=pool, event=event)
-    pairs = members.merge(members, on="pool", suffixes=("", "_wide"))
-    told = pairs.query("count < count_wide and start >= start_wide and end <= end_wide")
-    covered = np.bincount(told.drop_duplicates(["event", "pool"])["event"], minlength=len(rests))
+    start, end, count = _columns(rests, ("start", "end", "count"))[:, event]
+    one, wide = _equal_pairs(pool, pool)
+    is_told = (count[one] < count[wide]) & (start[one] >= start[wide]) & (end[one] <= end[wide])
+    covered = np.bincount(event[np.unique(one[is_told])], minlength=len(rests))
     return rests[covered < rests["count"]]
+
+
+def _columns(events: pd.DataFrame, names: tuple[str, ...]) -> np.ndarray:
+    """A row of whole numbers for each of these fields."""
+    return np.array([events[name].to_numpy(int) for name in names])
+
+
+def _equal_pairs(some: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every place in `some` with every place in `others` that has the same value."""
+    order = np.argsort(others)
+    first, stop = (np.searchsorted(others[order], some, side) for side in ("left", "right"))
+    one, place = ranges(stop - first)
+    return one, order[first[one] + place]
 
 
 def _grouped_moves(
@@ -55,13 +68,13 @@ def _grouped_moves(
     """
     links, pool = _links(moves, stretches, surveys), moves["pool"].to_numpy()
     links = links[:, _pass_no_reversal(moves, links, signal, surveys, stretches)]
-    weight, own_period = moves["weight"].to_numpy(), moves[["start", "end"]].to_numpy().T
+    weight, own_period = moves["weight"].to_numpy(), _columns(moves, ("start", "end"))
 
     def moved(period: np.ndarray) -> np.ndarray:
         before, after = (signal.at(pool, when, surveys.time) for when in surveys.time[period])
         return after - before
 
-    surely = moves[["begun", "lasting"]].to_numpy().T
+    surely = _columns(moves, ("begun", "lasting"))
     own, kept = moved(own_period), links
     while True:
         group = components(len(moves), *kept)
@@ -105,22 +118,22 @@ def _pass_no_reversal(
 def _links(found: pd.DataFrame, stretches: Stretches, surveys: Surveys) -> np.ndarray:
     """The pairs of rows that are one event on neighbouring pools."""
     pairs = _neighbours(found, stretches)
-    return pairs[:, _are_alike(found.iloc[pairs[0]], found.iloc[pairs[1]], surveys.time)]
+    return pairs[:, _are_alike(found, pairs, surveys.time)]
 
 
 def _summed_up(
     found: pd.DataFrame, event: np.ndarray, stretches: Stretches, surveys: Surveys
 ) -> pd.DataFrame:
     """A row for each `event`, from its rows in `found`."""
-    by_event, weight = found.groupby(event), found["weight"].to_numpy()
+    weight = found["weight"].to_numpy()
     # The pools that changed most date the change best.
-    events = pd.DataFrame({
+    events = {
         name: _weighted_medians(found[name].to_numpy(), weight, event)
         for name in ("type", "rule", "start", "trigger", "end", "se")
-    })  # fmt: skip
-    events["ongoing"] = by_event["ongoing"].mean().to_numpy() > 0.5
+    }
+    events["ongoing"] = np.bincount(event, found["ongoing"]) > np.bincount(event) / 2
     events["pool"], events["count"] = _extents(found["pool"].to_numpy(), event, stretches)
-    return events[surveys.date[events["start"]] < surveys.date[events["end"]]]
+    return pd.DataFrame(events)[surveys.date[events["start"]] < surveys.date[events["end"]]]
 
 
 def _neighbours(found: pd.DataFrame, stretches: Stretches) -> np.ndarray:
@@ -140,19 +153,20 @@ def _neighbours(found: pd.DataFrame, stretches: Stretches) -> np.ndarray:
     return np.hstack(pairs)
 
 
-def _are_alike(one: pd.DataFrame, other: pd.DataFrame, time: np.ndarray) -> np.ndarray:
+def _are_alike(found: pd.DataFrame, pairs: np.ndarray, time: np.ndarray) -> np.ndarray:
     """Which pairs of events can have begun together and ended together."""
-    start, begun, lasting, end = (
-        time[np.array([one[name], other[name]], int)]
-        for name in ("start", "begun", "lasting", "end")
-    )
+    start, begun, lasting, end = time[
+        _columns(found, ("start", "begun", "lasting", "end"))[:, pairs]
+    ]
     shared = end.min(axis=0) - start.max(axis=0)
     # A change began between `start` and `begun`, and ended between `lasting` and `end`.
     same_move = (start.max(axis=0) <= begun.min(axis=0)) & (lasting.max(axis=0) <= end.min(axis=0))
-    edges = ["opens", "closes"]  # whether it starts at the first survey, and ends at the last
-    same_rest = (one[edges].to_numpy() == other[edges].to_numpy()).all(axis=1)
+    edges = ("opens", "closes")  # whether it starts at the first survey, and ends at the last
+    same_rest = np.equal(*_columns(found, edges).T[pairs]).all(axis=1)
     same_rest &= shared > (end.max(axis=0) - start.min(axis=0)) / 2
-    return (shared > 0) & np.where(one["type"] == REST_TYPE, same_rest, same_move)
+    return (shared > 0) & np.where(
+        found["type"].to_numpy()[pairs[0]] == REST_TYPE, same_rest, same_move
+    )
 
 
 def _weighted_medians(values: np.ndarray, weight: np.ndarray, group: np.ndarray) -> np.ndarray:
@@ -195,18 +209,24 @@ def _outside(
 ) -> pd.DataFrame:
     """The rests without the periods in which their stretch of coast moved, if enough is left."""
     event, pool = members_of(moves, stretches)
-    covered = moves.iloc[event][["start", "end"]].assign(pool=pool)
-    both = rests.reset_index().merge(covered, on="pool", suffixes=("", "_move"))
-    start, end, since, until = (
-        surveys.time[both[name]] for name in ("start", "end", "start_move", "end_move")
+    rest, member = _equal_pairs(rests["pool"].to_numpy(), pool)
+    own, moved = (
+        _columns(rests, ("start", "end")),
+        _columns(moves, ("start", "end"))[:, event[member]],
     )
+    (start, end), (since, until) = surveys.time[own[:, rest]], surveys.time[moved]
     overlaps, is_later = (since < end) & (until > start), since - start > end - until
-    rests = rests.copy()
-    ends = both[overlaps & is_later].groupby("index")["start_move"].min()
-    starts = both[overlaps & ~is_later].groupby("index")["end_move"].max()
-    rests.loc[ends.index, "end"], rests.loc[ends.index, ["closes", "ongoing"]] = ends, False
-    rests.loc[starts.index, "start"], rests.loc[starts.index, "opens"] = starts, False
-    due = surveys.time[rests["start"]] + REACHED_SHARE * rests["shortest"].to_numpy()
-    later = np.minimum(np.searchsorted(surveys.time, due), rests["end"])
-    rests["trigger"] = np.where(rests.index.isin(starts.index), later, rests["trigger"])
-    return rests[due <= surveys.time[rests["end"]]]
+    first, last = own.copy()
+    np.minimum.at(last, rest[overlaps & is_later], moved[0, overlaps & is_later])
+    np.maximum.at(first, rest[overlaps & ~is_later], moved[1, overlaps & ~is_later])
+    keeps_start, keeps_end = own == [first, last]
+    due = surveys.time[first] + REACHED_SHARE * rests["shortest"].to_numpy()
+    later = np.minimum(np.searchsorted(surveys.time, due), last)
+    rests = rests.assign(
+        start=first,
+        end=last,
+        trigger=np.where(keeps_start, rests["trigger"], later),
+        opens=rests["opens"].to_numpy() & keeps_start,
+        **{name: rests[name].to_numpy() & keeps_end for name in ("closes", "ongoing")},
+    )
+    return rests[due <= surveys.time[last]]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from ..core.groups import changes
 from ..geometry.plane import as_xy
 from ..geometry.polylines import Polylines
 from .crossings import Crossings
@@ -88,18 +89,18 @@ class Probes:
         does not lie still, leap that far, and lie still again.
         """
         found = self._nearest_crossings
-        series = pd.DataFrame({"station": found.transect, "at": found.distance})
-        ranked = series.sort_values(["station", "at"])
-        ranked["gap"] = ranked.groupby("station")["at"].diff().fillna(0)
-        widest = ranked.loc[ranked.groupby("station")["gap"].idxmax()].set_index("station")
-        is_far = series["at"] >= series["station"].map(widest["at"])
-        shores = series.groupby(["station", is_far])["at"]
-        step = shores.diff().abs().groupby(series["station"]).median()
-        are_two = (shores.size() > 1).groupby(level=0).sum() == 2
-        are_two &= widest["gap"] > np.maximum(LONGEST_LEAP, STILL * step)
-        stretch = self.stretches.stretch[widest.index]
-        are_two &= are_two.groupby(stretch).transform("mean") > 0.5
-        return float(widest["gap"][are_two].min()) if are_two.any() else None
+        at, opens = found.distance, changes(found.transect)
+        probe, stretch = np.cumsum(opens) - 1, self.stretches.stretch[found.transect[opens]]
+        ranked = at[np.lexsort((at, probe))]
+        gaps = np.where(opens, 0, np.diff(ranked, prepend=0))
+        widest = np.lexsort((-gaps, probe))[opens]
+        shore = 2 * probe + (at >= ranked[widest][probe])
+        moves = pd.Series(at).groupby(shore).diff().abs()
+        step = moves.groupby(probe).median().to_numpy()
+        are_two = (np.bincount(shore, minlength=2 * len(widest)).reshape(-1, 2) > 1).all(axis=1)
+        are_two &= gaps[widest] > np.maximum(LONGEST_LEAP, STILL * step)
+        are_two &= (np.bincount(stretch, are_two) > np.bincount(stretch) / 2)[stretch]
+        return float(gaps[widest][are_two].min()) if are_two.any() else None
 
     @cached_property
     def _nearest_crossings(self) -> Crossings:
