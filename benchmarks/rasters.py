@@ -42,6 +42,12 @@ result = stgeo.detect(sys.argv[1], inside=">3.33", min_area="10 km2")
 tracks = result.outlines["object"].nunique()
 print(len(result.outlines), "outlines,", tracks, "tracks,", len(result.events), "events")
 """
+# This stops where tobac does: at outlines with their tracks.
+STGEO_TRACK = """
+import sys, stgeo
+outlines = stgeo.track(sys.argv[1], inside=">3.33", min_area="10 km2")
+print(len(outlines), "outlines,", outlines["object"].nunique(), "tracks")
+"""
 TOBAC = """
 import glob, sys, tobac, xarray as xr
 scenes = map(xr.open_dataset, sorted(glob.glob(sys.argv[1] + "/*.nc")))
@@ -129,7 +135,8 @@ def drift(_: argparse.Namespace) -> None:
 
 def radar(given: argparse.Namespace) -> None:
     print(f"Brisbane's radar from files, with start-up: the median of {RUNS} runs, taken in turn")
-    programs = {"stgeo": (sys.executable, STGEO)}
+    programs = {"stgeo.detect": (sys.executable, STGEO)}
+    programs |= {"stgeo.track": (sys.executable, STGEO_TRACK)}
     programs |= {"tobac": (given.tobac, TOBAC)} if given.tobac else {}
     commands = [(python, "-c", code, REAL / "radar_brisbane") for python, code in programs.values()]
     # A first turn, which is not counted, compiles the modules of both, however they were installed.
@@ -139,7 +146,7 @@ def radar(given: argparse.Namespace) -> None:
             _, *runs = ([run(*command) for command in commands] for _ in range(1 + RUNS))
     seconds = np.median([[each[0] for each in turn] for turn in runs], axis=0)
     for name, usual, (*_, lines) in zip(programs, seconds, runs[0], strict=True):
-        print(f"  {name}  {usual:.2f} s ({usual / seconds[-1]:.2f}): {lines[-1]}")
+        print(f"  {name:<14}{usual:.2f} s ({usual / seconds[-1]:.2f}): {lines[-1]}")
 
 
 def values(given: argparse.Namespace) -> None:
