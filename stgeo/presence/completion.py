@@ -57,7 +57,7 @@ class Completion(NamedTuple):
     """By row, the `wholes` of the outlines that have a hidden part.
 
     Land and the end of a sensor's range look alike. So it is `unsure` of some rows whether the
-    object ends where the view does, or goes on beyond it.
+    object ends where the view does, or goes on beyond it. Those have no whole.
     """
 
     wholes: pd.Series
@@ -305,12 +305,9 @@ class _Sightings:
                 if not is_same_view or carried_out <= 0 or missing >= LEAST_MISSING * carried_out:
                     hidden = whole.area - seen.geometry[row].area
                     is_unsure[row] = withheld[row] + is_guess * hidden > MOST_GUESSED * whole.area
-                    if is_unsure[row] and not for_tracking:
-                        # A guess must add no area, so the outline is measured as it was seen.
-                        wholes[row] = seen.geometry[row]
-                        withheld[row] += hidden
-                    else:
-                        wholes[row] = whole
+                    is_dropped = is_unsure[row] and not for_tracking
+                    wholes[row] = seen.geometry[row] if is_dropped else whole
+                    withheld[row] += hidden * is_dropped
                     return
                 withheld[row] += carried_out
                 is_guess = withheld[row] > MOST_GUESSED * whole.area
@@ -328,6 +325,8 @@ class _Sightings:
             for row in run[~seen.is_first[run]]:
                 fill(row, row - 1)
             is_unsure[run] |= (withheld[run] > 0) & is_unsure[run].any()
+        if not for_tracking:  # A guess must add no area.
+            wholes[is_unsure] = seen.geometry[is_unsure]
         rows = np.flatnonzero(
             [new is not old for new, old in zip(wholes, seen.geometry, strict=True)]
         )

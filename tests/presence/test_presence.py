@@ -145,7 +145,7 @@ def test_a_guess_at_a_deforming_traveller_adds_no_area(seed):
     result = detect(masks(cells), id=False)
     assert is_unsure_of_a_part(result)
     guessed = result.outlines.iloc[result.steps["outline"][result.steps["doubt"] == "hidden"]]
-    assert (guessed.area > 0.85 * guessed["area"]).all()
+    assert guessed["area"].to_numpy() == pytest.approx(guessed.area.to_numpy())
 
 
 def test_one_step_in_full_view_does_not_make_travellers_of_patches_at_a_coast():
