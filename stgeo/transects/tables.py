@@ -26,7 +26,7 @@ def position_table(measures: Measures) -> pd.DataFrame:
     """A row for each transect and date. A box also has one for each front that fell short."""
     boxes, is_signed = measures.boxes, measures.is_signed
     positions, suspect = measures.observed.where(is_signed), measures.is_suspect[is_signed]
-    ids, times = measures.transects["transect"].array, measures.lines["time"].array
+    ids, times = measures.transects["transect"].values, measures.lines["time"].array
     tide = measures.tide
     raw = (
         {} if tide is None else {"raw": positions.position - tide.shifts(positions, measures.lines)}
