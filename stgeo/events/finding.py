@@ -81,17 +81,25 @@ def find_events(
         intervals = pd.concat(parts, ignore_index=True)
     objects = pd.factorize(intervals["object"], sort=True)[0]
     start = units.elapsed(outlines["time"].min(), intervals["t_start"])
-    place = np.argsort(np.lexsort((start, objects)))
+    order = _in_order(found, np.argsort(np.lexsort((start, objects))), kind)
 
-    types, first = (np.concatenate([each[name] for each in found]) for name in ("type", "first"))
-    order = np.argsort(place[first] * len(EVENT_TYPES) + types, kind="stable")
-    order = order[~np.isin(types[order], [EVENT_TYPES.index(name) for name in kind.never])]
-    # The fields are joined one at a time, so that a million events are never held twice.
-    columns = {n: np.concatenate([each.pop(n) for each in found])[order] for n in list(found[0])}
+    def joined(names: Iterable[str]) -> EventColumns:
+        """One field at a time, so that a million events are never held twice."""
+        return {name: np.concatenate([each.pop(name) for each in found])[order] for name in names}
+
+    columns = joined(("first", "last", "type", "rule"))
     columns["ongoing"] = _ongoing(columns, book, intervals, objects, outlines, units, period)
     del book  # It takes as much room as the two layers.
+    columns |= joined(list(found[0]))
     timeline = timeline_of(columns, intervals, objects, outlines, units)
     return _layer(columns, intervals, family, outlines, units, keep), timeline
+
+
+def _in_order(found: list[EventColumns], place: np.ndarray, kind: Kind) -> np.ndarray:
+    """The events that this kind can have, by the `place` of their first interval and by type."""
+    types, first = (np.concatenate([each[name] for each in found]) for name in ("type", "first"))
+    order = np.argsort(place[first] * len(EVENT_TYPES) + types, kind="stable")
+    return order[~np.isin(types[order], [EVENT_TYPES.index(name) for name in kind.never])]
 
 
 def _runs_of_steps(book: Rulebook, kind: Kind, record: float) -> list[EventColumns]:
@@ -231,17 +239,20 @@ def _ongoing(
         return ongoing
     ends = np.flatnonzero(np.roll(changes(outlines["object"].array), -1))
     last_seen = outlines["time"].array[ends[np.searchsorted(ends, intervals["outline"])]]
-    pause = units.elapsed(intervals["t_end"], last_seen)[found["last"]]
-    unseen, owner = -units.elapsed(period.iloc[1], last_seen), objects[found["last"]]
-    is_there = ~np.isin(owner, owner[is_lineage & (pause < 0)])
-
+    pause = np.sign(units.elapsed(intervals["t_end"], last_seen)).astype(np.int8)[found["last"]]
+    gone = objects[found["last"][is_lineage & (pause < 0)]]
+    unseen = -units.elapsed(period.iloc[1], last_seen[: len(book.steps)])
     record = units.elapsed(period.array[:1], period.array[1:])[0]
-    rows = np.flatnonzero(is_there & ~is_lineage)
-    first, last, types = (found[name][rows] for name in ("first", "last", "type"))
-    ongoing[rows] = pause[rows] == 0
+    is_there = is_recent(unseen, shortest_rests(book.steps), record)
+    is_there &= ~np.isin(objects[: len(book.steps)], gone)
+    del last_seen, unseen
+
+    is_open = ~is_lineage
+    is_open[is_open] = is_there[found["last"][is_open]]
+    ongoing[is_open] = pause[is_open] == 0
     if book.by_default:
-        ongoing[rows] |= may_resume(book, first, last, types)
-    ongoing[rows] &= is_recent(unseen[last], shortest_rests(book.steps)[last], record)
+        first, last, types = (found[name][is_open] for name in ("first", "last", "type"))
+        ongoing[is_open] |= may_resume(book, first, last, types)
     return ongoing
 
 
