@@ -8,7 +8,7 @@ import shapely
 from ..core.arrays import components
 
 # GEOS runs along the whole shell for each hole. Above this many steps, it pays to spare it some.
-MOST_STEPS = 10**7
+MOST_SHELL_STEPS = 10**7
 
 
 def is_valid(shapes: Any) -> Any:
@@ -19,7 +19,7 @@ def is_valid(shapes: Any) -> Any:
     """
     shapes = np.array(shapes, dtype=object)
     # With four coordinates to a hole, fewer than these cannot make so many steps.
-    is_large = np.asarray(shapely.get_num_coordinates(shapes) > 4 * MOST_STEPS**0.5)
+    is_large = np.asarray(shapely.get_num_coordinates(shapes) > 4 * MOST_SHELL_STEPS**0.5)
     verdicts = np.empty(shapes.shape, bool)
     verdicts[~is_large] = _passes(shapes[~is_large])
     verdicts[is_large] = [_passes(_with_holes_apart(shape)).all() for shape in shapes[is_large]]
@@ -41,7 +41,7 @@ def _with_holes_apart(shape: shapely.Geometry) -> list[shapely.Geometry]:
     parts = shapely.get_parts(shape)
     steps = shapely.get_num_interior_rings(parts).astype(np.int64)
     steps[steps > 0] *= shapely.get_num_coordinates(shapely.get_exterior_ring(parts[steps > 0]))
-    if steps.max() <= MOST_STEPS or not np.isfinite(shape.length):
+    if steps.max() <= MOST_SHELL_STEPS or not np.isfinite(shape.length):
         return [shape]
     rings, others = shapely.get_rings(parts[steps.argmax()]), np.delete(parts, steps.argmax())
     shell, holes = shapely.polygons(rings[0]), rings[1:]

@@ -9,7 +9,7 @@ from stgeo.geometry.validity import is_valid
 
 @pytest.fixture(autouse=True)
 def any_hole_is_many(monkeypatch):
-    monkeypatch.setattr(validity, "MOST_STEPS", 1)
+    monkeypatch.setattr(validity, "MOST_SHELL_STEPS", 1)
 
 
 def diamond(x, y, radius):
