@@ -19,7 +19,7 @@ LINES = 64
 # Where the lines misjudge a piece's own area by this share, it is too ragged for them.
 AREA_ERROR = 0.01
 # Areas that differ by less than this share are equal, so that rounding does not choose the smaller.
-AREA_ROUNDING = 1e-9
+EQUAL_AREAS = 1e-9
 # A place along a line is a whole number of this many bits, so that all sort as one key.
 PLACE_BITS = 24
 LAST_PLACE = 2**PLACE_BITS - 1
@@ -39,7 +39,7 @@ def rough_overlap(
     these: np.ndarray, those: np.ndarray, shift: Vectors = 0, axis: Vectors = 1
 ) -> np.ndarray:
     """The share of the smaller of two planar outlines in the larger, once `these` have shifted."""
-    is_smaller = shapely.area(these) <= shapely.area(those) * (1 + AREA_ROUNDING)
+    is_smaller = shapely.area(these) <= shapely.area(those) * (1 + EQUAL_AREAS)
     pieces, wholes = np.where(is_smaller, [these, those], [those, these])
     return share_inside(pieces, wholes, np.where(is_smaller, 1, -1) * shift, axis)
 
