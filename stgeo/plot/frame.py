@@ -17,7 +17,7 @@ from ..findings.axes import scale_for
 from ..findings.where import degrees_in_words
 from ..geometry.map_plane import MapPlane
 from . import style
-from .graticule import Graticule
+from .graticule import Graticule, NorthArrow
 
 # Inches: the tallest and the narrowest map, and the room for labels and the date bar.
 TALLEST_MAP, NARROWEST_MAP, BESIDE, AROUND = 6.0, 3.6, 1.6, 0.9
@@ -50,7 +50,8 @@ def frame_map(ax: Axes, plane: MapPlane, shapes: np.ndarray, units: Units, title
     emptiest, second = _corners_by_room(shapes)[:2]
     _add_scale_bar(ax, plane, bounds, units, emptiest)
     if units.metric and plane.kind != "planar":
-        ax.add_artist(Graticule(ax, plane, CORNERS[second]))
+        ax.add_artist(Graticule(ax, plane))
+        ax.add_artist(NorthArrow(ax, plane, CORNERS[second]))
 
 
 def _axis_labels(ax: Axes, plane: MapPlane, bounds: np.ndarray, units: Units) -> tuple[str, str]:

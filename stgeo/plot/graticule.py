@@ -1,5 +1,6 @@
 """Meridians, parallels and an arrow to north, on a map in any projection."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
@@ -23,28 +24,21 @@ ARROW, ARROW_INSET = 20, 26
 HALO = [withStroke(linewidth=2, foreground="white")]
 
 
-class Graticule(Artist):
-    """It is traced when it is drawn, since a map's limits are not known until then.
+class _TracedWhenDrawn(Artist):
+    """What depends on a map's limits, which are not known until it is drawn."""
 
-    `corner` is the x and y, each 0 or 1, of the corner of the axes in which the arrow stands. A
-    local plane has north at its top, and no graticule.
-    """
-
-    zorder = 0.5
-
-    def __init__(self, ax: Axes, plane: MapPlane, corner: tuple[int, int]) -> None:
+    def __init__(self, ax: Axes, plane: MapPlane) -> None:
         super().__init__()
-        self._ax, self._plane, self._corner = ax, plane, corner
+        self._ax, self._plane = ax, plane
         self._globe = MappedBody.of(plane.crs)
         self._traced: tuple[Any, list[Artist]] = (None, [])
         self.set_in_layout(False)
 
     def parts(self) -> list[Artist]:
-        """The lines, their labels and the arrow, for the map's present limits."""
+        """What is drawn for the map's present limits."""
         ax = self._ax
         if self._traced[0] != (view := (ax.viewLim.bounds, ax.bbox.bounds)):
-            is_projected = self._plane.kind != "degrees"  # in degrees, the axes' grid serves
-            parts = [*(self._lines() if self._globe and is_projected else []), self._arrow()]
+            parts = self._trace()
             for part in parts:
                 part.set_figure(ax.figure)
                 part.axes = ax
@@ -55,13 +49,24 @@ class Graticule(Artist):
         for part in self.parts():
             part.draw(renderer)
 
+    @abstractmethod
+    def _trace(self) -> list[Artist]: ...
+
     def _degrees(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The longitudes and the latitudes of places on the map."""
         globe: Any = self._globe
         degrees = globe.to_degrees(self._plane.lift(np.column_stack([x.ravel(), y.ravel()])))
         return np.where(np.isfinite(degrees), degrees, np.nan).T.reshape(2, *x.shape)
 
-    def _lines(self) -> list[Artist]:
+
+class Graticule(_TracedWhenDrawn):
+    """The lines and their labels. A local plane has none, and in degrees the axes' grid serves."""
+
+    zorder = 0.5
+
+    def _trace(self) -> list[Artist]:
+        if not self._globe or self._plane.kind == "degrees":
+            return []
         ax = self._ax
         x, y = np.meshgrid(np.linspace(*ax.get_xlim(), MESH), np.linspace(*ax.get_ylim(), MESH))
         longitude, latitude = self._degrees(x, y)
@@ -97,7 +102,17 @@ class Graticule(Artist):
         shift = ((-2, 0), (0, -2))[axis]
         return [Annotation(name, tuple(end), shift, "axes fraction", "offset points", **look)]
 
-    def _arrow(self) -> Artist:
+
+class NorthArrow(_TracedWhenDrawn):
+    """It stands over the data, in the `corner` of the axes whose x and y are each 0 or 1."""
+
+    zorder = 5
+
+    def __init__(self, ax: Axes, plane: MapPlane, corner: tuple[int, int]) -> None:
+        super().__init__(ax, plane)
+        self._corner = corner
+
+    def _trace(self) -> list[Artist]:
         ax, corner, per_point = self._ax, np.array(self._corner), self._ax.figure.dpi / 72
         spot = ax.transAxes.transform(corner) + (1 - 2 * corner) * ARROW_INSET * per_point
         north = np.array([0.0, 1.0])
@@ -108,13 +123,6 @@ class Graticule(Artist):
         tail = ax.transAxes.inverted().transform(spot - north * ARROW / 2 * per_point)
         shaft = {"arrowstyle": "<|-", "color": INK, "linewidth": 0.9, "shrinkA": 0, "shrinkB": 0}
         look: dict[str, Any] = {"ha": "center", "va": "center", "size": style.SMALL_TEXT}
-        return Annotation(
-            "N",
-            tuple(tail),
-            north * (ARROW + 5),
-            "axes fraction",
-            "offset points",
-            shaft,
-            color=INK,
-            **look,
-        )
+        look |= {"color": INK, "path_effects": HALO}
+        head = north * (ARROW + 5)
+        return [Annotation("N", tuple(tail), head, "axes fraction", "offset points", shaft, **look)]

@@ -16,7 +16,8 @@ def test_a_map_has_true_meridians_and_an_arrow_to_north(longitude, crs, turn):
     frame = gpd.GeoDataFrame({"date": ["2020-01-01", "2020-02-01"]}, geometry=discs, crs=local)
     ax = stgeo.detect(frame.to_crs(crs)).plot()
     ax.figure.draw_without_rendering()
-    *graticule, arrow = ax.artists[1].parts()
+    graticule, [arrow] = (each.parts() for each in ax.artists[1:3])
+    assert ax.artists[2].zorder > max(each.zorder for each in ax.collections)
     assert abs(np.degrees(np.arctan2(*arrow.xyann))) == pytest.approx(turn, abs=1)
     if crs == 4326:  # its axes are the graticule
         assert ax.xaxis.get_gridlines()[0].get_visible()
