@@ -166,18 +166,19 @@ class Outlook:
 
 
 def _refuse_what_spreads(result: ObjectOutcome) -> None:
-    kind, steps = result.kind, result.steps
+    kind, steps = result.kind, result.analysis.steps
     why = "Wind, fuel and terrain decide where it goes, its past does not, and lives may rest on it"
     if kind.spreads:
         raise NoForecast(f"No forecast for a {kind.noun}. {why}. Its visits and totals are known.")
     # A fire may be mapped smaller or aside now and then, but not in step after step.
-    travels = (steps["trend_dx"].abs() + steps["trend_dy"].abs() > 0).mean() >= TRAVELLING
-    wanes = (steps["trend_area"] < 0).mean() > WANING
+    known = steps[["trend_dx", "trend_dy", "trend_area"]].dropna(subset="trend_area")
+    travels = (known["trend_dx"].abs() + known["trend_dy"].abs() > 0).mean() >= TRAVELLING
+    wanes = (known["trend_area"] < 0).mean() > WANING
     if kind.spreads is None and len(steps) and not (travels or wanes):
         raise NoForecast(
-            "No forecast: these outlines mostly stay in place and do not shrink, as a fire or a "
-            f"lava flow does. {why}. If they are something else, run detect with their kind, such "
-            "as lake or iceberg."
+            "No forecast: these outlines seldom travel, and shrink in at most half of their steps, "
+            f"as a fire or a lava flow does. {why}. If they are something else, run detect with "
+            "their kind, such as lake or iceberg."
         )
 
 
