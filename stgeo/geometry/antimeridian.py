@@ -148,6 +148,8 @@ class Cylinder:
         start, count = int(np.argmin(np.abs(ring[:-1, 1] - pole))), len(ring) - 1
         coil = np.vstack([ring[:-1] + lap * (ring[-1] - ring[0]) for lap in range(laps + 1)])
         coil = coil[start : start + laps * count + 1]
+        # It may have strayed so far from the map that no reader would take it for degrees.
+        coil[:, 0] -= self.period * np.trunc(coil[[0, -1], 0].mean() / self.period)
         return shapely.Polygon([*coil, (coil[-1, 0], pole), (coil[0, 0], pole)])
 
 

@@ -342,6 +342,7 @@ def _rebuilt(geometries: np.ndarray, points: np.ndarray, longitude: np.ndarray) 
     return flat
 
 
+@np.errstate(all="ignore")  # GEOS divides by zero where it mitres a needle.
 def _closed(shapes: np.ndarray) -> np.ndarray:
     swollen = shapely.buffer(shapes, SEAM, join_style="mitre")
     return shapely.buffer(swollen, -SEAM, join_style="mitre")

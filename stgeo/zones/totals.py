@@ -11,6 +11,7 @@ from ..errors import StgeoError
 from ..geometry.differences import prepared
 from ..geometry.map_plane import width_of
 from ..geometry.projection import Ground
+from ..geometry.repair import valid
 from .placing import THIN_SHARE, Placed, ground_sizes
 
 # A row for each time and zone soon fills the memory. This many take about a gigabyte.
@@ -105,4 +106,5 @@ def _distinct_views(
         return np.empty(0, int), np.empty(0, int), np.empty(0, object)
     view, _ = pd.factorize(views.geometry.to_wkb())
     distinct = views.geometry.to_numpy()[np.unique(view, return_index=True)[1]]
-    return times.get_indexer(views["time"]), view, prepared(distinct)
+    # An ocean model's grid folds over itself in the Arctic.
+    return times.get_indexer(views["time"]), view, prepared(valid(distinct))

@@ -8,6 +8,7 @@ from scipy.stats import linregress, t
 import stgeo
 from simulators.coasts import surveyed
 from stgeo import StgeoError
+from stgeo.api.base import outcome_of
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +58,15 @@ def test_seen_is_the_share_of_a_zone_that_a_scene_showed(sample_data):
     assert 0.3 < seen[1].min() < 0.99 < seen[1].max() <= 1
     assert seen[2].max() < 0.05
     assert ice.totals()["seen"].corr(seen[1].reset_index(drop=True)) > 0.9
+
+
+def test_views_that_fold_over_themselves_still_have_totals(sample_data):
+    ice = stgeo.detect(sample_data / "scenes", inside=">50", min_area="1 km2")
+    views = outcome_of(ice).overview.views
+    west, south, east, north = views.total_bounds
+    folded = shapely.Polygon([(west, south), (east, north), (east, south), (west, north)])
+    views.loc[0, "geometry"] = folded
+    assert ice.totals()["seen"][0] == pytest.approx(0.5, abs=0.01)
 
 
 def bay(story, **more):
