@@ -4,6 +4,7 @@ The outlines or lines that a result holds are its input with the user's edits la
 ledger remembers the input itself, so that an update can tell a repeat from a correction.
 """
 
+import operator
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -41,19 +42,21 @@ class Ledger:
     - `number` is the row that it became;
     - `part` is its own shape as WKB, where that row was united from several entries.
 
-    `drawn` holds the numbers of the rows whose shape the user drew.
+    `drawn` holds the numbers of the rows whose shape the user drew. In a ledger that `is_first`,
+    the entries are the rows themselves, in their order.
     """
 
     numbers: np.ndarray
     entries: pd.DataFrame
     drawn: frozenset[int] = frozenset()
+    is_first: bool = False
 
     @classmethod
     def first(cls, rows: pd.DataFrame, provenance: Provenance) -> Self:
         """The ledger of a run whose rows are just its input."""
         numbers = np.arange(len(rows)) + 1
         entries = _in_chunks(partial(entries_of, provenance=provenance), rows)
-        return cls(numbers, entries.assign(number=numbers))
+        return cls(numbers, entries.assign(number=numbers), is_first=True)
 
     @classmethod
     def restore(cls, tables: Mapping[str, Any]) -> Self:
@@ -65,7 +68,9 @@ class Ledger:
         """The ledger of `rows` as a file holds it, with the state in which `layer` shows them."""
         written = pd.DataFrame(rows[KEY]).reset_index(drop=True)
         written = written.assign(number=self.numbers, drawn=np.isin(self.numbers, [*self.drawn]))
-        state = _in_chunks(state_of, layer).assign(feature=np.arange(len(layer)) + 1)
+        is_known = self.is_first and _shows_as_read(layer, rows)
+        state = self.entries[["shape", "fields"]] if is_known else _in_chunks(state_of, layer)
+        state = state.assign(feature=np.arange(len(layer)) + 1)
         if len(layer) < len(rows):  # a sum over time leaves out stray outlines
             shown = pd.MultiIndex.from_frame(layer[KEY])
             state = state.reindex(shown.get_indexer(pd.MultiIndex.from_frame(written[KEY])))
@@ -101,6 +106,13 @@ def state_of(rows: pd.DataFrame) -> pd.DataFrame:
 def fresh_numbers(count: int) -> np.ndarray:
     """Numbers for new rows. They are random, so that none is that of a row deleted earlier."""
     return np.random.default_rng().integers(2**32, 2**52, count)
+
+
+def _shows_as_read(layer: pd.DataFrame, rows: pd.DataFrame) -> bool:
+    """Whether a layer has the very shapes of the rows, and no other fields from the input."""
+    shapes = (each["geometry"].to_numpy() for each in (layer, rows))
+    are_same = len(layer) == len(rows) and all(map(operator.is_, *shapes))
+    return are_same and {*layer.columns} ^ {*rows.columns} <= _NOT_FROM_INPUT
 
 
 def _in_chunks(
