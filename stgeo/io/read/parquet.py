@@ -2,12 +2,14 @@
 
 import json
 from dataclasses import replace
+from functools import lru_cache
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import geopandas as gpd
 import pandas as pd
+from pyproj import CRS
 
 from ...errors import StgeoError, require
 from .limits import check_rows
@@ -54,6 +56,10 @@ def _shapes(file: Any, columns: list[str], described: dict[str, Any]) -> pd.Data
     """
     import pyarrow as pa
 
+    for column in described["columns"].values():
+        if isinstance(column.get("crs"), dict):
+            column["crs"] = _shortest_name(json.dumps(column["crs"]))
+
     def decoded(batch: Any) -> gpd.GeoDataFrame:
         batch, feather = batch.replace_schema_metadata({"geo": json.dumps(described)}), BytesIO()
         with pa.ipc.new_file(feather, batch.schema) as writer:
@@ -62,3 +68,10 @@ def _shapes(file: Any, columns: list[str], described: dict[str, Any]) -> pd.Data
 
     batches = [*map(decoded, file.iter_batches(DECODED_ROWS, columns=columns))]
     return pd.concat(batches) if batches else decoded(file.read(columns))
+
+
+@lru_cache(maxsize=16)
+def _shortest_name(projjson: str) -> str:
+    """The code of a CRS, if it has one. PROJ is slow to parse the JSON, which each file repeats."""
+    code = CRS(projjson).to_authority(min_confidence=100)
+    return ":".join(code) if code else projjson
