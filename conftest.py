@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from importlib import import_module
@@ -30,6 +31,11 @@ collect_ignore = [] if find_spec("qgis") else ["tests/in_qgis"]
 if not find_spec("torch"):
     sources = ROOT.glob("stgeo/**/*.py")
     collect_ignore += [path for path in sources if "\nimport torch" in path.read_text("utf-8")]
+
+
+def pytest_collection_finish():
+    """The tests and all that they import stay to the end, so no collection need visit them."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -84,4 +84,6 @@ def test_the_summary_says_which_quantities_were_not_looked_for():
     assert "area" in summary.not_looked_for
     assert "rotation" not in summary.not_looked_for
     discs = [shapely.Point(900 * day, 0).buffer(500) for day in range(3)]
-    assert detect(discs).summary().not_looked_for == ["rotation of object 1 from 2000-01-01 to 2000-01-03"]
+    assert detect(discs).summary().not_looked_for == [
+        "rotation of object 1 from 2000-01-01 to 2000-01-03"
+    ]
