@@ -6,6 +6,7 @@ at the outlines themselves, which have no pole, no antimeridian and no distortio
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -334,11 +335,13 @@ def _rebuilt(geometries: np.ndarray, points: np.ndarray, longitude: np.ndarray) 
     east, west = _boxes(longitude[None], counts[drawn])
     seamed = drawn[(east - west > np.pi)[0] & (shapely.get_dimensions(geometries[drawn]) == 2)]
     if len(seamed):
-        cut = flat[seamed]
-        flat[seamed] = _closed(cut)
+        cut, closed = flat[seamed], shapely.empty(len(seamed))
+        with suppress(shapely.GEOSException):  # GEOS 3.11 may fail on a ring that doubles back.
+            closed = _closed(cut)
         # A ring that only meets itself along the cut keeps its area, and needs no repair.
-        crosses = ~np.isclose(shapely.area(flat[seamed]), shapely.area(cut), rtol=1e-6)
-        flat[seamed[crosses]] = _closed(valid(cut[crosses]))
+        crosses = ~np.isclose(shapely.area(closed), shapely.area(cut), rtol=1e-6)
+        closed[crosses] = _closed(valid(cut[crosses]))
+        flat[seamed] = closed
     return flat
 
 
