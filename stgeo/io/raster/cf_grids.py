@@ -48,8 +48,8 @@ def plane_of(data: Variable, dataset: Dataset) -> tuple[str, str]:
 
 def placement(data: Variable, dataset: Dataset, rows: str, columns: str) -> tuple[Axes, str | None]:
     """The grid of a variable, and the CRS that it is in."""
-    variables, mapping = dataset.variables, _grid_mapping(data, dataset, columns)
     across, down = _named_axis(columns, "x", dataset), _named_axis(rows, "y", dataset)
+    variables, mapping = dataset.variables, _grid_mapping(data, dataset, across)
     has_axes = across in variables and down in variables
     in_degrees = has_axes and dataset.is_marked(across, DEGREES)
     # A mapping that only gives the datum of longitudes says nothing of axes that are not those.
